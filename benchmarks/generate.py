@@ -1,0 +1,181 @@
+"""Seeded, made-up data for the benchmarks: python -m benchmarks.generate KIND ROWS FILE."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.random import Generator
+
+SEED = 1987
+BATCH = 500_000
+YEARS = range(1987, 2009)
+PLANES = 5_000
+LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+PRINTABLE = "".join(map(chr, range(32, 127)))
+HANGUL = "".join(map(chr, range(0xAC00, 0xAC00 + 2000)))
+
+
+def words(random: Generator, rows: int, length: int, alphabet: str = LETTERS) -> pl.Series:
+    units = np.frombuffer(alphabet.encode(), f"S{len(alphabet[0].encode())}")
+    chosen = units[random.integers(len(units), size=(rows, length))]
+    return pl.Series(chosen.view(f"S{length * units.itemsize}").ravel()).cast(pl.String)
+
+
+def skewed(random: Generator, rows: int, values: pl.Series) -> pl.Series:
+    """A few values are common and most are rare, as airports and customers are."""
+    weights = 1 / (np.arange(len(values)) + 8)
+    return values.gather(random.choice(len(values), rows, p=weights / weights.sum()))
+
+
+def tail_numbers() -> pl.Series:
+    return "N" + pl.Series(np.arange(PLANES) + 10_000).cast(pl.String)
+
+
+def flights(random: Generator, rows: int, years: Sequence[int] = YEARS) -> pl.DataFrame:
+    """The 29 columns of the ASA Data Expo files."""
+
+    def between(low: int, high: int) -> Any:
+        return random.integers(low, high + 1, rows)
+
+    def clock(minutes: Any) -> Any:
+        return minutes % 1440 // 60 * 100 + minutes % 60
+
+    fixed = np.random.default_rng(SEED)
+    airports, carriers = words(fixed, 300, 3), words(fixed, 20, 2)
+    due, planned = between(300, 1380), between(45, 380)
+    late_out = between(-9, 3) + (random.exponential(35, rows) * (random.random(rows) < 0.4)).astype(
+        int
+    )
+    late_in = late_out + between(-18, 14)
+    cancelled = random.random(rows) < 0.02
+    table = pl.DataFrame(
+        {
+            "Year": random.choice(years, rows),
+            "Month": between(1, 12),
+            "DayofMonth": between(1, 28),
+            "DayOfWeek": between(1, 7),
+            "DepTime": clock(due + late_out),
+            "CRSDepTime": clock(due),
+            "ArrTime": clock(due + planned + late_in),
+            "CRSArrTime": clock(due + planned),
+            "UniqueCarrier": skewed(random, rows, carriers),
+            "FlightNum": between(1, 7000),
+            "TailNum": tail_numbers().gather(between(0, PLANES - 1)),
+            "ActualElapsedTime": planned + late_in - late_out,
+            "CRSElapsedTime": planned,
+            "AirTime": planned - between(12, 30),
+            "ArrDelay": late_in,
+            "DepDelay": late_out,
+            "Origin": skewed(random, rows, airports),
+            "Dest": skewed(random, rows, airports),
+            "Distance": planned * 7 - between(150, 250),
+            "TaxiIn": between(2, 15),
+            "TaxiOut": between(6, 30),
+            "Cancelled": cancelled.astype(int),
+            "CancellationCode": words(random, rows, 1, "ABC"),
+            "Diverted": np.zeros(rows, int),
+            **{
+                f"{cause}Delay": np.maximum(late_in, 0) * (between(0, 4) == 0)
+                for cause in ("Carrier", "Weather", "NAS", "Security", "LateAircraft")
+            },
+        }
+    )
+    flown = pl.col("Cancelled") == 0
+    return table.with_columns(
+        pl.when(flown).then(
+            pl.col("DepTime", "ArrTime", "ActualElapsedTime", "AirTime", "ArrDelay", "DepDelay")
+        ),
+        pl.when(~flown).then("CancellationCode"),
+        pl.when(pl.col("ArrDelay") >= 15).then(
+            pl.col("^(Carrier|Weather|NAS|Security|LateAircraft)Delay$")
+        ),
+    )
+
+
+def planes(random: Generator, rows: int) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "TailNum": tail_numbers(),
+            "Maker": words(random, PLANES, 8),
+            "Built": random.integers(1960, 2009, PLANES),
+            "Seats": random.integers(20, 400, PLANES),
+        }
+    )
+
+
+def reviews(random: Generator, rows: int) -> pl.DataFrame:
+    """Quoted text with line breaks in it, long keys that share prefixes, and timestamps."""
+    lower = LETTERS.lower()
+    shelves = words(np.random.default_rng(SEED), 40, 12, lower)
+    seconds = random.integers(1_500_000_000, 1_750_000_000, rows)
+
+    def phrase(length: int) -> pl.Series:
+        return words(random, rows, length, lower + " " * 6)
+
+    url = "https://shop.example/catalogue/departments/" + skewed(random, rows, shelves)
+    return pl.DataFrame(
+        {
+            "id": random.integers(1, 10**9, rows),
+            "url": url + "/items/" + words(random, rows, 14, lower),
+            "posted": pl.Series(seconds * 1000).cast(pl.Datetime("ms")).dt.strftime("%FT%TZ"),
+            "text": phrase(40) + ', "' + phrase(15) + '"\n' + phrase(50) + ".\n" + phrase(20),
+            "stars": random.integers(1, 6, rows),
+        }
+    )
+
+
+def tera(random: Generator, rows: int) -> pl.DataFrame:
+    return pl.DataFrame({"line": words(random, rows, 10, PRINTABLE) + words(random, rows, 89)})
+
+
+def keyed(alphabet: str, length: int) -> Callable[[Generator, int], pl.DataFrame]:
+    """100-byte rows, with a key of 12 bytes."""
+    return lambda random, rows: pl.DataFrame(
+        {"key": words(random, rows, length, alphabet), "rest": words(random, rows, 86)}
+    )
+
+
+def clicks(random: Generator, rows: int) -> pl.DataFrame:
+    return pl.DataFrame(
+        {
+            "user": "u" + pl.Series(random.integers(20_000, size=rows)).cast(pl.String),
+            "ts": 1_700_000_000 + random.integers(7 * 86_400, size=rows),
+            "page": "/" + words(random, rows, 10, LETTERS.lower()),
+        }
+    )
+
+
+KINDS: dict[str, Callable[[Generator, int], pl.DataFrame]] = {
+    "flights": flights,
+    "planes": planes,
+    "reviews": reviews,
+    "tera": tera,
+    "random": keyed(LETTERS, 12),
+    "sorted": keyed(LETTERS, 12),
+    "reversed": keyed(LETTERS, 12),
+    "one-key": keyed("A", 12),
+    "korean": keyed(HANGUL, 4),
+    "clicks": clicks,
+}
+
+
+def generate(kind: str, rows: int, path: Path) -> None:
+    random, plain = np.random.default_rng(SEED), kind == "tera"
+    tables = (KINDS[kind](random, min(BATCH, rows - done)) for done in range(0, rows, BATCH))
+    if kind in ("sorted", "reversed"):
+        tables = (each.sort("key", descending=kind == "reversed") for each in [pl.concat(tables)])
+    with path.open("wb") as file:
+        for number, table in enumerate(tables):
+            table.write_csv(
+                file,
+                include_header=not number and not plain,
+                null_value="NA",
+                quote_style="never" if plain else "necessary",
+            )
+
+
+if __name__ == "__main__":
+    generate(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))

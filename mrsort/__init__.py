@@ -1,0 +1,66 @@
+"""MapReduce's sort and shuffle, for CSV files that are too big for memory.
+
+The names in `__all__`, and `mrsort.testing.run`, are the public interface. They load on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mrsort import testing
+    from mrsort.errors import DataError, DataWarning, Error, JobError, NotSortedError
+    from mrsort.job import MAX, MIN, SUM, Batch, Column, Context, Job, Records
+    from mrsort.keys.values import desc
+    from mrsort.operations.join import join
+    from mrsort.operations.lookup import lookup
+    from mrsort.operations.run import run
+    from mrsort.operations.sort import sort
+    from mrsort.operations.stream import stream
+    from mrsort.record import JobRecord
+
+__version__ = "0.1.0"
+__all__ = [
+    "MAX",
+    "MIN",
+    "SUM",
+    "Batch",
+    "Column",
+    "Context",
+    "DataError",
+    "DataWarning",
+    "Error",
+    "Job",
+    "JobError",
+    "JobRecord",
+    "NotSortedError",
+    "Records",
+    "desc",
+    "join",
+    "lookup",
+    "run",
+    "sort",
+    "stream",
+    "testing",
+]
+
+_HOMES = {
+    "errors": ("DataError", "DataWarning", "Error", "JobError", "NotSortedError"),
+    "job": ("MAX", "MIN", "SUM", "Batch", "Column", "Context", "Job", "Records"),
+    "keys.values": ("desc",),
+    "record": ("JobRecord",),
+    **{f"operations.{name}": (name,) for name in ("join", "lookup", "run", "sort", "stream")},
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name == "testing":
+            return import_module("mrsort.testing")
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"mrsort.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'mrsort' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

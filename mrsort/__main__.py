@@ -1,0 +1,3 @@
+from mrsort.cli.main import main
+
+main()

@@ -1,0 +1,92 @@
+/* Borrowed and growing byte strings, which everything else is written in. */
+#ifndef MRSORT_BYTES_H
+#define MRSORT_BYTES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Slice;
+
+/* Running out of memory sets `failed` and drops the write, so callers check once, at the end. */
+typedef struct {
+    uint8_t *data;
+    size_t size, capacity;
+    bool failed;
+} Buffer;
+
+static inline Slice slice_from(Slice text, size_t start) {
+    return (Slice){text.data + start, text.size - start};
+}
+
+static inline bool slice_equal(Slice a, Slice b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static inline int slice_compare(Slice a, Slice b) {
+    int order = memcmp(a.data, b.data, LESSER(a.size, b.size));
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool slice_holds(Slice text, uint8_t byte) {
+    return memchr(text.data, byte, text.size) != NULL;
+}
+
+static inline Slice buffer_slice(const Buffer *buffer) {
+    return (Slice){buffer->data ? buffer->data : (const uint8_t *)"", buffer->size};
+}
+
+/* Where the next `size` bytes may be written, or NULL. The caller adds what it wrote. */
+static inline uint8_t *buffer_room(Buffer *buffer, size_t size) {
+    if (__builtin_expect(buffer->capacity - buffer->size <= size, 0)) {
+        size_t capacity = (buffer->size + size) / 2 * 3 + 256;
+        uint8_t *data = realloc(buffer->data, capacity);
+        if (!data) {
+            buffer->failed = true;
+            return NULL;
+        }
+        buffer->data = data;
+        buffer->capacity = capacity;
+    }
+    return buffer->data + buffer->size;
+}
+
+static inline void buffer_add(Buffer *buffer, const void *data, size_t size) {
+    uint8_t *room = buffer_room(buffer, size);
+    if (!room) return;
+    memcpy(room, data, size);
+    buffer->size += size;
+}
+
+static inline void buffer_add_slice(Buffer *buffer, Slice text) {
+    buffer_add(buffer, text.data, text.size);
+}
+
+static inline void buffer_add_byte(Buffer *buffer, uint8_t byte) { buffer_add(buffer, &byte, 1); }
+
+static inline void buffer_add_word(Buffer *buffer, uint32_t word) { buffer_add(buffer, &word, 4); }
+
+static inline void buffer_free(Buffer *buffer) {
+    free(buffer->data);
+    *buffer = (Buffer){0};
+}
+
+static inline uint8_t *put_big_endian(uint8_t *out, uint64_t value, int size) {
+    while (size--) *out++ = (uint8_t)(value >> 8 * size);
+    return out;
+}
+
+static inline uint64_t get_big_endian(const uint8_t *in, size_t size) {
+    uint64_t value = 0;
+    while (size--) value = value << 8 | *in++;
+    return value;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* Merges sorted runs, one block of each at a time. Equal keys come from the earlier run first.
+ * The calls are: open, then advance, and feed whenever it asks. */
+#ifndef MRSORT_MERGE_H
+#define MRSORT_MERGE_H
+
+#include "record.h"
+
+typedef struct {
+    Record head;
+    Slice rest;
+} Run;
+
+typedef struct {
+    uint64_t window;
+    size_t run;
+} Contender;
+
+typedef struct {
+    Run *runs;
+    Contender *tree; /* the winner, then the loser of each match */
+    size_t count, started;
+    bool hungry;
+    Buffer out;
+} Merger;
+
+enum { MERGE_FULL = -1, MERGE_DONE = -2, MERGE_MALFORMED = -3 };
+
+bool merger_open(Merger *merger, size_t count);
+/* Adds to `out` until it has `size` bytes. Returns a MERGE_ value, or the run that must be fed. */
+long merger_advance(Merger *merger, size_t size);
+/* The run that must be fed, or -1. */
+long merger_hungry_run(const Merger *merger);
+/* Gives that run its next block, which must stay alive until the one after. Empty ends the run. */
+bool merger_feed(Merger *merger, Slice block);
+void merger_free(Merger *merger);
+
+#endif

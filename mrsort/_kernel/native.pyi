@@ -1,0 +1,138 @@
+from collections.abc import Sequence
+from typing import Final, Literal, TypeAlias, final, overload
+
+# Separators, line end, and whether quotes count.
+_Dialect: TypeAlias = tuple[bytes, bytes, bool]
+# Data, the words that `scan` gave, the number of marks, and whether quotes count.
+_Table: TypeAlias = tuple[bytes, bytes, int, bool]
+# The members of RecordShape in rows.h.
+_Shape: TypeAlias = tuple[bytes, int, bytes, bytes, bytes, bytes, int, int]
+_JoinPlace: TypeAlias = tuple[int, int, int]
+
+def use_scanner(name: str, /) -> bool:
+    """Scan with `portable`, `sse2`, `avx2` or `neon` from now on, if this processor can."""
+
+def survey(data: bytes, dialect: _Dialect, state: int, /) -> tuple[int, int, int, int]:
+    """The members of Survey in scan.h."""
+
+def scan(
+    data: bytes,
+    start: int,
+    dialect: _Dialect,
+    marks: bytes,
+    least_cells: int,
+    most_rows: int,
+    most_row_bytes: int,
+    drop: int,
+    /,
+) -> tuple[bytes, bytes, int, int, int, int, int, int, int]:
+    """The members of Scan in scan.h."""
+
+@overload
+def cells(table: _Table, mark: int, decode: Literal[True], /) -> list[str]: ...
+@overload
+def cells(table: _Table, mark: int, decode: Literal[False], /) -> list[bytes]: ...
+def numbers(table: _Table, mark: int, point: int, as_float: bool, /) -> tuple[bytearray, bytearray]:
+    """Eight bytes of value, and one `CELL_` outcome, for each row."""
+
+def encode_rows(
+    table: _Table, shape: _Shape, answers: list[bytes], first_row: int, /
+) -> tuple[bytes, list[tuple[int, bytes]], bytes, bytes]:
+    """Records; each hard cell's field and text; its row and field; each field's KindsSeen.
+
+    If there are hard cells, call again with their encodings as `answers`.
+    """
+
+def encode_field(text: bytes | None, type: int, flags: int, /) -> bytes:
+    """One field of a key: a plain number, an ISO date, any bytes, or missing."""
+
+def frame(columns: Sequence[Sequence[object]], values: list[bytes], group_fields: int, /) -> bytes:
+    """Records from lists of None, 64-bit int, str, bytes, or bytearray for an encoded field."""
+
+def measure(block: bytes, /) -> tuple[int, int, int]:
+    """How many records, the offset of the last, and the bytes of their keys and values."""
+
+def parts(block: bytes, part: int, skip: int = 0, step: int = 1, most: int = ..., /) -> list[bytes]:
+    """The group, key or value of each record, or of every `step`th."""
+
+def values(block: bytes, with_keys: bool = False, /) -> tuple[bytes, int]:
+    """The values, end to end, and how many they are."""
+
+def seek(block: bytes, key: bytes, past_equal: bool, most: int = ..., /) -> int:
+    """The offset after the records that are below `key`, or after `most` records."""
+
+def group_end(block: bytes, start: int, most: int = ..., /) -> int:
+    """The offset after the group whose record is at `start`, or after `most` of its records."""
+
+def fold(block: bytes, kind: int, /) -> tuple[bytes, int, bool]:
+    """One record a key, the offset of the last, and whether every key could be folded."""
+
+def top(block: bytes, limit: int, group: bytes, taken: int, /) -> tuple[bytes, bytes, int]:
+    """The first records of each group, then `group` and `taken` for the next block."""
+
+def join(
+    block: bytes, write_matches: bool, unmatched_end: bytes, size: int, place: _JoinPlace, /
+) -> tuple[bytes, int, _JoinPlace]:
+    """About `size` bytes of joined lines, how many they are, and where to go on."""
+
+@final
+class Sorter:
+    def __new__(cls, partitions: int, /) -> Sorter: ...
+    def add(self, block: bytes, partitions: bytes, /) -> int:
+        """Returns the memory in use."""
+    def sort(self) -> list[int]:
+        """Returns the number of records in each partition."""
+    def take(self, stop: int, size: int, /) -> bytes:
+        """The next block, or nothing once `stop` records have been taken."""
+    def clear(self) -> None: ...
+
+@final
+class Merger:
+    def __new__(cls, runs: int, /) -> Merger: ...
+    def advance(self, size: int, /) -> bytes | int:
+        """A block, empty at the end, or the number of the run that must be fed first."""
+    def feed(self, block: bytes, /) -> None: ...
+
+AT_CELL_START: Final[int]
+IN_PLAIN_CELL: Final[int]
+IN_QUOTES: Final[int]
+ROW_END: Final[int]
+ROW_CELLS: Final[int]
+ROW_MARKS: Final[int]
+DROP_BLANK: Final[int]
+DROP_BARE: Final[int]
+FAULT_OPEN_QUOTE: Final[int]
+FAULT_AFTER_QUOTE: Final[int]
+FAULT_LONG_ROW: Final[int]
+CELL_READ: Final[int]
+CELL_MISSING: Final[int]
+CELL_HARD: Final[int]
+AS_NUMBER: Final[int]
+AS_DATE: Final[int]
+AS_TEXT: Final[int]
+AS_BYTES: Final[int]
+AS_WHOLE_KEY: Final[int]
+AS_OTHER: Final[int]
+DESCENDING: Final[int]
+MISSING_FIRST: Final[int]
+FOLD_CASE: Final[int]
+UNTYPED: Final[int]
+ANY_TEXT: Final[int]
+SPELLED: Final[int]
+WHOLE_ROW: Final[int]
+REQUOTE: Final[int]
+BARE_LAST: Final[int]
+SKIP_MISSING: Final[int]
+BAD_DISTINCT: Final[int]
+TAG_BARE_ROW: Final[int]
+PART_GROUP: Final[int]
+PART_KEY: Final[int]
+PART_VALUE: Final[int]
+KEEP_FIRST: Final[int]
+KEEP_LAST: Final[int]
+FOLD_SUM: Final[int]
+FOLD_MIN: Final[int]
+FOLD_MAX: Final[int]
+SIDE_RIGHT: Final[int]
+SIDE_LEFT: Final[int]
+SIDE_RIGHT_ALONE: Final[int]

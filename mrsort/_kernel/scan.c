@@ -1,0 +1,214 @@
+/* The scanner turns 64 bytes into masks of separators, quotes and line ends. A running XOR over
+ * the quotes then gives the bytes that are inside quotes, where the other two don't count.
+ *
+ * That alone would misread `6" nail`. A quote opens only at the start of a cell, or straight after
+ * a closing quote, which is how `""` works. Any other opener is text: it is taken out of the mask
+ * and the XOR is done again, which costs nothing in files that have none.
+ *
+ * `survey` wants only the row ends, and may begin in any state. `scan` starts afresh at each row,
+ * so a given column is nearly always in the same 64 bytes and the branches are predictable. */
+#include "vector.h"
+
+typedef struct {
+    uint64_t inside;   /* all ones or all zeros */
+    uint64_t may_open; /* 1 or 0 */
+} Quoting;
+
+static inline uint64_t running_xor(uint64_t bits) {
+    bits ^= bits << 1, bits ^= bits << 2, bits ^= bits << 4;
+    bits ^= bits << 8, bits ^= bits << 16, bits ^= bits << 32;
+    return bits;
+}
+
+/* Classifies up to 64 bytes of `rest`, and gives the mask of those that are inside quotes. */
+ALWAYS_INLINE uint64_t read_masks(Classifier *classify, Slice rest, Dialect dialect,
+                                  Quoting *quoting, Masks *masks) {
+    int last = 63;
+    if (__builtin_expect(rest.size >= 64, 1)) {
+        *masks = classify(rest.data, dialect);
+    } else {
+        uint8_t padded[64] = {0};
+        memcpy(padded, rest.data, rest.size);
+        *masks = classify(padded, dialect);
+        last = (int)rest.size - 1;
+        masks->separators &= UINT64_MAX >> (63 - last);
+    }
+    uint64_t quotes = dialect.quoting ? masks->quotes : 0;
+    uint64_t borders = masks->separators | masks->line_ends, inside = quoting->inside;
+    while (quotes) {
+        inside = running_xor(quotes) ^ quoting->inside;
+        uint64_t stray = quotes & inside & ~((borders | quotes) << 1 | quoting->may_open);
+        if (!stray) break;
+        quotes ^= stray & -stray;
+        inside = quoting->inside;
+    }
+    quoting->inside = -(inside >> last & 1);
+    quoting->may_open = (borders | quotes) >> last & 1;
+    return inside;
+}
+
+ALWAYS_INLINE Survey survey_with(Classifier *classify, Slice data, Dialect dialect,
+                                 QuoteState state) {
+    Quoting quoting = {state == IN_QUOTES ? UINT64_MAX : 0, state == AT_CELL_START};
+    Survey survey = {0};
+    for (size_t at = 0; at < data.size; at += 64) {
+        Masks masks;
+        uint64_t inside = read_masks(classify, slice_from(data, at), dialect, &quoting, &masks);
+        uint64_t ends = masks.line_ends & ~inside;
+        survey.lines += (size_t)__builtin_popcountll(masks.line_ends);
+        size_t past_last = at + 64 - (size_t)__builtin_clzll(ends | 1);
+        survey.rows_end = ends ? past_last : survey.rows_end;
+    }
+    survey.row_lines = survey.lines;
+    for (Slice rest = slice_from(data, survey.rows_end); survey.row_lines; survey.row_lines--) {
+        const uint8_t *end = memchr(rest.data, dialect.line_end, rest.size);
+        if (!end) break;
+        rest = slice_from(rest, (size_t)(end - rest.data) + 1);
+    }
+    survey.state = quoting.inside ? IN_QUOTES : quoting.may_open ? AT_CELL_START : IN_PLAIN_CELL;
+    return survey;
+}
+
+static inline bool is_separator(uint8_t byte, Dialect dialect) {
+    return byte == dialect.separator || byte == dialect.other_separator;
+}
+
+static inline bool holds_only_empty_cells(Slice text, Dialect dialect) {
+    for (size_t at = 0; at < text.size; at++) {
+        uint8_t byte = text.data[at];
+        if (byte == ' ' || byte == '\t' || is_separator(byte, dialect)) continue;
+        bool empty_quotes = byte == '"' && at + 1 < text.size && text.data[at + 1] == '"' &&
+                            (at + 2 == text.size || is_separator(text.data[at + 2], dialect));
+        if (!empty_quotes) return false;
+        at++;
+    }
+    return true;
+}
+
+/* A quote that is never closed, or is closed lines later by one with text after it, has
+ * swallowed other rows. `opening` is set to that quote. */
+static Fault check_quotes(Slice row, Dialect dialect, const uint8_t **opening) {
+    const uint8_t *at = row.data, *end = row.data + row.size;
+    while ((at = memchr(at, '"', (size_t)(end - at)))) {
+        *opening = at++;
+        if (*opening > row.data && !is_separator((*opening)[-1], dialect)) continue;
+        do {
+            if (!(at = memchr(at, '"', (size_t)(end - at)))) return FAULT_OPEN_QUOTE;
+        } while (++at < end && *at == '"' && at++);
+        while (at < end && *at == ' ' && !is_separator(' ', dialect)) at++;
+        if (at < end && !is_separator(*at, dialect) && *at != '\r' &&
+            memchr(*opening, dialect.line_end, (size_t)(at - *opening)))
+            return FAULT_AFTER_QUOTE;
+    }
+    return FAULT_NONE;
+}
+
+typedef struct {
+    size_t end; /* past the line end, or 0 if the data ran out first */
+    size_t separators, marks_found, inner_lines;
+} RowExtent;
+
+ALWAYS_INLINE RowExtent find_row(Classifier *classify, Slice data, size_t start,
+                                 const ScanRequest *request, uint32_t *starts) {
+    Quoting quoting = {0, 1};
+    RowExtent row = {.marks_found = 1};
+    starts[0] = (uint32_t)start;
+    for (size_t at = start; at < data.size && !row.end; at += 64) {
+        Masks masks;
+        uint64_t inside =
+            read_masks(classify, slice_from(data, at), request->dialect, &quoting, &masks);
+        uint64_t ends = masks.line_ends & ~inside, in_row = ~ends & (ends - 1);
+        uint64_t separators = masks.separators & ~inside & in_row;
+        size_t lowest = row.separators + 1; /* the cell that the lowest bit begins */
+        row.separators += (size_t)__builtin_popcountll(separators);
+        row.inner_lines += (size_t)__builtin_popcountll(masks.line_ends & in_row);
+        while (row.marks_found < request->mark_count &&
+               request->marks[row.marks_found] <= row.separators) {
+            for (; lowest < request->marks[row.marks_found]; lowest++) separators &= separators - 1;
+            starts[row.marks_found++] = (uint32_t)at + (uint32_t)__builtin_ctzll(separators) + 1;
+        }
+        if (ends) row.end = at + (size_t)__builtin_ctzll(ends) + 1;
+    }
+    return row;
+}
+
+ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
+                             const ScanRequest *shared, Scan *scan) {
+    const ScanRequest request = *shared; /* a copy cannot alias the output, so it stays in registers */
+    const Dialect dialect = request.dialect;
+    const size_t row_bytes = 4 * (ROW_MARKS + request.mark_count);
+    for (size_t count = 0; start < data.size && count < request.most_rows;) {
+        uint32_t *words = (void *)buffer_room(&scan->rows, row_bytes);
+        if (!words) break;
+        uint32_t *starts = words + ROW_MARKS;
+        RowExtent row = find_row(classify, data, start, &request, starts);
+        Slice text = {data.data + start, (row.end ? row.end - 1 : data.size) - start};
+        while (dialect.quoting && text.size && text.data[text.size - 1] == '\r') text.size--;
+
+        if (row.inner_lines || !row.end || text.size > request.most_row_bytes) {
+            const uint8_t *place = text.data;
+            if (dialect.quoting) scan->fault = check_quotes(text, dialect, &place);
+            if (!scan->fault && text.size > request.most_row_bytes)
+                scan->fault = FAULT_LONG_ROW, place = text.data;
+            scan->fault_at = (size_t)(place - data.data);
+            if (scan->fault || !row.end) break;
+        }
+        size_t text_end = start + text.size, cells = row.separators + 1;
+        scan->lines += row.inner_lines + 1;
+        start = row.end;
+
+        bool empty = holds_only_empty_cells(text, dialect);
+        if (empty && (request.drop & (cells == 1 ? DROP_BLANK : DROP_BARE))) {
+            scan->dropped++;
+            continue;
+        }
+        if (row.marks_found == request.mark_count) {
+            size_t extra = starts[request.mark_count - 1];
+            if (!holds_only_empty_cells((Slice){data.data + extra, text_end - extra}, dialect))
+                buffer_add_word(&scan->wide, (uint32_t)count);
+        }
+        for (size_t mark = row.marks_found; mark < request.mark_count; mark++)
+            starts[mark] = (uint32_t)text_end + 1;
+        if (cells < request.least_cells && !empty && !scan->short_rows++) scan->first_short = count;
+        words[ROW_END] = (uint32_t)row.end;
+        words[ROW_CELLS] = (uint32_t)cells | (empty && cells > 1 ? ROW_IS_BARE : 0);
+        scan->rows.size += row_bytes;
+        count++;
+    }
+    scan->end = start;
+}
+
+#define DEFINE_SCANNER(path, target)                                                        \
+    target static Survey survey_##path(Slice data, Dialect dialect, QuoteState state) {     \
+        return survey_with(classify_##path, data, dialect, state);                          \
+    }                                                                                       \
+    target static void scan_##path(Slice data, size_t start, const ScanRequest *request,    \
+                                   Scan *scan) {                                            \
+        scan_with(classify_##path, data, start, request, scan);                             \
+    }
+
+DEFINE_SCANNER(portable, )
+#ifdef BASE_VECTOR_NAME
+DEFINE_SCANNER(base, )
+#endif
+#ifdef TARGET_AVX2
+DEFINE_SCANNER(avx2, TARGET_AVX2)
+#endif
+
+size_t usable_scanners(const Scanner **scanners) {
+    static const Scanner all[] = {
+        {"portable", survey_portable, scan_portable},
+#ifdef BASE_VECTOR_NAME
+        {BASE_VECTOR_NAME, survey_base, scan_base},
+#endif
+#ifdef TARGET_AVX2
+        {"avx2", survey_avx2, scan_avx2},
+#endif
+    };
+    size_t count = sizeof all / sizeof *all;
+#ifdef TARGET_AVX2
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) count--;
+#endif
+    *scanners = all;
+    return count;
+}

@@ -1,0 +1,58 @@
+/* Finds where rows and cells lie in CSV bytes. */
+#ifndef MRSORT_SCAN_H
+#define MRSORT_SCAN_H
+
+#include "bytes.h"
+
+typedef struct {
+    uint8_t separator, other_separator, line_end;
+    bool quoting; /* without it, rows are plain lines, and a CR before the LF is text */
+} Dialect;
+
+/* What a quote would mean at some point of the input. */
+typedef enum { AT_CELL_START, IN_PLAIN_CELL, IN_QUOTES } QuoteState;
+
+typedef struct {
+    size_t rows_end;    /* just past the last whole row, or 0 */
+    size_t row_lines;   /* line ends before that */
+    size_t lines;       /* line ends in all */
+    QuoteState state;   /* after the last byte */
+} Survey;
+
+/* A scanned row is 32-bit words: these, then for each mark the offset at which that cell starts.
+ * A cell that the row lacks starts one past the row's text, as if a separator stood there. */
+enum { ROW_END, ROW_CELLS, ROW_MARKS };
+#define ROW_IS_BARE 0x80000000u /* in ROW_CELLS: nothing but separators */
+
+enum { DROP_BLANK = 1, DROP_BARE = 2 };
+
+typedef struct {
+    Dialect dialect;
+    const uint32_t *marks; /* cell numbers, rising, from 0 to the table's width */
+    size_t mark_count;
+    size_t least_cells; /* a row with fewer is short */
+    size_t most_rows, most_row_bytes;
+    unsigned drop;
+} ScanRequest;
+
+typedef enum { FAULT_NONE, FAULT_OPEN_QUOTE, FAULT_AFTER_QUOTE, FAULT_LONG_ROW } Fault;
+
+typedef struct {
+    Buffer rows;
+    Buffer wide;  /* numbers of the rows that have filled cells past the last mark */
+    size_t end;   /* offset of the first row that was not scanned */
+    size_t lines, dropped, short_rows, first_short;
+    Fault fault;  /* about that row. An open quote may still be closed by more data */
+    size_t fault_at;
+} Scan;
+
+typedef struct {
+    const char *name;
+    Survey (*survey)(Slice data, Dialect dialect, QuoteState state);
+    void (*scan)(Slice data, size_t start, const ScanRequest *request, Scan *scan);
+} Scanner;
+
+/* The scanners that this processor can run, the fastest last. */
+size_t usable_scanners(const Scanner **scanners);
+
+#endif

@@ -1,0 +1,33 @@
+/* Collects records, and gives them back by partition, then key, then arrival.
+ * The calls are: add any number of times, sort, take until done, clear, and again. */
+#ifndef MRSORT_SORT_H
+#define MRSORT_SORT_H
+
+#include "record.h"
+
+typedef struct {
+    uint64_t window;
+    uint32_t offset, size; /* of the record */
+} Entry;
+
+typedef struct {
+    Buffer records, entries, spare;
+    size_t partitions, *partition_sizes;
+    size_t taken;
+} Sorter;
+
+static inline size_t sorter_count(const Sorter *sorter) {
+    return sorter->entries.size / sizeof(Entry);
+}
+
+/* `chosen` has a partition for each record. If it is empty, the group's hash chooses.
+ * False for a malformed block or partition, or past 4 GB. */
+bool sorter_add(Sorter *sorter, Slice block, Slice chosen);
+void sorter_sort(Sorter *sorter);
+/* The next records, until there are `size` bytes or `stop` have been taken in all. */
+void sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out);
+/* Keeps the memory, since faulting it in again would cost as much as the sort. */
+void sorter_clear(Sorter *sorter);
+void sorter_free(Sorter *sorter);
+
+#endif

@@ -1,0 +1,26 @@
+"""The table of counters that a job ends with."""
+
+import click
+
+from mrsort.counters import FRAMEWORK
+from mrsort.record import JobRecord
+
+
+def show_counters(record: JobRecord) -> None:
+    """The job's own come last, where the eye falls. click drops the styles off a terminal."""
+    groups = {
+        _printable(group): {_printable(name): f"{count:,}" for name, count in counts.items()}
+        for group, counts in record["counters"].items()
+    }
+    rows = [row for counts in groups.values() for row in counts.items()]
+    left, right = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for group, counts in groups.items():
+        click.secho(group, bold=True, err=True)
+        for name in counts if group == FRAMEWORK else sorted(counts):
+            click.secho(
+                f"  {name:<{left}}  {counts[name]:>{right}}", dim=counts[name] == "0", err=True
+            )
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else ascii(text)

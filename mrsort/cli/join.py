@@ -1,0 +1,58 @@
+from typing import Any
+
+import click
+
+from mrsort.cli.options import (
+    Command,
+    choice,
+    input_options,
+    option,
+    path,
+    paths,
+    run_options,
+    section,
+)
+
+HINTS = {
+    "-1": "give the left's key with -k",
+    "-2": "give the right's key with --right-key",
+    "-c": "give the key with -k",
+    "--on": "give the key with -k",
+    "--left-key": "give the left's key with -k",
+    "-a": "give --how left, right or full",
+    "-v": "give --how anti",
+    "-i": "give -k COLUMN:nocase",
+    "--outer": "give --how full",
+    **{f"--{how}": f"give --how {how}" for how in ("left", "right", "full", "anti")},
+}
+
+PARAMETERS = [
+    paths("left", "LEFT"),
+    paths("right", "RIGHT"),
+    *section(
+        "Join",
+        option("-k --key keys", "KEY", "A key, as for sort; repeat it for more.", multiple=True),
+        option("--right-key right_keys", "KEY", "The key's name on the right.", multiple=True),
+        choice("--how", "inner|left|right|full|anti", "Default: inner.", default="inner"),
+        path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
+        option("--reducers", "N", "The number of parts of a directory.", type=int),
+    ),
+    *input_options(),
+    *run_options(),
+]
+
+
+@click.command("join", cls=Command, params=PARAMETERS, hints=HINTS)
+def command(quiet: bool, **options: Any) -> None:
+    """Join two tables on a key. Neither need be sorted.
+
+    It writes the left's columns, then the right's without its key, in key order.
+
+    \b
+    Examples:
+      mrsort join orders.csv customers.csv -k customer --right-key id
+      mrsort join new.csv seen.csv -k id --how anti
+    """
+    from mrsort.operations.join import join
+
+    join(progress=not quiet, **options)

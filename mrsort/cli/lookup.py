@@ -1,0 +1,42 @@
+import re
+import sys
+
+import click
+
+from mrsort.cli.options import Command, flag, option, paths, section
+
+PARAMETERS = [
+    paths("directory", "DIR"),
+    click.Argument(["values"], metavar="[VALUE]...", nargs=-1),
+    *section(
+        "Options",
+        option("--from low", "VALUE", "The first value of a range of the next key."),
+        option("--to high", "VALUE", "The last value of that range."),
+        flag("-q --quiet"),
+    ),
+]
+
+
+@click.command(
+    "lookup", cls=Command, params=PARAMETERS, context_settings={"ignore_unknown_options": True}
+)
+def command(
+    directory: str, values: tuple[str, ...], low: str | None, high: str | None, quiet: bool
+) -> int:
+    """Print the rows of a sorted directory that have a key.
+
+    There is a VALUE for each leading key. It exits with 1 if no row is found.
+
+    \b
+    Examples:
+      mrsort sort -k Distance flights.csv -o by-distance/
+      mrsort lookup by-distance/ 337
+      mrsort lookup by-distance/ --from 300 --to 400
+    """
+    from mrsort.operations.lookup import print_lookup
+
+    # Unknown options are let through only so that -5 is a value.
+    for value in values if "--" not in sys.argv else ():
+        if re.match("--?[A-Za-z]", value):
+            raise click.NoSuchOption(value, ctx=click.get_current_context())
+    return 0 if print_lookup(directory, values, low, high) else 1

@@ -1,0 +1,102 @@
+"""The `mrsort` command, and the one place where errors become messages and exit statuses."""
+
+import os
+import signal
+import sys
+import warnings
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+import click
+
+from mrsort import __version__
+from mrsort.errors import DataWarning, Error, NotSortedError
+
+COMMANDS = ("sort", "join", "lookup", "run", "jobs", "stream", "report", "inspect")
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Stopped(BaseException):
+    """A signal, as an exception, so that everything is cleaned up on the way out."""
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"mrsort.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # which click would turn into the status 1
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            raise Stopped(signal.SIGPIPE) from None
+
+
+@click.group(cls=LazyGroup, context_settings={"max_content_width": 100})
+@click.version_option(__version__, message="mrsort %(version)s")
+@click.help_option("-h", "--help")
+def mrsort() -> None:
+    """Sort, join and run MapReduce jobs on CSV files that are too big for memory.
+
+    \b
+    Examples:
+      mrsort sort -k city -k amount:desc sales.csv -o sorted.csv
+      mrsort run delay-count flights/ out/
+    """
+
+
+def main() -> NoReturn:
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _stop)
+    # NumPy would start a thread for each core, in a process that is about to fork.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    warnings.simplefilter("always", DataWarning)
+    warnings.showwarning = _show_warning
+    try:
+        sys.exit(_run())
+    except Stopped as stop:
+        number = stop.args[0]
+    if number == signal.SIGINT and os.isatty(2):
+        # A shell stops a loop only for a command that really died of Ctrl-C.
+        signal.signal(number, signal.SIG_DFL)
+        os.kill(os.getpid(), number)
+    sys.exit(128 + number)
+
+
+def _run() -> int:
+    try:
+        status = mrsort.main(prog_name="mrsort", standalone_mode=False)
+        return int(status or 0)
+    except click.exceptions.NoArgsIsHelpError as usage:
+        usage.show()
+    except click.UsageError as usage:
+        command = usage.ctx.command_path if usage.ctx else "mrsort"
+        _say(f"{usage.format_message().rstrip('.')}; see `{command} --help`")
+    except Error as error:
+        _say(str(error))
+        return 1 if isinstance(error, NotSortedError) else 2
+    except MemoryError:
+        _say("ran out of memory; lower --memory or -j")
+    except OSError as cause:
+        _say(str(cause))
+    return 2
+
+
+def _stop(number: int, _: object) -> None:
+    for each in STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+    raise Stopped(number)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    _say(f"warning: {message}")
+
+
+def _say(text: str) -> None:
+    with suppress(OSError):
+        click.echo(f"mrsort: {text}", err=True)

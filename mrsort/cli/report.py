@@ -1,0 +1,23 @@
+import click
+
+from mrsort.cli.options import Command, path, paths, section
+
+PARAMETERS = [
+    paths("source", "DIR|FILE"),
+    *section("Options", path("-o --output", "FILE", "The page. Default: stdout.", default="-")),
+]
+
+
+@click.command("report", cls=Command, params=PARAMETERS)
+def command(source: str, output: str) -> None:
+    """Draw a finished job as one HTML page.
+
+    It reads an output directory, or a file that --stats wrote.
+
+    \b
+    Example:
+      mrsort report out/ -o report.html
+    """
+    from mrsort.operations.report import report
+
+    report(source, output)

@@ -1,0 +1,69 @@
+from typing import Any
+
+import click
+from click.shell_completion import CompletionItem
+
+from mrsort.cli.counters import show_counters
+from mrsort.cli.options import (
+    Command,
+    assignments,
+    choice,
+    flag,
+    input_options,
+    option,
+    paths,
+    run_options,
+    section,
+)
+from mrsort.errors import Error
+
+
+def _complete_job(_: click.Context, __: click.Parameter, start: str) -> list[CompletionItem]:
+    from mrsort.operations.run.loading import named_jobs
+
+    names = [CompletionItem(name) for name in sorted(named_jobs()) if name.startswith(start)]
+    return names or [CompletionItem(start, type="file")]
+
+
+PARAMETERS = [
+    click.Argument(["job"], shell_complete=_complete_job),
+    paths("places", "INPUT... OUTPUT", nargs=-1),
+    *section(
+        "Job",
+        option("-D params", "NAME=VALUE", "A parameter.", multiple=True, callback=assignments),
+        option("--reducers", "N", "Partitions; 0 is map-only. Default: 1.", type=int),
+        flag("--no-combiner", "Do not run the job's combiner."),
+        choice("--format", "text|csv|jsonl", "Of the output. Default: text.", default="text"),
+        flag("--compress", "Compress the output, with gzip."),
+        choice("--codec", "gz|bz2|xz|zst", "Compress the output with this instead."),
+        flag("--lazy-output", "Make no empty part files."),
+    ),
+    *input_options(),
+    *run_options(),
+]
+
+
+@click.command("run", cls=Command, params=PARAMETERS)
+def command(
+    job: str, places: tuple[str, ...], no_combiner: bool, codec: Any, quiet: bool, **options: Any
+) -> None:
+    """Run a MapReduce job that is built in, or written in Python.
+
+    JOB is a name from `mrsort jobs`, FILE.py[:CLASS] or MODULE:CLASS. OUTPUT is a new directory,
+    or - for standard output.
+
+    \b
+    Examples:
+      mrsort run delay-count flights/ out/
+      mrsort run visits.py clicks.csv - -D gap=600
+    """
+    from mrsort.operations.run import run
+
+    if len(places) < 2:
+        raise Error("a job needs an input and an output; give both, with - for a standard stream")
+    options["compress"] = codec or options["compress"]
+    record = run(
+        job, places[:-1], places[-1], combiner=not no_combiner, progress=not quiet, **options
+    )
+    if not quiet:
+        show_counters(record)

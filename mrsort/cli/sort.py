@@ -1,0 +1,110 @@
+import os
+from typing import Any
+
+import click
+
+from mrsort.cli.options import (
+    Command,
+    choice,
+    flag,
+    input_options,
+    option,
+    path,
+    paths,
+    run_options,
+    section,
+)
+from mrsort.errors import Error
+
+HINTS = {
+    name: hint
+    for names, hint in {
+        "-h --human-numeric-sort": "for sizes such as 1.5M, give -k COLUMN:size",
+        "-V --version-sort --natural": "give -k COLUMN:natural",
+        "-g --general-numeric-sort -N --numeric": "give -n, or -k COLUMN:num",
+        "-M --month-sort": "give -k COLUMN:date=%b",
+        "--sep --separator --ifs --fs --tabs --tsv": "give the separator with -t, as in -t tab",
+        "-b --ignore-leading-blanks": "spaces around a cell are always ignored",
+        "-i": "to ignore case, give -f",
+        "-R --random-sort": "there is no random order, and -r reverses",
+        "-C": "give -c",
+        "-z --zero-terminated": "rows end in line ends, and a quoted cell may hold any byte",
+        "-e": "give --encoding",
+        "--columns --select --by --keys": "give each key with -k",
+        "--desc --descending": "give -r, or -k COLUMN:desc",
+        "--no-headers --no-header-row --implicit-csv-header": "give -H",
+        "--head --limit": "give --top N",
+        "--uniq --distinct": "give -u",
+        "--temporary-directory": "give -T",
+        "--csv --icsv --ocsv": "leave it out, since CSV is what is read and written",
+        "--compress-program --batch-size": "leave it out; -S sets the memory",
+        "--compress": "end the name of the output in .gz, .bz2, .xz or .zst",
+    }.items()
+    for name in names.split()
+}
+
+PARAMETERS = [
+    paths("inputs", "[INPUT]...", nargs=-1),
+    *section(
+        "Keys and output",
+        option("-k --key keys", "KEY", "A key; repeat it for more.", multiple=True),
+        path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
+        flag("-n --numeric-sort numeric", "Keys without modifiers are numbers."),
+        flag("-r --reverse", "Keys without modifiers descend."),
+        flag("-f --ignore-case", "Keys without modifiers ignore case."),
+    ),
+    *section(
+        "Groups and duplicates",
+        flag("--secondary", "The first key is the group, and the others order its rows."),
+        option("--group-by", "COLUMNS", "The group's keys, before those of -k.", multiple=True),
+        option("--top", "N", "The first N rows of each group, or of the whole.", type=int),
+        flag("-u --unique", "One row for each key."),
+        choice("--keep", "first|last", "Which row -u keeps. Default: first."),
+        flag("--count", "Each distinct key, and how many rows have it."),
+    ),
+    *section(
+        "Directories, for `mrsort lookup`",
+        option("--reducers", "N", "The number of parts.", type=int),
+        flag("--total", "The parts, in name order, are the whole in order. The default."),
+        flag("--partial", "Parts by a hash of the key, each sorted."),
+        flag("--split", "A file for each group, VALUE.csv."),
+    ),
+    *section(
+        "Other ways to run",
+        flag("-m --merge", "Merge sorted inputs; a row out of order is an error."),
+        flag("-c --check", "Only check the order; exit 1 if it is wrong."),
+        flag("--lines", "Plain lines, with no header or quoting."),
+        flag("-s --stable", "Accepted, since every sort is stable."),
+    ),
+    *input_options(),
+    *run_options(),
+]
+
+
+@click.command("sort", cls=Command, params=PARAMETERS, hints=HINTS)
+def command(
+    inputs: tuple[str, ...], total: bool, stable: bool, quiet: bool, **options: Any
+) -> None:
+    """Sort CSV files, and leave every row as it was.
+
+    \b
+    Examples:
+      mrsort sort -k amount:desc sales.csv -o sorted.csv
+      mrsort sort --group-by customer -k day:desc --top 1 orders/
+      zcat log.csv.gz | mrsort sort -k user --count
+
+    A KEY is a column's name or number, and then any modifiers, each after a colon. With none,
+    numbers and dates sort by value, then text, then empty cells. With no key, every column is one.
+
+    \b
+      num or n, text, bytes, date, date=FORMAT, natural or V, size or h
+      desc or r, nocase or f, nulls-first
+    """
+    from mrsort.operations.sort import sort
+
+    if total and (options["partial"] or options["split"]):
+        raise Error("--total, --partial and --split are three ways to make files; give one of them")
+    absent = [name for name in inputs if name != "-" and not os.path.lexists(name)]
+    if absent and not options["keys"] and not os.path.splitext(absent[0])[1]:
+        raise Error(f"{absent[0]}: there is no such file; if it is a column, give it with -k")
+    sort(inputs or "-", progress=not quiet, **options)

@@ -1,0 +1,81 @@
+"""What tasks count and notice, summed over a run."""
+
+import warnings
+from collections import namedtuple
+
+from mrsort.errors import DataWarning
+
+FRAMEWORK = "Map-Reduce Framework"
+INPUT = "Input"
+
+MAP_INPUT_RECORDS = "Map input records"
+MAP_OUTPUT_RECORDS = "Map output records"
+MAP_OUTPUT_BYTES = "Map output bytes"
+MAP_OUTPUT_MATERIALIZED_BYTES = "Map output materialized bytes"
+COMBINE_INPUT_RECORDS = "Combine input records"
+COMBINE_OUTPUT_RECORDS = "Combine output records"
+SPILLED_RECORDS = "Spilled Records"
+REDUCE_SHUFFLE_BYTES = "Reduce shuffle bytes"
+REDUCE_INPUT_GROUPS = "Reduce input groups"
+REDUCE_INPUT_RECORDS = "Reduce input records"
+REDUCE_OUTPUT_RECORDS = "Reduce output records"
+
+FRAMEWORK_COUNTERS = (
+    MAP_INPUT_RECORDS,
+    MAP_OUTPUT_RECORDS,
+    MAP_OUTPUT_BYTES,
+    MAP_OUTPUT_MATERIALIZED_BYTES,
+    COMBINE_INPUT_RECORDS,
+    COMBINE_OUTPUT_RECORDS,
+    SPILLED_RECORDS,
+    REDUCE_SHUFFLE_BYTES,
+    REDUCE_INPUT_GROUPS,
+    REDUCE_INPUT_RECORDS,
+    REDUCE_OUTPUT_RECORDS,
+)
+
+
+class Counters:
+    def __init__(self) -> None:
+        self.groups: dict[str, dict[str, int]] = {FRAMEWORK: dict.fromkeys(FRAMEWORK_COUNTERS, 0)}
+
+    def add(self, name: str, amount: int, group: str = FRAMEWORK) -> None:
+        counts = self.groups.setdefault(group, {})
+        counts[name] = counts.get(name, 0) + amount
+
+    def merge(self, other: "Counters") -> None:
+        for group, counts in other.groups.items():
+            for name, amount in counts.items():
+                self.add(name, amount, group)
+
+    def __getitem__(self, name: str) -> int:
+        return self.groups[FRAMEWORK][name]
+
+
+Finding = namedtuple("Finding", "place message count")
+
+
+class Findings:
+    """Warnings in the making. Each topic keeps its first place and message, and a total."""
+
+    def __init__(self) -> None:
+        self.topics: dict[str, Finding] = {}
+
+    def add(self, topic: str, place: str, message: str, count: int = 1) -> None:
+        first = self.topics.get(topic) or Finding(place, message, 0)
+        self.topics[topic] = Finding(first.place, first.message, first.count + count)
+
+    def merge(self, later: "Findings") -> None:
+        for topic, finding in later.topics.items():
+            self.add(topic, *finding)
+
+    def announce(self) -> list[str]:
+        """Gives each warning, and forgets it."""
+        texts = [
+            f"{place}: {message}" + (f" (the first of {count:,} {topic})" if count > 1 else "")
+            for topic, (place, message, count) in self.topics.items()
+        ]
+        self.topics.clear()
+        for text in texts:
+            warnings.warn(text, DataWarning, stacklevel=2)
+        return texts

@@ -1,0 +1,1 @@
+"""Files to rows: opening, layout, splits, and reading keys and typed columns."""

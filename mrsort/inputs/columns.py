@@ -1,0 +1,78 @@
+"""Finds columns by name or number."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from mrsort.errors import Error, plural, quote
+
+
+def loosely(name: str) -> str:
+    """A name without its case, spaces and underscores."""
+    return "".join(unicodedata.normalize("NFC", name).casefold().replace("_", "").split())
+
+
+def is_number(name: str) -> bool:
+    return name.isascii() and name.isdigit() and len(name) < 10
+
+
+def by_name(name: str, header: Sequence[str]) -> list[int]:
+    """The columns with exactly this name, or else those that have it loosely."""
+    if name in header:
+        return [at for at, other in enumerate(header) if other == name]
+    wanted = loosely(name)
+    return [at for at, other in enumerate(header) if loosely(other) == wanted]
+
+
+def find_columns(names: Sequence[str], header: Sequence[str], file: str) -> list[int]:
+    """The position of each column. One error names all that are absent."""
+    found = [_find(name, header, file) for name in names]
+    absent = [name for name, at in zip(names, found, strict=True) if at is None]
+    if absent:
+        raise Error(
+            f"{file}: no column {' or '.join(map(quote, absent))}; {_hint(absent[0], header)}"
+        )
+    return [at for at in found if at is not None]
+
+
+def _find(name: str, header: Sequence[str], file: str) -> int | None:
+    found = by_name(name, header)
+    if len(found) > 1:
+        numbers = " or ".join(str(at + 1) for at in found)
+        raise Error(f"{file}: several columns are named {quote(name)}; give its number, {numbers}")
+    if found:
+        return found[0]
+    return int(name) - 1 if is_number(name) and 1 <= int(name) <= len(header) else None
+
+
+def _hint(name: str, header: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    if re.fullmatch(r"[0-9]+\.[0-9]+[a-zA-Z]*", name):
+        return "keys are whole columns, and cannot start at a character as GNU sort's can"
+    if is_number(name) or list(header) == numbered(len(header)):
+        unusual = ", and -t gives the separator" if len(header) == 1 else ""
+        return f"it has {plural(len(header), 'column')}, numbered from 1{unusual}"
+    if not name.isascii() and re.search("[\udc80-\udcff]", "".join(header)):
+        return "its header is not UTF-8, so give its --encoding, such as cp1252"
+    spellings = {loosely(other): other for other in header}
+    if nearest := get_close_matches(loosely(name), spellings, n=1):
+        return f"did you mean {quote(spellings[nearest[0]])}?"
+    more = ", ..." if len(header) > 12 else ""
+    return f"its columns are {', '.join(map(quote, header[:12]))}{more}"
+
+
+def numbered(width: int) -> list[str]:
+    """The names of the columns of a file that has no header."""
+    return [str(number) for number in range(1, width + 1)]
+
+
+def match_columns(wanted: Sequence[str], header: Sequence[str]) -> list[int] | None:
+    """Where each of one file's columns is in another file, or None if their sets differ."""
+    for spell in (str, loosely):
+        places: dict[str, list[int]] = {}
+        for at in reversed(range(len(header))):
+            places.setdefault(spell(header[at]), []).append(at)
+        if sorted(map(spell, wanted)) == sorted(map(spell, header)):
+            return [places[spell(name)].pop() for name in wanted]
+    return None

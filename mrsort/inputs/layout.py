@@ -1,0 +1,182 @@
+"""Tells an input's layout from its first rows, once, so that the hot loop never guesses."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mrsort.counters import Findings
+from mrsort.errors import DataError, plural
+from mrsort.inputs.columns import numbered
+from mrsort.inputs.options import InputOptions
+from mrsort.inputs.sample import MOST_COLUMNS, Sample
+from mrsort.inputs.separators import (
+    HADOOP_SEPARATORS,
+    MOST_TITLE_ROWS,
+    given_names,
+    row_with_names,
+    tell_line_end,
+    tell_separator,
+)
+from mrsort.inputs.table import Dialect
+from mrsort.keys.reading import SPACES
+
+
+class Layout(NamedTuple):
+    dialect: Dialect
+    names: tuple[str, ...]  # numbers, if there is no header
+    preamble: bytes  # all that comes before the data: byte order mark, titles and header
+    header: bytes = b""
+    ragged: bool = False  # rows may have any number of cells
+
+    @property
+    def mark(self) -> bytes:
+        return codecs.BOM_UTF8 if self.preamble.startswith(codecs.BOM_UTF8) else b""
+
+    @property
+    def first_line(self) -> int:
+        return 1 + self.preamble.count(self.dialect.terminator)
+
+    @property
+    def named_width(self) -> int:
+        """The width without the nameless columns that trailing separators make."""
+        width = len(self.names)
+        while width > 1 and not self.names[width - 1].strip(SPACES):
+            width -= 1
+        return width
+
+
+class Want(NamedTuple):
+    """What an operation wants of an input."""
+
+    columns: Sequence[str] = ()
+    lines: bool = False  # plain lines, with no header or quoting
+    keep_mark: bool = False  # a byte order mark is part of the first line
+
+
+class Head(NamedTuple):
+    """The start of an input, and what is known of it from elsewhere."""
+
+    name: str
+    data: bytes
+    whole: bool
+    job_separators: bytes = b""  # if a job's record says that the job wrote it
+    sibling: Layout | None = None  # of the first input
+
+
+def tell_layout(
+    head: Head, want: Want, options: InputOptions, findings: Findings
+) -> tuple[Layout, Sample]:
+    """The layout, and the first rows of data."""
+    data = head.data
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) and not want.keep_mark else 0
+    line_end = b"\n" if want.lines else tell_line_end(data, start)
+    whole_lines = want.lines and not want.columns
+    separators = b"" if whole_lines else options.separator or head.job_separators
+    dialect = Dialect(separators, line_end, not want.lines)
+    if head.whole and data[start:]:
+        data += missing_line_end(data, dialect)
+    if not want.lines and (line := re.compile(rb'"?sep=(.)"?[,;]*(\r?\n|\r)').match(data, start)):
+        dialect, start = dialect._replace(separators=options.separator or line[1]), line.end()
+    for _ in range(min(options.skip or 0, len(data))):
+        start = data.find(dialect.terminator, start) + 1 or len(data)
+
+    if dialect.separators or whole_lines:
+        sample = Sample(data, start, dialect)
+    else:
+        sample = tell_separator(data, start, dialect, want.columns)
+    if max(sample.widths, default=0) > MOST_COLUMNS:
+        line_number = sample.table.line_of(sample.widths.index(max(sample.widths)))
+        raise DataError(
+            head.name,
+            line_number + data.count(dialect.terminator, 0, start),
+            f"the row has more than {MOST_COLUMNS:,} columns; check its line ends, or use --lines",
+        )
+    if not sample.widths or (want.lines and not options.header):
+        names = numbered(max(sample.widths, default=int(want.lines)))
+        return Layout(sample.dialect, tuple(names), data[:start], ragged=want.lines), sample
+    return _tell_header(head, sample, want, options, findings)
+
+
+def missing_line_end(data: bytes, dialect: Dialect) -> bytes:
+    """What the last row of an input needs, to end as the others do."""
+    if data.endswith(dialect.terminator):
+        return b""
+    return dialect.terminator if data.endswith(b"\r") else dialect.line_end
+
+
+def _tell_header(
+    head: Head, sample: Sample, want: Want, options: InputOptions, findings: Findings
+) -> tuple[Layout, Sample]:
+    names = given_names(want.columns, sample)
+    from_job = bool(head.job_separators) or sample.dialect.separators == HADOOP_SEPARATORS
+    row = 0
+    if options.skip is None and options.header is not False and not from_job and not want.lines:
+        found = row_with_names(sample, names)
+        row = _row_below_titles(sample) if found is None else found
+    start = sample.table.offset(row)
+    place = f"{head.name}:{1 + sample.head.count(sample.dialect.terminator, 0, start)}"
+    if row:
+        findings.add(
+            "files with titles",
+            place,
+            f"passed over {plural(row, 'title row')} above this one; give --skip N to say how many",
+        )
+
+    has_header = options.header
+    if has_header is None:
+        has_header = not from_job and (
+            bool(names) or _guess_header(head, sample, row, place, findings)
+        )
+    if has_header:
+        header = sample.table.row(row)
+        preamble = sample.head[: start + len(header)]
+        layout = Layout(sample.dialect, tuple(sample.cells(row)), preamble, header, want.lines)
+    else:
+        width = max(sample.widths) if from_job else max(sample.widths[row], sample.usual_width)
+        preamble = sample.head[: start if row else sample.start]
+        layout = Layout(sample.dialect, tuple(numbered(width)), preamble)
+    return layout, Sample(sample.head, len(preamble), sample.dialect)
+
+
+def _row_below_titles(sample: Sample) -> int:
+    """With no names to go by: the fullest row above the data, if those above it are sparse."""
+    width, best = sample.usual_width, 0
+
+    def is_sparse(row: int) -> bool:
+        return sample.widths[row] < width or sample.filled(row) <= width // 2
+
+    for row in range(1, min(len(sample.widths) - 1, MOST_TITLE_ROWS)):
+        if not is_sparse(row - 1):
+            break
+        if sample.filled(row) <= sample.filled(best) or sample.widths[row] < width:
+            continue
+        verdict = sample.reads_like_data(row)
+        if verdict:
+            break
+        # In a table of text alone, only a lone cell that is well set apart is surely a title.
+        apart = sample.table.line_of(row) > sample.table.line_of(row - 1) + 1
+        if verdict is False or (sample.widths[best] == 1 and (apart or width > 2)):
+            best = row
+    return best
+
+
+def _guess_header(head: Head, sample: Sample, row: int, place: str, findings: Findings) -> bool:
+    sibling = head.sibling
+    if sibling and sibling.header and sorted(sibling.names) == sorted(sample.cells(row)):
+        return True
+    is_data = sample.reads_like_data(row)
+    if is_data is False:
+        return True
+    if is_data is None and sibling:
+        is_data = not sibling.header
+    if is_data:
+        guess = "this row reads like those below it, so it is taken as data"
+    else:
+        guess = "nothing shows whether this row is a header, so it is taken as one"
+    findings.add(
+        f"files read with{'out' if is_data else ''} a header",
+        place,
+        f"{guess}; give --header or -H/--no-header to say",
+    )
+    return not is_data

@@ -1,0 +1,122 @@
+"""Reads one split as tables of rows, and applies the rules for blank, short and bad rows."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import closing
+
+from mrsort.counters import INPUT, MAP_INPUT_RECORDS, Counters, Findings
+from mrsort.errors import DataError, Error, plural
+from mrsort.inputs.options import InputOptions
+from mrsort.inputs.rows import RowScanner
+from mrsort.inputs.splits import Split, file_chunks
+from mrsort.inputs.table import Selection, Table, split_row
+from mrsort.storage import Store
+
+
+class SplitReader:
+    """`advance` is told of each chunk's size, and `reject` is given each bad row."""
+
+    def __init__(
+        self,
+        split: Split,
+        options: InputOptions,
+        scratch: Store,
+        *,
+        advance: Callable[[int], None],
+        reject: Callable[[bytes], None],
+    ) -> None:
+        self.split, self.source, self.options = split, split.source, options
+        self.counters, self.findings = Counters(), Findings()
+        self._scratch, self._advance, self._reject = scratch, advance, reject
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        for chunk in self._read(size):
+            self._advance(len(chunk))
+            yield chunk
+
+    def _read(self, size: int) -> Iterator[bytes]:
+        split = self.split
+        if split.stop is None:
+            with closing(self.source.reopen()) as stream:
+                yield from iter(lambda: stream.read(size), b"")
+            self.source.check_unchanged()
+        elif not split.piece:
+            yield from file_chunks(self.source, split.start, split.stop, size)
+        else:
+            lost = Error(f"{self.source.name}: its temporary copy was damaged; run again")
+            try:
+                with self._scratch.open(split.piece) as piece:
+                    if piece.size() < split.stop:
+                        raise lost
+                    for offset in range(0, split.stop, size):
+                        yield piece.read(offset, min(size, split.stop - offset))
+            except FileNotFoundError:
+                raise lost from None
+
+    def tables(
+        self, columns: Iterable[int], size: int, *, drop_bare: bool = False
+    ) -> Iterator[Table]:
+        """The caller must `settle` each table before it uses the rows."""
+        name, layout = self.source.name, self.source.layout
+        scanner = RowScanner(name, layout, self.options.max_row_size, drop_bare=drop_bare)
+        selection = Selection(columns, len(layout.names))
+        chunks = self.chunks(size)
+        for table in scanner.tables(
+            chunks, selection, self.split.line, overlong=self.split.overlong
+        ):
+            self.counters.add(MAP_INPUT_RECORDS, table.count)
+            if table.dropped:
+                self.counters.add("Blank rows dropped", table.dropped, INPUT)
+            if table.short_rows:
+                self.counters.add("Short rows", table.short_rows, INPUT)
+                self.note(
+                    "short rows",
+                    table,
+                    table.first_short,
+                    f"{plural(table.widths()[table.first_short], 'cell')} where "
+                    f"{layout.named_width} were expected, so the missing ones are empty",
+                    table.short_rows,
+                )
+            if layout.ragged:
+                table.wide.clear()
+            yield table
+
+    def note(self, topic: str, table: Table, row: int, message: str, count: int = 1) -> None:
+        """Only a topic's first place is worked out, since that means counting lines."""
+        place = "" if topic in self.findings.topics else self.place(table, row)
+        self.findings.add(topic, place, message, count)
+
+    def place(self, table: Table, row: int) -> str:
+        return f"{self.source.name}:{table.line_of(row)}"
+
+    def settle(self, table: Table, problems: dict[int, str], unusable: Container[int] = ()) -> bool:
+        """Raises for the first bad row, or keeps or skips them all. True if any has left `table`.
+
+        `problems` are by row, and `unusable` are those among them that cannot even be kept.
+        """
+        for row in table.wide:
+            problems[row] = self._too_wide(table, row)
+        table.wide = []
+        rows = sorted(problems)
+        if rows and self.options.bad_rows == "error":
+            remedy = f"{problems[rows[0]]}, or give --bad-rows skip or keep"
+            raise DataError(self.source.name, table.line_of(rows[0]), remedy)
+        skipped = {row for row in rows if self.options.bad_rows == "skip" or row in unusable}
+        for row in rows:
+            fate = "skipped" if row in skipped else "kept"
+            self.counters.add(f"Bad rows {fate}", 1, INPUT)
+            problem = problems[row].rpartition("; ")[0]
+            self.note(f"bad rows {fate}", table, row, f"{problem}, so the row is bad, and {fate}")
+            self._reject(table.row(row))
+        if skipped:
+            table.leave_out(skipped)
+        return bool(skipped)
+
+    def _too_wide(self, table: Table, row: int) -> str:
+        layout = self.source.layout
+        width, count = len(layout.names), "too many"
+        if len(table.row(row)) < 1 << 16:
+            count = str(len(split_row(table.row(row), layout.dialect)))
+        return (
+            f"{count} cells where {width} {'was' if width == 1 else 'were'} expected; "
+            "quote any cell that holds the separator, check -t and --skip"
+        )

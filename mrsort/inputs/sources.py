@@ -1,0 +1,163 @@
+"""The inputs of a run: each opened once, to tell its layout."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple, Self
+
+from mrsort._kernel import native as kernel
+from mrsort.counters import Findings
+from mrsort.errors import Error
+from mrsort.inputs.layout import Head, Layout, Want, tell_layout
+from mrsort.inputs.opening import InputStream, Stamp, list_files, refuse_other_formats
+from mrsort.inputs.options import InputOptions, Path, as_paths
+from mrsort.inputs.rows import row_fault
+from mrsort.inputs.sample import SAMPLE_BYTES, Sample
+from mrsort.inputs.separators import HADOOP_SEPARATORS, tell_line_end
+from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.record import load_record
+
+JOB_SEPARATORS = {"text": HADOOP_SEPARATORS, "csv": b","}
+
+
+class Source(NamedTuple):
+    """One input, as tasks know it."""
+
+    number: int
+    name: str
+    path: str  # absolute, and empty for a pipe
+    layout: Layout
+    encoding: str
+    stamp: Stamp | None
+    direct: bool  # its rows can be read at their offsets in the file
+    size: int | None  # of its rows, where that is known
+
+    def reopen(self) -> InputStream:
+        stream = InputStream(self.path, self.encoding, self.name)
+        stream.skip(len(self.layout.preamble))
+        return stream
+
+    def check_unchanged(self) -> None:
+        try:
+            unchanged = not self.stamp or self.stamp == Stamp.of(os.stat(self.path))
+        except OSError:
+            unchanged = False
+        if not unchanged:
+            raise Error(f"{self.name}: changed while it was being read; run again once it is still")
+
+
+class Inputs:
+    """Holds pipes open, since their first rows cannot be read again."""
+
+    def __init__(self, options: InputOptions) -> None:
+        self.options = options
+        self.sources: list[Source] = []
+        self.findings = Findings()
+        self.paths: list[str] = []
+        self._streams: dict[int, InputStream] = {}
+        self._job_files = cache(_job_files)
+
+    def add(self, paths: Path | Iterable[Path], want: Want) -> Iterator[tuple[Source, Sample]]:
+        """Yields each input that is not empty, with its first rows."""
+        first = None
+        for path in list_files(as_paths(paths)):
+            if path == "-" and path in self.paths:
+                raise Error("standard input is named twice; it can be read only once")
+            self.paths.append(path)
+            number = len(self.sources)
+            stream = self._streams[number] = InputStream(path, self.options.encoding)
+            head = self._read_head(stream, want)._replace(
+                job_separators=self._job_separators(path), sibling=first
+            )
+            layout, sample = tell_layout(head, want, self.options, self.findings)
+            if not layout.names:
+                self._refuse_broken_start(head, sample)
+            if stream.stamp or not layout.names:
+                self._streams.pop(number).close()
+            else:
+                stream.skip(len(layout.preamble))
+            if layout.names:
+                first = first or layout
+                self.sources.append(_describe(number, path, stream, head, layout))
+                yield self.sources[-1], sample
+
+    def _read_head(self, stream: InputStream, want: Want) -> Head:
+        """Reads on past the usual size until it has a whole row below any that are skipped."""
+        size = SAMPLE_BYTES
+        while True:
+            data = stream.peek(size)
+            refuse_other_formats(stream.name, data, any_bytes=want.lines)
+            line_end = b"\n" if want.lines else tell_line_end(data[:SAMPLE_BYTES], 0)
+            dialect = Dialect(self.options.separator or b",", line_end, not want.lines)
+            _, lines, _, _ = kernel.survey(data, dialect, kernel.AT_CELL_START)
+            whole = len(data) < size
+            if whole or lines > (self.options.skip or 0):
+                return Head(stream.name, data, whole)
+            if size > self.options.max_row_size:
+                table = Table(data, dialect, Selection((), 0), most_row_bytes=0)
+                raise row_fault(stream.name, table, self.options.max_row_size, at_end=False)
+            size = min(4 * size, self.options.max_row_size + 2)
+            del data
+
+    def _refuse_broken_start(self, head: Head, sample: Sample) -> None:
+        if sample.table.fault or not head.whole:
+            sample.table.line += sample.head.count(sample.dialect.terminator, 0, sample.start)
+            raise row_fault(head.name, sample.table, self.options.max_row_size, at_end=head.whole)
+
+    def _job_separators(self, path: str) -> bytes:
+        folder, name = os.path.split(path)
+        if "-r-" not in name and "-m-" not in name:
+            return b""
+        return self._job_files(folder).get(name, b"")
+
+    def stream(self, source: Source) -> InputStream:
+        """The input, open at its first row."""
+        if source.number not in self._streams:
+            self._streams[source.number] = source.reopen()
+        return self._streams[source.number]
+
+    def release(self, source: Source) -> None:
+        if stream := self._streams.pop(source.number, None):
+            stream.close()
+
+    def total_size(self) -> int | None:
+        sizes = [source.size for source in self.sources]
+        return None if None in sizes else sum(size or 0 for size in sizes)
+
+    def fit_within(self, size: int) -> bool:
+        """Whether all rows together are at most `size` bytes. It reads ahead in pipes to see."""
+        for source in self.sources:
+            if source.size is not None:
+                size -= source.size
+            elif source.stamp and source.stamp.size > size:
+                return False
+            else:
+                size -= len(self.stream(source).peek(size + 1))
+            if size < 0:
+                return False
+        return True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        while self._streams:
+            self._streams.popitem()[1].close()
+
+
+def _describe(number: int, path: str, stream: InputStream, head: Head, layout: Layout) -> Source:
+    stamp, size = stream.stamp, None
+    direct = bool(stamp) and not stream.compression and stream.encoding == "utf-8"
+    if head.whole or direct:
+        size = max(0, (stamp.size if stamp and direct else len(head.data)) - len(layout.preamble))
+    absolute = os.path.abspath(path) if stamp else ""
+    return Source(number, stream.name, absolute, layout, stream.encoding, stamp, direct, size)
+
+
+def _job_files(folder: str) -> dict[str, bytes]:
+    """The separators of each file that a job wrote here, so that the next need not guess."""
+    try:
+        record = load_record(folder or ".")
+        return dict.fromkeys(record["files"], JOB_SEPARATORS[record["output_format"]])
+    except (Error, LookupError, TypeError):
+        return {}

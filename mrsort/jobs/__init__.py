@@ -1,0 +1,1 @@
+"""The built-in jobs, written on the public API as a user would write them."""

@@ -1,0 +1,134 @@
+"""A key's fields, made from a job's Python values, in the encoding that cells get too."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from itertools import zip_longest
+from typing import Any
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import Error
+
+NONE = type(None)
+KERNEL_KINDS = {int: "numbers", str: "str", bytes: "bytes"}
+ABSENT = bytearray()  # a field past the end of a shorter key
+
+
+class Descending:
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        return f"desc({self.value!r})"
+
+
+def desc(value: Any) -> Any:
+    """Reverses the order of one field of a key. Reducers see the plain value."""
+    return value.value if type(value) is Descending else Descending(value)
+
+
+def plain(key: Any) -> Any:
+    """The key without its `desc` marks."""
+    if type(key) is Descending:
+        return key.value
+    if isinstance(key, tuple) and Descending in map(type, key):
+        return tuple.__new__(type(key), map(plain, key))
+    return key
+
+
+class FieldKinds:
+    """What each field has held so far. Only numbers mix."""
+
+    def __init__(self) -> None:
+        self.by_field: dict[int, str] = {}
+
+    def add(self, field: int, kind: str) -> None:
+        if (known := self.by_field.setdefault(field, kind)) != kind:
+            raise Error(
+                f"field {field + 1} of the job's keys mixes {known} and {kind}, which have no "
+                "order; give it one type, or None for a missing value"
+            )
+
+    def merge(self, other: "FieldKinds") -> None:
+        for field, kind in other.by_field.items():
+            self.add(field, kind)
+
+
+def frame_keys(
+    keys: Sequence[Any], values: list[bytes], group_by: int | None, kinds: FieldKinds | None
+) -> bytes:
+    """Records for the kernel. With no `kinds`, a field may mix types."""
+    shapes = set(map(type, keys))
+    if not any(issubclass(shape, tuple) for shape in shapes):
+        columns = [list(keys)]
+    else:
+        rows = keys if shapes == {tuple} else [k if isinstance(k, tuple) else (k,) for k in keys]
+        columns = list(map(list, zip_longest(*rows, fillvalue=ABSENT)))
+    group_fields = len(columns) if group_by is None else group_by
+    try:
+        ready = [_for_kernel(column, at, kinds) for at, column in enumerate(columns)]
+        return kernel.frame(ready, values, group_fields)
+    except (OverflowError, UnicodeEncodeError):  # an integer past 64 bits, or a lone surrogate
+        ready = [_encoded(column, at, kinds) for at, column in enumerate(columns)]
+        return kernel.frame(ready, values, group_fields)
+
+
+def _for_kernel(column: list[Any], field: int, kinds: FieldKinds | None) -> list[Any]:
+    types = set(map(type, column)) - {NONE}
+    if not types <= KERNEL_KINDS.keys():
+        return _encoded(column, field, kinds)
+    for kind in sorted(KERNEL_KINDS[each] for each in types):
+        if kinds:
+            kinds.add(field, kind)
+    return column
+
+
+def _encoded(column: list[Any], field: int, kinds: FieldKinds | None) -> list[Any]:
+    encoded, seen = [], {}
+    for value in column:
+        flags = 0
+        if type(value) is Descending:
+            value, flags = value.value, kernel.DESCENDING
+        if value is not None and value is not ABSENT:
+            kind, kernel_type, text = _spelled(value)
+            seen[kind, flags] = True
+            value = bytearray(kernel.encode_field(text, kernel_type, flags))
+        encoded.append(value)
+    for kind, flags in seen:
+        if kinds:
+            kinds.add(field, f"descending {kind}" if flags else kind)
+    return encoded
+
+
+def _spelled(value: Any) -> tuple[str, int, bytes]:
+    if isinstance(value, str):
+        return "str", kernel.AS_TEXT, value.encode(errors="surrogatepass")
+    if isinstance(value, int | float | Decimal):
+        exact = Decimal(value)
+        text = "nan" if exact.is_nan() else str(exact).replace("Infinity", "inf")
+        return "numbers", kernel.AS_NUMBER, text.encode()
+    if isinstance(value, bytes):
+        return "bytes", kernel.AS_TEXT, value
+    if isinstance(value, datetime):
+        if value.utcoffset() is None:
+            return "datetimes without a time zone", kernel.AS_DATE, value.isoformat().encode()
+        moment = value.astimezone(UTC).isoformat().encode()
+        return "datetimes with a time zone", kernel.AS_DATE, moment
+    if isinstance(value, date):
+        return "dates", kernel.AS_DATE, value.isoformat().encode()
+    if is_numpy_scalar(value):
+        return _spelled(value.item())
+    raise unsupported_key(value)
+
+
+def is_numpy_scalar(value: Any) -> bool:
+    return type(value).__module__ == "numpy" and getattr(value, "ndim", None) == 0
+
+
+def unsupported_key(value: Any) -> Error:
+    return Error(
+        f"the job gave a key that holds the unsupported type {type(value).__name__}; a key is a "
+        "value or a flat tuple of None, bool, int, float, str, bytes, date, datetime or Decimal"
+    )

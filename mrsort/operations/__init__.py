@@ -1,0 +1,1 @@
+"""Each operation is a library function that builds a plan for the engine."""

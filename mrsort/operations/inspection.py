@@ -1,0 +1,93 @@
+"""Describes a spill or an index in lines of text. It checks every checksum on the way."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+import msgpack
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import DamagedSpillError, Error, plural, quote
+from mrsort.keys.cells import Field
+from mrsort.outputs import index
+from mrsort.shuffle import spill
+from mrsort.sizes import show_size
+from mrsort.storage import Folder
+
+
+def describe(path: str, records: int) -> Iterator[str]:
+    if os.path.isdir(path):
+        path = os.path.join(path, index.INDEX)
+    try:
+        with open(path, "rb") as file:
+            start = file.read(64)
+    except OSError as cause:
+        raise Error(f"{path}: cannot read: {cause.strerror}") from None
+    for kind, describer in (("spill", _describe_spill), ("index", _describe_index)):
+        if start[1:].startswith(msgpack.packb("mrsort") + msgpack.packb(kind)):
+            return describer(path, records)
+    raise Error(f"{path}: is not a spill or an index; give a .spill file or an {index.INDEX}")
+
+
+def _describe_spill(path: str, most: int) -> Iterator[str]:
+    store, size = Folder("", path, ""), os.path.getsize(path)
+    whole = spill.Spill(path, size, records=0, largest_block=size)
+    counts, sizes, first = Counter[int](), Counter[int](), list[str]()
+    try:
+        found = spill.read_index(store, path)
+        for partition, (start, stop) in zip(
+            found.partitions, pairwise(found.offsets), strict=False
+        ):
+            block = spill.read_block(store, whole, start)
+            counts[partition] += kernel.measure(block)[0]
+            sizes[partition] += stop - start
+            keys, values = (
+                kernel.parts(block, part, 0, 1, most - len(first))
+                for part in (kernel.PART_KEY, kernel.PART_VALUE)
+            )
+            first += [
+                f"  key {k[:32].hex()}  value {quote(v)}" for k, v in zip(keys, values, strict=True)
+            ]
+    except (ValueError, TypeError, OverflowError):
+        raise DamagedSpillError(path, "is malformed") from None
+    version = msgpack.unpackb(spill.HEADER)["format"]
+    blocks = plural(len(found.partitions), "block")
+    records = plural(counts.total(), "record")
+    yield f"spill, format {version}: {records} in {blocks}, {show_size(size)}"
+    for partition, count in counts.items():
+        yield f"partition {partition}: {plural(count, 'record')}, {show_size(sizes[partition])}"
+    yield "first records:"
+    yield from first
+
+
+def _describe_index(path: str, most: int) -> Iterator[str]:
+    sorting, stretches, files = index.read_index(path)
+    filled = [stretch for stretch in stretches if stretch.first]
+    blocks = Counter(stretch.file for stretch in filled)
+    order = "partial" if sorting.partial else "total"
+    yield f"index, format {index.FORMAT}: {order} order, {plural(len(files), 'file')}"
+    yield f"header: {quote(sorting.header)}"
+    for field in sorting.fields:
+        yield f"key {quote(field.key.column)}: {_describe_field(field)}"
+    for name, (size, _) in files.items():
+        yield f"partition {quote(name)}: {plural(blocks[name], 'block')}, {show_size(size)}"
+    yield "first blocks:"
+    for stretch in filled[:most]:
+        first, last = (
+            ", ".join(map(quote, cells or ())) for cells in (stretch.first, stretch.last)
+        )
+        yield f"  {quote(stretch.file)} at byte {stretch.offset:,}: {first} to {last or 'the end'}"
+
+
+def _describe_field(field: Field) -> str:
+    key, reading = field
+    words = [
+        key.type or f"untyped, read as {reading.kind}",
+        "descending" * key.descending,
+        "ignoring case" * key.nocase,
+        "missing first" * key.nulls_first,
+        reading.date_format or reading.order,
+        "decimal comma" * (reading.decimal == ","),
+    ]
+    return ", ".join(filter(None, words))

@@ -1,0 +1,95 @@
+"""The plan of a join. Each row is shaped in the map phase, so that joining is only concatenation.
+
+A left row becomes the start of a line, and a right row the end of one. Where unmatched right rows
+are wanted, each is also sent as a whole line. The key's last byte says which a record is, and puts
+a key's right rows before its left rows.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mrsort._kernel import native as kernel
+from mrsort.counters import REDUCE_OUTPUT_RECORDS, Findings
+from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder, read_records, warn_of_mixed_keys
+from mrsort.inputs.reader import SplitReader
+from mrsort.inputs.sources import Source
+from mrsort.keys.cells import Field
+from mrsort.operations.join.pairing import Pairing
+from mrsort.operations.keyed_files import KeyedFiles
+from mrsort.outputs.fragments import part_name
+from mrsort.runtime.plan import Merged, Plan, Scope
+from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.shuffle.order import ByteOrder
+
+
+class Kind(NamedTuple):
+    """Which rows are written."""
+
+    matches: bool
+    left_alone: bool
+    right_alone: bool
+
+
+KINDS = {
+    "inner": Kind(matches=True, left_alone=False, right_alone=False),
+    "left": Kind(matches=True, left_alone=True, right_alone=False),
+    "right": Kind(matches=True, left_alone=False, right_alone=True),
+    "full": Kind(matches=True, left_alone=True, right_alone=True),
+    "anti": Kind(matches=False, left_alone=True, right_alone=False),
+}
+
+
+class JoinPlan(Plan):
+    name = "join"
+
+    def __init__(
+        self, left: KeyedFiles, right: KeyedFiles, fields: Sequence[Field], kind: Kind, parts: int
+    ) -> None:
+        leading = left if left.places else right  # an empty file has no columns
+        self.shuffle, self.encoding = Shuffle(parts, ranged=True, grouped=True), leading.encoding
+        self._left, self._right, self._fields, self._kind = left, right, fields, kind
+        separator, line_end = leading.layout.dialect.separator, leading.layout.dialect.line_end
+        left_width, right_width = len(left.layout.names), len(right.layout.names)
+        rest = [at for at in range(right_width * kind.matches) if at not in right.key_columns]
+        key_of = dict(zip(left.key_columns, right.key_columns, strict=False))
+        lead = [key_of.get(at) for at in range(left_width)] or right.key_columns
+        self._start = Projection(range(left_width), separator)
+        self._end = Projection(rest, separator, separator * bool(rest), line_end, kind.matches)
+        self._alone = Projection([*lead, *rest], separator, suffix=line_end)
+        self._unmatched_end = (separator * len(rest) + line_end) * kind.left_alone
+        self._header = leading.layout.mark
+        if left.places and (left.layout.header or right.layout.header):
+            self._header += left.header(self._start)
+            self._header += right.header(self._end) if right.places else line_end
+        elif right.layout.header:
+            self._header += right.header(self._alone)
+
+    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> None:
+        encoders = self._encoders(reader.source)
+        for _, blocks in read_records(reader, encoders, scope.budget.chunk, scope.number):
+            for block in blocks:
+                collector.add(block)
+
+    def _encoders(self, source: Source) -> list[RowEncoder]:
+        def encoder(files: KeyedFiles, side: int, value: Projection, *, alone: bool) -> RowEncoder:
+            count, flags = len(self._fields), 0 if alone else kernel.SKIP_MISSING
+            keys = KeyPlan(self._fields, count, count, flags, bytes([side]))
+            return files.encoder(source, keys, value)
+
+        if source.number in self._left.places:
+            return [encoder(self._left, kernel.SIDE_LEFT, self._start, alone=self._kind.left_alone)]
+        encoders = [encoder(self._right, kernel.SIDE_RIGHT, self._end, alone=False)]
+        if self._kind.right_alone:
+            encoders.append(encoder(self._right, kernel.SIDE_RIGHT_ALONE, self._alone, alone=True))
+        return encoders
+
+    def all_mapped(self, findings: Findings) -> None:
+        warn_of_mixed_keys(self._fields, findings)
+
+    def reduce(self, merged: Merged, scope: Scope) -> None:
+        name = part_name(scope.number)
+        scope.files.write(name, self._header * scope.begins_part)
+        pairing = Pairing(scope, self._unmatched_end, write_matches=self._kind.matches)
+        for lines, count in pairing.lines(merged(ByteOrder())):
+            scope.files.write(name, lines)
+            scope.counters.add(REDUCE_OUTPUT_RECORDS, count)

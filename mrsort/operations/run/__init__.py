@@ -1,0 +1,57 @@
+"""`mrsort.run`: runs a job that is written in Python."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import redirect_stdout
+from typing import Any, Literal, Unpack
+
+from mrsort.errors import DataWarning, Error, quote
+from mrsort.inputs.options import Path, input_options
+from mrsort.inputs.sources import Inputs
+from mrsort.operations.run.columns import read_first_rows
+from mrsort.operations.run.emitter import has_unhashable_groups
+from mrsort.operations.run.formats import FORMATS, LineWriting
+from mrsort.operations.run.loading import JobMaker, JobSpec
+from mrsort.operations.run.plan import JobPlan
+from mrsort.outputs.directory import open_parts
+from mrsort.record import JobRecord
+from mrsort.runtime.engine import execute
+from mrsort.runtime.options import Arguments, checked_parts, run_options
+
+
+def run(
+    job: JobSpec,
+    inputs: Path | Iterable[Path],
+    output: Path,
+    *,
+    params: Mapping[str, Any] | None = None,
+    reducers: int | None = None,
+    format: Literal["text", "csv", "jsonl"] = "text",
+    compress: bool | Literal["gz", "bz2", "xz", "zst"] = False,
+    lazy_output: bool = False,
+    combiner: bool = True,
+    **options: Unpack[Arguments],
+) -> JobRecord:
+    """Runs a job, as `mrsort run` does. `job` is a Job, its class, or a name as JOB takes it.
+
+    `output` is a new directory, or `-` for standard output.
+    """
+    running, parts = run_options(options), checked_parts(reducers, least=0)
+    if format not in FORMATS:
+        raise Error(f"--format is {quote(format)}; give one of {', '.join(FORMATS)}")
+    compression = "gz" if compress is True else compress or ""
+    with redirect_stdout(sys.stderr):
+        maker = JobMaker(job, params or {}, combiner=combiner)
+    if parts > 1 and has_unhashable_groups(maker.sample):
+        message = "the job has compare_groups and no partition, so one reducer gets every record"
+        warnings.warn(f"{message}; define partition to spread them", DataWarning, stacklevel=2)
+    with (
+        open_parts(os.fspath(output), compression, overwrite=running.overwrite) as destination,
+        Inputs(input_options(options)) as opened,
+        redirect_stdout(sys.stderr),
+    ):
+        writing = LineWriting(format, destination.is_stream, lazy_output)
+        plan = JobPlan(maker, read_first_rows(maker.sample, opened, inputs), writing, parts)
+        return execute(plan, opened, destination, running)

@@ -1,0 +1,117 @@
+"""Sorted blocks to a job's groups: for its reducer, and for its combiner."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cmp_to_key
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any
+
+from mrsort._kernel import native as kernel
+from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
+from mrsort.operations.run.mistakes import blaming_job, shown
+from mrsort.operations.run.payload import Packer, unpack_block, unpack_key
+from mrsort.shuffle import combine
+from mrsort.shuffle.order import Blocks, ByteOrder, ComparatorOrder
+
+KERNEL_FOLDS = {SUM: kernel.FOLD_SUM, MIN: kernel.FOLD_MIN, MAX: kernel.FOLD_MAX}
+first, second, swapped = itemgetter(0), itemgetter(1), itemgetter(1, 0)
+
+
+def order_of(job: Job) -> ByteOrder:
+    if not defines(job, "compare"):
+        return ByteOrder()
+    comparable = cmp_to_key(_guarded(job.compare, "compare"))
+    return ComparatorOrder(lambda payload: comparable(unpack_key(payload)))
+
+
+def _guarded(compare: Callable[[Any, Any], int], name: str) -> Callable[[Any, Any], int]:
+    def guarded(a: Any, b: Any) -> int:
+        try:
+            result = compare(a, b)
+            return 1 if result > 0 else -1 if result < 0 else 0
+        except Exception:
+            with blaming_job(lambda: f"the job's {name} failed on {shown(a)} and {shown(b)}"):
+                raise
+
+    return guarded
+
+
+def pairs_of(blocks: Blocks) -> Iterator[Pair]:
+    return map(swapped, chain.from_iterable(map(unpack_block, blocks)))
+
+
+def leading_fields(key: Any, count: int) -> tuple[Any, ...]:
+    return (key if isinstance(key, tuple) else (key,))[:count]
+
+
+def groups(job: Job, blocks: Blocks) -> Iterator[Iterator[Pair]]:
+    """Each group's pairs. Whatever is left unread of one is passed over."""
+    fields = job.group_by
+    if defines(job, "compare_groups"):
+        return _runs(pairs_of(blocks), _guarded(job.compare_groups, "compare_groups"))
+    if defines(job, "compare") and fields is None:
+        return _runs(pairs_of(blocks), _guarded(job.compare, "compare"))
+    if defines(job, "compare") and fields is not None:
+        return map(second, groupby(pairs_of(blocks), lambda pair: leading_fields(pair[0], fields)))
+    labelled = chain.from_iterable(
+        zip(kernel.parts(block, kernel.PART_GROUP), map(swapped, unpack_block(block)), strict=True)
+        for block in blocks
+    )
+    return (map(second, members) for _, members in groupby(labelled, first))
+
+
+def _runs(pairs: Iterable[Pair], compare: Callable[[Any, Any], int]) -> Iterator[Iterator[Pair]]:
+    """As in Hadoop, each key is compared with the one before it."""
+    number, previous = 0, None
+
+    def group_number(pair: Pair) -> int:
+        nonlocal number, previous
+        if not number or compare(previous, pair[0]):
+            number += 1
+        previous = pair[0]
+        return number
+
+    return map(second, groupby(pairs, group_number))
+
+
+class Combiner:
+    """Leaves fewer records for each full key, and keeps them in order."""
+
+    def __init__(self, job: Job, block_size: int) -> None:
+        self._combine, self._block_size = job.combine, block_size
+        self._has_byte_keys = not defines(job, "compare")
+        self._pack = Packer().pack
+
+    def __call__(self, blocks: Blocks) -> Iterator[bytes]:
+        if self._has_byte_keys and isinstance(self._combine, Fold):
+            kind = KERNEL_FOLDS[self._combine]
+            return combine.fold(blocks, kind, lambda block: b"".join(self._in_python([block])))
+        return self._in_python(blocks)
+
+    def _labelled(self, block: bytes) -> Iterator[tuple[Any, Pair]]:
+        records = unpack_block(block)
+        keys = kernel.parts(block, kernel.PART_KEY)
+        group_sizes = map(len, kernel.parts(block, kernel.PART_GROUP))
+        same = keys if self._has_byte_keys else map(second, records)
+        return zip(zip(keys, group_sizes, same, strict=True), records, strict=True)
+
+    def _in_python(self, blocks: Blocks) -> Iterator[bytes]:
+        heads: list[bytearray] = []
+        tails: list[bytearray] = []
+        payloads: list[bytes] = []
+        key, size = None, 0
+        labelled = chain.from_iterable(map(self._labelled, blocks))
+        with blaming_job(lambda: f"the job's combine failed at the key {shown(key)}"):
+            for (encoded, group_size, _), members in groupby(labelled, first):
+                records = map(second, members)
+                value, key = next(records)
+                for combined in self._combine(key, chain([value], map(first, records))) or ():
+                    heads.append(bytearray(encoded[:group_size]))
+                    tails.append(bytearray(encoded[group_size:]))
+                    payloads.append(self._pack(key, combined))
+                    size += len(encoded) + len(payloads[-1])
+                    if size >= self._block_size:
+                        yield kernel.frame([heads, tails], payloads, 1)
+                        heads, tails, payloads, size = [], [], [], 0
+        if payloads:
+            yield kernel.frame([heads, tails], payloads, 1)

@@ -1,0 +1,45 @@
+"""Turns an exception in a job's code into a message with the user's own traceback."""
+
+import os
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import mrsort.job
+from mrsort.errors import Error, JobError
+
+ENGINE = os.path.dirname(mrsort.job.__file__)
+
+
+@contextmanager
+def blaming_job(place: Callable[[], str]) -> Iterator[None]:
+    """`place` says where the job was at, and is called only if it fails."""
+    try:
+        yield
+    except (Error, MemoryError):
+        raise
+    except (Exception, SystemExit) as mistake:
+        report = traceback.TracebackException.from_exception(mistake)
+        own = [frame for frame in report.stack if not _is_engine(frame.filename)]
+        if isinstance(mistake, BrokenPipeError) and not own:
+            raise
+        report.stack[:] = own
+        raise JobError(f"{place()}:\n{''.join(report.format()).rstrip()}") from mistake
+
+
+def _is_engine(file: str) -> bool:
+    is_built_in_job = file.startswith(os.path.join(ENGINE, "jobs"))
+    is_plumbing = file.startswith("<frozen") or file.endswith("contextlib.py")
+    return is_plumbing or (file.startswith(ENGINE + os.sep) and not is_built_in_job)
+
+
+def as_pair(item: Any) -> tuple[Any, Any]:
+    if not isinstance(item, tuple | list) or len(item) != 2:
+        raise Error(f"the job yielded {shown(item)}; yield a pair: `yield key, value`")
+    return item[0], item[1]
+
+
+def shown(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 200 else text[:197] + "..."

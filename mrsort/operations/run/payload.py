@@ -1,0 +1,123 @@
+"""A job's record in a spill: the msgpack pair `[value, key]`.
+
+The value comes first, where the kernel's SUM finds it. The key is there because its encoding cannot
+be undone: 1, 1.0 and True are one key, and a reducer sees each as it was yielded.
+
+Outside of an OBJECT, an array is a tuple, which makes the usual record one call of msgpack each
+way. Inside one, it is a list. No type is ever imported or called because a spill names it.
+"""
+
+from collections import namedtuple
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import msgpack
+from msgpack import ExtType
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import Error
+from mrsort.keys.values import Descending, is_numpy_scalar, plain
+
+OBJECT, TUPLE, NAMED_TUPLE, INTEGER, DECIMAL, DATE, DATETIME = range(7)
+SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+TEXT = "surrogatepass"
+
+
+class Packer:
+    def __init__(self) -> None:
+        self._pack = msgpack.Packer(default=_reduced, unicode_errors=TEXT).pack
+
+    def pack(self, key: Any, value: Any) -> bytes:
+        kind = type(value)
+        if kind not in SCALARS and not (kind is tuple and SCALARS.issuperset(map(type, value))):
+            value = value.item() if is_numpy_scalar(value) else ExtType(OBJECT, _exactly(value))
+        if type(key) is not tuple and isinstance(key, tuple):
+            key = _reduced(plain(key))
+        packed: bytes = self._pack((value, key))
+        return packed
+
+
+def _exactly(value: Any) -> bytes:
+    try:
+        packed: bytes = msgpack.packb(
+            value, default=_reduced, strict_types=True, unicode_errors=TEXT
+        )
+    except (ValueError, RecursionError):
+        raise Error("the job gave a value that holds itself; give one that has an end") from None
+    return packed
+
+
+def _reduced(value: Any) -> Any:
+    """Something that msgpack knows, for something that it does not."""
+    if isinstance(value, tuple):
+        kind = type(value)
+        if names := getattr(kind, "_fields", None):
+            return ExtType(NAMED_TUPLE, _exactly([kind.__name__, " ".join(names), *value]))
+        return ExtType(TUPLE, _exactly(list(value)))
+    if isinstance(value, int):
+        return ExtType(INTEGER, value.to_bytes(value.bit_length() // 8 + 1, signed=True))
+    if isinstance(value, Decimal):
+        return ExtType(DECIMAL, str(value).encode())
+    if isinstance(value, date):
+        return ExtType(
+            DATETIME if isinstance(value, datetime) else DATE, value.isoformat().encode()
+        )
+    if type(value) is Descending or is_numpy_scalar(value):
+        inner = value.value if type(value) is Descending else value.item()
+        is_ready = type(inner) in SCALARS and not (type(inner) is int and inner.bit_length() > 63)
+        return inner if is_ready else _reduced(inner)
+    bases: tuple[type, ...] = (dict, list, float, bytes)
+    for base in bases:
+        if isinstance(value, base):
+            return base(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    raise Error(
+        f"the job gave a key or a value that holds the unsupported type {type(value).__name__}; "
+        "use None, bool, int, float, str, bytes, date, datetime, Decimal, and tuples of them, "
+        "and in values lists and dicts too"
+    )
+
+
+def _unpack(data: bytes, *, lists: bool) -> Any:
+    return msgpack.unpackb(
+        data, use_list=lists, ext_hook=_restored, strict_map_key=False, unicode_errors=TEXT
+    )
+
+
+def _restored(code: int, data: bytes) -> Any:
+    if code == INTEGER:
+        return int.from_bytes(data, signed=True)
+    if code == DECIMAL:
+        return Decimal(data.decode())
+    if code in (DATE, DATETIME):
+        return (date if code == DATE else datetime).fromisoformat(data.decode())
+    content = _unpack(data, lists=True)
+    if code == NAMED_TUPLE:
+        return tuple.__new__(_named_tuple(*content[:2]), content[2:])
+    return tuple(content) if code == TUPLE else content
+
+
+@cache
+def _named_tuple(name: str, fields: str) -> Any:
+    """The job's own class, or one like it if this process has none."""
+    kinds: list[type] = [tuple]
+    for kind in kinds:
+        kinds += type.__subclasses__(kind)
+    for kind in reversed(kinds):
+        if (kind.__name__, getattr(kind, "_fields", None)) == (name, tuple(fields.split())):
+            return kind
+    return namedtuple(name, fields, rename=True)
+
+
+def unpack_key(payload: bytes) -> Any:
+    return _unpack(payload, lists=False)[1]
+
+
+def unpack_block(block: bytes) -> tuple[tuple[Any, Any], ...]:
+    """The `(value, key)` of each record."""
+    data, count = kernel.values(block)
+    records: tuple[tuple[Any, Any], ...] = _unpack(b"\xdd" + count.to_bytes(4) + data, lists=False)
+    return records

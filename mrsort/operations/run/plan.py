@@ -1,0 +1,147 @@
+"""The plan of a user's job: calls its methods on rows and on groups."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain, repeat
+from typing import Any, Literal
+
+from mrsort.counters import (
+    COMBINE_INPUT_RECORDS,
+    MAP_OUTPUT_RECORDS,
+    REDUCE_INPUT_GROUPS,
+    REDUCE_OUTPUT_RECORDS,
+)
+from mrsort.inputs.reader import SplitReader
+from mrsort.inputs.table import Table
+from mrsort.inputs.typed import Values, read_columns
+from mrsort.job import SUM, Job, Records, defines
+from mrsort.keys.values import FieldKinds
+from mrsort.operations.run import grouping
+from mrsort.operations.run.columns import LINE, Columns
+from mrsort.operations.run.context import TaskContext
+from mrsort.operations.run.emitter import Emitter
+from mrsort.operations.run.formats import Writing
+from mrsort.operations.run.loading import JobMaker
+from mrsort.operations.run.mistakes import blaming_job, shown
+from mrsort.runtime.plan import Merged, Plan, Scope
+from mrsort.shuffle.collector import Collector, Shuffle
+
+Take = Callable[[Iterable[Any] | None], None]
+
+
+class JobPlan(Plan):
+    runs = "python"
+
+    def __init__(
+        self, maker: JobMaker, columns: dict[int, Columns], writing: Writing, parts: int
+    ) -> None:
+        self.name, self.shuffle, self.output_format = maker.name, Shuffle(parts), writing.format
+        self.own_modules = maker.own_modules()
+        self._maker, self._columns, self._writing = maker, columns, writing
+        self._kinds = FieldKinds()
+
+    def _begin(self, phase: Literal["map", "reduce"], scope: Scope) -> tuple[Job, TaskContext]:
+        maker, has_main = self._maker, phase == "reduce" or not self.shuffle.parts
+        sink = self._writing.open(scope, phase, maker.outputs, has_main=has_main)
+        context = TaskContext(phase, dict(maker.params), maker.outputs, sink, scope.counters)
+        return maker.make(), context
+
+    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> FieldKinds:
+        job, context = self._begin("map", scope)
+        emitter = Emitter(job, collector, self.shuffle.partitions, scope.budget.batch)
+        take = emitter.add if self.shuffle.parts else context.write_main
+        mapper = _Mapper(job, context, reader, take)
+        collector.order = grouping.order_of(job)
+        if self._maker.combines and self.shuffle.parts:
+            collector.combine = grouping.Combiner(job, scope.budget.block)
+            mapper.sums = job.combine == SUM and not defines(job, "compare")
+        with blaming_job(mapper.place):
+            mapper.run(self._columns[reader.source.number], scope)
+            emitter.flush()
+            context.sink.flush()
+        scope.counters.add(MAP_OUTPUT_RECORDS, context.main_records)
+        return emitter.kinds
+
+    def mapped(self, note: FieldKinds) -> None:
+        self._kinds.merge(note)
+
+    def reduce(self, merged: Merged, scope: Scope) -> None:
+        job, context = self._begin("reduce", scope)
+        blocks = merged(grouping.order_of(job))
+        reduces, fields, count = defines(job, "reduce"), job.group_by, 0
+        if self._maker.combines and not reduces:
+            # Otherwise, what is written would depend on where the splits fell.
+            blocks = grouping.Combiner(job, scope.budget.block)(blocks)
+        with blaming_job(lambda: "the job's setup failed"):
+            job.setup(context)
+        group = None
+        with blaming_job(lambda: f"the job's reduce failed at the key {shown(group)}"):
+            for pairs in grouping.groups(job, blocks):
+                first = next(pairs)
+                group = first[0] if fields is None else grouping.leading_fields(first[0], fields)
+                records = Records(chain((first,), pairs))
+                context.write_main(job.reduce(group, records, context) if reduces else records)
+                count += 1
+        with blaming_job(lambda: "the job's cleanup failed"):
+            context.write_main(job.cleanup(context))
+            context.sink.flush()
+        scope.counters.add(REDUCE_INPUT_GROUPS, count)
+        scope.counters.add(REDUCE_OUTPUT_RECORDS, context.main_records)
+
+
+class _Mapper:
+    """Feeds one split to the job, and keeps track of where it is."""
+
+    def __init__(self, job: Job, context: TaskContext, reader: SplitReader, take: Take) -> None:
+        self.sums = False  # batches may be summed before they become records
+        self._job, self._context, self._reader, self._take = job, context, reader, take
+        self._step, self._row = "setup", 0
+        self._table: Table | None = None
+        context.input_file, context.emitter = reader.source.name, self._emit
+
+    def place(self) -> str:
+        table, where = self._table, self._reader.source.name
+        if table:
+            where = self._reader.place(table, self._row)
+        if table and self._step == "map_batch":
+            where += f"-{table.line_of(table.count - 1)}"
+        return f"{where}: the job's {self._step} failed"
+
+    def run(self, columns: Columns, scope: Scope) -> None:
+        job = self._job
+        job.setup(self._context)
+        in_batches = defines(job, "map_batch")
+        self._step = "map_batch" if in_batches else "map"
+        size = scope.budget.batch if in_batches else scope.budget.chunk
+        for table, values in read_columns(self._reader, list(columns.values()), size):
+            self._table, self._row = table, 0
+            by_name = dict(zip(columns, values, strict=True))
+            if job.lines and b"\r" in table.data:
+                by_name[LINE].items = [line.removesuffix("\r") for line in by_name[LINE].items]
+            (self._map_batch if in_batches else self._map_rows)(by_name, table.count)
+        self._step, self._table = "cleanup", None
+        self._take(job.cleanup(self._context))
+
+    def _map_rows(self, columns: dict[str, Values], count: int) -> None:
+        lists = [values.as_list() for values in columns.values()]
+        cells = zip(*lists, strict=True) if lists else repeat((), count)
+        rows = lists[0] if self._job.lines else map(dict, map(partial(zip, list(columns)), cells))
+        take, map_row, context = self._take, self._job.map, self._context
+        for row in rows:
+            take(map_row(row, context))
+            self._row += 1
+
+    def _map_batch(self, columns: dict[str, Values], count: int) -> None:
+        from mrsort.operations.run.batches import ColumnBatch
+
+        self._take(self._job.map_batch(ColumnBatch(columns, count), self._context))
+
+    def _emit(self, key_columns: Any, values: Any) -> None:
+        from mrsort.operations.run.batches import Emission
+
+        rows = self._table.count if self._table and self._step == "map_batch" else 1
+        emission = Emission(key_columns, values, rows)
+        summed = emission.summed() if self.sums else None
+        self._take(emission.pairs() if summed is None else summed)
+        for counter in (MAP_OUTPUT_RECORDS, COMBINE_INPUT_RECORDS) if summed else ():
+            self._reader.counters.add(counter, emission.rows - len(summed or ()))

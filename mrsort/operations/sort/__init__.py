@@ -1,0 +1,117 @@
+"""`mrsort.sort`: turns its options into a plan and an output."""
+
+import os
+from collections.abc import Iterable
+from typing import Literal, Unpack
+
+from mrsort.errors import Error
+from mrsort.inputs.keyed import KeyEvidence
+from mrsort.inputs.layout import Want
+from mrsort.inputs.options import Path, input_options
+from mrsort.inputs.sources import Inputs
+from mrsort.keys.cells import Field
+from mrsort.keys.grammar import Key, KeySpecs, modified, parse_keys
+from mrsort.operations.keyed_files import KeyedFiles
+from mrsort.operations.sort.check import CheckPlan
+from mrsort.operations.sort.plan import SortPlan
+from mrsort.operations.sort.request import Request
+from mrsort.outputs.base import Output
+from mrsort.outputs.single import open_single
+from mrsort.record import JobRecord
+from mrsort.runtime.engine import execute
+from mrsort.runtime.options import Arguments, checked_parts, run_options
+
+
+def sort(
+    inputs: Path | Iterable[Path],
+    output: Path | None = None,
+    keys: KeySpecs = (),
+    *,
+    group_by: KeySpecs = (),
+    secondary: bool = False,
+    partial: bool = False,
+    top: int | None = None,
+    unique: bool = False,
+    keep: Literal["first", "last"] | None = None,
+    count: bool = False,
+    split: bool = False,
+    merge: bool = False,
+    check: bool = False,
+    lines: bool = False,
+    numeric: bool = False,
+    reverse: bool = False,
+    ignore_case: bool = False,
+    reducers: int | None = None,
+    **options: Unpack[Arguments],
+) -> JobRecord:
+    """Sorts CSV files, as `mrsort sort` does. Each argument is the option of the same name.
+
+    With no `output`, the rows go to standard output. `check` raises NotSortedError.
+    """
+    running, path = run_options(options), os.fspath(output or "-")
+    defaults = ["n"] * numeric + ["r"] * reverse + ["f"] * ignore_case
+    groups = parse_keys(group_by, defaults)
+    given = groups + parse_keys(keys, defaults)
+    request = Request(
+        group_fields=len(groups) or int(secondary or split),
+        partial=partial,
+        top=top,
+        keep=keep or ("first" if unique else ""),
+        counts=count,
+        split=split,
+        merge=merge,
+        check=check,
+        parts=checked_parts(reducers),
+        to_directory=path.endswith("/") or reducers is not None or partial or split,
+    )
+    request.refuse_conflicts(path)
+    with (
+        Inputs(input_options(options)) as opened,
+        _open_output(path, request, overwrite=running.overwrite) as destination,
+    ):
+        files = KeyedFiles()
+        want = Want([key.column for key in given], lines, keep_mark=lines and not given)
+        fields = _read_first_rows(files, opened, inputs, want, given, defaults)
+        if check:
+            return execute(CheckPlan(request, files, fields), opened, destination, running)
+        plan = SortPlan(request, files, fields)
+        plan.describe_to(destination)
+        return execute(plan, opened, destination, running)
+
+
+def _open_output(path: str, request: Request, *, overwrite: bool) -> Output:
+    if request.check:
+        return Output()
+    if not request.to_directory:
+        return open_single(path)
+    if path == "-":
+        raise Error("--reducers, --partial and --split write a directory; name it with -o")
+    from mrsort.outputs.group_files import GroupFilesOutput
+    from mrsort.outputs.index import IndexedOutput
+
+    return (GroupFilesOutput if request.split else IndexedOutput)(path, overwrite=overwrite)
+
+
+def _read_first_rows(
+    files: KeyedFiles,
+    inputs: Inputs,
+    paths: Path | Iterable[Path],
+    want: Want,
+    keys: list[Key],
+    defaults: list[str],
+) -> list[Field]:
+    evidence = None
+    for source, sample in files.read(inputs, paths, want):
+        if not evidence:
+            keys = keys or _every_column(source.layout.names, defaults, lines=want.lines)
+            evidence = KeyEvidence(keys, inputs.options)
+        evidence.add(source, sample, files.keys_in(source))
+    return evidence.fields() if evidence else [Field(key) for key in keys]
+
+
+def _every_column(names: Iterable[str], defaults: list[str], *, lines: bool) -> list[Key]:
+    if not lines:
+        return [modified(name, defaults) for name in names]
+    key = modified("line", defaults)
+    kind = "text" if key.nocase else "bytes" if key.descending else "line"
+    return [key._replace(type=key.type or kind)]

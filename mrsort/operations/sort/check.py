@@ -1,0 +1,106 @@
+"""Checks that rows are in order, for `-c` and `-m`: within each split, then between splits."""
+
+import operator
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mrsort._kernel import native as kernel
+from mrsort.counters import Findings
+from mrsort.errors import DataError, NotSortedError
+from mrsort.inputs.keyed import Projection, read_records, warn_of_mixed_keys
+from mrsort.inputs.reader import SplitReader
+from mrsort.inputs.sources import Source
+from mrsort.inputs.table import Table
+from mrsort.keys.cells import Field
+from mrsort.operations.keyed_files import KeyedFiles
+from mrsort.operations.sort.request import Request
+from mrsort.runtime.plan import Plan, Scope
+from mrsort.shuffle.collector import Collector, Shuffle
+
+NO_VALUE = Projection((), b"", is_row=False)
+
+
+class Row(NamedTuple):
+    key: bytes
+    line: int = 0
+
+
+class Disorder(NamedTuple):
+    line: int
+    repeats: bool
+
+
+class OrderWatch:
+    """Follows the keys of one split, up to its first row that is out of order."""
+
+    def __init__(self, source: Source, *, strict: bool) -> None:
+        self.source_number, self.name, self.strict = source.number, source.name, strict
+        self.first: Row | None = None
+        self.last = b""
+        self.disorder: Disorder | None = None
+
+    def add(self, table: Table, block: bytes) -> None:
+        keys = kernel.parts(block, kernel.PART_KEY)
+        if self.disorder or not keys:
+            return
+        skip = self.first is None
+        self.first = self.first or Row(keys[0], table.line_of(0))
+        above = [self.last, *keys]
+        wrong = list(map(operator.ge if self.strict else operator.gt, above, keys))
+        if True in wrong[skip:]:
+            row = wrong.index(True, skip)
+            self.disorder = Disorder(table.line_of(row), above[row] == keys[row])
+        self.last = keys[-1]
+
+
+class OrderCheck:
+    """Takes the splits' watches in input order. In a merge, each input starts afresh."""
+
+    def __init__(self, *, merging: bool) -> None:
+        self._merging = merging
+        self._above: OrderWatch | None = None
+
+    def add(self, watch: OrderWatch) -> None:
+        if not watch.first:
+            return
+        above, (key, line), disorder = self._above, watch.first, watch.disorder
+        self._above = watch
+        follows = above and (not self._merging or above.source_number == watch.source_number)
+        if above and follows and (above.last >= key if watch.strict else above.last > key):
+            disorder = Disorder(line, above.last == key)
+        if not disorder:
+            return
+        if self._merging:
+            problem = (
+                "not sorted: this row belongs before the one above it; leave out -m to sort it"
+            )
+            raise DataError(watch.name, disorder.line, problem)
+        fault = "repeats the key of" if disorder.repeats else "belongs before"
+        raise NotSortedError(
+            watch.name, disorder.line, f"not sorted: this row {fault} the one above"
+        )
+
+
+class CheckPlan(Plan):
+    name = "sort -c"
+    shuffle = Shuffle(parts=0)
+
+    def __init__(self, request: Request, files: KeyedFiles, fields: Sequence[Field]) -> None:
+        self._files, self._strict = files, bool(request.keep)
+        self._keys = request.key_plan(fields, quoting=files.layout.dialect.quoting)
+        self._check = OrderCheck(merging=False)
+
+    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> OrderWatch:
+        watch = OrderWatch(reader.source, strict=self._strict)
+        encoders = [self._files.encoder(reader.source, self._keys, NO_VALUE)]
+        for table, (block,) in read_records(reader, encoders, scope.budget.chunk, scope.number):
+            watch.add(table, block)
+            if watch.disorder:
+                break
+        return watch
+
+    def mapped(self, note: OrderWatch) -> None:
+        self._check.add(note)
+
+    def all_mapped(self, findings: Findings) -> None:
+        warn_of_mixed_keys(self._keys.fields, findings)

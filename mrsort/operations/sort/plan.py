@@ -1,0 +1,82 @@
+"""The plan of a sort: rows become records, and merged records become rows again."""
+
+from collections.abc import Iterator, Sequence
+
+from mrsort._kernel import native as kernel
+from mrsort.counters import REDUCE_OUTPUT_RECORDS, Findings
+from mrsort.inputs.keyed import Projection, read_records, warn_of_mixed_keys
+from mrsort.inputs.reader import SplitReader
+from mrsort.inputs.sources import Source
+from mrsort.keys.cells import Field
+from mrsort.operations.keyed_files import KeyedFiles
+from mrsort.operations.sort.check import NO_VALUE, OrderCheck, OrderWatch
+from mrsort.operations.sort.request import Request
+from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
+from mrsort.outputs.base import Output
+from mrsort.runtime.plan import Merged, Plan, Scope
+from mrsort.shuffle import combine
+from mrsort.shuffle.collector import Collector
+from mrsort.shuffle.order import Blocks, ByteOrder
+
+FOLDS = {"first": kernel.KEEP_FIRST, "last": kernel.KEEP_LAST}
+
+
+class SortPlan(Plan):
+    name = "sort"
+
+    def __init__(self, request: Request, files: KeyedFiles, fields: Sequence[Field]) -> None:
+        self.shuffle, self.encoding = request.shuffle(), files.encoding
+        self.whole_files = request.split
+        self._request, self._files = request, files
+        self._keys = request.key_plan(fields, quoting=files.layout.dialect.quoting)
+        self._writer = RowWriter(request, files, fields)
+        self._check = OrderCheck(merging=True)
+
+    def describe_to(self, output: Output) -> None:
+        if output.is_directory:
+            self._writer.describe_to(output, self._keys)
+
+    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> OrderWatch | None:
+        source, request, keys = reader.source, self._request, self._keys
+        if request.one_row_a_key or request.top:
+            collector.combine = self._shrink
+        encoders = [self._files.encoder(source, keys, self._value(source))]
+        watch = OrderWatch(source, strict=False) if request.merge else None
+        if watch and request.one_row_a_key:
+            # The inputs need only be in order: what tells ties apart under -u is not asked of them.
+            flags = keys.flags & ~kernel.BAD_DISTINCT
+            plain = keys._replace(spelled_fields=request.group_fields, flags=flags)
+            encoders.append(self._files.encoder(source, plain, NO_VALUE))
+        for table, blocks in read_records(reader, encoders, scope.budget.chunk, scope.number):
+            collector.add(blocks[0])
+            if watch:
+                watch.add(table, blocks[-1])
+        return watch
+
+    def _value(self, source: Source) -> Projection | None:
+        files, dialect = self._files, self._files.layout.dialect
+        if self._request.counts:
+            return Projection(files.key_columns, dialect.separator, COUNT_ONE, is_row=False)
+        if self._writer.key_is_line:
+            return NO_VALUE._replace(suffix=dialect.line_end)
+        if files.differs(source):
+            every = range(len(files.layout.names))
+            return Projection(every, dialect.separator, suffix=dialect.line_end)
+        return None
+
+    def _shrink(self, blocks: Blocks) -> Iterator[bytes]:
+        request = self._request
+        if request.one_row_a_key:
+            blocks = combine.fold(blocks, FOLDS.get(request.keep, kernel.FOLD_SUM))
+        return combine.top(blocks, request.top) if request.top else iter(blocks)
+
+    def mapped(self, note: OrderWatch | None) -> None:
+        if note:
+            self._check.add(note)
+
+    def all_mapped(self, findings: Findings) -> None:
+        warn_of_mixed_keys(self._keys.fields, findings)
+
+    def reduce(self, merged: Merged, scope: Scope) -> None:
+        rows = self._writer.write(self._shrink(merged(ByteOrder())), scope)
+        scope.counters.add(REDUCE_OUTPUT_RECORDS, rows)

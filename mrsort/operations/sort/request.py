@@ -1,0 +1,57 @@
+"""What kind of sort is wanted, and what that means for the keys and the shuffle."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import Error, quote
+from mrsort.inputs.keyed import KeyPlan
+from mrsort.keys.cells import Field
+from mrsort.shuffle.collector import Shuffle
+
+
+class Request(NamedTuple):
+    group_fields: int
+    partial: bool
+    top: int | None
+    keep: str  # first or last, for one row a key
+    counts: bool
+    split: bool
+    merge: bool
+    check: bool
+    parts: int
+    to_directory: bool
+
+    @property
+    def one_row_a_key(self) -> bool:
+        return bool(self.keep or self.counts)
+
+    def refuse_conflicts(self, output: str) -> None:
+        if self.top is not None and self.top < 1:
+            raise Error(f"--top is {self.top}; give a number above 0")
+        if self.keep not in ("", "first", "last"):
+            raise Error(f"--keep is {quote(self.keep)}; give first or last")
+        if self.keep and self.counts:
+            raise Error("--count already gives one row for each key; leave out -u and --keep")
+        if self.split and self.partial:
+            raise Error("--split and --partial are two ways to make files; give one of them")
+        writes = output != "-" or self.to_directory or self.top or self.counts or self.merge
+        if self.check and writes:
+            raise Error("-c only checks the order and writes nothing; give it just the keys and -u")
+
+    def key_plan(self, fields: Sequence[Field], *, quoting: bool) -> KeyPlan:
+        """With no group of the user's, equal keys are the group wherever they must meet."""
+        group_fields = self.group_fields
+        if not group_fields and not self.top and (self.partial or self.one_row_a_key):
+            group_fields = len(fields)
+        return KeyPlan(
+            fields,
+            group_fields,
+            spelled_fields=len(fields) if self.one_row_a_key else self.group_fields,
+            flags=kernel.BARE_LAST * (quoting and not self.counts and not self.split)
+            | kernel.BAD_DISTINCT * self.one_row_a_key,
+        )
+
+    def shuffle(self) -> Shuffle:
+        grouped = bool(self.group_fields or self.top or self.one_row_a_key)
+        return Shuffle(self.parts, ranged=not self.partial, grouped=grouped)

@@ -1,0 +1,138 @@
+"""Writes sorted records as rows: to a part, or to a file for each group."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+
+from mrsort._kernel import native as kernel
+from mrsort.inputs.keyed import BARE_ROW_KEY, KeyPlan, Projection
+from mrsort.inputs.table import Selection, Table
+from mrsort.keys.cells import Field
+from mrsort.keys.reading import SPACES
+from mrsort.operations.keyed_files import KeyedFiles
+from mrsort.operations.sort.request import Request
+from mrsort.outputs.base import Output
+from mrsort.outputs.fragments import part_name
+from mrsort.runtime.plan import Scope
+from mrsort.shuffle.order import Blocks, refilled
+from mrsort.sizes import KB
+
+# A counted value begins as the kernel's SUM wants it: a msgpack pair with a number first.
+COUNT_ONE = b"\x92\x01"
+INDEXED_STRETCH = 128 * KB
+
+
+class RowWriter:
+    def __init__(self, request: Request, files: KeyedFiles, fields: Sequence[Field]) -> None:
+        layout = files.layout
+        self.key_is_line = [field.key.type for field in fields] == ["line"] and not request.counts
+        self._request, self._fields, self._encoding = request, fields, files.encoding
+        self._dialect, self._key_columns = layout.dialect, files.key_columns
+        self._preamble, self._header, self._width = (
+            layout.preamble,
+            layout.header,
+            len(layout.names),
+        )
+        if request.counts:
+            self._count_columns(files)
+
+    def _count_columns(self, files: KeyedFiles) -> None:
+        separator = self._dialect.separator or b"\t"
+        self._dialect = self._dialect._replace(separators=separator)
+        self._key_columns, self._width = list(range(len(self._fields))), len(self._fields) + 1
+        if self._header:
+            titles = self._preamble.removesuffix(self._header)
+            end = separator + b"count" + self._dialect.line_end
+            self._header = files.header(Projection(files.key_columns, separator, suffix=end))
+            self._preamble = titles + self._header
+
+    def describe_to(self, output: Output, keys: KeyPlan) -> None:
+        from mrsort.outputs.index import IndexedOutput, Sorting
+
+        assert isinstance(output, IndexedOutput)
+        output.describe(
+            Sorting(
+                fields=list(self._fields),
+                key_columns=self._key_columns,
+                group_fields=self._request.group_fields,
+                spelled_fields=keys.spelled_fields,
+                bare_last=bool(keys.flags & kernel.BARE_LAST),
+                partial=self._request.partial,
+                **self._dialect._asdict(),
+                encoding=self._encoding,
+                width=self._width,
+                header=self._header,
+            )
+        )
+
+    def write(self, blocks: Blocks, scope: Scope) -> int:
+        """Returns the number of rows."""
+        if not self._request.split:
+            return self._write_file(part_name(scope.number), blocks, scope, new=scope.begins_part)
+        rows = 0
+        for _, pieces in groupby(_by_group(blocks), itemgetter(0)):
+            rows += self._write_file("", map(itemgetter(1), pieces), scope, new=True)
+        return rows
+
+    def _write_file(self, name: str, blocks: Blocks, scope: Scope, *, new: bool) -> int:
+        """With no name, the file is named after its first row."""
+        indexed, rows = self._request.to_directory, 0
+        if name:
+            self._begin(name, scope, new=new)
+        for block in refilled(blocks, INDEXED_STRETCH) if indexed else blocks:
+            label = self._label(block) if indexed else None
+            if label and not name:
+                name = self._group_name(label[0] or [])
+                self._begin(name, scope, new=True)
+            data, count = self._rows(block)
+            scope.files.write(name, data, label)
+            rows += count
+        scope.files.close(name)
+        return rows
+
+    def _begin(self, name: str, scope: Scope, *, new: bool) -> None:
+        label = (None, None) if self._request.to_directory and new else None
+        scope.files.write(name, self._preamble * new, label)
+
+    def _rows(self, block: bytes) -> tuple[bytes, int]:
+        if not self._request.counts:
+            return kernel.values(block, self.key_is_line)
+        separator, line_end, _ = self._dialect
+        rows = [
+            b"%b%b1%b" % (value[2:], separator, line_end)
+            if value.startswith(COUNT_ONE)
+            else b"%b%b%d%b" % (value[10:], separator, int.from_bytes(value[2:10]), line_end)
+            for value in kernel.parts(block, kernel.PART_VALUE)
+        ]
+        return b"".join(rows), len(rows)
+
+    def _label(self, block: bytes) -> tuple[list[bytes] | None, list[bytes] | None]:
+        first = block[: kernel.group_end(block, 0, 1)]
+        return self._key_cells(first), self._key_cells(block[kernel.measure(block)[1] :])
+
+    def _key_cells(self, record: bytes) -> list[bytes] | None:
+        if self._dialect.quoting and kernel.parts(record, kernel.PART_KEY) == [BARE_ROW_KEY]:
+            return None
+        table = Table(self._rows(record)[0], self._dialect, Selection(self._key_columns, 0))
+        return [table.cells(column)[0] for column in self._key_columns]
+
+    def _group_name(self, cells: Iterable[bytes]) -> str:
+        from mrsort.outputs.group_files import group_file_name
+
+        def as_compared(field: Field, cell: bytes) -> str:
+            text = cell.decode(errors="surrogateescape")
+            exact = field.key.type in ("bytes", "line")
+            return text if exact else unicodedata.normalize("NFC", text.strip(SPACES))
+
+        return group_file_name(map(as_compared, self._fields[: self._request.group_fields], cells))
+
+
+def _by_group(blocks: Blocks) -> Iterator[tuple[bytes, bytes]]:
+    """Each group, with its records of each block."""
+    for block in blocks:
+        start = 0
+        while start < len(block):
+            piece = block[start : kernel.group_end(block, start)]
+            yield kernel.parts(piece, kernel.PART_GROUP, 0, 1, 1)[0], piece
+            start += len(piece)

@@ -1,0 +1,149 @@
+"""Runs one shell command over a stream of lines.
+
+One loop waits on all three of its pipes, and never blocks on any one, so none can deadlock.
+"""
+
+import os
+import selectors
+import signal
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from mrsort.errors import Error, TaskFailedError, quote
+from mrsort.runtime.plan import Scope
+from mrsort.sizes import KB, show_size
+from mrsort.storage import write_all
+
+PIPE_READ = 256 * KB
+PULSE_SECONDS = 0.2
+
+
+class Place(NamedTuple):
+    """Where a task's commands run."""
+
+    scope: Scope
+    folder: str
+    environment: Mapping[str, str]
+    longest_line: int
+
+
+def pipe_through(command: str, role: str, chunks: Iterable[bytes], place: Place) -> Iterator[bytes]:
+    """Whole lines in, and whole lines out. No command passes them through."""
+    if not command:
+        yield from chunks
+        return
+    errors, held = _ErrorLines(place.scope), bytearray()
+    try:
+        process = subprocess.Popen(
+            ["/bin/sh", "-c", command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            cwd=place.folder,
+            env=place.environment,
+            process_group=0 if place.scope.is_guest else None,
+        )
+    except ValueError as cause:
+        raise Error(f"the {role} cannot be started: {cause}") from None
+    with process:
+        try:
+            for data in _exchange(process, iter(chunks), errors, place.scope):
+                held += data
+                if b"\n" in data and len(held) >= place.scope.budget.chunk // 4:
+                    end = held.rindex(b"\n") + 1
+                    yield _plain_lines(held[:end])
+                    del held[:end]
+                if len(held) > place.longest_line + PIPE_READ:
+                    limit = show_size(place.longest_line)
+                    raise Error(f"the {role} wrote a line of over {limit}; raise --max-row-size")
+            while process.poll() is None:
+                place.scope.pulse()
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(PULSE_SECONDS)
+        finally:
+            if place.scope.is_guest:  # otherwise its children end with the worker's own group
+                with suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+    if code := process.returncode:
+        ending = f"exited with status {code}" if code > 0 else f"died of signal {-code}"
+        raise TaskFailedError(f"the {role} {ending}{errors.last_words()}")
+    if held:
+        yield _plain_lines(held.removesuffix(b"\n") + b"\n")
+
+
+def _plain_lines(text: bytearray) -> bytes:
+    return bytes(text).replace(b"\r\n", b"\n")
+
+
+def _exchange(
+    process: "subprocess.Popen[bytes]", chunks: Iterator[bytes], errors: "_ErrorLines", scope: Scope
+) -> Iterator[bytes]:
+    assert process.stdin and process.stdout and process.stderr
+    unsent = memoryview(b"")
+    os.set_blocking(process.stdin.fileno(), False)
+    with selectors.PollSelector() as waiting:
+        waiting.register(process.stdin, selectors.EVENT_WRITE)
+        waiting.register(process.stdout, selectors.EVENT_READ)
+        waiting.register(process.stderr, selectors.EVENT_READ)
+        while waiting.get_map():
+            scope.pulse()
+            for pipe, _ in waiting.select(PULSE_SECONDS):
+                if pipe.fileobj is process.stdin:
+                    unsent = unsent or memoryview(next(filter(None, chunks), b""))
+                    if not unsent:
+                        waiting.unregister(process.stdin)
+                        process.stdin.close()
+                    unsent = unsent and _send(pipe.fd, unsent)
+                    continue
+                if not (data := os.read(pipe.fd, PIPE_READ)):
+                    waiting.unregister(pipe.fileobj)
+                if pipe.fileobj is process.stderr:
+                    errors.add(data)
+                elif data:
+                    yield data
+
+
+def _send(descriptor: int, data: memoryview) -> memoryview:
+    """Returns what is left. A command such as `head` may stop reading, and the rest is dropped."""
+    try:
+        return data[os.write(descriptor, data) :]
+    except BlockingIOError:
+        return data
+    except BrokenPipeError:
+        return data[:0]
+
+
+class _ErrorLines:
+    """Acts on `reporter:` lines, and passes the others on."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._held, self._last = scope, b"", b""
+
+    def add(self, data: bytes) -> None:
+        """Nothing means the end."""
+        *lines, self._held = (self._held + data).split(b"\n")
+        if self._held and (not data or len(self._held) > PIPE_READ):
+            lines, self._held = [*lines, self._held], b""
+        if others := [line for line in lines if not self._report(line.decode(errors="replace"))]:
+            self._last = others[-1]
+            with suppress(OSError):
+                write_all(2, b"\n".join(others) + b"\n")
+
+    def _report(self, line: str) -> bool:
+        if line.startswith("reporter:status:"):
+            self._scope.details["status"] = line.removeprefix("reporter:status:").strip()[:200]
+            return True
+        if line.startswith("reporter:counter:"):
+            with suppress(ValueError):
+                group, name, amount = line.removeprefix("reporter:counter:").split(",")
+                self._scope.counters.add(name, int(amount), group)
+                return True
+        return False
+
+    def last_words(self) -> str:
+        said = self._last or self._scope.details.get("status")
+        return f", after saying {quote(said)}" if said else ""

@@ -1,0 +1,88 @@
+"""Hadoop's `-k F[.C][nr][,F[.C][nr]]`, for its key-field comparator and partitioner."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import Error, quote
+
+POSITION = r"([1-9][0-9]*)(?:\.([0-9]+))?([nr]*)"
+OPTION = re.compile(rf"\s*(?:-k\s*{POSITION}(?:,{POSITION})?|-([nr]+))(?=\s|$)\s*")
+leading_number = re.compile(rb"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)").match
+
+
+class KeySpec(NamedTuple):
+    """Fields and characters count from 1. A last one of 0 is the end."""
+
+    first_field: int = 1
+    first_character: int = 1
+    last_field: int = 0
+    last_character: int = 0
+    letters: str = ""
+
+
+def parse_specs(options: str, name: str) -> list[KeySpec]:
+    specs, letters, at = [], "", 0
+    options = options.strip().strip("'\"")
+    while at < len(options):
+        if not (match := OPTION.match(options, at)):
+            raise Error(f"{name} is {quote(options)}; give key specs such as '-k1,1 -k2,2nr'")
+        first, start, own, last, stop, more, shared = match.groups("")
+        if first:
+            specs.append(
+                KeySpec(
+                    int(first), int(start or 1) or 1, int(last or 0), int(stop or 0), own + more
+                )
+            )
+        letters, at = letters + shared, match.end()
+    specs = specs or [KeySpec()] * bool(letters)
+    return [spec._replace(letters=spec.letters or letters) for spec in specs]
+
+
+class KeyFields(NamedTuple):
+    specs: Sequence[KeySpec]
+    separator: bytes
+
+    def parts(self, key: bytes) -> list[bytes]:
+        step = len(self.separator)
+        starts = [0, *accumulate(len(field) + step for field in key.split(self.separator))]
+        parts = []
+        for spec in self.specs:
+            start = starts[min(spec.first_field, len(starts)) - 1] + spec.first_character - 1
+            stop = len(key)
+            if 0 < spec.last_field < len(starts):
+                stop = starts[spec.last_field] - step
+                if spec.last_character:
+                    stop = starts[spec.last_field - 1] + spec.last_character
+            parts.append(key[start:stop])
+        return parts
+
+    def encode(self, key: bytes) -> bytearray:
+        """As in Hadoop, a number ends at the first byte that is not part of one, and none is 0."""
+        encoded = bytearray()
+        for spec, part in zip(self.specs, self.parts(key), strict=True):
+            kernel_type = kernel.AS_BYTES
+            if "n" in spec.letters:
+                number = leading_number(part)
+                part, kernel_type = number[0] if number else b"0", kernel.AS_NUMBER
+            flags = kernel.DESCENDING * ("r" in spec.letters)
+            encoded += kernel.encode_field(part, kernel_type, flags)
+        return encoded
+
+    def hash(self, key: bytes) -> int:
+        if self.specs:
+            return java_hash(memoryview(b"".join(self.parts(key))).cast("b"), 0)
+        return java_hash(memoryview(key.decode(errors="replace").encode("utf-16")[2:]).cast("H"), 0)
+
+
+def text_hash(key: bytes) -> int:
+    return java_hash(memoryview(key).cast("b"), 1)
+
+
+def java_hash(units: Iterable[int], code: int) -> int:
+    """Without its sign bit."""
+    for unit in units:
+        code = (31 * code + unit) & 0x7FFFFFFF
+    return code

@@ -1,0 +1,90 @@
+"""What all outputs have in common. An output is whole, or what was there before is untouched."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from mrsort.outputs.fragments import Fragment
+from mrsort.record import JobRecord
+from mrsort.storage import OUTPUT_REMEDY, Folder, write_error
+from mrsort.workspace import Workspace, sweep
+
+
+class Output:
+    """Takes fragments in order, and then commits. This one discards them."""
+
+    place = ""
+    compression = ""
+    is_directory = False
+    is_stream = False  # what it has taken cannot be taken back
+    is_terminal = False
+    staging: Folder | None = None  # a fragment that is written here can be taken by a rename
+
+    def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
+        pass
+
+    def adopt(self, fragment: Fragment) -> None:
+        """Takes a fragment from `staging`, as the start of its file."""
+
+    def spare(self, inputs: Iterable[str]) -> None:
+        """Refuses if committing would delete one of these."""
+
+    def check_open(self) -> None:
+        """Raises BrokenPipeError if nobody is left to read."""
+
+    def commit(self, record: JobRecord, *, fsync: bool) -> None:
+        pass
+
+    def close(self) -> None:
+        """Drops whatever was not committed."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except OSError as cause:
+            raise write_error(self.place, cause, OUTPUT_REMEDY) from None
+
+
+class StagedOutput(Output):
+    """Is built in a private folder beside its place, and appears there by a rename."""
+
+    staging: Folder
+
+    def __init__(self, path: str) -> None:
+        self.place = path
+        self.target = os.path.realpath(path)
+        self.parent = os.path.dirname(self.target)
+        self.workspace = Workspace(self.parent, hidden=True)
+        self.staging = Folder(self.workspace.path, path, OUTPUT_REMEDY)
+        self.draft = self.staging.locate("new")
+        sweep(self.parent)
+
+    def close(self) -> None:
+        self.workspace.remove()
+
+
+def sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def inherit_permissions(old: os.stat_result, path: str) -> None:
+    for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+        try:
+            os.chown(path, owner, group)
+        except OSError:  # only root may give a file away
+            break
+    os.chmod(path, old.st_mode & 0o7777)

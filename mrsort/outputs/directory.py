@@ -1,0 +1,141 @@
+"""An output directory in Hadoop's layout."""
+
+import fcntl
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from mrsort.errors import Error, quote
+from mrsort.outputs.base import Output, StagedOutput, inherit_permissions, sync
+from mrsort.outputs.fragments import COMPRESSIONS, Fragment
+from mrsort.outputs.single import StreamOutput
+from mrsort.record import JOB_RECORD, JobRecord, dump_record, load_record
+from mrsort.workspace import SET_ASIDE, signals_held
+
+SUCCESS = "_SUCCESS"
+
+
+def open_parts(path: str, compression: str, *, overwrite: bool) -> Output:
+    """A job's output: a directory, or all of its parts in turn on standard output for `-`."""
+    if compression not in ("", *COMPRESSIONS):
+        raise Error(f"--compress is {quote(compression)}; give one of {', '.join(COMPRESSIONS)}")
+    output = StreamOutput(path) if path == "-" else DirectoryOutput(path, overwrite=overwrite)
+    output.compression = compression
+    return output
+
+
+class DirectoryOutput(StagedOutput):
+    is_directory = True
+
+    def __init__(self, path: str, *, overwrite: bool) -> None:
+        super().__init__(path)
+        self.sizes: dict[str, int] = {}
+        self._found = self._identify()
+        if self._found and not overwrite:
+            raise Error(f"{path}: already exists; choose a new name, or give --overwrite")
+        if self._found:
+            self._check_replaceable()
+        with self.writing():
+            os.makedirs(self.parent, exist_ok=True)
+            self.workspace.create()
+            os.mkdir(self.draft)
+
+    def _identify(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(self.target)
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns
+
+    def _check_replaceable(self) -> None:
+        if not os.path.isdir(self.target):
+            raise Error(f"{self.place}: is not a directory; choose a new name")
+        try:
+            listed = set(load_record(self.target)["files"])
+        except Error:
+            listed = set()
+        with self.writing(), os.scandir(self.target) as entries:
+            others = [
+                e.name for e in entries if e.name not in listed or e.is_dir(follow_symlinks=False)
+            ]
+        if others:
+            raise Error(
+                f"{self.place}: holds {quote(min(others))}, which mrsort did not write; "
+                "move that away, or choose a new name"
+            )
+
+    def spare(self, inputs: Iterable[str]) -> None:
+        for path in inputs if self._found else ():
+            if path == "-":
+                path = "/dev/stdin"
+            folders = (
+                os.path.realpath(os.path.dirname(path)),
+                os.path.dirname(os.path.realpath(path)),
+            )
+            if self.target in folders and (path != "/dev/stdin" or os.path.isfile(path)):
+                raise Error(f"{self.place}: holds the input {path}; write somewhere else")
+
+    def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
+        with self.writing(), open(self.place_of(fragment), "ab") as file:
+            file.writelines(chunks)
+
+    def adopt(self, fragment: Fragment) -> None:
+        with self.writing():
+            os.rename(self.staging.locate(fragment.stored), self.place_of(fragment))
+
+    def place_of(self, fragment: Fragment) -> str:
+        name = f"{fragment.name}.{self.compression}" if self.compression else fragment.name
+        self.sizes[name] = self.sizes.get(name, 0) + fragment.size
+        return os.path.join(self.draft, name)
+
+    def commit(self, record: JobRecord, *, fsync: bool) -> None:
+        with self.writing():
+            record["files"] = sorted([*os.listdir(self.draft), SUCCESS, JOB_RECORD])
+            for name, data in ((JOB_RECORD, dump_record(record)), (SUCCESS, b"")):
+                with open(os.path.join(self.draft, name), "wb") as file:
+                    file.write(data)
+            if fsync or self._found:
+                for name in (*record["files"], "."):
+                    sync(os.path.join(self.draft, name))
+            with self._turn(), signals_held():
+                self._move_intoplace_of()
+            if fsync or self._found:
+                sync(self.parent)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Runs that commit beside each other take turns, where the file system lets them."""
+        descriptor = None
+        try:
+            with suppress(OSError):
+                descriptor = os.open(self.parent, os.O_RDONLY)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)
+
+    def _move_intoplace_of(self) -> None:
+        if self._identify() != self._found:
+            raise Error(
+                f"{self.place}: something else wrote there during this run; choose a new name"
+            )
+        if not self._found:
+            os.rename(self.draft, self.target)
+            return
+        inherit_permissions(os.stat(self.target), self.draft)
+        if not _exchange(self.draft, self.target):
+            aside = self.staging.locate(SET_ASIDE)
+            os.mkdir(aside)
+            os.rename(self.target, os.path.join(aside, os.path.basename(self.target)))
+            os.rename(self.draft, self.target)
+
+
+def _exchange(first: str, second: str) -> bool:
+    """Swaps two directories in one step, where the system can."""
+    import ctypes
+
+    at_working_directory, rename_exchange = -100, 2
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    paths = (at_working_directory, os.fsencode(first), at_working_directory, os.fsencode(second))
+    return rename is not None and rename(*paths, rename_exchange) == 0

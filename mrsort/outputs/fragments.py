@@ -1,0 +1,150 @@
+"""What a task writes. Nothing of it is output until the main process takes it."""
+
+import io
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import IO, Any, NamedTuple, cast
+
+from xxhash import xxh3_64_intdigest
+
+from mrsort.errors import TaskFailedError
+from mrsort.sizes import KB
+from mrsort.storage import Store, Writer
+
+COMPRESSIONS = ("gz", "bz2", "xz", "zst")
+
+
+def part_name(number: int, output: str = "part", phase: str = "reduce") -> str:
+    return f"{output}-{phase[0]}-{number:05}"
+
+
+def compression_of(path: str) -> str:
+    _, dot, suffix = path.rpartition(".")
+    return suffix if dot and suffix in COMPRESSIONS else ""
+
+
+class Saving(NamedTuple):
+    """Compressed streams can be joined end to end, so tasks compress side by side."""
+
+    encoding: str = "utf-8"
+    compression: str = ""
+
+    def encode(self, data: bytes) -> bytes:
+        return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
+
+    def decode(self, data: bytes) -> bytes:
+        return data if self.encoding == "utf-8" else data.decode(self.encoding).encode()
+
+
+class Landmark(NamedTuple):
+    """A stretch of a file that the index will point to."""
+
+    offset: int
+    size: int
+    checksum: int
+    label: Any
+
+
+class Fragment(NamedTuple):
+    name: str  # of the output file that it belongs to
+    stored: str
+    size: int
+    landmarks: list[Landmark]
+
+
+class TaskFiles:
+    """`prefix` begins the names in `store`, and must be this attempt's alone."""
+
+    def __init__(self, store: Store, prefix: str, saving: Saving) -> None:
+        self._store, self._prefix, self._saving = store, prefix, saving
+        self._open: dict[str, _OpenFile] = {}
+        self._done: list[Fragment] = []
+        self._numbers = count()
+        self._hand_over: Callable[[Fragment], bool] | None = None
+        self._most_held = 0
+
+    def write(self, name: str, data: bytes, label: Any = None) -> None:
+        """`data` is whole rows, in UTF-8. With a label, the stretch becomes a landmark."""
+        if name not in self._open:
+            stored = f"{self._prefix}-{next(self._numbers)}"
+            self._open[name] = _OpenFile(self._store.create(stored), stored, self._saving)
+        self._open[name].write(self._saving.encode(data), label)
+        if self._hand_over and self._open[name].writer.size >= self._most_held:
+            self.close(name)
+            if self._hand_over(self._done[-1]):
+                self._done.pop()
+            else:
+                self._hand_over = None
+
+    def hand_over_early(self, hand_over: Callable[[Fragment], bool], most_held: int) -> None:
+        """Offers what has been written whenever it reaches `most_held`, until that is refused."""
+        self._hand_over, self._most_held = hand_over, most_held
+
+    def close(self, name: str) -> None:
+        if name in self._open:
+            self._done.append(self._open[name].finish(name))
+            del self._open[name]
+
+    def finish(self) -> list[Fragment]:
+        for name in list(self._open):
+            self.close(name)
+        return self._done
+
+    def abandon(self) -> None:
+        while self._open:
+            self._open.popitem()[1].writer.abandon()
+
+
+class _OpenFile:
+    def __init__(self, writer: Writer, stored: str, saving: Saving) -> None:
+        self.writer, self._stored = writer, stored
+        self._landmarks: list[Landmark] = []
+        self._compressed = _Unclosable()
+        self._compressor: IO[bytes] | None = None
+        if saving.compression:
+            from xopen import xopen
+
+            # Without threads, gzip's default level would be slower than all of the sort.
+            level = 2 if saving.compression == "gz" else None
+            file = cast(Any, self._compressed)
+            self._compressor = xopen(file, "wb", level, threads=0, format=saving.compression)
+
+    def write(self, data: bytes, label: Any) -> None:
+        if label is not None:
+            self._landmarks.append(
+                Landmark(self.writer.size, len(data), xxh3_64_intdigest(data), label)
+            )
+        if self._compressor:
+            self._compressor.write(data)
+            data = self._compressed.drain()
+        self.writer.write(data)
+
+    def finish(self, name: str) -> Fragment:
+        if self._compressor:
+            self._compressor.close()
+            self.writer.write(self._compressed.drain())
+        self.writer.finish()
+        return Fragment(name, self._stored, self.writer.size, self._landmarks)
+
+
+class _Unclosable(io.BytesIO):
+    def drain(self) -> bytes:
+        data = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return data
+
+    def close(self) -> None:
+        """The compressor's last bytes are drained after it has closed."""
+
+
+def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
+    lost = TaskFailedError(f"the temporary file {fragment.stored} was damaged; run again")
+    try:
+        with store.open(fragment.stored) as file:
+            if file.size() != fragment.size:
+                raise lost
+            for offset in range(0, fragment.size, 512 * KB):
+                yield file.read(offset, 512 * KB)
+    except FileNotFoundError:
+        raise lost from None

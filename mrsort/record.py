@@ -1,0 +1,71 @@
+"""The job record: what a run wrote, counted and did. docs/formats.md describes each member."""
+
+import os
+from typing import NotRequired, TypedDict
+
+from mrsort.errors import Error
+
+JOB_RECORD = "_job.json"
+FORMAT = 1
+
+
+class TaskRecord(TypedDict):
+    kind: str
+    number: int
+    worker: int
+    attempt: int
+    start: float
+    end: float
+    error: NotRequired[str]
+    status: NotRequired[str]
+    spills: NotRequired[int]
+    merge_passes: NotRequired[int]
+
+
+class PartitionRecord(TypedDict):
+    rows: int
+    bytes: int
+
+
+class JobRecord(TypedDict):
+    format: int
+    name: str
+    files: list[str]
+    counters: dict[str, dict[str, int]]
+    tasks: list[TaskRecord]
+    partitions: list[PartitionRecord]
+    warnings: list[str]
+    start: float
+    end: float
+    workers: int
+    memory: int
+    output_format: NotRequired[str]
+
+
+def dump_record(record: JobRecord) -> bytes:
+    import json
+
+    return json.dumps(record, indent=1).encode() + b"\n"
+
+
+def load_record(path: str) -> JobRecord:
+    """From a file, or from an output directory."""
+    import json
+
+    if os.path.isdir(path):
+        path = os.path.join(path, JOB_RECORD)
+    try:
+        with open(path, "rb") as file:
+            record: JobRecord = json.load(file)
+        version = record["format"]
+        if version == FORMAT and not all(isinstance(name, str) for name in record["files"]):
+            raise ValueError
+    except OSError as cause:
+        raise Error(f"{path}: cannot read: {cause.strerror}") from None
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise Error(
+            f"{path}: is not a job record; give an output directory, or a file from --stats"
+        ) from None
+    if version != FORMAT:
+        raise Error(f"{path}: has format {version!r}, which is newer than this mrsort; upgrade it")
+    return record

@@ -1,0 +1,1 @@
+"""Runs a plan: map and reduce tasks, executors, retries and progress."""

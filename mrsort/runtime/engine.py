@@ -1,0 +1,208 @@
+"""The one engine. It maps every split, reduces every range, and commits the output."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters
+from mrsort.errors import DamagedSpillError, Error
+from mrsort.inputs.sources import Inputs
+from mrsort.inputs.splits import cut_splits
+from mrsort.outputs.base import Output
+from mrsort.outputs.fragments import Fragment, read_fragment
+from mrsort.outputs.single import open_single
+from mrsort.record import FORMAT, JobRecord, PartitionRecord, dump_record
+from mrsort.runtime import sizing
+from mrsort.runtime.options import RunOptions
+from mrsort.runtime.placement import place
+from mrsort.runtime.plan import Plan
+from mrsort.runtime.progress import Progress
+from mrsort.runtime.scheduler import Scheduler
+from mrsort.runtime.tasks import MapResult, MapTask, ReduceResult, ReduceTask, Task
+from mrsort.shuffle.collector import release_buffers
+from mrsort.shuffle.cuts import Range, Samples, choose_ranges
+from mrsort.shuffle.spill import Spill
+
+
+def execute(plan: Plan, inputs: Inputs, output: Output, options: RunOptions) -> JobRecord:
+    output.spare(inputs.paths)
+    with ExitStack() as stack:
+        stats = open_single(options.stats) if options.stats else None
+        stack.enter_context(stats or Output())
+        rejected = inputs.options.rejects
+        rejects = stack.enter_context(open_single(rejected) if rejected else Output())
+        with ExitStack() as running:
+            run = _Run(plan, inputs, output, options, running)
+            run.map_phase(rejects)
+            run.reduce_phase()
+        record = run.record()
+        # The rejected rows go first, since the output may replace the only other copy of them.
+        rejects.commit(record, fsync=options.fsync)
+        output.commit(record, fsync=options.fsync)
+        if stats:
+            stats.write([dump_record(record)])
+            stats.commit(record, fsync=options.fsync)
+    return record
+
+
+class _Run:
+    def __init__(
+        self, plan: Plan, inputs: Inputs, output: Output, options: RunOptions, stack: ExitStack
+    ) -> None:
+        self._plan, self._inputs, self._output, self._options = plan, inputs, output, options
+        self._start = time.time()
+        self._warnings = inputs.findings.announce()
+        self._counters = Counters()
+        self._partitions = [PartitionRecord(rows=0, bytes=0) for _ in range(plan.shuffle.parts)]
+        self._spills: list[Spill] = []
+        self._samples: list[Samples] = []
+        self._makers: dict[str, MapTask] = {}
+        self._repairs: dict[int, list[float]] = {}
+        self._repairing = False
+        self._turn = 0  # the reduce task whose output is due
+        self._progress = Progress(wanted=options.progress)
+        stack.callback(self._progress.stop)
+        stack.callback(release_buffers)
+        self._place = place(plan, inputs, output, options, self, stack)
+        self._scratch = self._place.setup.scratch
+        self._scheduler = Scheduler(self._place.executor, options.attempts, self._tick, self._done)
+
+    def map_phase(self, rejects: Output) -> None:
+        self._progress.begin("map", self._inputs.total_size())
+        surveyor = partial(self._place.survey, self._scheduler)
+        splits = cut_splits(self._inputs, self._place.split_size, self._scratch, surveyor)
+        staged = self._output.is_directory
+        tasks = (MapTask(number, split, staged) for number, split in enumerate(splits))
+        result: MapResult
+        for task, result in self._scheduler.run(tasks, ahead=8 * self._place.executor.slots):
+            if task.split.piece:
+                self._scratch.remove(task.split.piece)
+            self._counters.merge(result.counters)
+            self._inputs.findings.merge(result.findings)
+            self._spills += result.spills
+            self._samples += result.samples
+            self._makers |= {spill.name: task for spill in result.spills}
+            self._plan.mapped(result.note)
+            self._deliver(result.rejects, rejects, staged=False)
+            self._deliver(result.fragments, self._output, staged=task.staged)
+        for source in self._inputs.sources:
+            source.check_unchanged()
+        self._plan.all_mapped(self._inputs.findings)
+        if self._inputs.findings.topics:
+            self._progress.clear()
+            self._warnings += self._inputs.findings.announce()
+
+    def reduce_phase(self) -> None:
+        if not self._plan.shuffle.parts:
+            return
+        self._progress.begin("reduce", sum(spill.size for spill in self._spills))
+        slots = self._place.executor.slots
+        # What is not staged waits in temporary files, so not much may be ahead of its turn.
+        ahead = 8 * slots if self._output.is_directory else 2 * slots
+        result: ReduceResult
+        for task, result in self._scheduler.run(self._reduce_tasks(), ahead, self._repair):
+            self._counters.merge(result.counters)
+            self._partitions[task.part]["rows"] += result.counters[REDUCE_INPUT_RECORDS]
+            self._partitions[task.part]["bytes"] += result.counters[REDUCE_SHUFFLE_BYTES]
+            self._deliver(result.fragments, self._output, staged=task.staged)
+            self._turn += 1
+        written = sum(spill.records for spill in self._spills)
+        if (read := self._counters[REDUCE_INPUT_RECORDS]) != written:
+            raise Error(
+                f"{written:,} records were spilled and {read:,} read back; "
+                "check the disk under --temp-dir"
+            )
+
+    def _reduce_tasks(self) -> Iterator[ReduceTask]:
+        shuffle, each = self._plan.shuffle, 1
+        ranges = [Range(partition) for partition in range(shuffle.parts)]
+        if shuffle.ranged:
+            each = sizing.ranges_per_part(shuffle.parts, self._place.workers, self._spills)
+            ranges = choose_ranges(self._samples, shuffle.parts * each, grouped=shuffle.grouped)
+        self._samples = []
+        most_held = sizing.most_held(len(ranges), self._spills) * self._output.is_stream
+        for number, wanted in enumerate(ranges):
+            part, step = divmod(number, each)
+            staged = bool(self._output.staging) and (not step or self._plan.whole_files)
+            yield ReduceTask(number, part, wanted, self._spills, not step, staged, most_held)
+
+    def _repair(self, damage: DamagedSpillError, noticed_since: float) -> None:
+        """Runs the map that made a spill again. It writes the same spills under the same names."""
+        task = self._makers.get(damage.name)
+        repairs = self._repairs.setdefault(task.number if task else -1, [])
+        if repairs and repairs[-1] > noticed_since:
+            return
+        if task and task.split.piece:
+            raise Error(f"{damage}, and {task.split.source.name} cannot be read twice; run again")
+        if len(repairs) + 1 >= self._options.attempts:
+            raise Error(f"{damage}; check the disk under --temp-dir")
+        self._repairing = True
+        for _, result in self._scheduler.run([task] if task else [], ahead=1):
+            if result.spills != [s for s in self._spills if self._makers[s.name] is task]:
+                raise Error(f"{damage}, and its map gave other records the second time; run again")
+        self._repairing = False
+        repairs.append(time.time())
+
+    def _deliver(
+        self, fragments: Iterable[Fragment], output: Output, *, staged: bool, pump: bool = True
+    ) -> None:
+        for fragment in fragments:
+            if output.is_terminal:
+                self._progress.stop()
+            if staged:
+                output.adopt(fragment)
+            else:
+                chunks = read_fragment(self._scratch, fragment)
+                output.append(fragment, self._pumping(chunks) if pump else chunks)
+                self._scratch.remove(fragment.stored)
+
+    def _pumping(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for number, chunk in enumerate(chunks):
+            yield chunk
+            if number % 4 == 3:
+                self._scheduler.pump()
+
+    def report(self, task: Task, done: int) -> None:
+        self._progress.update(task.kind, task.number, done)
+        self._progress.draw()
+
+    def offer(self, task: Task, fragment: Fragment) -> bool | None:
+        """A long task's output flows to a stream as it is read, so it never piles up on disk."""
+        if self._repairing:
+            return False  # the repair may need this task's worker
+        if task.number != self._turn:
+            return None
+        self._scheduler.forbid_retry(task)
+        self._deliver([fragment], self._output, staged=False, pump=False)
+        return True
+
+    def _done(self, task: Task, result: Any) -> None:
+        if isinstance(task, MapTask):
+            self._progress.update("map", task.number, (task.split.stop or 0) - task.split.start)
+        elif isinstance(task, ReduceTask):
+            self._progress.update("reduce", task.number, result.counters[REDUCE_SHUFFLE_BYTES])
+
+    def _tick(self) -> None:
+        self._progress.draw()
+        if self._scheduler.is_busy():
+            self._output.check_open()
+
+    def record(self) -> JobRecord:
+        record = JobRecord(
+            format=FORMAT,
+            name=self._plan.name,
+            files=[],
+            counters=self._counters.groups,
+            tasks=self._scheduler.records,
+            partitions=self._partitions,
+            warnings=self._warnings,
+            start=self._start,
+            end=time.time(),
+            workers=self._place.workers,
+            memory=self._options.memory,
+        )
+        if self._plan.output_format:
+            record["output_format"] = self._plan.output_format
+        return record

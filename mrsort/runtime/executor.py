@@ -1,0 +1,56 @@
+"""Where tasks run. An executor starts attempts and reports how they end, and retries nothing."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from mrsort.outputs.fragments import Fragment
+from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
+
+
+class Listener(Protocol):
+    """Hears from tasks while they run."""
+
+    def report(self, task: Task, done: int) -> None:
+        """`done` is the bytes that it has got through so far."""
+
+    def offer(self, task: Task, fragment: Fragment) -> bool | None:
+        """Whether this early output was taken. None means to ask again later."""
+
+
+class Executor(Protocol):
+    slots: int  # attempts that may be under way at once
+
+    def start(self, ticket: int, task: Task) -> None: ...
+    def wait(self, seconds: float) -> Iterable[tuple[int, Outcome]]:
+        """The attempts that have ended, by ticket. A lost one ends in TaskFailedError."""
+
+    def close(self) -> None:
+        """Ends whatever is still running."""
+
+
+class InlineExecutor:
+    """Runs each task in the calling process, at once."""
+
+    slots = 1
+
+    def __init__(self, setup: Setup, listener: Listener) -> None:
+        self._setup, self._listener = setup, listener
+        self._ended: list[tuple[int, Outcome]] = []
+
+    def start(self, ticket: int, task: Task) -> None:
+        done = 0
+
+        def advance(size: int) -> None:
+            nonlocal done
+            done += size
+            self._listener.report(task, done)
+
+        link = Link(advance, lambda fragment: bool(self._listener.offer(task, fragment)))
+        self._ended.append((ticket, perform(self._setup, task, 0, link)))
+
+    def wait(self, seconds: float) -> Iterable[tuple[int, Outcome]]:
+        ended, self._ended = self._ended, []
+        return ended
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,109 @@
+"""What the user says about how to run."""
+
+import os
+from contextlib import suppress
+from typing import Any, NamedTuple, TypedDict
+
+from mrsort.errors import Error
+from mrsort.inputs.options import InputArguments, Path
+from mrsort.sizes import GB, parse_size
+
+MOST_PARTS = 100_000  # they are numbered with five digits
+
+
+class RunArguments(TypedDict, total=False):
+    """The keyword arguments about running that every operation takes."""
+
+    workers: int | None
+    memory: int | str | None
+    temp_dir: Path | None
+    keep_temp: bool
+    split_size: int | str | None
+    overwrite: bool
+    stats: Path | None
+    progress: bool
+    attempts: int | None
+    task_timeout: float | None
+    fsync: bool
+    cluster: Any
+
+
+class Arguments(InputArguments, RunArguments, total=False):
+    pass
+
+
+class RunOptions(NamedTuple):
+    workers: int
+    memory: int
+    temp_dir: str
+    keep_temp: bool
+    split_size: int | None
+    overwrite: bool
+    stats: str
+    progress: bool
+    attempts: int
+    task_timeout: float | None
+    fsync: bool
+    cluster: Any
+    supervised: bool  # tasks must run where they can be ended and tried again
+
+
+def run_options(given: Arguments) -> RunOptions:
+    if unknown := given.keys() - Arguments.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    for name in ("workers", "attempts", "task_timeout"):
+        value: Any = given.get(name)
+        if value is not None and not value > 0:
+            raise Error(f"--{name.replace('_', '-')} is {value}; give a number above 0")
+    memory, split_size = given.get("memory"), given.get("split_size")
+    temp_dir = os.fspath(given.get("temp_dir") or "")
+    if temp_dir and not os.path.isdir(temp_dir):
+        raise Error(f"{temp_dir}: is not a directory; give --temp-dir one that exists")
+    return RunOptions(
+        workers=given.get("workers") or usable_cpus(),
+        memory=min(GB, available_memory() // 4)
+        if memory is None
+        else parse_size(memory, "--memory"),
+        temp_dir=temp_dir or os.environ.get("TMPDIR") or "/tmp",
+        keep_temp=given.get("keep_temp", False),
+        split_size=None if split_size is None else parse_size(split_size, "--split-size"),
+        overwrite=given.get("overwrite", False),
+        stats=os.fspath(given.get("stats") or ""),
+        progress=given.get("progress", False),
+        attempts=given.get("attempts") or 4,
+        task_timeout=given.get("task_timeout"),
+        fsync=given.get("fsync", False),
+        cluster=given.get("cluster"),
+        supervised=bool(given.get("task_timeout") or (given.get("attempts") or 1) > 1),
+    )
+
+
+def checked_parts(reducers: int | None, least: int = 1) -> int:
+    if reducers is not None and not least <= reducers <= MOST_PARTS:
+        raise Error(f"--reducers is {reducers}; give a number from {least} to {MOST_PARTS:,}")
+    return 1 if reducers is None else reducers
+
+
+def _read_words(path: str) -> list[str]:
+    with open(path) as file:
+        return file.read().split()
+
+
+def usable_cpus() -> int:
+    count = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    with suppress(OSError, ValueError):
+        quota, period = map(int, _read_words("/sys/fs/cgroup/cpu.max"))
+        count = min(count, -(-quota // period))
+    return count
+
+
+def available_memory() -> int:
+    available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):
+        words = _read_words("/proc/meminfo")
+        available = int(words[words.index("MemAvailable:") + 1]) * 1024
+    with suppress(OSError, ValueError):
+        available = min(available, int(_read_words("/sys/fs/cgroup/memory.max")[0]))
+    return available

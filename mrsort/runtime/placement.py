@@ -1,0 +1,100 @@
+"""Decides where a run's tasks and temporary files go: this process, forked workers or a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from mrsort.inputs.sources import Inputs, Source
+from mrsort.inputs.splits import Survey, survey_file
+from mrsort.outputs.base import Output
+from mrsort.outputs.fragments import Saving
+from mrsort.runtime import sizing
+from mrsort.runtime.executor import Executor, InlineExecutor, Listener
+from mrsort.runtime.options import RunOptions
+from mrsort.runtime.plan import Plan
+from mrsort.runtime.scheduler import Scheduler
+from mrsort.runtime.tasks import Setup
+from mrsort.shuffle.budget import Budget
+from mrsort.sizes import MB
+from mrsort.storage import SCRATCH_REMEDY, Folder, MemoryStore, Store
+from mrsort.workspace import Workspace, sweep
+
+
+class Placement(NamedTuple):
+    setup: Setup
+    executor: Executor
+    workers: int
+    split_size: int
+    survey: Callable[[Scheduler, Source, int], Iterable[Survey]]
+
+
+def place(
+    plan: Plan,
+    inputs: Inputs,
+    output: Output,
+    options: RunOptions,
+    listener: Listener,
+    stack: ExitStack,
+) -> Placement:
+    """What it opens, `stack` closes."""
+    sweep(options.temp_dir)
+    _keep_freed_memory()
+
+    def set_up(budget: Budget, scratch: Store) -> Setup:
+        saving = Saving(plan.encoding, output.compression)
+        return Setup(plan, inputs.options, budget, saving, scratch, output.staging)
+
+    budget = Budget(options.memory // options.workers)
+    if options.cluster is not None:
+        from mrsort.runtime.cluster import connect, survey_on_workers
+
+        cluster = connect(options, stack)
+        budget = Budget(options.memory // cluster.most_threads_on_a_host)
+        setup = set_up(budget, _scratch_folder(plan, options, stack))._replace(is_guest=True)
+        stack.callback(cluster.close)
+        cluster.prepare(setup, inputs.sources)
+        size = options.split_size or sizing.split_size(plan, inputs.total_size(), budget)
+        return Placement(setup, cluster, cluster.threads, size, survey_on_workers)
+
+    size = options.split_size or sizing.split_size(plan, inputs.total_size(), budget)
+    may_inline = not options.supervised and plan.runs != "commands"
+    small = may_inline and plan.runs == "kernel" and not options.keep_temp
+    if small and inputs.fit_within(min(size, options.memory // 16)):
+        store = MemoryStore(options.temp_dir, limit=max(options.memory // 4, MB))
+        stack.callback(store.close)
+        setup = set_up(Budget(options.memory), store)
+        return Placement(setup, InlineExecutor(setup, listener), 1, size, _survey_here)
+
+    setup = set_up(budget, _scratch_folder(plan, options, stack))
+    if may_inline and options.workers == 1:
+        return Placement(setup, InlineExecutor(setup, listener), 1, size, _survey_here)
+    from mrsort.runtime.forked import ForkedExecutor
+
+    executor = ForkedExecutor(setup, listener, options.workers, options.task_timeout)
+    stack.callback(executor.close)
+    return Placement(setup, executor, options.workers, size, _survey_here)
+
+
+def _scratch_folder(plan: Plan, options: RunOptions, stack: ExitStack) -> Folder:
+    workspace = Workspace(options.temp_dir)
+    folder = Folder(workspace.path, options.temp_dir, SCRATCH_REMEDY)
+    stack.callback(workspace.keep if options.keep_temp else workspace.remove)
+    try:
+        workspace.create()
+    except OSError as cause:
+        raise folder.refusal(cause) from None
+    plan.prepare(folder)
+    return folder
+
+
+def _survey_here(scheduler: Scheduler, source: Source, split_size: int) -> Iterator[Survey]:
+    for number, survey in enumerate(survey_file(source, split_size), 1):
+        yield survey
+        if number % 4 == 0:
+            scheduler.pump()
+
+
+def _keep_freed_memory() -> None:
+    """Once glibc has freed one large block, it stops returning smaller ones to the system, where
+    each chunk would have to be faulted in anew. Untouched, this one costs nothing."""
+    bytes(30 * MB)

@@ -1,0 +1,61 @@
+"""What an operation gives the engine, and what the engine gives it back within a task."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from mrsort.counters import Counters, Findings
+from mrsort.inputs.reader import SplitReader
+from mrsort.outputs.fragments import TaskFiles
+from mrsort.shuffle.budget import Budget
+from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.shuffle.order import ByteOrder
+from mrsort.storage import Folder, Store
+
+
+class Scope(NamedTuple):
+    """One attempt at one task."""
+
+    number: int  # of the split, or of the part
+    prefix: str  # for names in `scratch`
+    budget: Budget
+    scratch: Store
+    files: TaskFiles
+    counters: Counters
+    details: dict[str, Any]  # for the task's entry in the job record
+    pulse: Callable[[], None]  # raises if the task has been called off
+    is_guest: bool  # the process is not mrsort's own, so nothing ends what the task starts
+    begins_part: bool = True  # a part may be written by several tasks, one range each
+
+
+# Gives a reduce task's records, which were spilled in that order. Call it once.
+Merged = Callable[[ByteOrder], Iterator[bytes]]
+
+
+class Plan:
+    """Built in the main process. Workers get it by fork, or pickled on a cluster."""
+
+    name = ""
+    shuffle = Shuffle()
+    encoding = "utf-8"
+    output_format = ""
+    own_modules: Sequence[str] = ()  # of the user's, which a cluster's workers cannot import
+    whole_files = False  # no file is written by more than one task
+    # Users' code can crash, so a job forks even for small input, and commands even for one worker.
+    runs: Literal["kernel", "python", "commands"] = "kernel"
+
+    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> Any:
+        """Runs in a worker. What it returns goes to `mapped`."""
+        raise NotImplementedError
+
+    def reduce(self, merged: Merged, scope: Scope) -> None:
+        """Runs in a worker."""
+        raise NotImplementedError
+
+    def mapped(self, note: Any) -> None:
+        """Runs in the main process after each map task, in input order."""
+
+    def all_mapped(self, findings: Findings) -> None:
+        """Runs in the main process before the warnings are given."""
+
+    def prepare(self, scratch: Folder) -> None:
+        """Runs in the main process before any task, unless the run is too small for a folder."""

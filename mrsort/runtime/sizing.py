@@ -1,0 +1,35 @@
+"""How much work goes in a task. docs/cluster.md works these rules through for 10 TB."""
+
+from collections.abc import Sequence
+
+from mrsort.runtime.plan import Plan
+from mrsort.shuffle.budget import Budget
+from mrsort.shuffle.spill import Spill
+from mrsort.sizes import KB, MB
+
+SPLIT = 16 * MB
+LEAST_READ = 512 * KB  # from each run, by each range
+RANGE = 32 * MB
+
+
+def split_size(plan: Plan, total: int | None, budget: Budget) -> int:
+    """A split that fits the processor's cache sorts fastest, but each is one more run to merge."""
+    if total is None:
+        return max(MB, min(SPLIT, budget.buffer // 2))
+    if plan.runs != "kernel" and total < 32 * SPLIT:
+        return max(MB, total // 32)  # users' code is slow enough to be worth spreading
+    return max(MB, min(max(SPLIT, total // 128), budget.buffer // 2))
+
+
+def ranges_per_part(parts: int, workers: int, spills: Sequence[Spill]) -> int:
+    """Enough to keep the workers busy, but not so many that each reads crumbs of every run."""
+    if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
+        return 1
+    total = sum(spill.size for spill in spills)
+    rounds = max(1, round(total / max(RANGE, len(spills) * LEAST_READ) / workers))
+    return -(-rounds * workers // parts)
+
+
+def most_held(tasks: int, spills: Sequence[Spill]) -> int:
+    """Of one task's output, waiting for a stream. An ordinary task finishes below it."""
+    return max(4 * MB, 2 * sum(spill.size for spill in spills) // tasks)

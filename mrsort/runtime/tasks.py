@@ -1,0 +1,196 @@
+"""A task is a function of a small description that returns a small result. Data moves in files."""
+
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+from mrsort._kernel import native as kernel
+from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters, Findings
+from mrsort.errors import Error
+from mrsort.inputs.options import InputOptions
+from mrsort.inputs.reader import SplitReader
+from mrsort.inputs.splits import Split
+from mrsort.outputs.fragments import Fragment, Saving, TaskFiles, compression_of
+from mrsort.runtime.plan import Plan, Scope
+from mrsort.shuffle.budget import Budget
+from mrsort.shuffle.collector import Collector, release_buffers
+from mrsort.shuffle.cuts import Range, Samples, find_segments
+from mrsort.shuffle.merge import Merge
+from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.spill import Spill
+from mrsort.storage import Store
+
+
+class Link(NamedTuple):
+    """A running task's line to the main process."""
+
+    advance: Callable[[int], None]  # tells it of the bytes that the task gets through
+    hand_over: Callable[[Fragment], bool]  # waits until it takes this output, or refuses it
+
+
+class Setup(NamedTuple):
+    """What all tasks of a run share."""
+
+    plan: Plan
+    input_options: InputOptions
+    budget: Budget
+    saving: Saving
+    scratch: Store
+    staging: Store | None
+    is_guest: bool = False
+
+    def scope(self, task: "MapTask | ReduceTask", counters: Counters, link: Link) -> Scope:
+        prefix = f"{task.kind}-{task.number:05}-{os.urandom(4).hex()}"
+        store = self.staging if task.staged and self.staging else self.scratch
+        return Scope(
+            number=task.number,
+            prefix=prefix,
+            budget=self.budget,
+            scratch=self.scratch,
+            files=TaskFiles(store, prefix, self.saving),
+            counters=counters,
+            details={},
+            pulse=partial(link.advance, 0),
+            is_guest=self.is_guest,
+        )
+
+
+class Task(Protocol):
+    @property
+    def kind(self) -> str: ...
+    @property
+    def number(self) -> int: ...
+    def run(self, setup: Setup, link: Link) -> Any: ...
+
+
+class MapResult(NamedTuple):
+    counters: Counters
+    fragments: list[Fragment]
+    spills: list[Spill]
+    samples: list[Samples]
+    findings: Findings
+    rejects: list[Fragment]
+    note: Any
+    details: dict[str, Any]
+
+
+class MapTask(NamedTuple):
+    number: int
+    split: Split
+    staged: bool  # its files go straight to the output's own file system
+
+    @property
+    def kind(self) -> str:
+        return "map"
+
+    def run(self, setup: Setup, link: Link) -> MapResult:
+        def reject(row: bytes) -> None:
+            if setup.input_options.rejects:
+                rejects.write("rejects", row)
+
+        reader = SplitReader(
+            self.split, setup.input_options, setup.scratch, advance=link.advance, reject=reject
+        )
+        scope = setup.scope(self, reader.counters, link)
+        saving = Saving(self.split.source.encoding, compression_of(setup.input_options.rejects))
+        rejects = TaskFiles(setup.scratch, f"{scope.prefix}-rejects", saving)
+        collector = Collector(
+            self.number, setup.plan.shuffle, setup.budget, setup.scratch, scope.counters
+        )
+        try:
+            note = setup.plan.map(reader, collector, scope)
+            collector.finish()
+            return MapResult(
+                scope.counters,
+                scope.files.finish(),
+                collector.spills,
+                collector.samples,
+                reader.findings,
+                rejects.finish(),
+                note,
+                scope.details | {"spills": len(collector.spills)},
+            )
+        except Error:
+            self.split.source.check_unchanged()  # which would explain whatever went wrong
+            raise
+        finally:
+            scope.files.abandon()
+            rejects.abandon()
+
+
+class ReduceResult(NamedTuple):
+    counters: Counters
+    fragments: list[Fragment]
+    details: dict[str, Any]
+
+
+class ReduceTask(NamedTuple):
+    number: int
+    part: int
+    wanted: Range
+    spills: Sequence[Spill]
+    begins_part: bool
+    staged: bool
+    most_held: int  # of output for a stream, past which the task waits for the reader; or 0
+
+    @property
+    def kind(self) -> str:
+        return "reduce"
+
+    def run(self, setup: Setup, link: Link) -> ReduceResult:
+        release_buffers()
+        counters = Counters()
+        scope = setup.scope(self, counters, link)
+        scope = scope._replace(number=self.part, begins_part=self.begins_part)
+        if self.most_held:
+            scope.files.hand_over_early(link.hand_over, self.most_held)
+        merge = Merge(setup.scratch, setup.budget, counters, scope.prefix)
+
+        def counted() -> Iterator[bytes]:
+            for block in merge.blocks(find_segments(setup.scratch, self.spills, self.wanted)):
+                counters.add(REDUCE_INPUT_RECORDS, kernel.measure(block)[0])
+                counters.add(REDUCE_SHUFFLE_BYTES, len(block))
+                link.advance(len(block))
+                yield block
+
+        def merged(order: ByteOrder) -> Iterator[bytes]:
+            merge.order = order
+            return (block for block in blocks)  # the plan may close this, but not `blocks`
+
+        blocks = counted()
+        try:
+            setup.plan.reduce(merged, scope)
+            for _ in blocks:  # read to the end, so that the count can be checked
+                pass
+            return ReduceResult(
+                counters, scope.files.finish(), scope.details | {"merge_passes": merge.passes}
+            )
+        finally:
+            scope.files.abandon()
+
+
+class Outcome(NamedTuple):
+    """How one attempt ended: with a result, or with an error."""
+
+    worker: int
+    start: float
+    end: float
+    result: Any = None
+    error: Error | None = None
+
+
+def perform(setup: Setup, task: Task, worker: int, link: Link) -> Outcome:
+    start, result, error = time.time(), None, None
+    try:
+        result = task.run(setup, link)
+    except Error as known:
+        error = known
+    except MemoryError:
+        error = Error(f"{task.kind} task {task.number} ran out of memory; lower --memory or -j")
+    except BrokenPipeError:
+        raise
+    except OSError as cause:
+        error = Error(f"{task.kind} task {task.number} failed: {cause}")
+    return Outcome(worker, start, time.time(), result, error)

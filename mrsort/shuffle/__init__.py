@@ -1,0 +1,1 @@
+"""Records to sorted groups: collect, spill, cut, merge and combine."""

@@ -1,0 +1,74 @@
+"""The reduce side of the shuffle: merges any number of runs within the memory budget.
+
+A merge holds one block of each run, so its fan-in is the buffer over the runs' largest blocks.
+While there are more runs than that, neighbours are merged into longer runs on disk, and only as
+many as it takes. Runs stay in input order throughout and ties go to the earlier one, so the result
+does not depend on how many passes there were.
+"""
+
+from collections.abc import Iterator
+
+from mrsort.counters import SPILLED_RECORDS, Counters
+from mrsort.shuffle.budget import Budget
+from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
+from mrsort.sizes import KB
+from mrsort.storage import Store
+
+MOST_RUNS = 1024
+RUN_OVERHEAD = KB
+
+
+class Merge:
+    """`prefix` begins the names of its own spills, and must be this attempt's alone."""
+
+    def __init__(self, store: Store, budget: Budget, counters: Counters, prefix: str) -> None:
+        self.order = ByteOrder()
+        self.passes = 0
+        self._store, self._budget, self._counters, self._prefix = store, budget, counters, prefix
+        self._written = 0
+
+    def blocks(self, runs: list[Segment]) -> Iterator[bytes]:
+        while len(runs) > 2 and self._cost(runs) > self._budget.buffer:
+            runs = self._pass(runs)
+            self.passes += 1
+        self.passes += 1
+        yield from self._merged(runs)
+
+    def _cost(self, runs: list[Segment]) -> int:
+        least = self._budget.buffer // MOST_RUNS
+        return sum(
+            max(least, run.spill.largest_block * self.order.expansion + RUN_OVERHEAD)
+            for run in runs
+        )
+
+    def _pass(self, runs: list[Segment]) -> list[Segment]:
+        buffer = self._budget.buffer
+        excess = self._cost(runs) - buffer
+        result: list[Segment] = []
+        start = 0
+        while excess > 0 and start + 1 < len(runs):
+            stop, cost = start + 2, self._cost(runs[start : start + 2])
+            enough = min(buffer, excess + 2 * cost)
+            while stop < len(runs) and (cost := cost + self._cost([runs[stop]])) <= enough:
+                stop += 1
+            result.append(self._merge_to_disk(runs[start:stop]))
+            excess -= self._cost(runs[start:stop]) - self._cost(result[-1:])
+            start = stop
+        return result + runs[start:]
+
+    def _merge_to_disk(self, runs: list[Segment]) -> Segment:
+        self._written += 1
+        name = f"{self._prefix}-merge-{self._written}.spill"
+        with SpillWriter(self._store, name, indexed=False) as writer:
+            for block in self._merged(runs):
+                self._counters.add(SPILLED_RECORDS, writer.add(block))
+            return writer.finish()
+
+    def _merged(self, runs: list[Segment]) -> Iterator[bytes]:
+        yield from self.order.merge(
+            [read_segment(self._store, run) for run in runs], self._budget.block
+        )
+        for run in runs:
+            if run.spill.name.startswith(self._prefix):
+                self._store.remove(run.spill.name)

@@ -1,0 +1,153 @@
+"""The spill file: a header, checksummed blocks of sorted records, an index and a footer.
+
+All four are msgpack. docs/formats.md has the layout.
+"""
+
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, Self
+
+import msgpack
+from xxhash import xxh3_64_intdigest as checksum
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import DamagedSpillError
+from mrsort.storage import Reader, Store
+
+HEADER = msgpack.packb({"mrsort": "spill", "format": 1})
+# [size, checksum, [records...]] and [index offset, checksum], with fixed-width numbers.
+BLOCK_HEAD = struct.Struct(">BBIBQBI")
+FOOTER = struct.Struct(">BBQBQ")
+
+
+class Spill(NamedTuple):
+    """What the main process knows of a spill. The index stays in the file."""
+
+    name: str
+    size: int
+    records: int
+    largest_block: int
+
+
+class Index(NamedTuple):
+    """One item for each block. The last two have one more, for the end."""
+
+    partitions: list[int]
+    first_keys: list[bytes]
+    offsets: list[int]
+    records_before: list[int]
+
+    def blocks_of(self, partition: int) -> range:
+        return range(
+            bisect_left(self.partitions, partition), bisect_right(self.partitions, partition)
+        )
+
+
+class Segment(NamedTuple):
+    """The blocks of a spill between two offsets, with the first and the last perhaps trimmed."""
+
+    spill: Spill
+    start: int
+    stop: int
+    skip: int = 0  # bytes of the first block's records
+    keep: int | None = None  # bytes of the last block's
+
+
+def _block_head(block: bytes, count: int, offset: int) -> bytes:
+    # The seed ties the checksum to the block's place and count too.
+    return BLOCK_HEAD.pack(
+        0x93, 0xCE, len(block), 0xCF, checksum(block, offset + count), 0xDD, count
+    )
+
+
+class SpillWriter:
+    """Blocks must come in order of partition. A spill that is only read whole needs no index."""
+
+    def __init__(self, store: Store, name: str, *, indexed: bool = True) -> None:
+        self._name, self._indexed = name, indexed
+        self._file = store.create(name)
+        self._index = Index([], [], [], [])
+        self._records = self._largest = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.abandon()
+
+    def abandon(self) -> None:
+        self._file.abandon()
+
+    def add(self, block: bytes, partition: int = 0) -> int:
+        """Returns the number of records in the block."""
+        count, offset = kernel.measure(block)[0], self._file.size or len(HEADER)
+        if self._indexed:
+            self._index.partitions.append(partition)
+            self._index.first_keys.extend(kernel.parts(block, kernel.PART_KEY, 0, 1, 1))
+            self._index.offsets.append(offset)
+            self._index.records_before.append(self._records)
+        self._write(_block_head(block, count, offset) + block)
+        self._records += count
+        self._largest = max(self._largest, len(block))
+        return count
+
+    def finish(self) -> Segment:
+        """Returns all of the spill."""
+        end = self._file.size or len(HEADER)
+        self._index.offsets.append(end)
+        self._index.records_before.append(self._records)
+        index = msgpack.packb(self._index._asdict())
+        self._write(index + FOOTER.pack(0x92, 0xCF, end, 0xCF, checksum(index, end)))
+        self._file.finish()
+        spill = Spill(self._name, self._file.size, self._records, self._largest)
+        return Segment(spill, len(HEADER), end)
+
+    def _write(self, data: bytes) -> None:
+        self._file.write(data if self._file.size else HEADER + data)
+
+
+@contextmanager
+def _opened(store: Store, name: str) -> Iterator[Reader]:
+    """A spill is open only while a block is read, so a merge needs one descriptor in all."""
+    try:
+        with store.open(name) as file:
+            yield file
+    except FileNotFoundError:
+        raise DamagedSpillError(name, "is missing") from None
+    except OSError as cause:
+        raise DamagedSpillError(name, f"cannot be read: {cause.strerror}") from None
+
+
+def read_index(store: Store, name: str) -> Index:
+    with _opened(store, name) as file:
+        end = file.size() - FOOTER.size
+        if end > 0 and file.read(0, len(HEADER)) == HEADER:
+            footer = file.read(end, FOOTER.size)
+            start = min(FOOTER.unpack(footer.ljust(FOOTER.size))[2], end)
+            index = file.read(start, end - start)
+            if footer == FOOTER.pack(0x92, 0xCF, start, 0xCF, checksum(index, start)):
+                return Index(**msgpack.unpackb(index))
+    raise DamagedSpillError(name, "has a damaged header or index")
+
+
+def read_block(store: Store, spill: Spill, offset: int) -> bytes:
+    with _opened(store, spill.name) as file:
+        head = file.read(offset, BLOCK_HEAD.size)
+        _, _, size, _, _, _, count = BLOCK_HEAD.unpack(head.ljust(BLOCK_HEAD.size))
+        block = file.read(offset + BLOCK_HEAD.size, min(size, spill.largest_block))
+    if head != _block_head(block, count, offset):
+        raise DamagedSpillError(spill.name, f"fails its checksum at byte {offset:,}")
+    return block
+
+
+def read_segment(store: Store, segment: Segment) -> Iterator[bytes]:
+    """Never yields an empty block."""
+    offset, skip = segment.start, segment.skip
+    while offset < segment.stop:
+        block = read_block(store, segment.spill, offset)
+        offset += BLOCK_HEAD.size + len(block)
+        block, skip = block[skip : segment.keep if offset == segment.stop else None], 0
+        if block:
+            yield block
