@@ -6,7 +6,7 @@ Spills, pieces of a pipe and tasks' output all go through a `Store`, and inputs 
 import errno
 import os
 from contextlib import suppress
-from typing import IO, Protocol, Self
+from typing import Protocol, Self
 
 from mrsort.errors import Error
 
@@ -26,6 +26,39 @@ def write_all(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(descriptor, rest) :]
+
+
+class AlignedWriter:
+    """Writes from `offset` on, in pieces that end at multiples of 256 KB. Those fill large pages
+    of the page cache, which are half the cost to write, to read and to delete."""
+
+    PIECE = 256 << 10
+
+    def __init__(self, descriptor: int, offset: int = 0) -> None:
+        self.descriptor = descriptor
+        self._held: list[bytes | memoryview] = []
+        self._start = self._end = offset
+
+    def write(self, data: bytes) -> None:
+        self._held.append(data)
+        self._end += len(data)
+        over = self._end % self.PIECE
+        if self._end - over > self._start:
+            view = memoryview(data)
+            self._held[-1], rest = view[: len(data) - over], view[len(data) - over :]
+            self._send(self._end - over)
+            self._held.append(rest)
+        elif len(self._held) > 100:
+            self._held = [b"".join(self._held)]
+
+    def flush(self) -> None:
+        self._send(self._end)
+
+    def _send(self, stop: int) -> None:
+        while self._start < stop:
+            sent = os.pwritev(self.descriptor, self._held, self._start)
+            self._start += sent
+            self._held = [b"".join(self._held)[sent:]] if self._start < stop else []
 
 
 class Reader:
@@ -58,8 +91,11 @@ class Writer(Protocol):
         """Does nothing to a finished file."""
 
 
-class Store(Protocol):
+class Destination(Protocol):
     def create(self, name: str) -> Writer: ...
+
+
+class Store(Destination, Protocol):
     def open(self, name: str) -> Reader: ...
     def remove(self, name: str) -> None: ...
 
@@ -83,82 +119,95 @@ class Folder:
         with suppress(FileNotFoundError):
             os.unlink(self.locate(name))
 
+    def discard(self, name: str, start: int, stop: int) -> None:
+        """Frees these bytes of a file, where the system can. They then read as zeros."""
+        import mmap
+
+        with (
+            suppress(OSError, ValueError, AttributeError),
+            open(self.locate(name), "r+b", 0) as file,
+        ):
+            with mmap.mmap(file.fileno(), stop - start, offset=start) as view:
+                view.madvise(mmap.MADV_REMOVE)
+
     def refusal(self, cause: OSError) -> Error:
         return write_error(self.place, cause, self.remedy)
 
 
 class _FolderWriter:
-    def __init__(self, folder: Folder, name: str) -> None:
+    def __init__(self, folder: Folder, name: str, offset: int | None = None) -> None:
         self.size = 0
         self._folder, self._name = folder, name
         # Two attempts at one task may write the same name at once.
-        self._draft = f"{name}.{os.urandom(4).hex()}.draft"
+        self._draft = f"{name}.{os.urandom(4).hex()}.draft" if offset is None else ""
         try:
-            self._descriptor = os.open(folder.locate(self._draft), os.O_WRONLY | os.O_CREAT, 0o666)
+            descriptor = os.open(
+                folder.locate(self._draft or name), os.O_WRONLY | os.O_CREAT, 0o666
+            )
         except OSError as cause:
             raise folder.refusal(cause) from None
+        self._file, self._is_open = AlignedWriter(descriptor, offset or 0), True
 
     def write(self, data: bytes) -> None:
         try:
-            write_all(self._descriptor, data)
+            self._file.write(data)
         except OSError as cause:
             raise self._folder.refusal(cause) from None
         self.size += len(data)
 
     def finish(self) -> None:
-        descriptor, self._descriptor = self._descriptor, -1
         try:
-            os.close(descriptor)
-            os.rename(self._folder.locate(self._draft), self._folder.locate(self._name))
+            self._file.flush()
+            self._is_open = False
+            os.close(self._file.descriptor)
+            if self._draft:
+                os.rename(self._folder.locate(self._draft), self._folder.locate(self._name))
         except OSError as cause:
             raise self._folder.refusal(cause) from None
 
     def abandon(self) -> None:
-        descriptor, self._descriptor = self._descriptor, -1
-        if descriptor >= 0:
+        if self._is_open:
+            self._is_open = False
             with suppress(OSError):
-                os.close(descriptor)
-            self._folder.remove(self._draft)
+                os.close(self._file.descriptor)
+            if self._draft:
+                self._folder.remove(self._draft)
+
+
+class Slot:
+    """A place in a file that tasks write side by side. It stands in for a folder of one file."""
+
+    def __init__(self, folder: Folder, name: str, offset: int) -> None:
+        self._folder, self._name, self._offset = folder, name, offset
+
+    def create(self, name: str) -> Writer:
+        return _FolderWriter(self._folder, self._name, self._offset)
 
 
 class MemoryStore:
-    """Files for a small run in one process. One that outgrows `limit` moves to `overflow`."""
+    """Files for a small run in one process."""
 
-    def __init__(self, overflow: str, limit: int) -> None:
-        self.overflow, self.limit = overflow, limit
-        self.files: dict[str, IO[bytes]] = {}
+    def __init__(self) -> None:
+        self._files: dict[str, bytearray] = {}
 
     def create(self, name: str) -> Writer:
-        return _MemoryWriter(self, name)
+        self._files[name] = bytearray()
+        return _MemoryFile(self._files[name])
 
     def open(self, name: str) -> Reader:
-        return _MemoryReader(self.files[name])
+        return _MemoryReader(self._files[name])
 
     def remove(self, name: str) -> None:
-        if file := self.files.pop(name, None):
-            with suppress(OSError):
-                file.close()
-
-    def close(self) -> None:
-        for name in list(self.files):
-            self.remove(name)
+        self._files.pop(name, None)
 
 
-class _MemoryWriter:
-    def __init__(self, store: MemoryStore, name: str) -> None:
-        from tempfile import SpooledTemporaryFile
-
-        self.size = 0
-        self._store = store
-        self._file = SpooledTemporaryFile(store.limit, dir=store.overflow)  # noqa: SIM115
-        store.files[name] = self._file
+class _MemoryFile:
+    def __init__(self, content: bytearray) -> None:
+        self.size, self._content = 0, content
 
     def write(self, data: bytes) -> None:
-        try:
-            self.size += self._file.write(data)
-            self._file.flush()
-        except OSError as cause:
-            raise write_error(self._store.overflow, cause, SCRATCH_REMEDY) from None
+        self._content += data
+        self.size += len(data)
 
     def finish(self) -> None:
         pass
@@ -168,15 +217,14 @@ class _MemoryWriter:
 
 
 class _MemoryReader(Reader):
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, content: bytearray) -> None:
+        self._content = content
 
     def read(self, offset: int, size: int) -> bytes:
-        self._file.seek(offset)
-        return self._file.read(size)
+        return bytes(self._content[offset : offset + size])
 
     def size(self) -> int:
-        return self._file.seek(0, os.SEEK_END)
+        return len(self._content)
 
     def __exit__(self, *_: object) -> None:
         pass

@@ -289,7 +289,7 @@ FUNCTION(measure) {
     for (Slice rest = block; rest.size; count++) {
         if (!record_next(&rest, &record)) return refuse("malformed record");
         last = (size_t)(record.whole.data - block.data);
-        payload += record.key.size + record.value.size;
+        payload += record.value.size;
     }
     return Py_BuildValue("nnn", COUNT(count), COUNT(last), COUNT(payload));
 }

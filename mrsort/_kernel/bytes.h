@@ -83,6 +83,13 @@ static inline uint8_t *put_big_endian(uint8_t *out, uint64_t value, int size) {
     return out;
 }
 
+/* Eight bytes, with the first as the lowest. */
+static inline uint64_t get_word(const uint8_t *in) {
+    uint64_t word;
+    memcpy(&word, in, 8);
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
+}
+
 static inline uint64_t get_big_endian(const uint8_t *in, size_t size) {
     uint64_t value = 0;
     while (size--) value = value << 8 | *in++;

@@ -133,14 +133,28 @@ static inline bool store_number(Number number, bool as_float, void *value) {
     return as_float || !fraction.size;
 }
 
-void read_numbers(const Table *table, size_t mark, uint8_t point, bool as_float, void *values,
+static inline int64_t short_integer_value(ShortInteger number) {
+    uint64_t pairs = digit_pairs(number.digits);
+    uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
+    int64_t value = (int64_t)((fours & 0xffff) * 10000 + (fours >> 32));
+    return (value ^ -(int64_t)number.negative) + number.negative;
+}
+
+void read_numbers(const Table *shared, size_t mark, uint8_t point, bool as_float, void *values,
                   uint8_t *outcomes) {
+    const Table own = *shared, *table = &own; /* a copy cannot alias the output */
     Buffer spare = {0};
     for (size_t row = 0; row < table->rows; row++) {
-        Slice text = trim(table_cell(table, table_row(table, row), mark, &spare));
         int64_t *value = (int64_t *)values + row;
-        Number number;
+        ShortInteger small;
         outcomes[row] = CELL_READ;
+        if (parse_short_integer(table, table_span(table, table_row(table, row), mark, mark + 1), &small)) {
+            if (as_float) *(double *)value = (double)short_integer_value(small);
+            else *value = short_integer_value(small);
+            continue;
+        }
+        Slice text = trim(table_cell(table, table_row(table, row), mark, &spare));
+        Number number;
         if (parse_number(text, point, &number) && store_number(number, as_float, value)) continue;
         *value = 0;
         bool missing = (!text.size || is_missing_marker(text)) && !spare.failed;

@@ -37,9 +37,12 @@ static inline Slice table_span(const Table *table, const uint32_t *row, size_t f
 /* The result may lie in `spare`, until that is used again. */
 Slice unquote(Slice cell, Buffer *spare);
 
+static inline Slice table_text(const Table *table, Slice span, Buffer *spare) {
+    return table->quoting && span.size && span.data[0] == '"' ? unquote(span, spare) : span;
+}
+
 static inline Slice table_cell(const Table *table, const uint32_t *row, size_t mark, Buffer *spare) {
-    Slice cell = table_span(table, row, mark, mark + 1);
-    return table->quoting && cell.size && cell.data[0] == '"' ? unquote(cell, spare) : cell;
+    return table_text(table, table_span(table, row, mark, mark + 1), spare);
 }
 
 static inline bool is_space(uint8_t byte) {
@@ -93,6 +96,28 @@ ALWAYS_INLINE bool parse_number(Slice text, uint8_t point, Number *number) {
         number->exponent = negative ? -append_digits(0, digits) : append_digits(0, digits);
     }
     return !text.size;
+}
+
+/* Eight digits, each the value of a byte. The lowest byte is the first, and may be a zero. */
+typedef struct {
+    uint64_t digits;
+    bool negative;
+} ShortInteger;
+
+/* Most numbers are a few digits and perhaps a minus. Their lengths and signs cannot be predicted,
+ * so they are read with no branch on either. `span` is a raw cell of the table. */
+ALWAYS_INLINE bool parse_short_integer(const Table *table, Slice span, ShortInteger *number) {
+    if (span.size - 1 >= 8 || table->data.data + table->data.size - span.data < 8) return false;
+    uint64_t word = get_word(span.data);
+    number->negative = ((uint8_t)word == '-') & (span.size > 1);
+    word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative)) << (64 - 8 * span.size);
+    number->digits = word;
+    return !(((word + 0x7676767676767676) | word) & 0x8080808080808080);
+}
+
+/* Each two digits as their value, in 16 bits. */
+static inline uint64_t digit_pairs(uint64_t digits) {
+    return (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
 }
 
 /* YYYY-MM-DD, then perhaps a time, then perhaps an offset. No offset means UTC. */

@@ -52,6 +52,21 @@ static inline void encode_number(Buffer *key, const Number *number, unsigned fla
     finish_field(key, tag, out, mirrored);
 }
 
+/* The same bytes as `encode_number` gives, with no branch on the number. */
+void encode_short_integer(Buffer *key, ShortInteger number, unsigned flags) {
+    uint8_t *tag = buffer_room(key, 5);
+    if (!tag) return;
+    int zeros = __builtin_ctzll(number.digits | (uint64_t)1 << 63) / 8, nonzero = number.digits != 0;
+    uint64_t digits = number.digits >> 8 * zeros;
+    int pairs = 4 - __builtin_clzll(digits | 1) / 16;
+    uint64_t bytes = (2 * digit_pairs(digits) + 0x0001000100010001) ^ (uint64_t)1 << 16 * (pairs - 1);
+    int mirrored = -(number.negative != !!(flags & DESCENDING));
+    int step = (STEP_SHORT + 8 - zeros - LEAST_SHORT_EXPONENT) & -nonzero;
+    tag[0] = (uint8_t)(TAG_ZERO + ((step ^ mirrored) - mirrored));
+    for (int at = 0; at < 4; at++) tag[1 + at] = (uint8_t)(bytes >> 16 * at) ^ (uint8_t)mirrored;
+    key->size += (size_t)(1 + (pairs & -nonzero));
+}
+
 void encode_integer(Buffer *key, int64_t value) {
     uint8_t digits[20], *first = digits + sizeof digits;
     for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest; rest /= 10)

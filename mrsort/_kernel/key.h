@@ -40,6 +40,8 @@ void encode_missing(Buffer *key, unsigned flags);
 void encode_text(Buffer *key, Slice text, unsigned flags);
 void encode_integer(Buffer *key, int64_t value);
 
+void encode_short_integer(Buffer *key, ShortInteger number, unsigned flags);
+
 /* A plain number, `inf`, `-inf` or `nan`; an ISO date; or any bytes. False if it is not one. */
 bool encode_value(Buffer *key, Slice text, FieldType type, unsigned flags);
 

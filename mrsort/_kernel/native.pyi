@@ -50,7 +50,7 @@ def frame(columns: Sequence[Sequence[object]], values: list[bytes], group_fields
     """Records from lists of None, 64-bit int, str, bytes, or bytearray for an encoded field."""
 
 def measure(block: bytes, /) -> tuple[int, int, int]:
-    """How many records, the offset of the last, and the bytes of their keys and values."""
+    """How many records, the offset of the last, and the bytes of their values."""
 
 def parts(block: bytes, part: int, skip: int = 0, step: int = 1, most: int = ..., /) -> list[bytes]:
     """The group, key or value of each record, or of every `step`th."""

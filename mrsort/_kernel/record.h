@@ -76,12 +76,9 @@ static inline bool window_goes_on(uint64_t window) { return (window & 0xff) > WI
 
 /* The key must lie in a record that ends at `limit` or before. */
 ALWAYS_INLINE uint64_t key_window(Slice key, const uint8_t *limit) {
-    uint64_t word = 0;
-    if (limit - key.data >= 8) memcpy(&word, key.data, 8);
-    else memcpy(&word, key.data, key.size);
-#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
+    uint8_t padded[8] = {0};
+    if (limit - key.data < 8) key.data = memcpy(padded, key.data, key.size);
+    uint64_t word = __builtin_bswap64(get_word(key.data));
     return (word & ~(UINT64_MAX >> 8 * LESSER(key.size, WINDOW_BYTES))) | LESSER(key.size, 8);
 }
 

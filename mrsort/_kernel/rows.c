@@ -11,9 +11,13 @@ typedef struct {
 static inline void add_field(const Table *table, size_t row, const RecordShape *shape, size_t index,
                              Encoding *encoding, Workings *work) {
     const KeyField field = shape->fields[index];
-    Slice cell = table_cell(table, table_row(table, row), field.mark, &work->spare);
+    Slice cell = table_span(table, table_row(table, row), field.mark, field.mark + 1);
     size_t start = work->key.size;
-    if (!encode_cell(&work->key, cell, field.type, field.flags, (uint8_t)field.point)) {
+    ShortInteger small;
+    if (field.type == AS_NUMBER && parse_short_integer(table, cell, &small)) {
+        encode_short_integer(&work->key, small, field.flags);
+    } else if (cell = table_text(table, cell, &work->spare),
+               !encode_cell(&work->key, cell, field.type, field.flags, (uint8_t)field.point)) {
         if (work->answers_used == encoding->answer_count) {
             buffer_add_word(&encoding->hard, (uint32_t)row);
             buffer_add_word(&encoding->hard, (uint32_t)index);

@@ -21,7 +21,7 @@ static inline uint64_t match_word(uint64_t word, uint8_t wanted) {
 ALWAYS_INLINE Masks classify_portable(const uint8_t *bytes, Dialect dialect) {
     Masks masks = {0};
     for (int at = 0; at < 64; at += 8) {
-        uint64_t word = __builtin_bswap64(get_big_endian(bytes + at, 8));
+        uint64_t word = get_word(bytes + at);
         masks.separators |=
             (match_word(word, dialect.separator) | match_word(word, dialect.other_separator)) << at;
         masks.quotes |= match_word(word, '"') << at;

@@ -10,6 +10,8 @@ from mrsort.record import JobRecord
 from mrsort.storage import OUTPUT_REMEDY, Folder, write_error
 from mrsort.workspace import Workspace, sweep
 
+DRAFT = "new"
+
 
 class Output:
     """Takes fragments in order, and then commits. This one discards them."""
@@ -26,6 +28,10 @@ class Output:
 
     def adopt(self, fragment: Fragment) -> None:
         """Takes a fragment from `staging`, as the start of its file."""
+
+    def shared_file(self) -> tuple[Folder, str] | None:
+        """The one file of the output, if tasks may write it themselves."""
+        return None
 
     def spare(self, inputs: Iterable[str]) -> None:
         """Refuses if committing would delete one of these."""
@@ -66,7 +72,7 @@ class StagedOutput(Output):
         self.parent = os.path.dirname(self.target)
         self.workspace = Workspace(self.parent, hidden=True)
         self.staging = Folder(self.workspace.path, path, OUTPUT_REMEDY)
-        self.draft = self.staging.locate("new")
+        self.draft = self.staging.locate(DRAFT)
         sweep(self.parent)
 
     def close(self) -> None:

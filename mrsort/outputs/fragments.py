@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from mrsort.errors import TaskFailedError
 from mrsort.sizes import KB
-from mrsort.storage import Store, Writer
+from mrsort.storage import Destination, Store, Writer
 
 COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 
@@ -55,7 +55,7 @@ class Fragment(NamedTuple):
 class TaskFiles:
     """`prefix` begins the names in `store`, and must be this attempt's alone."""
 
-    def __init__(self, store: Store, prefix: str, saving: Saving) -> None:
+    def __init__(self, store: Destination, prefix: str, saving: Saving) -> None:
         self._store, self._prefix, self._saving = store, prefix, saving
         self._open: dict[str, _OpenFile] = {}
         self._done: list[Fragment] = []

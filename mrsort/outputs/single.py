@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from mrsort.errors import Error
-from mrsort.outputs.base import Output, StagedOutput, inherit_permissions, sync
+from mrsort.outputs.base import DRAFT, Output, StagedOutput, inherit_permissions, sync
 from mrsort.outputs.fragments import Fragment, compression_of
 from mrsort.record import JobRecord
-from mrsort.storage import write_all
+from mrsort.storage import Folder, write_all
 
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
@@ -97,6 +97,9 @@ class FileOutput(StagedOutput):
     def adopt(self, fragment: Fragment) -> None:
         with self.writing():
             os.rename(self.staging.locate(fragment.stored), self.draft)
+
+    def shared_file(self) -> tuple[Folder, str]:
+        return self.staging, DRAFT
 
     def commit(self, record: JobRecord, *, fsync: bool) -> None:
         self.write(())

@@ -11,7 +11,7 @@ from mrsort.errors import DamagedSpillError, Error
 from mrsort.inputs.sources import Inputs
 from mrsort.inputs.splits import cut_splits
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import Fragment, read_fragment
+from mrsort.outputs.fragments import Fragment, Saving, read_fragment
 from mrsort.outputs.single import open_single
 from mrsort.record import FORMAT, JobRecord, PartitionRecord, dump_record
 from mrsort.runtime import sizing
@@ -19,11 +19,13 @@ from mrsort.runtime.options import RunOptions
 from mrsort.runtime.placement import place
 from mrsort.runtime.plan import Plan
 from mrsort.runtime.progress import Progress
+from mrsort.runtime.reclaim import Reclaimer
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.tasks import MapResult, MapTask, ReduceResult, ReduceTask, Task
 from mrsort.shuffle.collector import release_buffers
 from mrsort.shuffle.cuts import Range, Samples, choose_ranges
 from mrsort.shuffle.spill import Spill
+from mrsort.storage import Folder
 
 
 def execute(plan: Plan, inputs: Inputs, output: Output, options: RunOptions) -> JobRecord:
@@ -76,7 +78,7 @@ class _Run:
         staged = self._output.is_directory
         tasks = (MapTask(number, split, staged) for number, split in enumerate(splits))
         result: MapResult
-        for task, result in self._scheduler.run(tasks, ahead=8 * self._place.executor.slots):
+        for task, result in self._scheduler.run(tasks, ahead=8 * self._scheduler.slots):
             if task.split.piece:
                 self._scratch.remove(task.split.piece)
             self._counters.merge(result.counters)
@@ -98,16 +100,21 @@ class _Run:
         if not self._plan.shuffle.parts:
             return
         self._progress.begin("reduce", sum(spill.size for spill in self._spills))
-        slots = self._place.executor.slots
+        slots = self._scheduler.slots
         # What is not staged waits in temporary files, so not much may be ahead of its turn.
         ahead = 8 * slots if self._output.is_directory else 2 * slots
+        reclaimer = Reclaimer(
+            None if self._options.keep_temp else self._scratch, self._scheduler.pump
+        )
         result: ReduceResult
         for task, result in self._scheduler.run(self._reduce_tasks(), ahead, self._repair):
             self._counters.merge(result.counters)
             self._partitions[task.part]["rows"] += result.counters[REDUCE_INPUT_RECORDS]
             self._partitions[task.part]["bytes"] += result.counters[REDUCE_SHUFFLE_BYTES]
-            self._deliver(result.fragments, self._output, staged=task.staged)
+            if not task.shared_file:
+                self._deliver(result.fragments, self._output, staged=task.staged)
             self._turn += 1
+            reclaimer.free(result.spent)
         written = sum(spill.records for spill in self._spills)
         if (read := self._counters[REDUCE_INPUT_RECORDS]) != written:
             raise Error(
@@ -119,14 +126,21 @@ class _Run:
         shuffle, each = self._plan.shuffle, 1
         ranges = [Range(partition) for partition in range(shuffle.parts)]
         if shuffle.ranged:
-            each = sizing.ranges_per_part(shuffle.parts, self._place.workers, self._spills)
+            if isinstance(self._scratch, Folder):  # where a range's output can wait for its turn
+                each = sizing.ranges_per_part(shuffle.parts, self._place.workers, self._spills)
             ranges = choose_ranges(self._samples, shuffle.parts * each, grouped=shuffle.grouped)
         self._samples = []
         most_held = sizing.most_held(len(ranges), self._spills) * self._output.is_stream
+        setup = self._place.setup
+        # Machines that share a file system may each cache a page, and undo each other's writes.
+        has_offsets = self._plan.preamble_size is not None and setup.saving == Saving()
+        shared_file = self._output.shared_file() if has_offsets and not setup.is_guest else None
         for number, wanted in enumerate(ranges):
             part, step = divmod(number, each)
             staged = bool(self._output.staging) and (not step or self._plan.whole_files)
-            yield ReduceTask(number, part, wanted, self._spills, not step, staged, most_held)
+            yield ReduceTask(
+                number, part, wanted, self._spills, not step, staged, shared_file, most_held
+            )
 
     def _repair(self, damage: DamagedSpillError, noticed_since: float) -> None:
         """Runs the map that made a spill again. It writes the same spills under the same names."""

@@ -46,23 +46,25 @@ def place(
 
     budget = Budget(options.memory // options.workers)
     if options.cluster is not None:
-        from mrsort.runtime.cluster import connect, survey_on_workers
+        from mrsort.runtime.cluster import ClusterExecutor, survey_on_workers
 
-        cluster = connect(options, stack)
+        cluster = ClusterExecutor(options, stack)
         budget = Budget(options.memory // cluster.most_threads_on_a_host)
         setup = set_up(budget, _scratch_folder(plan, options, stack))._replace(is_guest=True)
         stack.callback(cluster.close)
         cluster.prepare(setup, inputs.sources)
-        size = options.split_size or sizing.split_size(plan, inputs.total_size(), budget)
+        size = options.split_size or sizing.split_size(
+            plan, inputs.total_size(), budget, cluster.threads
+        )
         return Placement(setup, cluster, cluster.threads, size, survey_on_workers)
 
-    size = options.split_size or sizing.split_size(plan, inputs.total_size(), budget)
+    size = options.split_size or sizing.split_size(
+        plan, inputs.total_size(), budget, options.workers
+    )
     may_inline = not options.supervised and plan.runs != "commands"
     small = may_inline and plan.runs == "kernel" and not options.keep_temp
     if small and inputs.fit_within(min(size, options.memory // 16)):
-        store = MemoryStore(options.temp_dir, limit=max(options.memory // 4, MB))
-        stack.callback(store.close)
-        setup = set_up(Budget(options.memory), store)
+        setup = set_up(Budget(options.memory), MemoryStore())
         return Placement(setup, InlineExecutor(setup, listener), 1, size, _survey_here)
 
     setup = set_up(budget, _scratch_folder(plan, options, stack))

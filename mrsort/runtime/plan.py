@@ -39,6 +39,8 @@ class Plan:
     encoding = "utf-8"
     output_format = ""
     own_modules: Sequence[str] = ()  # of the user's, which a cluster's workers cannot import
+    # If a part is this many bytes and then the records' values, every range knows its offset.
+    preamble_size: int | None = None
     whole_files = False  # no file is written by more than one task
     # Users' code can crash, so a job forks even for small input, and commands even for one worker.
     runs: Literal["kernel", "python", "commands"] = "kernel"

@@ -33,6 +33,7 @@ class Scheduler:
         finished: Callable[[Task, Any], None],
     ) -> None:
         self.records: list[TaskRecord] = []
+        self.slots = executor.slots
         self._executor, self._attempts = executor, attempts
         self._tick, self._finished = tick, finished
         self._waiting: deque[_Entry] = deque()

@@ -12,12 +12,12 @@ LEAST_READ = 512 * KB  # from each run, by each range
 RANGE = 32 * MB
 
 
-def split_size(plan: Plan, total: int | None, budget: Budget) -> int:
+def split_size(plan: Plan, total: int | None, budget: Budget, workers: int) -> int:
     """A split that fits the processor's cache sorts fastest, but each is one more run to merge."""
     if total is None:
         return max(MB, min(SPLIT, budget.buffer // 2))
-    if plan.runs != "kernel" and total < 32 * SPLIT:
-        return max(MB, total // 32)  # users' code is slow enough to be worth spreading
+    if plan.runs != "kernel":  # users' code is slow enough to be worth spreading, and to start
+        return max(MB, min(total // max(16, 4 * workers), 8 * SPLIT))
     return max(MB, min(max(SPLIT, total // 128), budget.buffer // 2))
 
 

@@ -16,11 +16,11 @@ from mrsort.outputs.fragments import Fragment, Saving, TaskFiles, compression_of
 from mrsort.runtime.plan import Plan, Scope
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, release_buffers
-from mrsort.shuffle.cuts import Range, Samples, find_segments
+from mrsort.shuffle.cuts import Range, Samples, find_share
 from mrsort.shuffle.merge import Merge
 from mrsort.shuffle.order import ByteOrder
 from mrsort.shuffle.spill import Spill
-from mrsort.storage import Store
+from mrsort.storage import Folder, Slot, Store
 
 
 class Link(NamedTuple):
@@ -123,6 +123,7 @@ class MapTask(NamedTuple):
 class ReduceResult(NamedTuple):
     counters: Counters
     fragments: list[Fragment]
+    spent: dict[str, int]
     details: dict[str, Any]
 
 
@@ -133,6 +134,7 @@ class ReduceTask(NamedTuple):
     spills: Sequence[Spill]
     begins_part: bool
     staged: bool
+    shared_file: tuple[Folder, str] | None  # where it writes at its own offset, if it can
     most_held: int  # of output for a stream, past which the task waits for the reader; or 0
 
     @property
@@ -144,12 +146,17 @@ class ReduceTask(NamedTuple):
         counters = Counters()
         scope = setup.scope(self, counters, link)
         scope = scope._replace(number=self.part, begins_part=self.begins_part)
+        share = find_share(setup.scratch, self.spills, self.wanted)
+        if self.shared_file:
+            offset = share.values_before + (setup.plan.preamble_size or 0) * (not self.begins_part)
+            files = TaskFiles(Slot(*self.shared_file, offset), scope.prefix, setup.saving)
+            scope = scope._replace(files=files)
         if self.most_held:
             scope.files.hand_over_early(link.hand_over, self.most_held)
         merge = Merge(setup.scratch, setup.budget, counters, scope.prefix)
 
         def counted() -> Iterator[bytes]:
-            for block in merge.blocks(find_segments(setup.scratch, self.spills, self.wanted)):
+            for block in merge.blocks(share.segments):
                 counters.add(REDUCE_INPUT_RECORDS, kernel.measure(block)[0])
                 counters.add(REDUCE_SHUFFLE_BYTES, len(block))
                 link.advance(len(block))
@@ -164,9 +171,9 @@ class ReduceTask(NamedTuple):
             setup.plan.reduce(merged, scope)
             for _ in blocks:  # read to the end, so that the count can be checked
                 pass
-            return ReduceResult(
-                counters, scope.files.finish(), scope.details | {"merge_passes": merge.passes}
-            )
+            details = scope.details | {"merge_passes": merge.passes}
+            spent = {} if setup.is_guest else share.spent  # too much to send through a scheduler
+            return ReduceResult(counters, scope.files.finish(), spent, details)
         finally:
             scope.files.abandon()
 

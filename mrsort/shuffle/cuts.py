@@ -92,36 +92,50 @@ def choose_ranges(samples: Iterable[Samples], count: int, *, grouped: bool) -> l
     return ranges + [Range(partition=1)] * (count - len(ranges))
 
 
-def find_segments(store: Store, spills: Sequence[Spill], wanted: Range) -> list[Segment]:
-    """The part of each run that lies in the range, in run order."""
-    segments = []
+class Share(NamedTuple):
+    """The part of each run that lies in a range, in run order."""
+
+    segments: list[Segment]
+    values_before: int  # the bytes of all values below the range
+    spent: dict[str, int]  # in each spill, the offset below which no later range reads
+
+
+class _Place(NamedTuple):
+    block: int
+    offset: int | None  # in the block's records. None is their end
+    values_before: int
+
+
+def find_share(store: Store, spills: Sequence[Spill], wanted: Range) -> Share:
+    segments, before, spent = [], 0, {}
     for run, spill in enumerate(spills):
         index = read_index(store, spill.name)
-        blocks = index.blocks_of(wanted.partition)
-        if not blocks:
+        if not (blocks := index.blocks_of(wanted.partition)):
             continue
-        first, skip, last, keep = blocks[0], 0, blocks[-1], None
+        low = _Place(blocks[0], 0, index.values_before[blocks[0]])
+        high = _Place(blocks[-1], None, index.values_before[blocks[-1] + 1])
         if wanted.low:
-            first, skip = _locate(store, spill, index, run, wanted.low)
+            low = _locate(store, spill, index, run, wanted.low)
         if wanted.high:
-            last, keep = _locate(store, spill, index, run, wanted.high)
-        if (first, skip) != (last, keep):
-            segments.append(
-                Segment(spill, index.offsets[first], index.offsets[last + 1], skip, keep)
-            )
-    return segments
+            high = _locate(store, spill, index, run, wanted.high)
+        before += low.values_before
+        spent[spill.name] = index.offsets[high.block]
+        if low != high:
+            start, stop = index.offsets[low.block], index.offsets[high.block + 1]
+            segments.append(Segment(spill, start, stop, low.offset or 0, high.offset))
+    return Share(segments, before, spent)
 
 
-def _locate(store: Store, spill: Spill, index: Index, run: int, cut: Cut) -> tuple[int, int]:
-    """A block, and the offset in it of the first record that is not below the cut."""
+def _locate(store: Store, spill: Spill, index: Index, run: int, cut: Cut) -> _Place:
+    """The first record that is not below the cut."""
+    past_equal, most = run <= cut.run, spill.records
     if run == cut.run:
         number = bisect_right(index.records_before, cut.position) - 1
-        block = read_block(store, spill, index.offsets[number])
-        return number, kernel.seek(
-            block, cut.key, True, cut.position - index.records_before[number]
-        )
-    past_equal = run < cut.run
-    number = (bisect_right if past_equal else bisect_left)(index.first_keys, cut.key) - 1
+        most = cut.position - index.records_before[number]
+    else:
+        number = (bisect_right if past_equal else bisect_left)(index.first_keys, cut.key) - 1
     if number < 0:
-        return 0, 0
-    return number, kernel.seek(read_block(store, spill, index.offsets[number]), cut.key, past_equal)
+        return _Place(0, 0, 0)
+    block = read_block(store, spill, index.offsets[number])
+    offset = kernel.seek(block, cut.key, past_equal, most)
+    return _Place(number, offset, index.values_before[number] + kernel.measure(block[:offset])[2])

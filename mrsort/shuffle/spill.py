@@ -32,12 +32,13 @@ class Spill(NamedTuple):
 
 
 class Index(NamedTuple):
-    """One item for each block. The last two have one more, for the end."""
+    """One item for each block. The last three have one more, for the end."""
 
     partitions: list[int]
     first_keys: list[bytes]
     offsets: list[int]
     records_before: list[int]
+    values_before: list[int]  # in bytes
 
     def blocks_of(self, partition: int) -> range:
         return range(
@@ -68,8 +69,9 @@ class SpillWriter:
     def __init__(self, store: Store, name: str, *, indexed: bool = True) -> None:
         self._name, self._indexed = name, indexed
         self._file = store.create(name)
-        self._index = Index([], [], [], [])
-        self._records = self._largest = 0
+        self._index = Index([], [], [], [], [])
+        self._records = self._values = self._largest = 0
+        self._file.write(HEADER)
 
     def __enter__(self) -> Self:
         return self
@@ -82,30 +84,32 @@ class SpillWriter:
 
     def add(self, block: bytes, partition: int = 0) -> int:
         """Returns the number of records in the block."""
-        count, offset = kernel.measure(block)[0], self._file.size or len(HEADER)
+        (count, _, value_bytes), offset = kernel.measure(block), self._file.size
         if self._indexed:
             self._index.partitions.append(partition)
             self._index.first_keys.extend(kernel.parts(block, kernel.PART_KEY, 0, 1, 1))
-            self._index.offsets.append(offset)
-            self._index.records_before.append(self._records)
-        self._write(_block_head(block, count, offset) + block)
+            self._mark_place()
+        self._file.write(_block_head(block, count, offset))
+        self._file.write(block)
         self._records += count
+        self._values += value_bytes
         self._largest = max(self._largest, len(block))
         return count
 
     def finish(self) -> Segment:
         """Returns all of the spill."""
-        end = self._file.size or len(HEADER)
-        self._index.offsets.append(end)
-        self._index.records_before.append(self._records)
+        end = self._file.size
+        self._mark_place()
         index = msgpack.packb(self._index._asdict())
-        self._write(index + FOOTER.pack(0x92, 0xCF, end, 0xCF, checksum(index, end)))
+        self._file.write(index + FOOTER.pack(0x92, 0xCF, end, 0xCF, checksum(index, end)))
         self._file.finish()
         spill = Spill(self._name, self._file.size, self._records, self._largest)
         return Segment(spill, len(HEADER), end)
 
-    def _write(self, data: bytes) -> None:
-        self._file.write(data if self._file.size else HEADER + data)
+    def _mark_place(self) -> None:
+        self._index.offsets.append(self._file.size)
+        self._index.records_before.append(self._records)
+        self._index.values_before.append(self._values)
 
 
 @contextmanager

@@ -27,12 +27,14 @@ def has_unhashable_groups(job: Job) -> bool:
 class Emitter:
     def __init__(self, job: Job, collector: Collector, partitions: int, size: int) -> None:
         self.kinds = FieldKinds()
+        self.sums_added = 0
         self._job, self._collector, self._partitions, self._size = job, collector, partitions, size
         self._compares = defines(job, "compare")
         self._pack = Packer().pack
         self._chosen = BoundedCache(self._partition_of, weigh=len)
         self._keys: list[Any] = []
         self._payloads: list[bytes] = []
+        self._totals: dict[Any, int] = {}
         self._room = size
 
     def add(self, pairs: Iterable[Any] | None) -> None:
@@ -44,9 +46,23 @@ class Emitter:
             self._payloads.append(payload)
             self._room -= len(payload) + PAIR_OVERHEAD
             if self._room < 0:
-                self.flush()
+                self._flush()
 
-    def flush(self) -> None:
+    def add_sums(self, pairs: Iterable[tuple[Any, int]]) -> None:
+        """For SUM: the same few keys come in batch after batch, and need only one record each."""
+        totals = self._totals
+        for key, amount in pairs:
+            totals[key] = totals.get(key, 0) + amount
+        if len(totals) * 2 * PAIR_OVERHEAD > self._size:
+            self.finish()
+
+    def finish(self) -> None:
+        totals, self._totals = self._totals, {}
+        self.sums_added += len(totals)
+        self.add(totals.items())
+        self._flush()
+
+    def _flush(self) -> None:
         keys, payloads = self._keys, self._payloads
         self._keys, self._payloads, self._room = [], [], self._size
         if not keys:

@@ -14,7 +14,7 @@ from mrsort.counters import (
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.table import Table
 from mrsort.inputs.typed import Values, read_columns
-from mrsort.job import SUM, Job, Records, defines
+from mrsort.job import SUM, Job, Pair, Records, defines
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping
 from mrsort.operations.run.columns import LINE, Columns
@@ -54,12 +54,15 @@ class JobPlan(Plan):
         collector.order = grouping.order_of(job)
         if self._maker.combines and self.shuffle.parts:
             collector.combine = grouping.Combiner(job, scope.budget.block)
-            mapper.sums = job.combine == SUM and not defines(job, "compare")
+            if job.combine == SUM and not defines(job, "compare"):
+                mapper.take_sums = emitter.add_sums
         with blaming_job(mapper.place):
             mapper.run(self._columns[reader.source.number], scope)
-            emitter.flush()
+            emitter.finish()
             context.sink.flush()
-        scope.counters.add(MAP_OUTPUT_RECORDS, context.main_records)
+        summed_away = mapper.rows_summed - emitter.sums_added
+        scope.counters.add(MAP_OUTPUT_RECORDS, context.main_records + summed_away)
+        scope.counters.add(COMBINE_INPUT_RECORDS, summed_away)
         return emitter.kinds
 
     def mapped(self, note: FieldKinds) -> None:
@@ -93,7 +96,9 @@ class _Mapper:
     """Feeds one split to the job, and keeps track of where it is."""
 
     def __init__(self, job: Job, context: TaskContext, reader: SplitReader, take: Take) -> None:
-        self.sums = False  # batches may be summed before they become records
+        # If this is set, batches are summed before they become records.
+        self.take_sums: Callable[[list[Pair]], None] | None = None
+        self.rows_summed = 0
         self._job, self._context, self._reader, self._take = job, context, reader, take
         self._step, self._row = "setup", 0
         self._table: Table | None = None
@@ -141,7 +146,8 @@ class _Mapper:
 
         rows = self._table.count if self._table and self._step == "map_batch" else 1
         emission = Emission(key_columns, values, rows)
-        summed = emission.summed() if self.sums else None
-        self._take(emission.pairs() if summed is None else summed)
-        for counter in (MAP_OUTPUT_RECORDS, COMBINE_INPUT_RECORDS) if summed else ():
-            self._reader.counters.add(counter, emission.rows - len(summed or ()))
+        if self.take_sums and (summed := emission.summed()):
+            self.take_sums(summed)
+            self.rows_summed += emission.rows
+        else:
+            self._take(emission.pairs())

@@ -31,6 +31,8 @@ class SortPlan(Plan):
         self._keys = request.key_plan(fields, quoting=files.layout.dialect.quoting)
         self._writer = RowWriter(request, files, fields)
         self._check = OrderCheck(merging=True)
+        if not (request.one_row_a_key or request.top or self._writer.key_is_line):
+            self.preamble_size = len(files.layout.preamble)
 
     def describe_to(self, output: Output) -> None:
         if output.is_directory:

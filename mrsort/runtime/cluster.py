@@ -1,0 +1,277 @@
+"""The Dask executor. It runs the same tasks as the local one, and all data moves through storage.
+
+The run's setup is pickled once and goes to each worker as one Dask result. The scheduler reruns
+what a lost worker held, and that is harmless, since an attempt's files are its own or are the same
+bytes as the last attempt's. Dask cannot stop a running thread, so tasks watch for the scratch
+folder to vanish, or for a note in it, and stop themselves.
+"""
+
+import logging
+import os
+import queue
+import re
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple
+
+import mrsort
+from mrsort._kernel import native as kernel
+from mrsort.errors import Error, TaskFailedError
+from mrsort.inputs.sources import Source
+from mrsort.inputs.splits import Survey, survey_from_any_state
+from mrsort.runtime.options import RunOptions
+from mrsort.runtime.scheduler import Scheduler
+from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
+from mrsort.shuffle.collector import release_buffers
+from mrsort.storage import Folder
+
+try:
+    import cloudpickle
+    import distributed
+except ImportError:
+    raise Error("--cluster needs Dask; install it with: pip install 'mrsort[cluster]'") from None
+
+CONNECT_SECONDS = 5
+WORKERLESS_SECONDS = 30
+LOOK_EVERY = 0.2
+SURVEYS_A_TASK = 8
+
+
+class ClusterExecutor:
+    def __init__(self, options: RunOptions, stack: ExitStack) -> None:
+        self._client: Any = _connect(options.cluster, stack)
+        self._timeout = options.task_timeout
+        self._attempts: dict[int, Any] = {}  # their futures, by ticket
+        self._ended: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._numbers: dict[str, int] = {}
+        self._name = f"mrsort-{os.urandom(6).hex()}"
+        self._workers = self._await_workers(CONNECT_SECONDS)
+        self._due = time.monotonic() + 1
+        by_host: dict[str, int] = {}
+        for worker in self._workers.values():
+            by_host[worker["host"]] = by_host.get(worker["host"], 0) + worker["nthreads"]
+        self.threads, self.most_threads_on_a_host = sum(by_host.values()), max(by_host.values())
+        self.slots = 2 * self.threads  # one more each is on its way, to hide the scheduler's delay
+
+    def _ask(self, question: Any, *arguments: Any, **options: Any) -> Any:
+        try:
+            if self._client.status != "running":
+                raise OSError
+            return question(*arguments, **options)
+        except (OSError, RuntimeError, distributed.client.ClosedClientError):
+            raise Error("the connection to the cluster's scheduler was lost; run again") from None
+
+    def _await_workers(self, seconds: float) -> dict[str, Any]:
+        deadline = time.monotonic() + seconds
+        while not (workers := self._ask(self._client.scheduler_info, n_workers=-1)["workers"]):
+            if time.monotonic() > deadline:
+                raise Error("the cluster has no workers; start some with `dask worker`")
+            time.sleep(LOOK_EVERY)
+        return dict(workers)
+
+    def prepare(self, setup: Setup, sources: Sequence[Source]) -> None:
+        """Checks every worker, and sends the setup."""
+        assert isinstance(setup.scratch, Folder)
+        self._scratch = setup.scratch
+        needed = {source.path: source.name for source in sources if source.path}
+        for folder, what in ((setup.scratch, "--temp-dir"), (setup.staging, "the output")):
+            if isinstance(folder, Folder):
+                needed[folder.path] = f"{folder.place} ({what})"
+        answers = self._ask(self._client.run, _checker(), list(needed), on_error="return")
+        for address, answer in answers.items():
+            worker = f"the worker {self._workers.get(address, {}).get('name', '')} at {address}"
+            if isinstance(answer, OSError):
+                continue  # it has just left
+            version, unseen = ("none", []) if isinstance(answer, BaseException) else answer
+            if version != mrsort.__version__:
+                has = "no mrsort" if version == "none" else f"mrsort {version}"
+                raise Error(f"{worker} has {has}; install mrsort {mrsort.__version__} there")
+            if unseen:
+                raise Error(
+                    f"{worker} cannot see {needed[unseen[0]]}; "
+                    "use storage that every worker has at the same path"
+                )
+        self._setup = self._client.submit(_Holder, _pickle(setup), key=f"{self._name}-setup")
+
+    def start(self, ticket: int, task: Task) -> None:
+        key = f"{self._name}-{task.kind}-{ticket}"
+        attempt = _Attempt(ticket, task, bool(self._timeout))
+        future = self._ask(self._client.submit, attempt, self._setup, key=key, priority=-ticket)
+        self._attempts[ticket] = future
+        future.add_done_callback(lambda _: self._ended.put(ticket))
+
+    def wait(self, seconds: float) -> Iterator[tuple[int, Outcome]]:
+        with suppress(queue.Empty):
+            while True:
+                ticket, seconds = self._ended.get(timeout=seconds), 0
+                if future := self._attempts.pop(ticket, None):
+                    yield ticket, self._outcome(future)
+        if time.monotonic() > self._due:
+            self._await_workers(WORKERLESS_SECONDS)
+            yield from self._overdue() if self._timeout else ()
+            self._due = time.monotonic() + min(1, self._timeout or 1)
+
+    def _outcome(self, future: Any) -> Outcome:
+        try:
+            address, outcome = future.result()
+        except Exception as cause:
+            if self._client.status != "running":
+                raise Error(
+                    "the connection to the cluster's scheduler was lost; run again"
+                ) from None
+            lost = isinstance(cause, distributed.KilledWorker)
+            return _failure(
+                "its workers kept dying" if lost else f"{type(cause).__name__}: {cause}"
+            )
+        finally:
+            future.release()
+        number = self._numbers.setdefault(address, len(self._numbers))
+        return Outcome(number, *outcome[1:])
+
+    def _overdue(self) -> Iterator[tuple[int, Outcome]]:
+        """An attempt leaves a note when it begins. Taking the note away tells it to stop."""
+        for ticket in list(self._attempts):
+            with suppress(FileNotFoundError):
+                began = os.stat(self._scratch.locate(_note(ticket))).st_mtime
+                if time.time() - began > (self._timeout or 0):
+                    self._scratch.remove(_note(ticket))
+                    self._attempts.pop(ticket).cancel()
+                    yield (
+                        ticket,
+                        _failure(f"it timed out after {self._timeout:g} s (--task-timeout)"),
+                    )
+
+    def close(self) -> None:
+        with suppress(Error):
+            self._ask(self._client.cancel, list(self._attempts.values()))
+        self._attempts.clear()
+        self._setup = None
+
+
+def _failure(reason: str) -> Outcome:
+    return Outcome(0, time.time(), time.time(), error=TaskFailedError(reason))
+
+
+def _note(ticket: int) -> str:
+    return f"attempt-{ticket}"
+
+
+def _connect(cluster: Any, stack: ExitStack) -> Any:
+    if isinstance(cluster, distributed.Client):
+        return cluster
+    # What goes wrong is said once, in mrsort's words.
+    log = logging.getLogger("distributed")
+    stack.callback(log.setLevel, log.level)
+    log.setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as cause:
+        address = str(cluster)
+        reason = str(cause.__cause__ or cause).rpartition(">: ")[2]
+        if secret := re.search("([^/]+)@", address):
+            address, reason = address.replace(secret[0], ""), type(cause).__name__
+        raise Error(
+            f"cannot reach a Dask scheduler at {address.partition('?')[0]} ({reason}); "
+            "check the address, and Dask's TLS settings"
+        ) from None
+    stack.callback(client.close, timeout=1)
+    return client
+
+
+def _checker() -> Any:
+    """An inner function is sent as code, so it runs on a worker that has no mrsort."""
+
+    def check(paths: list[str]) -> tuple[str, list[str]]:
+        import mrsort
+
+        return mrsort.__version__, [path for path in paths if not os.access(path, os.R_OK)]
+
+    return check
+
+
+def _pickle(setup: Setup) -> bytes:
+    modules = [sys.modules[name] for name in setup.plan.own_modules]
+    with ExitStack() as stack:
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            return bytes(cloudpickle.dumps(setup))
+        except Exception as cause:
+            raise Error(
+                f"the job cannot be sent to the workers ({cause}); open such things in its setup"
+            ) from None
+
+
+class _Holder:
+    """Keeps the setup as bytes between workers, and opens it once on each."""
+
+    def __init__(self, pickled: bytes) -> None:
+        self._pickled = pickled
+        self._setup: Setup | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Holder, (self._pickled,)
+
+    def open(self) -> Setup:
+        self._setup = self._setup or cloudpickle.loads(self._pickled)
+        return self._setup
+
+    def __del__(self) -> None:
+        release_buffers()
+
+
+class _Attempt:
+    """Runs on a worker. As a plain object, it keeps Dask from looking into the task's tuples."""
+
+    def __init__(self, ticket: int, task: Task, timed: bool) -> None:
+        self._ticket, self._task, self._timed = ticket, task, timed
+
+    def __call__(self, holder: _Holder) -> tuple[str, Outcome]:
+        setup, due = holder.open(), 0.0
+        assert isinstance(setup.scratch, Folder)
+        watched = setup.scratch.locate(_note(self._ticket) if self._timed else "")
+        if self._timed:
+            setup.scratch.create(_note(self._ticket)).finish()
+
+        def advance(_: int) -> None:
+            nonlocal due
+            if time.monotonic() > due:
+                due = time.monotonic() + LOOK_EVERY
+                if not os.path.exists(watched):
+                    raise TaskFailedError("it was called off, or cannot see --temp-dir")
+
+        outcome = perform(setup, self._task, 0, Link(advance, hand_over=lambda _: False))
+        return distributed.get_worker().address, outcome
+
+
+class SurveyTask(NamedTuple):
+    number: int
+    source: Source
+    stretches: list[tuple[int, int]]
+
+    @property
+    def kind(self) -> str:
+        return "survey"
+
+    def run(self, setup: Setup, link: Link) -> list[dict[int, Survey]]:
+        return [survey_from_any_state(self.source, *stretch) for stretch in self.stretches]
+
+
+def survey_on_workers(scheduler: Scheduler, source: Source, split_size: int) -> Iterator[Survey]:
+    """The workers read the file, and this process only follows the states from one to the next."""
+    first = len(source.layout.preamble)
+    end, state = first + (source.size or 0), kernel.AT_CELL_START
+    starts = range(first, end, split_size)
+    tasks = (
+        SurveyTask(
+            at, source, [(s, min(s + split_size, end)) for s in starts[at : at + SURVEYS_A_TASK]]
+        )
+        for at in range(0, len(starts), SURVEYS_A_TASK)
+    )
+    for _, answers in scheduler.run(tasks, ahead=scheduler.slots):
+        for by_state in answers:
+            yield by_state[state]
+            state = by_state[state].state
