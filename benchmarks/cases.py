@@ -157,7 +157,7 @@ CASES = [
     Case(
         "visits",
         "The visits job, 1 million clicks",
-        "mrsort run examples/visits.py {clicks} - -q > {out}",
+        "mrsort run examples/visits.py {clicks} - -q --reducers $(nproc) > {out}",
         {"mrjob": "python benchmarks/mrjob_visits.py -q -r local {clicks} > {out}"},
         "speed-up",
         5,

@@ -163,6 +163,23 @@ FUNCTION(numbers) {
     return Py_BuildValue("NN", values, outcomes);
 }
 
+FUNCTION(dicts) {
+    PyObject *names, *columns;
+    Py_ssize_t count;
+    PARSE("O!O!n", &PyList_Type, &names, &PyList_Type, &columns, &count);
+    PyObject *rows = PyList_New(0);
+    for (Py_ssize_t at = 0; rows && at < count; at++) {
+        PyObject *row = PyDict_New();
+        for (Py_ssize_t column = 0; row && column < PyList_Size(columns); column++) {
+            PyObject *name = PyList_GetItem(names, column);
+            PyObject *cell = PyList_GetItem(PyList_GetItem(columns, column), at);
+            if (!name || !cell || PyDict_SetItem(row, name, cell) < 0) Py_CLEAR(row);
+        }
+        append(&rows, row);
+    }
+    return rows;
+}
+
 /* ---- Making records ---- */
 
 static bool read_shape(PyObject *object, const Table *table, RecordShape *shape) {
@@ -488,7 +505,7 @@ METHOD(advance) {
 #define CONSTANT(name) {#name, name}
 
 static PyMethodDef functions[] = {
-    ENTRY(use_scanner), ENTRY(survey), ENTRY(scan), ENTRY(cells), ENTRY(numbers),
+    ENTRY(use_scanner), ENTRY(survey), ENTRY(scan), ENTRY(cells), ENTRY(numbers), ENTRY(dicts),
     ENTRY(encode_rows), ENTRY(encode_field), ENTRY(frame), ENTRY(measure), ENTRY(parts),
     ENTRY(values), ENTRY(seek), ENTRY(group_end), ENTRY(fold), ENTRY(top), ENTRY(join), {0},
 };

@@ -90,6 +90,17 @@ static inline uint64_t get_word(const uint8_t *in) {
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
 }
 
+/* The bytes before the first that differs. The first `known` are known to be the same. */
+ALWAYS_INLINE size_t shared_size(Slice a, Slice b, size_t known) {
+    size_t size = LESSER(a.size, b.size), at = LESSER(known, size);
+    for (; at + 8 <= size; at += 8) {
+        uint64_t differing = get_word(a.data + at) ^ get_word(b.data + at);
+        if (differing) return at + (size_t)__builtin_ctzll(differing) / 8;
+    }
+    while (at < size && a.data[at] == b.data[at]) at++;
+    return at;
+}
+
 static inline uint64_t get_big_endian(const uint8_t *in, size_t size) {
     uint64_t value = 0;
     while (size--) value = value << 8 | *in++;

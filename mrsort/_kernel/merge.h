@@ -11,7 +11,7 @@ typedef struct {
 } Run;
 
 typedef struct {
-    uint64_t window;
+    uint64_t code;
     size_t run;
 } Contender;
 
@@ -20,6 +20,7 @@ typedef struct {
     Contender *tree; /* the winner, then the loser of each match */
     size_t count, started;
     bool hungry;
+    Buffer last_key; /* of a hungry run, whose block is about to be let go */
     Buffer out;
 } Merger;
 

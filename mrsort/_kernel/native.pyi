@@ -35,6 +35,9 @@ def cells(table: _Table, mark: int, decode: Literal[False], /) -> list[bytes]: .
 def numbers(table: _Table, mark: int, point: int, as_float: bool, /) -> tuple[bytearray, bytearray]:
     """Eight bytes of value, and one `CELL_` outcome, for each row."""
 
+def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[dict[str, object]]:
+    """Columns as rows."""
+
 def encode_rows(
     table: _Table, shape: _Shape, answers: list[bytes], first_row: int, /
 ) -> tuple[bytes, list[tuple[int, bytes]], bytes, bytes]:

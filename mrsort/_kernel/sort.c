@@ -52,17 +52,11 @@ static inline bool may_differ_later(uint64_t window, size_t depth) {
     return depth == PARTITION_DEPTH || window_goes_on(window);
 }
 
-static void insertion_sort(Slice records, Entry *entries, size_t count, size_t depth) {
+static inline void insertion_sort(Entry *entries, size_t count) {
     for (size_t i = 1; i < count; i++) {
         Entry entry = entries[i];
         size_t at = i;
-        for (; at && entries[at - 1].window >= entry.window; at--) {
-            if (entries[at - 1].window == entry.window &&
-                (!may_differ_later(entry.window, depth) ||
-                 slice_compare(entry_key(records, entries[at - 1]), entry_key(records, entry)) <= 0))
-                break;
-            entries[at] = entries[at - 1];
-        }
+        for (; at && entries[at - 1].window > entry.window; at--) entries[at] = entries[at - 1];
         entries[at] = entry;
     }
 }
@@ -75,9 +69,7 @@ static size_t move_windows(Slice records, Entry *entries, size_t count, size_t d
         Slice key = entry_key(records, entries[i]);
         if (i + PREFETCH_AHEAD < count)
             __builtin_prefetch(records.data + entries[i + PREFETCH_AHEAD].offset + depth);
-        shared = LESSER(shared, key.size);
-        if (memcmp(first.data + depth, key.data + depth, shared - depth))
-            for (shared = depth; first.data[shared] == key.data[shared];) shared++;
+        shared = shared_size((Slice){first.data, shared}, key, depth);
     }
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count)
@@ -89,7 +81,7 @@ static size_t move_windows(Slice records, Entry *entries, size_t count, size_t d
 }
 
 static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth) {
-    while (count > INSERTION_LIMIT) {
+    while (count > 1) {
         uint64_t differing = 0;
         for (size_t i = 1; i < count; i++) differing |= entries[i].window ^ entries[0].window;
         if (!differing) {
@@ -97,6 +89,14 @@ static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count
             depth = depth == PARTITION_DEPTH ? 0 : depth + WINDOW_BYTES;
             depth = move_windows(records, entries, count, depth);
             continue;
+        }
+        if (count <= INSERTION_LIMIT) {
+            insertion_sort(entries, count);
+            for (size_t start = 0, end = 1; start < count; start = end++) {
+                while (end < count && entries[end].window == entries[start].window) end++;
+                if (end - start > 1) radix_sort(records, entries + start, spare, end - start, depth);
+            }
+            return;
         }
         int bits = LESSER(64 - __builtin_clzll(count), MOST_RADIX_BITS);
         int top = 64 - __builtin_clzll(differing), shift = top - LESSER(top, bits);
@@ -118,7 +118,6 @@ static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count
         entries += ends[largest] - largest_size;
         count = largest_size;
     }
-    insertion_sort(records, entries, count, depth);
 }
 
 void sorter_sort(Sorter *sorter) {

@@ -20,12 +20,6 @@ class Descending:
     def __init__(self, value: Any) -> None:
         self.value = value
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is Descending and bool(self.value == other.value)
-
-    def __hash__(self) -> int:
-        return hash(self.value)
-
     def __repr__(self) -> str:
         return f"desc({self.value!r})"
 

@@ -6,6 +6,7 @@ starts, and the whole group is ended together. Workers also watch a pipe that on
 writes to: when that closes, the main process is gone, and they end their groups themselves.
 """
 
+import gc
 import math
 import os
 import signal
@@ -155,6 +156,9 @@ class ForkedExecutor:
 def _work(setup: Setup, number: int, channel: Connection, lifeline: int) -> NoReturn:
     try:
         _leave_the_terminal()
+        # The collector would copy every inherited page, and then look over each lot of records.
+        gc.freeze()
+        gc.set_threshold(20_000)
         threading.Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
         while True:
             channel.send(_perform(setup, channel.recv(), number, channel))

@@ -1,8 +1,9 @@
 """Takes what a job's map yields, and gives it to the shuffle in blocks."""
 
-import operator
 from array import array
 from collections.abc import Iterable
+from itertools import islice, repeat
+from operator import index, itemgetter
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -13,10 +14,8 @@ from mrsort.job import Job, defines
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.values import FieldKinds, frame_keys
 from mrsort.operations.run.mistakes import as_pair, blaming_job, shown
-from mrsort.operations.run.payload import Packer, unpack_key
+from mrsort.operations.run.payload import SCALARS, Lot, frozen, pack, unpack_key
 from mrsort.shuffle.collector import Collector
-
-PAIR_OVERHEAD = 100  # bytes of Python objects, roughly
 
 
 def has_unhashable_groups(job: Job) -> bool:
@@ -24,58 +23,42 @@ def has_unhashable_groups(job: Job) -> bool:
     return defines(job, "compare_groups") and job.group_by is None and not defines(job, "partition")
 
 
+def _frozen_pair(item: Any) -> tuple[Any, Any]:
+    """At once, since the job may go on to change what it yielded."""
+    key, value = as_pair(item)
+    return key, frozen(value)
+
+
 class Emitter:
     def __init__(self, job: Job, collector: Collector, partitions: int, size: int) -> None:
         self.kinds = FieldKinds()
-        self.sums_added = 0
-        self._job, self._collector, self._partitions, self._size = job, collector, partitions, size
+        self._job, self._collector, self._partitions = job, collector, partitions
         self._compares = defines(job, "compare")
-        self._pack = Packer().pack
         self._chosen = BoundedCache(self._partition_of, weigh=len)
-        self._keys: list[Any] = []
-        self._payloads: list[bytes] = []
-        self._totals: dict[Any, int] = {}
-        self._room = size
+        self._lot = Lot(size)
 
     def add(self, pairs: Iterable[Any] | None) -> None:
-        for pair in pairs or ():
-            key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
-            # It is packed at once, since the job may go on to change what it yielded.
-            payload = self._pack(key, value)
-            self._keys.append(key)
-            self._payloads.append(payload)
-            self._room -= len(payload) + PAIR_OVERHEAD
-            if self._room < 0:
-                self._flush()
+        upcoming = iter(pairs or ())
+        while lot := [
+            pair
+            if type(pair) is tuple and len(pair) == 2 and type(pair[1]) in SCALARS
+            else _frozen_pair(pair)
+            for pair in islice(upcoming, self._lot.count)
+        ]:
+            self._collect(list(map(itemgetter(0), lot)), map(itemgetter(1), lot))
 
-    def add_sums(self, pairs: Iterable[tuple[Any, int]]) -> None:
-        """For SUM: the same few keys come in batch after batch, and need only one record each."""
-        totals = self._totals
-        for key, amount in pairs:
-            totals[key] = totals.get(key, 0) + amount
-        if len(totals) * 2 * PAIR_OVERHEAD > self._size:
-            self.finish()
-
-    def finish(self) -> None:
-        totals, self._totals = self._totals, {}
-        self.sums_added += len(totals)
-        self.add(totals.items())
-        self._flush()
-
-    def _flush(self) -> None:
-        keys, payloads = self._keys, self._payloads
-        self._keys, self._payloads, self._room = [], [], self._size
-        if not keys:
-            return
+    def _collect(self, keys: list[Any], values: Iterable[Any]) -> None:
+        payloads = pack(keys, values)
         kinds = None if self._compares else self.kinds
         block = frame_keys(keys, payloads, self._job.group_by, kinds)
+        self._lot.learn(len(keys), len(block))
         partitions = array("I", self._choose(keys, block)).tobytes()
         self._collector.add(kernel.frame([], payloads, 0) if self._compares else block, partitions)
 
     def _choose(self, keys: list[Any], block: bytes) -> Iterable[int]:
         """Nothing, if the kernel can choose."""
         if defines(self._job, "partition"):
-            return [self._chosen[self._pack(key, None)] for key in keys]
+            return map(self._chosen.__getitem__, pack(keys, repeat(None)))
         if has_unhashable_groups(self._job):
             return [0] * len(keys)
         if self._compares and self._partitions > 1:
@@ -88,7 +71,7 @@ class Emitter:
         with blaming_job(lambda: f"the job's partition failed on the key {shown(key)}"):
             chosen = self._job.partition(key, self._partitions)
         if hasattr(chosen, "__index__") and 0 <= chosen < self._partitions:
-            return operator.index(chosen)
+            return index(chosen)
         raise Error(
             f"the job's partition gave {shown(chosen)} for the key {shown(key)}, which is out of "
             f"range; return a whole number from 0 to {self._partitions - 1}"

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cmp_to_key
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
 
 from mrsort._kernel import native as kernel
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
 from mrsort.operations.run.mistakes import blaming_job, shown
-from mrsort.operations.run.payload import Packer, unpack_block, unpack_key
+from mrsort.operations.run.payload import Lot, frozen, pack, unpack_block, unpack_key
 from mrsort.shuffle import combine
 from mrsort.shuffle.order import Blocks, ByteOrder, ComparatorOrder
 
@@ -80,7 +80,6 @@ class Combiner:
     def __init__(self, job: Job, block_size: int) -> None:
         self._combine, self._block_size = job.combine, block_size
         self._has_byte_keys = not defines(job, "compare")
-        self._pack = Packer().pack
 
     def __call__(self, blocks: Blocks) -> Iterator[bytes]:
         if self._has_byte_keys and isinstance(self._combine, Fold):
@@ -96,22 +95,19 @@ class Combiner:
         return zip(zip(keys, group_sizes, same, strict=True), records, strict=True)
 
     def _in_python(self, blocks: Blocks) -> Iterator[bytes]:
-        heads: list[bytearray] = []
-        tails: list[bytearray] = []
-        payloads: list[bytes] = []
-        key, size = None, 0
-        labelled = chain.from_iterable(map(self._labelled, blocks))
+        combined, lot = self._combined(blocks), Lot(self._block_size)
+        while records := list(islice(combined, lot.count)):
+            heads, tails, keys, values = map(list, zip(*records, strict=True))
+            block = kernel.frame([heads, tails], pack(keys, values), 1)
+            lot.learn(len(records), len(block))
+            yield block
+
+    def _combined(self, blocks: Blocks) -> Iterator[tuple[bytearray, bytearray, Any, Any]]:
+        key, labelled = None, chain.from_iterable(map(self._labelled, blocks))
         with blaming_job(lambda: f"the job's combine failed at the key {shown(key)}"):
             for (encoded, group_size, _), members in groupby(labelled, first):
                 records = map(second, members)
                 value, key = next(records)
+                head, tail = bytearray(encoded[:group_size]), bytearray(encoded[group_size:])
                 for combined in self._combine(key, chain([value], map(first, records))) or ():
-                    heads.append(bytearray(encoded[:group_size]))
-                    tails.append(bytearray(encoded[group_size:]))
-                    payloads.append(self._pack(key, combined))
-                    size += len(encoded) + len(payloads[-1])
-                    if size >= self._block_size:
-                        yield kernel.frame([heads, tails], payloads, 1)
-                        heads, tails, payloads, size = [], [], [], 0
-        if payloads:
-            yield kernel.frame([heads, tails], payloads, 1)
+                    yield head, tail, key, frozen(combined)

@@ -8,6 +8,7 @@ way. Inside one, it is a list. No type is ever imported or called because a spil
 """
 
 from collections import namedtuple
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
@@ -25,18 +26,32 @@ SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 TEXT = "surrogatepass"
 
 
-class Packer:
-    def __init__(self) -> None:
-        self._pack = msgpack.Packer(default=_reduced, unicode_errors=TEXT).pack
+class Lot:
+    """How many records to pack at a time, so that they come to about `size` bytes."""
 
-    def pack(self, key: Any, value: Any) -> bytes:
-        kind = type(value)
-        if kind not in SCALARS and not (kind is tuple and SCALARS.issuperset(map(type, value))):
-            value = value.item() if is_numpy_scalar(value) else ExtType(OBJECT, _exactly(value))
-        if type(key) is not tuple and isinstance(key, tuple):
-            key = _reduced(plain(key))
-        packed: bytes = self._pack((value, key))
-        return packed
+    OVERHEAD = 100  # bytes of Python objects for each, roughly
+
+    def __init__(self, size: int) -> None:
+        self._size, self.count = size, 1
+
+    def learn(self, records: int, size: int) -> None:
+        fitting = self._size * records // (size + self.OVERHEAD * records)
+        self.count = max(1, min(4 * self.count, fitting, 2048))
+
+
+def frozen(value: Any) -> Any:
+    """The value in a form that the job cannot change any more."""
+    kind = type(value)
+    if kind in SCALARS or (kind is tuple and SCALARS.issuperset(map(type, value))):
+        return value
+    return frozen(value.item()) if is_numpy_scalar(value) else ExtType(OBJECT, _exactly(value))
+
+
+def pack(keys: Sequence[Any], frozen_values: Iterable[Any]) -> list[bytes]:
+    if any(issubclass(kind, tuple) for kind in set(map(type, keys)) - {tuple}):
+        keys = [_reduced(plain(key)) if isinstance(key, tuple) else key for key in keys]
+    packer = msgpack.Packer(default=_reduced, unicode_errors=TEXT)
+    return list(map(packer.pack, zip(frozen_values, keys, strict=False)))
 
 
 def _exactly(value: Any) -> bytes:

@@ -1,12 +1,12 @@
 """The plan of a user's job: calls its methods on rows and on groups."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
-from typing import Any, Literal
+from operator import length_hint
+from typing import TYPE_CHECKING, Any, Literal
 
+from mrsort._kernel import native as kernel
 from mrsort.counters import (
-    COMBINE_INPUT_RECORDS,
     MAP_OUTPUT_RECORDS,
     REDUCE_INPUT_GROUPS,
     REDUCE_OUTPUT_RECORDS,
@@ -14,7 +14,7 @@ from mrsort.counters import (
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.table import Table
 from mrsort.inputs.typed import Values, read_columns
-from mrsort.job import SUM, Job, Pair, Records, defines
+from mrsort.job import SUM, Job, Records, defines
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping
 from mrsort.operations.run.columns import LINE, Columns
@@ -25,6 +25,9 @@ from mrsort.operations.run.loading import JobMaker
 from mrsort.operations.run.mistakes import blaming_job, shown
 from mrsort.runtime.plan import Merged, Plan, Scope
 from mrsort.shuffle.collector import Collector, Shuffle
+
+if TYPE_CHECKING:
+    from mrsort.operations.run.sums import Sums
 
 Take = Callable[[Iterable[Any] | None], None]
 
@@ -54,15 +57,14 @@ class JobPlan(Plan):
         collector.order = grouping.order_of(job)
         if self._maker.combines and self.shuffle.parts:
             collector.combine = grouping.Combiner(job, scope.budget.block)
-            if job.combine == SUM and not defines(job, "compare"):
-                mapper.take_sums = emitter.add_sums
+            if job.combine == SUM and defines(job, "map_batch") and not defines(job, "compare"):
+                from mrsort.operations.run.sums import Sums
+
+                mapper.sums = Sums(take, scope.counters, scope.budget.batch)
         with blaming_job(mapper.place):
             mapper.run(self._columns[reader.source.number], scope)
-            emitter.finish()
             context.sink.flush()
-        summed_away = mapper.rows_summed - emitter.sums_added
-        scope.counters.add(MAP_OUTPUT_RECORDS, context.main_records + summed_away)
-        scope.counters.add(COMBINE_INPUT_RECORDS, summed_away)
+        scope.counters.add(MAP_OUTPUT_RECORDS, context.main_records)
         return emitter.kinds
 
     def mapped(self, note: FieldKinds) -> None:
@@ -96,20 +98,19 @@ class _Mapper:
     """Feeds one split to the job, and keeps track of where it is."""
 
     def __init__(self, job: Job, context: TaskContext, reader: SplitReader, take: Take) -> None:
-        # If this is set, batches are summed before they become records.
-        self.take_sums: Callable[[list[Pair]], None] | None = None
-        self.rows_summed = 0
+        self.sums: Sums | None = None
         self._job, self._context, self._reader, self._take = job, context, reader, take
-        self._step, self._row = "setup", 0
+        self._step = "setup"
+        self._rows: Iterator[Any] = iter(())  # of the table, those that are still to be mapped
         self._table: Table | None = None
         context.input_file, context.emitter = reader.source.name, self._emit
 
     def place(self) -> str:
         table, where = self._table, self._reader.source.name
-        if table:
-            where = self._reader.place(table, self._row)
-        if table and self._step == "map_batch":
-            where += f"-{table.line_of(table.count - 1)}"
+        if table and self._step == "map":
+            where = self._reader.place(table, max(0, table.count - length_hint(self._rows) - 1))
+        elif table:
+            where = f"{self._reader.place(table, 0)}-{table.line_of(table.count - 1)}"
         return f"{where}: the job's {self._step} failed"
 
     def run(self, columns: Columns, scope: Scope) -> None:
@@ -119,22 +120,23 @@ class _Mapper:
         self._step = "map_batch" if in_batches else "map"
         size = scope.budget.batch if in_batches else scope.budget.chunk
         for table, values in read_columns(self._reader, list(columns.values()), size):
-            self._table, self._row = table, 0
+            self._table = table
             by_name = dict(zip(columns, values, strict=True))
             if job.lines and b"\r" in table.data:
                 by_name[LINE].items = [line.removesuffix("\r") for line in by_name[LINE].items]
             (self._map_batch if in_batches else self._map_rows)(by_name, table.count)
         self._step, self._table = "cleanup", None
         self._take(job.cleanup(self._context))
+        if self.sums:
+            self.sums.flush()
 
     def _map_rows(self, columns: dict[str, Values], count: int) -> None:
         lists = [values.as_list() for values in columns.values()]
-        cells = zip(*lists, strict=True) if lists else repeat((), count)
-        rows = lists[0] if self._job.lines else map(dict, map(partial(zip, list(columns)), cells))
-        take, map_row, context = self._take, self._job.map, self._context
-        for row in rows:
-            take(map_row(row, context))
-            self._row += 1
+        self._rows = iter(
+            lists[0] if self._job.lines else kernel.dicts(list(columns), lists, count)
+        )
+        outputs = map(self._job.map, self._rows, repeat(self._context))
+        self._take(chain.from_iterable(filter(None, outputs)))
 
     def _map_batch(self, columns: dict[str, Values], count: int) -> None:
         from mrsort.operations.run.batches import ColumnBatch
@@ -146,8 +148,5 @@ class _Mapper:
 
         rows = self._table.count if self._table and self._step == "map_batch" else 1
         emission = Emission(key_columns, values, rows)
-        if self.take_sums and (summed := emission.summed()):
-            self.take_sums(summed)
-            self.rows_summed += emission.rows
-        else:
+        if not (self.sums and self.sums.add(emission)):
             self._take(emission.pairs())

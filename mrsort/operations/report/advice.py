@@ -1,0 +1,44 @@
+"""Sentences about what would make a job faster or surer, where the record shows something."""
+
+from collections.abc import Iterator
+
+from mrsort import counters
+from mrsort.errors import plural
+from mrsort.record import JobRecord
+from mrsort.sizes import MB, show_size
+
+MANY_RECORDS = 100_000
+
+
+def advice(record: JobRecord) -> Iterator[str]:
+    tasks, counts = record["tasks"], record["counters"][counters.FRAMEWORK]
+    if failed := [task for task in tasks if "error" in task]:
+        yield (
+            f"{plural(len(failed), 'attempt')} failed and had to run again. "
+            f"The first: {failed[0].get('error')}."
+        )
+    if (passes := max((task.get("merge_passes", 0) for task in tasks), default=0)) > 1:
+        yield (
+            f"The merge took {passes} passes over the spills. "
+            f"More memory than {show_size(record['memory'])} (--memory) would save some."
+        )
+    groups, records = counts[counters.REDUCE_INPUT_GROUPS], counts[counters.REDUCE_INPUT_RECORDS]
+    if not counts[counters.COMBINE_INPUT_RECORDS] and 0 < 100 * groups < records > MANY_RECORDS:
+        yield (
+            f"{records:,} records were shuffled for {plural(groups, 'group')}. "
+            "If the reducer adds them up, a combiner would shrink them before they are spilled."
+        )
+    sizes = [partition["bytes"] for partition in record["partitions"]]
+    if len(sizes) > 1 and max(sizes) > max(1.5 * sum(sizes) / len(sizes), MB / 16):
+        yield (
+            f"Partition {sizes.index(max(sizes))} has {max(sizes) / sum(sizes):.0%} of the data, "
+            f"though it is one of {len(sizes):,}. A group is never divided, so this skew goes only "
+            "with smaller groups or another partitioner."
+        )
+    reduces = [task["end"] - task["start"] for task in tasks if task["kind"] == "reduce"]
+    seconds = record["end"] - record["start"]
+    if len(reduces) == 1 and record["workers"] > 1 and reduces[0] > max(1, seconds / 3):
+        yield (
+            f"One reducer ran for {reduces[0]:.1f} s while the other workers waited. "
+            f"--reducers {record['workers']} would share that out."
+        )

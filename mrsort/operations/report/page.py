@@ -1,0 +1,95 @@
+"""Lays the report out. Every word that comes from the record is escaped here or in a chart."""
+
+from collections.abc import Iterable, Mapping
+from html import escape
+from importlib.resources import files
+
+from mrsort import counters
+from mrsort.errors import plural
+from mrsort.operations.report.advice import advice
+from mrsort.operations.report.charts import partition_bars, timeline
+from mrsort.record import JobRecord
+from mrsort.sizes import show_size
+
+MOST_FILES = 100
+PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>{name}: mrsort report</title>
+<style>{style}</style>
+<h1>{name}</h1>
+<p class="summary">{summary}</p>
+{sections}
+</html>
+"""
+LEGEND = (
+    '<p class="legend"><i class="map"></i>map <i class="reduce"></i>reduce '
+    '<i class="failed"></i>failed attempt <i class="retry"></i>retry</p>'
+)
+
+
+def render_page(record: JobRecord) -> str:
+    rows = record["counters"][counters.FRAMEWORK][counters.MAP_INPUT_RECORDS]
+    names = record["files"]
+    more = [f"and {len(names) - MOST_FILES:,} more"] * (len(names) > MOST_FILES)
+    sections = {
+        "Worth a look": _list([*advice(record), *record["warnings"]], "advice"),
+        "Tasks": timeline(record) + LEGEND,
+        "Partitions": _partitions(record),
+        "Spills and merge passes": _table("", _shuffle_figures(record)),
+        "Counters": "".join(
+            _table(group, {name: f"{count:,}" for name, count in counts.items()})
+            for group, counts in record["counters"].items()
+        ),
+        "Files": _list(names[:MOST_FILES] + more, "files"),
+    }
+    return PAGE.format(
+        name=escape(record["name"]),
+        style=files(__package__).joinpath("style.css").read_text(),
+        summary=f"{plural(rows, 'row')} in {record['end'] - record['start']:.2f} s, "
+        f"with {plural(record['workers'], 'worker')} and {show_size(record['memory'])} of memory",
+        sections="\n".join(
+            f"<section><h2>{title}</h2>{body}</section>" for title, body in sections.items() if body
+        ),
+    )
+
+
+def _list(items: Iterable[str], style: str) -> str:
+    body = "".join(f"<li>{escape(item)}</li>" for item in items)
+    return body and f'<ul class="{style}">{body}</ul>'
+
+
+def _table(title: str, figures: Mapping[str, str]) -> str:
+    rows = (
+        f"<tr><th>{escape(name)}</th><td>{escape(text)}</td></tr>" for name, text in figures.items()
+    )
+    return f"<table><caption>{escape(title)}</caption>{''.join(rows)}</table>"
+
+
+def _partitions(record: JobRecord) -> str:
+    if not (partitions := record["partitions"]):
+        return ""
+    charts = {
+        "Rows": partition_bars([each["rows"] for each in partitions], "{:,}".format, "Rows"),
+        "Bytes": partition_bars([each["bytes"] for each in partitions], show_size, "Bytes"),
+    }
+    return "".join(
+        f"<figure><figcaption>{title} by partition; the dashes are the mean</figcaption>{chart}</figure>"
+        for title, chart in charts.items()
+    )
+
+
+def _shuffle_figures(record: JobRecord) -> dict[str, str]:
+    done = [task for task in record["tasks"] if "error" not in task]
+    spilled = record["counters"][counters.FRAMEWORK][counters.MAP_OUTPUT_MATERIALIZED_BYTES]
+    return {
+        "Map tasks": f"{sum(task['kind'] == 'map' for task in done):,}",
+        "Spills": f"{sum(task.get('spills', 0) for task in done):,}",
+        "Size of the spills": show_size(spilled),
+        "Reduce tasks": f"{sum(task['kind'] == 'reduce' for task in done):,}",
+        "Merge passes, at most": str(
+            max((task.get("merge_passes", 0) for task in done), default=0)
+        ),
+    }

@@ -1,0 +1,102 @@
+"""Adds up what `map_batch` emits under SUM, before any of it becomes a record.
+
+Each key column is numbered by its distinct items, which makes each key a cell of a small grid.
+Batches that have the same grid add to the same totals.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from mrsort.counters import COMBINE_INPUT_RECORDS, MAP_OUTPUT_RECORDS, Counters
+from mrsort.job import Pair
+from mrsort.keys.values import Descending
+from mrsort.operations.run.batches import Emission, Emitted, as_rows
+
+Array = np.ndarray[Any, Any]
+Grid = tuple[bool, tuple[tuple[bool, Sequence[Any]], ...]]  # tuple keys or not, and each axis
+CELL_BYTES = 64
+
+
+class Sums:
+    def __init__(
+        self, take: Callable[[Iterable[Pair]], None], counters: Counters, size: int
+    ) -> None:
+        self._take, self._counters, self._most_cells = take, counters, size // CELL_BYTES
+        self._grids: dict[Grid, Array] = {}  # each cell's rows, and their total
+        self._cells = self._most_total = 0
+
+    def add(self, emission: Emission) -> bool:
+        """False, with nothing done, unless the values are integers and the keys are few."""
+        value, rows = emission.only_value, emission.rows
+        if not value or not rows:
+            return False
+        amounts = value.content if type(value.content) is int else _integers(value)
+        if amounts is None:
+            return False
+        most_total = max(int(np.max(amounts)), -int(np.min(amounts))) * rows
+        try:
+            coded = [_coded(column, rows) for column in emission.keys]
+            axes = zip(emission.keys, coded, strict=True)
+            grid = (
+                emission.has_tuple_keys,
+                tuple((key.descending, items) for key, (_, items) in axes),
+            )
+            is_new = grid not in self._grids
+        except TypeError:  # a key that is no key, which the usual path reports
+            return False
+        cells = prod(len(items) for _, items in coded)
+        if cells > 4 * rows or most_total >> 62:
+            return False
+        codes = np.zeros(rows, np.intp)
+        for column_codes, items in coded:
+            if len(items) > 1:
+                codes *= len(items)
+                codes += column_codes
+        if is_new:
+            self._grids[grid] = np.zeros((2, cells), np.int64)
+            self._cells += cells
+        counts, totals = self._grids[grid]
+        counts += (added := np.bincount(codes, minlength=cells))
+        if value.is_array:
+            np.add.at(totals, codes, amounts)
+        else:
+            totals += added * amounts
+        self._most_total += most_total
+        if self._cells > self._most_cells or self._most_total >> 62:
+            self.flush()
+        return True
+
+    def flush(self) -> None:
+        for (has_tuple_keys, axes), (counts, totals) in self._grids.items():
+            present = np.flatnonzero(counts)
+            places = np.unravel_index(present, [len(items) for _, items in axes])
+            fields = []
+            for (descending, items), codes in zip(axes, places, strict=True):
+                field = map(items.__getitem__, codes.tolist())
+                fields.append(map(Descending, field) if descending else field)
+            keys = as_rows(fields, as_tuples=has_tuple_keys)
+            self._take(zip(keys, totals[present].tolist(), strict=True))
+            for counter in (MAP_OUTPUT_RECORDS, COMBINE_INPUT_RECORDS):
+                self._counters.add(counter, int(counts.sum()) - len(present))
+        self._grids, self._cells, self._most_total = {}, 0, 0
+
+
+def _integers(column: Emitted) -> Array | None:
+    is_whole = column.is_array and column.content.dtype.kind == "i"
+    return np.asarray(column.content) if is_whole and not np.ma.is_masked(column.content) else None
+
+
+def _coded(column: Emitted, rows: int) -> tuple[Array | int, Sequence[Any]]:
+    """For each row the position of its item among the distinct ones, and those."""
+    if not column.is_array:
+        return 0, (column.content,)
+    if (numbers := _integers(column)) is not None:
+        least, most = int(numbers.min()), int(numbers.max())
+        if most - least < rows:
+            return numbers.astype(np.intp, copy=False) - least, range(least, most + 1)
+    items = column.content.tolist()
+    codes = {item: code for code, item in enumerate(dict.fromkeys(items))}
+    return np.fromiter(map(codes.__getitem__, items), np.intp, rows), tuple(codes)
