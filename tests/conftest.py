@@ -1,0 +1,38 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import Shell
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", "60")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+@pytest.fixture
+def sh(tmp_path):
+    """A shell in an empty folder. No test may leave a temporary file behind."""
+    shell = Shell(tmp_path)
+    yield shell
+    shell.end_what_is_left()
+    assert shell.leftovers() == []
+
+
+@pytest.fixture
+def public_data():
+    """Public files that are not part of the repository."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("MRSORT_TEST_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("MRSORT_TEST_DATA does not name a folder")
+    return folder

@@ -1,0 +1,96 @@
+import contextlib
+import sys
+import tracemalloc
+from functools import partial
+
+import msgpack
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mrsort._kernel import native as kernel
+from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.shuffle import combine
+from mrsort.shuffle.order import ByteOrder
+
+keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(b"".join)
+
+
+def frame(pairs):
+    return kernel.frame([[bytearray(key) for key, _ in pairs]], [value for _, value in pairs], 1)
+
+
+def unframe(blocks):
+    unpacker = msgpack.Unpacker()
+    unpacker.feed(b"".join(blocks))
+    return [(key, value) for _, key, value in unpacker]
+
+
+def numbered(found):
+    return [(key, b"%d" % at) for at, key in enumerate(found)]
+
+
+def by_key(pairs):
+    return sorted(pairs, key=lambda pair: pair[0])
+
+
+@given(st.lists(keys, max_size=50), st.integers(1, 60))
+def test_the_sorter_is_a_stable_sort(found, repeats):
+    pairs, sorter = numbered(found * repeats), kernel.Sorter(1)
+    sorter.add(frame(pairs), b"")
+    (count,) = sorter.sort()
+    assert unframe(iter(partial(sorter.take, count, 100), b"")) == by_key(pairs)
+
+
+@given(st.lists(keys, max_size=200), st.integers(1, 30))
+def test_the_merge_gives_ties_to_the_earlier_run(found, size):
+    pairs = numbered(found)
+    runs = [by_key(pairs[at : at + size]) for at in range(0, len(pairs), size)]
+    blocks = [iter([frame(run[at : at + 3]) for at in range(0, len(run), 3)]) for run in runs]
+    assert unframe(ByteOrder().merge(blocks, 50)) == by_key(pairs)
+
+
+@pytest.mark.parametrize(("kind", "function"), [(kernel.FOLD_SUM, sum), (kernel.FOLD_MIN, min), (kernel.FOLD_MAX, max)])
+@given(values=st.lists(st.integers(-(2**40), 2**40) | st.integers(-200, 200), min_size=1))
+def test_folds_read_every_width_of_integer(kind, function, values):
+    blocks = [frame([(b"k", msgpack.packb([value, "rest"]))]) for value in values]
+    ((_, folded),) = unframe(combine.fold(blocks, kind))
+    assert msgpack.unpackb(folded) == [function(values), "rest"]
+
+
+@given(st.lists(keys, min_size=1, max_size=8), st.integers(0), st.binary(max_size=3), st.integers(0, 3))
+def test_damaged_blocks_are_refused_or_read_within_their_bounds(found, at, junk, lost):
+    block = frame(numbered(found))
+    at %= len(block)
+    block = block[:at] + junk + block[at + lost :]
+    assert len(kernel.values(block, True)[0]) <= len(block)
+    assert max(kernel.seek(block, b"a", True), kernel.group_end(block, at)) <= max(len(block), at)
+    assert len(kernel.top(block, 2, b"", 0)[0]) <= len(block)
+    assert len(kernel.fold(block, kernel.KEEP_LAST)[0]) <= len(block)
+    kernel.join(block, True, b"\n", 1000, (0, 0, 0))
+    with contextlib.suppress(ValueError):
+        kernel.Sorter(3).add(block, b"")
+        list(ByteOrder().merge([iter([block]), iter([block])], 20))
+
+
+def test_calls_leak_neither_memory_nor_references():
+    data, text = b'1,"a""b"\n2,c\n' * 20, "key" * 9
+
+    def exercise():
+        table = Table(data, Dialect(), Selection([0, 1], 2))
+        block = kernel.frame([[text] * 40, list(range(40))], table.cells(1), 1)
+        table.texts(1), kernel.numbers(table.for_kernel, 0, 46, False), kernel.parts(block, 0)
+        kernel.fold(block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0), kernel.values(block)
+        list(ByteOrder().merge([iter([block]), iter([block])], 20))
+        with pytest.raises(TypeError):
+            kernel.frame([[text, 1.5]], [data, data], 1)
+
+    exercise()
+    references = sys.getrefcount(data), sys.getrefcount(text)
+    tracemalloc.start()
+    for _ in range(2000):
+        exercise()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 200_000
+    assert (sys.getrefcount(data), sys.getrefcount(text)) == references

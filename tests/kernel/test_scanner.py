@@ -1,0 +1,58 @@
+"""Every vector path that this processor has, against the portable one and against `csv`."""
+
+import csv
+import io
+import platform
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mrsort._kernel import native as kernel
+from mrsort.inputs.table import Dialect, Selection, Table, split_row
+from tests import oracle
+
+PATHS = [name for name in ("portable", "sse2", "avx2", "neon") if kernel.use_scanner(name)]
+noise = st.lists(st.sampled_from([b'"', b",", b"\n", b"\r", b"a", b"\t", b"\0", b"x" * 29]), max_size=80).map(b"".join)
+dialects = st.builds(Dialect, st.sampled_from([b",", b",\t", b""]), st.sampled_from([b"\n", b"\r"]), st.booleans())
+
+
+@pytest.fixture(autouse=True)
+def fastest_afterwards():
+    yield
+    kernel.use_scanner(PATHS[-1])
+
+
+def test_this_processor_has_a_vector_path():
+    assert len(PATHS) > 1 or platform.machine() not in ("x86_64", "aarch64", "arm64")
+
+
+@given(noise, dialects, st.integers(0, 2))
+def test_all_paths_agree_on_any_bytes(data, dialect, state):
+    marks, answers = Selection([1, 4], 6).packed, set()
+    for name in PATHS:
+        kernel.use_scanner(name)
+        answers.add((kernel.survey(data, dialect, state), kernel.scan(data, 0, dialect, marks, 6, 99, 300, 1)))
+    assert len(answers) == 1
+
+
+@pytest.mark.parametrize("name", PATHS)
+@given(table=oracle.rows())
+def test_cells_are_those_that_csv_reads(name, table):
+    kernel.use_scanner(name)
+    scanned = Table("".join(row.text for row in table).encode(), Dialect(), Selection(range(4), 4))
+    assert [list(cells) for cells in zip(*map(scanned.texts, range(4)), strict=True)] == [row.cells for row in table]
+
+
+@given(st.text('a,"', min_size=1, max_size=150))
+def test_stray_quotes_are_read_as_csv_reads_them(line):
+    rows = list(csv.reader(io.StringIO(line + "\nend\n")))
+    if len(rows) == 2:
+        assert split_row(line.encode() + b"\n", Dialect()) == rows[0]
+
+
+@given(noise, st.integers(0, 200))
+def test_a_survey_can_be_taken_in_two_halves(data, at):
+    *_, first_lines, state = kernel.survey(data[:at], Dialect(), kernel.AT_CELL_START)
+    *_, more_lines, last_state = kernel.survey(data[at:], Dialect(), state)
+    assert kernel.survey(data, Dialect(), kernel.AT_CELL_START)[2:] == (first_lines + more_lines, last_state)

@@ -1,0 +1,88 @@
+import msgpack
+import pytest
+from xxhash import xxh3_64_digest
+
+import mrsort
+from tests.support import ROOT, numbered_rows
+
+
+@pytest.fixture
+def sorted_folder(sh):
+    sh("mrsort sort -k k --partial --reducers 2 -o out", numbered_rows(200_000, keys=50_000)[0])
+    return sh / "out"
+
+
+def bytes_read():
+    with open("/proc/self/io") as file:
+        return int(file.readline().split()[1])
+
+
+def test_a_lookup_reads_a_few_blocks(sorted_folder):
+    list(mrsort.lookup(sorted_folder, 1))
+    before = bytes_read()
+    assert len(list(mrsort.lookup(sorted_folder, 25_000))) == 4
+    assert bytes_read() - before < sum(p.stat().st_size for p in sorted_folder.iterdir()) / 8
+
+
+def test_not_found_prints_the_header_and_exits_with_1(sh, sorted_folder):
+    assert sh.run("mrsort lookup out -5", status=1) == ("k,n\n", "")
+
+
+def test_a_copy_of_a_directory_works(sh, sorted_folder):
+    assert sh("cp -r out copy; mrsort lookup copy 7") == sh("mrsort lookup out 7")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "echo 1,2 >> out/part-r-00001",
+        "rm out/part-r-00001",
+        "touch -r out/part-r-00001 t; printf x | dd of=out/part-r-00001 bs=1 seek=900000 conv=notrunc; touch -r t out/part-r-00001",
+    ],
+)
+def test_a_part_that_has_changed_is_an_error(sh, sorted_folder, change):
+    assert "part-r-00001" in sh.error(f"{change}; mrsort lookup out 0")
+
+
+def test_an_index_cannot_point_outside_its_folder(sh, sorted_folder):
+    index = sorted_folder / "_index"
+    body = index.read_bytes()[:-10].replace(b"part-r-00000", b"../../passwd")
+    index.write_bytes(body + msgpack.packb(xxh3_64_digest(body)))
+    assert "damaged" in sh.error("mrsort lookup out 0")
+
+
+def test_a_newer_or_damaged_index_is_refused(sh, sorted_folder):
+    index = sorted_folder / "_index"
+    whole = index.read_bytes()
+    index.write_bytes(whole.replace(b"format\x01", b"format\x02", 1))
+    assert "newer" in sh.error("mrsort lookup out 0")
+    index.write_bytes(whole[:-30])
+    assert "damaged" in sh.error("mrsort lookup out 0")
+
+
+@pytest.mark.parametrize(
+    ("options", "given", "query", "expected"),
+    [
+        ("-k d", "d\n28/02/2023\n01/03/2023\n", "01/03/2023", "d\n01/03/2023\n"),
+        ("-k p", "p;q\n1,5;a\n1.000,5;b\n", "--from 2", "p;q\n1.000,5;b\n"),
+        ("-k a:desc", "a\n1\n2\n3\n4\n", "--from 2 --to 3", "a\n3\n2\n"),
+        ("--secondary -k a,b", "a,b\nx,3\nx,1\ny,2\n,\n", "x --from 2", "a,b\nx,3\n"),
+        ("-k b --count", "a,b\n1,x\n2,x\n", "x", "b,count\nx,2\n"),
+        ("--lines", "b\na,\"\nb\n", "b", "b\nb\n"),
+    ],
+)
+def test_values_are_read_as_the_sort_read_its_cells(sh, options, given, query, expected):
+    assert sh(f"mrsort sort {options} -o out/; mrsort lookup out {query}", given) == expected
+
+
+def test_inspect_shows_an_index(sh, sorted_folder):
+    shown = sh("mrsort inspect out/_index")
+    assert "index, format 1: partial order, 2 files" in shown
+    assert "key 'k'" in shown
+
+
+def test_a_directory_of_format_1_still_opens(sh):
+    stored = ROOT / "tests" / "stored" / "format-1"
+    assert sh(f"mrsort lookup {stored} Oslo --from 02/01/2024") == "city;day;sum\nOslo;13/01/2024;1,5\n"
+    assert "Map input records" in sh(f"mrsort report {stored}")
+    sh(f"cp -r {stored} old; mrsort sort -k a -o old/ --overwrite", "a\n1\n")

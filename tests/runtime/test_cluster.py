@@ -1,0 +1,145 @@
+"""On a real Dask scheduler and two real workers, which cannot import the tests' jobs."""
+
+import signal
+import socket
+import subprocess
+
+import psutil
+import pytest
+from distributed import Client
+
+import mrsort
+from benchmarks.cluster import running_cluster
+from tests.support import numbered_rows, wait_until
+
+pytestmark = pytest.mark.xdist_group("cluster")
+GIVEN, SORTED = numbered_rows(20_000)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+def test_every_port_is_on_the_loopback(cluster):
+    sockets = [each for p in cluster.processes.values() for each in psutil.Process(p.pid).net_connections()]
+    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sort -k k,n:desc in.csv --reducers 1 -o OUT",
+        "sort -k n quoted.csv -o OUT",
+        "sort -k k -u -o OUT < in.csv",
+        "join in.csv quoted.csv -k n -o OUT",
+        "run delay-count $FLIGHTS OUT --reducers 3",
+        "run jobs/job.py in.csv OUT --reducers 2",
+        "stream -input in.csv -output OUT -files jobs/m.sh -mapper m.sh -reducer 'uniq -c'",
+    ],
+)
+def test_results_and_counters_are_those_of_a_local_run(sh, cluster, command):
+    sh.write("in.csv", GIVEN)
+    sh.write("quoted.csv", "n,memo\n" + "".join(f'{n % 97},"a\n{n},6"" nail"\n{n},6" nail\n' for n in range(4000)))
+    sh.write("jobs/m.sh", "cut -d, -f1")
+    sh.write("jobs/helper.py", "from typing import NamedTuple\nclass Key(NamedTuple):\n  k: str\n  def twice(s): return s.k * 2")
+    sh.job(
+        "def map(s, r, c): yield helper.Key(r['k']), 1\ndef reduce(s, g, r, c): yield g.twice(), sum(r.values())",
+        "jobs/job.py",
+        above="import helper",
+    )
+    for name, where in (("here", ""), ("there", f"--cluster {cluster.address}")):
+        sh(f"mrsort {command.replace('OUT', name)} --split-size 20K --stats {name}.json {where}")
+    sh("diff -r -x _job.json -x _index here there")
+    here, there = (sh.counters(f"{name}.json") for name in ("here", "there"))
+    assert all(here[name] == there[name] for name in ("Map input records", "Map output records", "Reduce output records"))
+
+
+def test_a_client_can_be_given_and_stays_open(sh, cluster):
+    with Client(cluster.address) as client:
+        mrsort.sort(sh.write("in.csv", GIVEN), sh / "out.csv", "k", cluster=client, split_size="20K")
+        assert client.submit(abs, -1).result() == 1
+    assert sh.read("out.csv") == SORTED
+
+
+@pytest.mark.parametrize("phase", ["map", "reduce"])
+def test_a_worker_that_is_killed_changes_nothing(sh, cluster, phase):
+    sh.write("in.csv", GIVEN)
+    sh.job(
+        f"""
+        def setup(self, ctx):
+            if ctx.phase == {phase!r}:
+                try:
+                    os.symlink(str(os.getpid()), {str(sh / "pid")!r})
+                except FileExistsError:
+                    return
+                time.sleep(99)
+        def map(self, row, ctx):
+            yield (int(row["k"]), int(row["n"])), None
+        """
+    )
+    run = sh.start(f"mrsort run job.py in.csv out --split-size 20K --cluster {cluster.address}")
+    pid = int(wait_until(lambda: (sh / "pid").is_symlink() and str((sh / "pid").readlink())))
+    cluster.kill(next(name for name, process in cluster.processes.items() if process.pid == pid))
+    sh.finish(run)
+    cluster.start_workers(f"after-{phase}")
+    assert "k,n\n" + sh.read("out/part-r-00000") == SORTED
+    assert sh.counters("out")["Map input records"] == 20_000
+
+
+def test_a_command_that_hangs_is_ended_and_tried_again(sh, cluster):
+    mapper = "'mkdir flag 2> /dev/null && sleep 99; cat'"
+    assert sh(f"mrsort stream -input - -output - -mapper {mapper} --task-timeout 2 --cluster {cluster.address}", "a\n") == "a\t\n"
+
+
+def test_ctrl_c_cancels_the_tasks_and_cleans_up(sh, cluster):
+    sh.write("in.csv", GIVEN)
+    run = sh.start(f"exec mrsort stream -input in.csv -output out -mapper 'touch began; sleep 99' --split-size 9K --cluster {cluster.address}")
+    wait_until((sh / "began").exists)
+    run.send_signal(signal.SIGINT)
+    assert sh.finish(run, 130) == ("", "")
+    wait_until(lambda: not any(psutil.Process(p.pid).children() for p in cluster.processes.values()), 10)
+    assert not (sh / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("package", "words"), [("__version__ = '0.0.1'", "has mrsort 0.0.1"), ("raise ImportError", "has no mrsort")]
+)
+def test_a_worker_with_another_version_is_named(sh, cluster, package, words):
+    sh.write("old/mrsort/__init__.py", package)
+    name = f"odd-{len(package)}"
+    cluster.start_workers(name, environment={"PYTHONPATH": str(sh / "old")})
+    said = sh.error(f"mrsort sort -k k --cluster {cluster.address}", GIVEN)
+    cluster.kill(name)
+    assert name in said and words in said
+
+
+def test_a_worker_that_cannot_see_the_storage_is_named(sh, cluster):
+    """To each process, /proc/self/cwd is its own working folder."""
+    said = sh.error(f"mkdir mine; mrsort sort -k k -T /proc/self/cwd/mine --cluster {cluster.address}", GIVEN)
+    assert "the worker " in said and "cannot see /proc/self/cwd/mine (--temp-dir)" in said
+
+
+def test_an_unreachable_scheduler_is_an_error_that_keeps_secrets(sh):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        said = sh.error(f"mrsort sort -k k --cluster tcp://127.0.0.1:{unused.getsockname()[1]}?token=hunter2", GIVEN)
+        assert "hunter2" not in said
+        said = sh.error(f"mrsort sort -k k --cluster tcp://127.0.0.1:{unused.getsockname()[1]}", GIVEN)
+    assert "cannot reach a Dask scheduler at tcp://127.0.0.1" in said
+
+
+def test_dasks_tls_settings_work(sh, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": str(certificate), "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True"}
+    for role in ("CLIENT", "SCHEDULER", "WORKER"):
+        tls[f"DASK_DISTRIBUTED__COMM__TLS__{role}__KEY"] = str(key)
+        tls[f"DASK_DISTRIBUTED__COMM__TLS__{role}__CERT"] = str(certificate)
+    with running_cluster(tmp_path / "cluster", 1, tls, "tls") as secured:
+        assert "TLS" in sh.error(f"mrsort sort -k k --cluster {secured.address}", GIVEN)
+        sh.environment |= tls
+        assert sh(f"mrsort sort -k k --cluster {secured.address} --stats s", GIVEN) == SORTED
+    assert "pem" not in sh.read("s")

@@ -1,0 +1,48 @@
+import msgpack
+import pytest
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import DamagedSpillError
+from mrsort.shuffle.spill import SpillWriter, read_index, read_segment
+from mrsort.storage import Folder
+from tests.support import numbered_rows
+
+
+@pytest.fixture
+def spilled(tmp_path):
+    store = Folder(str(tmp_path), "", "")
+    blocks = [kernel.frame([[n, n + 1]], [b"x", b"y"], 1) for n in (1, 5)]
+    with SpillWriter(store, "s") as writer:
+        for partition, block in enumerate(blocks):
+            writer.add(block, partition)
+        return store, writer.finish(), blocks
+
+
+def test_stock_msgpack_reads_a_whole_spill(spilled, tmp_path):
+    with (tmp_path / "s").open("rb") as file:
+        header, *blocks, index, _ = msgpack.Unpacker(file)
+    assert header == {"mrsort": "spill", "format": 1}
+    assert [[value for *_, value in block[2]] for block in blocks] == [[b"x", b"y"]] * 2
+    assert index["partitions"] == [0, 1]
+
+
+def test_any_changed_or_lost_byte_is_caught(spilled, tmp_path):
+    store, segment, blocks = spilled
+    assert list(read_segment(store, segment)) == blocks
+    whole = (tmp_path / "s").read_bytes()
+    for at in range(len(whole)):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
+            (tmp_path / "s").write_bytes(damaged)
+            with pytest.raises(DamagedSpillError):
+                read_index(store, "s"), list(read_segment(store, segment))
+
+
+def test_inspect_shows_a_kept_spill(sh):
+    sh.write("in.csv", numbered_rows(50)[0])
+    sh("mkdir kept; mrsort sort -k k in.csv --partial --reducers 2 -o out --keep-temp -T kept")
+    shown = sh("mrsort inspect kept/*/map-00000-0.spill")
+    assert "spill, format 1: 50 records" in shown
+    assert "partition 0:" in shown and "partition 1:" in shown
+    assert shown.count("  key ") == 5
+    assert "not a spill or an index" in sh.error("mrsort inspect in.csv")
+    assert "damaged" in sh.error("head -c 99 kept/*/map-00000-0.spill > cut; mrsort inspect cut")
