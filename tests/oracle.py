@@ -11,8 +11,12 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-numbers = st.sampled_from(["0", "7", "007", "7.0", "-3", "10", "9", "1e1", "-0.5", "", "12345678901"])
-words = st.sampled_from(["a", "B", "b", " a", "", "é", "e\u0301", "한", "a,b", 'q"', "x\ny", "7", "07"])
+numbers = st.sampled_from(
+    ["0", "7", "007", "7.0", "-3", "10", "9", "1e1", "-0.5", "", "12345678901"]
+)
+words = st.sampled_from(
+    ["a", "B", "b", " a", "", "é", "e\u0301", "한", "a,b", 'q"', "x\ny", "7", "07"]
+)
 memos = st.text('ab,"\n\r ', max_size=12)
 tuning = st.fixed_dictionaries(
     {
@@ -46,7 +50,17 @@ def rows(draw, most=40):
 
 HEADER = "n,w,memo,id\n"
 COLUMNS = {"n": 0, "w": 1}
-KEYS = ["n", "n:num", "n:desc", "n:num:nulls-first", "n:text", "w", "w:text:desc", "w:nocase", "w:bytes"]
+KEYS = [
+    "n",
+    "n:num",
+    "n:desc",
+    "n:num:nulls-first",
+    "n:text",
+    "w",
+    "w:text:desc",
+    "w:nocase",
+    "w:bytes",
+]
 keys = st.lists(st.sampled_from(KEYS), min_size=1, max_size=2)
 
 

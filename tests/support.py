@@ -65,7 +65,9 @@ class Shell:
 
     def finish(self, process, status=0, stdin=None):
         """Returns what it printed and what it said."""
-        out, err = (each.decode(errors="surrogateescape") for each in process.communicate(stdin, 100))
+        out, err = (
+            each.decode(errors="surrogateescape") for each in process.communicate(stdin, 100)
+        )
         assert process.returncode == status, err
         assert 'mrsort/cli/main.py", line' not in err
         return out, err

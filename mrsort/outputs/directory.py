@@ -98,7 +98,7 @@ class DirectoryOutput(StagedOutput):
                 for name in (*record["files"], "."):
                     sync(os.path.join(self.draft, name))
             with self._turn(), signals_held():
-                self._move_intoplace_of()
+                self._move_into_place()
             if fsync or self._found:
                 sync(self.parent)
 
@@ -115,7 +115,7 @@ class DirectoryOutput(StagedOutput):
             if descriptor is not None:
                 os.close(descriptor)
 
-    def _move_intoplace_of(self) -> None:
+    def _move_into_place(self) -> None:
         if self._identify() != self._found:
             raise Error(
                 f"{self.place}: something else wrote there during this run; choose a new name"

@@ -76,7 +76,9 @@ def test_files_with_other_columns_are_refused(sort):
         sort(["k,v\n3,c\n", "k,w\n1,a\n"], "k")
 
 
-@pytest.mark.parametrize(("given", "expected"), [("2,b\n1,a\n", "1,a\n2,b\n"), ("c\nb\na\n", "c\na\nb\n")])
+@pytest.mark.parametrize(
+    ("given", "expected"), [("2,b\n1,a\n", "1,a\n2,b\n"), ("c\nb\na\n", "c\na\nb\n")]
+)
 def test_a_guess_about_the_header_gets_a_warning(sort, given, expected):
     with pytest.warns(DataWarning, match="--header or -H"):
         assert sort(given, 1) == expected
@@ -158,7 +160,13 @@ def test_line_numbers_are_right_in_compressed_files_after_multi_line_cells(sort,
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
 def test_compressed_output_reads_back_from_a_pipe(sh, suffix):
     given, expected = numbered_rows(5000)
-    assert sh(f"mrsort sort -k n:r -o x.{suffix} --split-size 9K; cat x.{suffix} | mrsort sort -k k,n", given) == expected
+    assert (
+        sh(
+            f"mrsort sort -k n:r -o x.{suffix} --split-size 9K; cat x.{suffix} | mrsort sort -k k,n",
+            given,
+        )
+        == expected
+    )
 
 
 def test_warnings_are_summed_over_workers_and_given_once(sh):
@@ -171,7 +179,9 @@ def test_warnings_are_summed_over_workers_and_given_once(sh):
 
 @pytest.mark.parametrize(("rule", "rest"), [("skip", ""), ("keep", "ten,b\n")])
 def test_bad_rows_are_kept_or_skipped_and_collected(sh, rule, rest):
-    out, said = sh.run(f"mrsort sort -k n:num --bad-rows {rule} --rejects bad", "n,v\n2,a\nten,b\n1,c\n")
+    out, said = sh.run(
+        f"mrsort sort -k n:num --bad-rows {rule} --rejects bad", "n,v\n2,a\nten,b\n1,c\n"
+    )
     assert out == f"n,v\n1,c\n2,a\n{rest}"
     assert "<stdin>:3" in said
     assert sh.read("bad") == "ten,b\n"
@@ -197,5 +207,8 @@ def test_cells_of_csv_spectrum_are_read_as_its_json_gives_them(sh, public_data):
     folder = public_data / "csv" / "csv-spectrum"
     for path in (folder / "csvs").iterdir():
         mrsort.run(Echo, path, sh / path.stem, format="jsonl", header=True)
-        found = [json.loads(line)["value"] for line in (sh / path.stem / "part-r-00000").read_bytes().splitlines()]
+        found = [
+            json.loads(line)["value"]
+            for line in (sh / path.stem / "part-r-00000").read_bytes().splitlines()
+        ]
         assert found == json.loads((folder / "json" / f"{path.stem}.json").read_text())

@@ -13,7 +13,9 @@ from mrsort.inputs.table import Dialect, Selection, Table
 from mrsort.shuffle import combine
 from mrsort.shuffle.order import ByteOrder
 
-keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(b"".join)
+keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(
+    b"".join
+)
 
 
 def frame(pairs):
@@ -50,7 +52,9 @@ def test_the_merge_gives_ties_to_the_earlier_run(found, size):
     assert unframe(ByteOrder().merge(blocks, 50)) == by_key(pairs)
 
 
-@pytest.mark.parametrize(("kind", "function"), [(kernel.FOLD_SUM, sum), (kernel.FOLD_MIN, min), (kernel.FOLD_MAX, max)])
+@pytest.mark.parametrize(
+    ("kind", "function"), [(kernel.FOLD_SUM, sum), (kernel.FOLD_MIN, min), (kernel.FOLD_MAX, max)]
+)
 @given(values=st.lists(st.integers(-(2**40), 2**40) | st.integers(-200, 200), min_size=1))
 def test_folds_read_every_width_of_integer(kind, function, values):
     blocks = [frame([(b"k", msgpack.packb([value, "rest"]))]) for value in values]
@@ -58,7 +62,9 @@ def test_folds_read_every_width_of_integer(kind, function, values):
     assert msgpack.unpackb(folded) == [function(values), "rest"]
 
 
-@given(st.lists(keys, min_size=1, max_size=8), st.integers(0), st.binary(max_size=3), st.integers(0, 3))
+@given(
+    st.lists(keys, min_size=1, max_size=8), st.integers(0), st.binary(max_size=3), st.integers(0, 3)
+)
 def test_damaged_blocks_are_refused_or_read_within_their_bounds(found, at, junk, lost):
     block = frame(numbered(found))
     at %= len(block)

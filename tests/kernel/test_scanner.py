@@ -13,8 +13,12 @@ from mrsort.inputs.table import Dialect, Selection, Table, split_row
 from tests import oracle
 
 PATHS = [name for name in ("portable", "sse2", "avx2", "neon") if kernel.use_scanner(name)]
-noise = st.lists(st.sampled_from([b'"', b",", b"\n", b"\r", b"a", b"\t", b"\0", b"x" * 29]), max_size=80).map(b"".join)
-dialects = st.builds(Dialect, st.sampled_from([b",", b",\t", b""]), st.sampled_from([b"\n", b"\r"]), st.booleans())
+noise = st.lists(
+    st.sampled_from([b'"', b",", b"\n", b"\r", b"a", b"\t", b"\0", b"x" * 29]), max_size=80
+).map(b"".join)
+dialects = st.builds(
+    Dialect, st.sampled_from([b",", b",\t", b""]), st.sampled_from([b"\n", b"\r"]), st.booleans()
+)
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +36,12 @@ def test_all_paths_agree_on_any_bytes(data, dialect, state):
     marks, answers = Selection([1, 4], 6).packed, set()
     for name in PATHS:
         kernel.use_scanner(name)
-        answers.add((kernel.survey(data, dialect, state), kernel.scan(data, 0, dialect, marks, 6, 99, 300, 1)))
+        answers.add(
+            (
+                kernel.survey(data, dialect, state),
+                kernel.scan(data, 0, dialect, marks, 6, 99, 300, 1),
+            )
+        )
     assert len(answers) == 1
 
 
@@ -41,7 +50,9 @@ def test_all_paths_agree_on_any_bytes(data, dialect, state):
 def test_cells_are_those_that_csv_reads(name, table):
     kernel.use_scanner(name)
     scanned = Table("".join(row.text for row in table).encode(), Dialect(), Selection(range(4), 4))
-    assert [list(cells) for cells in zip(*map(scanned.texts, range(4)), strict=True)] == [row.cells for row in table]
+    assert [list(cells) for cells in zip(*map(scanned.texts, range(4)), strict=True)] == [
+        row.cells for row in table
+    ]
 
 
 @given(st.text('a,"', min_size=1, max_size=150))
@@ -55,4 +66,7 @@ def test_stray_quotes_are_read_as_csv_reads_them(line):
 def test_a_survey_can_be_taken_in_two_halves(data, at):
     *_, first_lines, state = kernel.survey(data[:at], Dialect(), kernel.AT_CELL_START)
     *_, more_lines, last_state = kernel.survey(data[at:], Dialect(), state)
-    assert kernel.survey(data, Dialect(), kernel.AT_CELL_START)[2:] == (first_lines + more_lines, last_state)
+    assert kernel.survey(data, Dialect(), kernel.AT_CELL_START)[2:] == (
+        first_lines + more_lines,
+        last_state,
+    )

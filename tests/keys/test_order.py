@@ -23,7 +23,9 @@ ZONES = st.sampled_from([UTC, timezone(timedelta(hours=9)), timezone(-timedelta(
 MOMENTS = st.datetimes(datetime(2, 1, 1), datetime(9998, 1, 1), timezones=ZONES)
 NUMBERS = st.from_regex(r"[-+]?[0-9]{1,30}(\.[0-9]{0,30})?(e-?[0-9]{1,3})?", fullmatch=True)
 INTEGERS = st.integers(-(10**9), 10**9).map(str) | st.integers(-120, 120).map(lambda n: f"{n:03}")
-TEXTS = (st.text("aAbß\0\1é\u0301e한\u1112", max_size=12) | st.text()).filter(lambda t: t.strip(SPACES))
+TEXTS = (st.text("aAbß\0\1é\u0301e한\u1112", max_size=12) | st.text()).filter(
+    lambda t: t.strip(SPACES)
+)
 
 
 def composed(text):
@@ -79,7 +81,10 @@ def test_cells_order_by_value(name, descending, data):
 
 @pytest.mark.parametrize("descending", [False, True])
 def test_short_integers_encode_as_their_longer_spellings_do(descending):
-    numbers = [*range(-1100, 1100), *(sign * 10**n + d for sign in (1, -1) for n in range(9) for d in (-1, 0, 1))]
+    numbers = [
+        *range(-1100, 1100),
+        *(sign * 10**n + d for sign in (1, -1) for n in range(9) for d in (-1, 0, 1)),
+    ]
     key = Key("k", "num", descending)
     assert encode(key, map(str, numbers)) == encode(key, [f"{n}.0" for n in numbers])
 

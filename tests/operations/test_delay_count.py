@@ -31,16 +31,22 @@ def test_counts_equal_an_independent_count(sh, job):
     assert sh(f"mrsort run {job} $FLIGHTS - --split-size 30K --stats s.json") == lines
     assert sh.counters("s.json", "DelayCounters") == counters
     assert sh.counters("s.json")["Reduce input groups"] == 2 * 4
-    assert sh.counters("s.json")["Map output records"] == sum(int(line.split()[2]) for line in lines.splitlines())
+    assert sh.counters("s.json")["Map output records"] == sum(
+        int(line.split()[2]) for line in lines.splitlines()
+    )
 
 
 def test_the_text_key_puts_october_before_february(sh):
     out = sh("mrsort run delay-count-text $FLIGHTS/generated-1988.csv - -D only=departure")
-    assert [line.split()[1] for line in out.splitlines()[:5]] == [f"1988,{m}" for m in (1, 10, 11, 12, 2)]
+    assert [line.split()[1] for line in out.splitlines()[:5]] == [
+        f"1988,{m}" for m in (1, 10, 11, 12, 2)
+    ]
 
 
 @pytest.mark.parametrize("reducers", [1, 3])
-@pytest.mark.parametrize(("job", "name"), [("delay-count",) * 2, ("delay-count-text",) * 2, (BY_ROW, "delay-count")])
+@pytest.mark.parametrize(
+    ("job", "name"), [("delay-count",) * 2, ("delay-count-text",) * 2, (BY_ROW, "delay-count")]
+)
 def test_output_and_counters_equal_hadoops(sh, public_data, job, name, reducers):
     hadoop = public_data / "hadoop-output" / f"{name}-r{reducers}"
     run = f"mrsort run {job} {public_data}/flights/expo --reducers {reducers} --split-size 100K"
@@ -62,7 +68,7 @@ EXPO_ROW = ",".join(["2021", "10", *"0" * 12, "-2", "7", *"0" * 13])
     [
         f"{EXPO_ROW}\n",
         '"YEAR","MONTH","DEP_DELAY","ARR_DELAY",\n2021,10,7.00,-2.00,\n',
-        "FL_DATE,CITY,DEP_DELAY,ARR_DELAY\n2021-10-11,\"Reno, NV\",7.0,\n",
+        'FL_DATE,CITY,DEP_DELAY,ARR_DELAY\n2021-10-11,"Reno, NV",7.0,\n',
         "FL_DATE,DEP_DELAY,ARR_DELAY\n10/1/2021 12:00:00 AM,7.00,0.00\n",
         "FlightDate;DepDelay;ArrDelay\r\n13.10.2021;7,5;-2,0\r\n;;\r\n",
         "\ufeffOn-time report\n\nYear,Month,DepDelay,ArrDelay\n2021.0,10,7,NA",
@@ -73,7 +79,9 @@ def test_each_layout_of_flight_data_is_read(sh, given):
 
 
 def test_a_file_without_the_delays_or_a_row_without_its_month_is_an_error(sh):
-    assert "'DepDelay' or 'ArrDelay'" in sh.error("mrsort run delay-count - -", "Year,Month\n2021,1\n")
+    assert "'DepDelay' or 'ArrDelay'" in sh.error(
+        "mrsort run delay-count - -", "Year,Month\n2021,1\n"
+    )
     assert "<stdin>:3: 'Month' is missing" in sh.error(
         "mrsort run delay-count - -", "Year,Month,DepDelay,ArrDelay\n2021,1,1,1\n2021,NA,1,1\n"
     )

@@ -68,7 +68,7 @@ def test_a_newer_or_damaged_index_is_refused(sh, sorted_folder):
         ("-k a:desc", "a\n1\n2\n3\n4\n", "--from 2 --to 3", "a\n3\n2\n"),
         ("--secondary -k a,b", "a,b\nx,3\nx,1\ny,2\n,\n", "x --from 2", "a,b\nx,3\n"),
         ("-k b --count", "a,b\n1,x\n2,x\n", "x", "b,count\nx,2\n"),
-        ("--lines", "b\na,\"\nb\n", "b", "b\nb\n"),
+        ("--lines", 'b\na,"\nb\n', "b", "b\nb\n"),
     ],
 )
 def test_values_are_read_as_the_sort_read_its_cells(sh, options, given, query, expected):
@@ -83,6 +83,9 @@ def test_inspect_shows_an_index(sh, sorted_folder):
 
 def test_a_directory_of_format_1_still_opens(sh):
     stored = ROOT / "tests" / "stored" / "format-1"
-    assert sh(f"mrsort lookup {stored} Oslo --from 02/01/2024") == "city;day;sum\nOslo;13/01/2024;1,5\n"
+    assert (
+        sh(f"mrsort lookup {stored} Oslo --from 02/01/2024")
+        == "city;day;sum\nOslo;13/01/2024;1,5\n"
+    )
     assert "Map input records" in sh(f"mrsort report {stored}")
     sh(f"cp -r {stored} old; mrsort sort -k a -o old/ --overwrite", "a\n1\n")

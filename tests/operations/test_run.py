@@ -51,7 +51,11 @@ class ByComparators(ByFields):
         yield (row["g"], row["n"]), row["id"]
 
     def compare(self, a, b):
-        return self.compare_groups(a, b) or (a[1] is None) - (b[1] is None) or (b[1] or 0) - (a[1] or 0)
+        return (
+            self.compare_groups(a, b)
+            or (a[1] is None) - (b[1] is None)
+            or (b[1] or 0) - (a[1] or 0)
+        )
 
     def compare_groups(self, a, b):
         return ord(a[0]) - ord(b[0])
@@ -66,22 +70,33 @@ class ByComparators(ByFields):
     reducers=st.integers(1, 3),
     options=tuning,
 )
-def test_a_secondary_sort_is_the_same_however_it_is_said(job, rows, reducers, options, tmp_path_factory):
+def test_a_secondary_sort_is_the_same_however_it_is_said(
+    job, rows, reducers, options, tmp_path_factory
+):
     folder = tmp_path_factory.mktemp("job")
     lines = (f"{g},{'NA' if n is None else n},{at}\n" for at, (g, n) in enumerate(rows))
     (folder / "in").write_text("g,n,id\n" + "".join(lines))
     mrsort.run(job, folder / "in", folder / "out", reducers=reducers, **options)
     ordered = sorted(enumerate(rows), key=lambda r: (r[1][0], r[1][1] is None, -(r[1][1] or 0)))
-    assert sorted(line for p in (folder / "out").glob("part-*") for line in p.read_text().splitlines()) == [
+    assert sorted(
+        line for p in (folder / "out").glob("part-*") for line in p.read_text().splitlines()
+    ) == [
         f"{g}\t" + " ".join(f"{n}:{at}" for at, (_, n) in members)
         for g, members in groupby(ordered, lambda r: r[1][0])
     ]
 
 
 @pytest.mark.parametrize("in_batches", [False, True])
-@pytest.mark.parametrize("fold", [mrsort.SUM, mrsort.MIN, mrsort.MAX, staticmethod(lambda _, values: [sum(values)])])
+@pytest.mark.parametrize(
+    "fold", [mrsort.SUM, mrsort.MIN, mrsort.MAX, staticmethod(lambda _, values: [sum(values)])]
+)
 @given(
-    rows=st.lists(st.tuples(st.integers(0, 2), st.integers(-9, 9) | st.integers(2**62, 2**63 - 1) | st.integers()), max_size=30),
+    rows=st.lists(
+        st.tuples(
+            st.integers(0, 2), st.integers(-9, 9) | st.integers(2**62, 2**63 - 1) | st.integers()
+        ),
+        max_size=30,
+    ),
     options=tuning,
 )
 def test_combiners_are_exact_past_64_bits(fold, in_batches, rows, options, tmp_path_factory):
@@ -95,13 +110,21 @@ def test_combiners_are_exact_past_64_bits(fold, in_batches, rows, options, tmp_p
     mrsort.run(type("J", (mrsort.Job,), members), folder / "in", folder / "out", **options)
     function = getattr(fold, "function", sum)
     assert (folder / "out" / "part-r-00000").read_text() == "".join(
-        f"{k}\t{function(v for _, v in same)}\n" for k, same in groupby(sorted(rows), lambda r: r[0])
+        f"{k}\t{function(v for _, v in same)}\n"
+        for k, same in groupby(sorted(rows), lambda r: r[0])
     )
 
 
 VALUES = [
     *(None, True, 2**70, -(2**70), 1.5, "\udc80 é ", b"\xff", Decimal("1.10"), date(2024, 2, 29)),
-    *(datetime(2024, 1, 1, 5, tzinfo=UTC), (1, "a"), Point(1, None), ((), [()]), [1, (2,)], {(1, 2): [3], "a": {}}),
+    *(
+        datetime(2024, 1, 1, 5, tzinfo=UTC),
+        (1, "a"),
+        Point(1, None),
+        ((), [()]),
+        [1, (2,)],
+        {(1, 2): [3], "a": {}},
+    ),
 ]
 
 
@@ -118,7 +141,15 @@ def test_keys_reach_the_reducer_as_they_were_yielded(key):
 
 def test_numbers_compare_by_value_and_none_is_last():
     keys = [None, 2.5, Decimal(2), np.int64(3), 10**30, -1, True]
-    assert [key for key, _ in through([(key, 0) for key in keys])] == [-1, 1, 2, 2.5, 3, 10**30, None]
+    assert [key for key, _ in through([(key, 0) for key in keys])] == [
+        -1,
+        1,
+        2,
+        2.5,
+        3,
+        10**30,
+        None,
+    ]
 
 
 def test_a_value_that_is_changed_after_it_was_yielded_is_not_affected():
@@ -133,10 +164,18 @@ def test_a_value_that_is_changed_after_it_was_yielded_is_not_affected():
 
 def test_columns_are_parsed_as_their_types():
     columns = {"i": int, "f": float, "d": date, "t": datetime, "m": Decimal, "b": bool, "s": str}
-    job = yielding((), lines=False, columns=columns, map=lambda _, row, ctx: [(0, list(row.values()))])
-    rows = [["1.2e1", "$1,200.50", "28/02/2023", "2024-01-01 10:00", "0.10", "yes", " NA"], ["NA"] * 7]
+    job = yielding(
+        (), lines=False, columns=columns, map=lambda _, row, ctx: [(0, list(row.values()))]
+    )
+    rows = [
+        ["1.2e1", "$1,200.50", "28/02/2023", "2024-01-01 10:00", "0.10", "yes", " NA"],
+        ["NA"] * 7,
+    ]
     assert mrsort.testing.run(job, [dict(zip(columns, row, strict=True)) for row in rows]) == [
-        (0, [12, 1200.5, date(2023, 2, 28), datetime(2024, 1, 1, 10), Decimal("0.10"), True, " NA"]),
+        (
+            0,
+            [12, 1200.5, date(2023, 2, 28), datetime(2024, 1, 1, 10), Decimal("0.10"), True, " NA"],
+        ),
         (0, [*[None] * 6, "NA"]),
     ]
 
@@ -189,9 +228,18 @@ def test_a_misuse_gets_a_plain_message(pairs, members, words):
     ("body", "place"),
     [
         ("def map(self, row, ctx):\n    yield 1 / row['n'], None", "in.csv:3"),
-        ("def map(self, r, c): yield r['n'], 0\ndef reduce(self, n, r, c):\n    yield 1 / n, 0", "at the key 0"),
-        ("def map(self, r, c): yield r['n'], 0\ndef combine(self, n, v):\n    yield 1 / n", "at the key 0"),
-        ("def map(self, r, c): yield r['n'], 0\ndef compare(self, a, b):\n    return 1 / 0", "compare failed on"),
+        (
+            "def map(self, r, c): yield r['n'], 0\ndef reduce(self, n, r, c):\n    yield 1 / n, 0",
+            "at the key 0",
+        ),
+        (
+            "def map(self, r, c): yield r['n'], 0\ndef combine(self, n, v):\n    yield 1 / n",
+            "at the key 0",
+        ),
+        (
+            "def map(self, r, c): yield r['n'], 0\ndef compare(self, a, b):\n    return 1 / 0",
+            "compare failed on",
+        ),
     ],
 )
 def test_a_mistake_shows_the_users_own_traceback_and_is_not_retried(sh, body, place):
@@ -206,7 +254,10 @@ def test_a_mistake_shows_the_users_own_traceback_and_is_not_retried(sh, body, pl
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_print_goes_to_standard_error(sh, workers):
-    sh.job("lines = True\ndef map(self, row, ctx):\n    print('saw', row)\n    yield row, None", above="print('top')")
+    sh.job(
+        "lines = True\ndef map(self, row, ctx):\n    print('saw', row)\n    yield row, None",
+        above="print('top')",
+    )
     assert sh.run(f"mrsort run job.py - - -q -j {workers}", "a\r\n") == ("a\n", "top\nsaw a\n")
 
 
@@ -224,14 +275,21 @@ def test_output_formats(sh):
     sh.job(AWKWARD)
     assert sh("mrsort run job.py - -", "x") == '"a,b","c\td","""e","f\ng"\t7\n'
     assert sh("mrsort run job.py - - --format csv", "x") == '"a,b",c\td,"""e","f\ng",7\n'
-    assert json.loads(sh("mrsort run job.py - - --format jsonl", "x")) == {"key": ["a,b", "c\td", '"e', "f\ng"], "value": 7}
+    assert json.loads(sh("mrsort run job.py - - --format jsonl", "x")) == {
+        "key": ["a,b", "c\td", '"e', "f\ng"],
+        "value": 7,
+    }
 
 
-@pytest.mark.parametrize("options", ["", "--format csv", "--compress", "--reducers 0", "--reducers 3"])
+@pytest.mark.parametrize(
+    "options", ["", "--format csv", "--compress", "--reducers 0", "--reducers 3"]
+)
 def test_one_jobs_output_is_the_next_ones_input(sh, options):
     sh.job(AWKWARD)
     sh.job("def map(self, row, ctx):\n    yield 0, list(row.values())", "next.py")
-    out, said = sh.run(f"mrsort run job.py - out -q {options}; mrsort run next.py out - -q --format jsonl", "x")
+    out, said = sh.run(
+        f"mrsort run job.py - out -q {options}; mrsort run next.py out - -q --format jsonl", "x"
+    )
     assert (json.loads(out)["value"], said) == (["a,b", "c\td", '"e', "f\ng", "7"], "")
 
 
@@ -253,10 +311,15 @@ def test_jobs_are_found_by_file_class_module_and_entry_point(sh):
     sh.write("two-1.dist-info/METADATA", "Name: two\nVersion: 1\n")
     sh.write("two-1.dist-info/entry_points.txt", "[mrsort.jobs]\nmine = two:B\n")
     sh.environment["PYTHONPATH"] = str(sh.folder)
-    assert sh("for job in two.py:A two:B mine; do echo x | mrsort run $job - -; done") == "A\nB\nB\n"
+    assert (
+        sh("for job in two.py:A two:B mine; do echo x | mrsort run $job - -; done") == "A\nB\nB\n"
+    )
     assert "two.py:A or two.py:B" in sh.error("mrsort run two.py - -")
     assert "About B." in sh("mrsort jobs | grep mine")
 
 
 def test_word_count(sh):
-    assert sh("mrsort run word-count - -", "to be, or\n\nnot to be,\n") == '"be,"\t2\nnot\t1\nor\t1\nto\t2\n'
+    assert (
+        sh("mrsort run word-count - -", "to be, or\n\nnot to be,\n")
+        == '"be,"\t2\nnot\t1\nor\t1\nto\t2\n'
+    )

@@ -18,11 +18,19 @@ def table(text):
         ("-k a:desc", "a,b ,1 x,2 9,3 y,4 10,5", "a,b 10,5 9,3 y,4 x,2 ,1"),
         ("-k a:n:nulls-first", "a 2 NULL 1", "a NULL 1 2"),
         ("-k a:text", "a 9 10", "a 10 9"),
-        ("-k a:n", "a 18446744073709551617 18446744073709551616", "a 18446744073709551616 18446744073709551617"),
+        (
+            "-k a:n",
+            "a 18446744073709551617 18446744073709551616",
+            "a 18446744073709551616 18446744073709551617",
+        ),
         ("-k a:n", "a 1e1000000000 9 -1e-1000000000", "a -1e-1000000000 9 1e1000000000"),
         ("-k a:V", "a b10 b2 a", "a a b2 b10"),
         ("-k a:h", "a 1.5M 900K 12", "a 12 900K 1.5M"),
-        ("-k a:date", "a 2024-01-01T01:00+00:00 2024-01-01T09:00+09:00", "a 2024-01-01T09:00+09:00 2024-01-01T01:00+00:00"),
+        (
+            "-k a:date",
+            "a 2024-01-01T01:00+00:00 2024-01-01T09:00+09:00",
+            "a 2024-01-01T09:00+09:00 2024-01-01T01:00+00:00",
+        ),
         ("-k a:date=%H:%M", "a 10:00 9:30", "a 9:30 10:00"),
         ("-k a,b:r", "a,b 1,1 0,0 1,2", "a,b 0,0 1,2 1,1"),
         (r"-k 'x\:y'", "x:y 2 1", "x:y 1 2"),
@@ -90,18 +98,35 @@ def test_shrinking_operations_spill_little(sh, options):
 
 
 def test_split_makes_100000_files_with_40_descriptors(sh):
-    sh("(echo k,v; seq 100000 | sed 's/$/,x/') > in.csv; ulimit -n 40; mrsort sort --group-by k --split -o out in.csv")
+    sh(
+        "(echo k,v; seq 100000 | sed 's/$/,x/') > in.csv; ulimit -n 40; mrsort sort --group-by k --split -o out in.csv"
+    )
     assert len(os.listdir(sh / "out")) == 100_003
     assert sh("cat out/17.csv; mrsort lookup out 99999; rm -r out") == "k,v\n17,x\nk,v\n99999,x\n"
 
 
 def test_split_names_stay_inside_and_apart(sh):
-    values = ["../up", "/", "_SUCCESS", ".x", "a", "A", "%41", "", "(empty)", "x" * 300, "x" * 301, "$(id)"]
+    values = [
+        "../up",
+        "/",
+        "_SUCCESS",
+        ".x",
+        "a",
+        "A",
+        "%41",
+        "",
+        "(empty)",
+        "x" * 300,
+        "x" * 301,
+        "$(id)",
+    ]
     sh("mrsort sort --group-by k --split -o out", "k,v\n" + "".join(f"{v},1\n" for v in values))
     names = [name for name in os.listdir(sh / "out") if name[0] not in "_."]
     assert len({name.lower() for name in names}) == len(values)
     assert os.listdir(sh.folder) == ["out"]
-    assert sorted(sh.read(f"out/{name}") for name in names) == sorted(f"k,v\n{v},1\n" for v in values)
+    assert sorted(sh.read(f"out/{name}") for name in names) == sorted(
+        f"k,v\n{v},1\n" for v in values
+    )
 
 
 def test_output_is_compressed_if_its_name_says_so(sh):

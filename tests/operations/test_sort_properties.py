@@ -126,7 +126,11 @@ def test_merging_sorted_files_equals_sorting_them(first, second, specs, options)
 @given(rows(), keys, st.integers(0, 40), tuning)
 def test_check_names_the_first_row_out_of_order(table, specs, tidy, options):
     table = in_order(table[:tidy], specs) + table[tidy:]
-    wrong = [at for at in range(1, len(table)) if in_order(table[at - 1 : at + 1], specs)[0] != table[at - 1]]
+    wrong = [
+        at
+        for at in range(1, len(table))
+        if in_order(table[at - 1 : at + 1], specs)[0] != table[at - 1]
+    ]
     with saved(table) as (paths, _):
         if not wrong:
             mrsort.sort(paths, keys=specs, check=True, **options)
@@ -136,11 +140,19 @@ def test_check_names_the_first_row_out_of_order(table, specs, tidy, options):
     assert caught.value.line == text_of(table[: wrong[0]]).count("\n") + 1
 
 
-@given(rows(), keys, st.sampled_from(["total", "partial", "secondary", "split"]), st.integers(1, 2), tuning)
+@given(
+    rows(),
+    keys,
+    st.sampled_from(["total", "partial", "secondary", "split"]),
+    st.integers(1, 2),
+    tuning,
+)
 def test_lookup_finds_every_equal_row(table, specs, kind, depth, options):
     grouped, leading = int(kind in ("secondary", "split")), specs[:depth]
     with saved(table) as (paths, out):
-        mrsort.sort(paths, out, specs, reducers=3, **({kind: True} if kind != "total" else {}), **options)
+        mrsort.sort(
+            paths, out, specs, reducers=3, **({kind: True} if kind != "total" else {}), **options
+        )
         for probe in table[:6]:
             values = [probe.cells[oracle.COLUMNS[key[0]]] for key in leading]
             assert list(mrsort.lookup(out, *values)) == [
@@ -187,7 +199,12 @@ def test_join_pairs_rows_in_key_order_and_then_input_order(left, right, specs, h
         assert parse(read(out)) == [names + [names[at] for at in rest], *expected]
 
 
-@given(st.lists(st.binary(max_size=12).map(lambda line: line.replace(b"\n", b"\0"))), st.booleans(), st.booleans(), tuning)
+@given(
+    st.lists(st.binary(max_size=12).map(lambda line: line.replace(b"\n", b"\0"))),
+    st.booleans(),
+    st.booleans(),
+    tuning,
+)
 def test_lines_sort_as_bytes(lines, reverse, unique, options):
     lines = [b"first", *lines]
     with saved() as (_, out):

@@ -13,59 +13,110 @@ SUM = """'awk -F"\\t" "{ n[\\$1] += \\$2 } END { for (k in n) print k \\"\\t\\" 
         ("-mapper cat -reducer NONE", "b\na\t1", "b\t\na\t1\n"),
         (f"-mapper {LIB}.IdentityMapper -numReduceTasks 0", "b\t1\na\t2\n", "b\t1\na\t2\n"),
         ("-mapper 'head -1' -reducer 'wc -l'", "x\n" * 200_000, "1\t\n"),
-        ("-D stream.map.output.field.separator=. -D stream.num.map.output.key.fields=2", "b.1.x.y\na\n", "a\t\nb.1\tx.y\n"),
-        ("-D stream.reduce.output.field.separator=, -reducer 'tr -d \"\\t\"'", "a,b,c\n", "a\tb,c\n"),
-        (f"{COMPARATOR} -D mapred.text.key.comparator.options=-nr", "9\nx\n10\n-1\n", "10\t\n9\t\nx\t\n-1\t\n"),
-        (f"{COMPARATOR} -D mapred.text.key.comparator.options=-k1.2,1.2", "ab\nba\n", "ba\t\nab\t\n"),
+        (
+            "-D stream.map.output.field.separator=. -D stream.num.map.output.key.fields=2",
+            "b.1.x.y\na\n",
+            "a\t\nb.1\tx.y\n",
+        ),
+        (
+            "-D stream.reduce.output.field.separator=, -reducer 'tr -d \"\\t\"'",
+            "a,b,c\n",
+            "a\tb,c\n",
+        ),
+        (
+            f"{COMPARATOR} -D mapred.text.key.comparator.options=-nr",
+            "9\nx\n10\n-1\n",
+            "10\t\n9\t\nx\t\n-1\t\n",
+        ),
+        (
+            f"{COMPARATOR} -D mapred.text.key.comparator.options=-k1.2,1.2",
+            "ab\nba\n",
+            "ba\t\nab\t\n",
+        ),
         (
             f"{COMPARATOR} -D map.output.key.field.separator=. -D 'mapred.text.key.comparator.options=-r -k1,1 -k2,2n'",
             "a.10\nb.1\na.9\n",
             "b.1\t\na.9\t\na.10\t\n",
         ),
-        ("-cmdenv A=1 -D my.own=2 -mapper 'echo $A $my_own $mapreduce_task_ismap'", "x\n", "1 2 true\t\n"),
+        (
+            "-cmdenv A=1 -D my.own=2 -mapper 'echo $A $my_own $mapreduce_task_ismap'",
+            "x\n",
+            "1 2 true\t\n",
+        ),
         ("-mapper cat -reducer cat", "$(touch no); `x` '\n", "$(touch no); `x` '\t\n"),
     ],
     ids=range(11),
 )
 def test_the_protocol(sh, options, given, expected):
-    assert sh(f"mrsort stream -input - -output out {options}; cat out/part-00000", given) == expected
+    assert (
+        sh(f"mrsort stream -input - -output out {options}; cat out/part-00000", given) == expected
+    )
 
 
 def test_partitions_are_hadoops(sh):
     """A Text hashes `a` to 128 and `é` to -1017; the key-field partitioner hashes `a` to 97."""
     sh("mrsort stream -input - -output a -D mapred.reduce.tasks=1000 -lazyOutput", "a\né\n")
-    assert sh("cd a; grep . part-*") == f"part-00128:a\t\npart-{(-1017 & 0x7FFFFFFF) % 1000:05}:é\t\n"
-    options = f"{PARTITIONER} -D num.key.fields.for.partition=1 -D stream.num.map.output.key.fields=2"
-    sh(f"mrsort stream -input - -output b -numReduceTasks 100 -lazyOutput {options}", "a\t1\na\t2\n")
+    assert (
+        sh("cd a; grep . part-*") == f"part-00128:a\t\npart-{(-1017 & 0x7FFFFFFF) % 1000:05}:é\t\n"
+    )
+    options = (
+        f"{PARTITIONER} -D num.key.fields.for.partition=1 -D stream.num.map.output.key.fields=2"
+    )
+    sh(
+        f"mrsort stream -input - -output b -numReduceTasks 100 -lazyOutput {options}",
+        "a\t1\na\t2\n",
+    )
     assert sh("cd b; grep -c . part-* -H") == "part-00097:2\n"
 
 
 def test_a_combiner_may_write_in_any_order(sh):
     sh.write("in", "".join(f"k{n % 50}\t1\n" for n in range(5000)))
-    out = sh(f"mrsort stream -input in -output - -combiner {SUM} -reducer 'cut -f1 | uniq -c' --split-size 10K --stats s")
-    assert [line.split() for line in out.splitlines()] == [["3", k] for k in sorted(f"k{n}" for n in range(50))]
+    out = sh(
+        f"mrsort stream -input in -output - -combiner {SUM} -reducer 'cut -f1 | uniq -c' --split-size 10K --stats s"
+    )
+    assert [line.split() for line in out.splitlines()] == [
+        ["3", k] for k in sorted(f"k{n}" for n in range(50))
+    ]
     assert sh.counters("s")["Combine output records"] == 150
 
 
 def test_files_are_linked_and_standard_error_reports(sh):
-    sh.write("src/m.sh", "#!/bin/sh\ncat words; echo $mapreduce_map_input_file\nprintf 'reporter:counter:G,n,2\\nreporter:status:fine\\nhello' >&2\n")
+    sh.write(
+        "src/m.sh",
+        "#!/bin/sh\ncat words; echo $mapreduce_map_input_file\nprintf 'reporter:counter:G,n,2\\nreporter:status:fine\\nhello' >&2\n",
+    )
     sh.write("src/list.txt", "a\n")
-    _, said = sh.run("echo > in; mrsort stream -q -file src/m.sh -files src/list.txt#words -input in -output out -mapper m.sh")
+    _, said = sh.run(
+        "echo > in; mrsort stream -q -file src/m.sh -files src/list.txt#words -input in -output out -mapper m.sh"
+    )
     assert sh.read("out/part-00000") == f"a\t\nfile:{sh / 'in'}\t\n"
-    assert (said, sh.counters("out", "G"), sh.record("out")["tasks"][0]["status"]) == ("hello\n", {"n": 2}, "fine")
+    assert (said, sh.counters("out", "G"), sh.record("out")["tasks"][0]["status"]) == (
+        "hello\n",
+        {"n": 2},
+        "fine",
+    )
 
 
 def test_no_pipe_deadlocks(sh):
     noisy = "'seq 200000; yes reporter:counter:G,n,1 | head -20000 >&2; cat'"
-    assert sh(f"seq 200000 | mrsort stream -input - -output - -mapper {noisy} -reducer {noisy} --split-size 9M | wc -l") == "600000\n"
+    assert (
+        sh(
+            f"seq 200000 | mrsort stream -input - -output - -mapper {noisy} -reducer {noisy} --split-size 9M | wc -l"
+        )
+        == "600000\n"
+    )
 
 
 def test_a_failing_command_is_tried_again_and_then_fails_the_run(sh):
-    said = sh.error("mrsort stream -input - -output out -mapper 'echo oops >&2; exit 3' --attempts 2", "a\n")
+    said = sh.error(
+        "mrsort stream -input - -output out -mapper 'echo oops >&2; exit 3' --attempts 2", "a\n"
+    )
     assert said.startswith("oops\noops\nmrsort: ") and "status 3" in said
     assert not (sh / "out").exists()
 
 
 @pytest.mark.parametrize("option", ["-mapper", "-reducer", "-partitioner", "-inputformat"])
 def test_an_unknown_java_class_is_an_error(sh, option):
-    assert "com.example.Mine" in sh.error(f"mrsort stream -input - -output out {option} com.example.Mine")
+    assert "com.example.Mine" in sh.error(
+        f"mrsort stream -input - -output out {option} com.example.Mine"
+    )

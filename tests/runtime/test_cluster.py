@@ -23,7 +23,9 @@ def cluster(tmp_path_factory):
 
 
 def test_every_port_is_on_the_loopback(cluster):
-    sockets = [each for p in cluster.processes.values() for each in psutil.Process(p.pid).net_connections()]
+    sockets = [
+        each for p in cluster.processes.values() for each in psutil.Process(p.pid).net_connections()
+    ]
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 
 
@@ -41,9 +43,15 @@ def test_every_port_is_on_the_loopback(cluster):
 )
 def test_results_and_counters_are_those_of_a_local_run(sh, cluster, command):
     sh.write("in.csv", GIVEN)
-    sh.write("quoted.csv", "n,memo\n" + "".join(f'{n % 97},"a\n{n},6"" nail"\n{n},6" nail\n' for n in range(4000)))
+    sh.write(
+        "quoted.csv",
+        "n,memo\n" + "".join(f'{n % 97},"a\n{n},6"" nail"\n{n},6" nail\n' for n in range(4000)),
+    )
     sh.write("jobs/m.sh", "cut -d, -f1")
-    sh.write("jobs/helper.py", "from typing import NamedTuple\nclass Key(NamedTuple):\n  k: str\n  def twice(s): return s.k * 2")
+    sh.write(
+        "jobs/helper.py",
+        "from typing import NamedTuple\nclass Key(NamedTuple):\n  k: str\n  def twice(s): return s.k * 2",
+    )
     sh.job(
         "def map(s, r, c): yield helper.Key(r['k']), 1\ndef reduce(s, g, r, c): yield g.twice(), sum(r.values())",
         "jobs/job.py",
@@ -53,12 +61,17 @@ def test_results_and_counters_are_those_of_a_local_run(sh, cluster, command):
         sh(f"mrsort {command.replace('OUT', name)} --split-size 20K --stats {name}.json {where}")
     sh("diff -r -x _job.json -x _index here there")
     here, there = (sh.counters(f"{name}.json") for name in ("here", "there"))
-    assert all(here[name] == there[name] for name in ("Map input records", "Map output records", "Reduce output records"))
+    assert all(
+        here[name] == there[name]
+        for name in ("Map input records", "Map output records", "Reduce output records")
+    )
 
 
 def test_a_client_can_be_given_and_stays_open(sh, cluster):
     with Client(cluster.address) as client:
-        mrsort.sort(sh.write("in.csv", GIVEN), sh / "out.csv", "k", cluster=client, split_size="20K")
+        mrsort.sort(
+            sh.write("in.csv", GIVEN), sh / "out.csv", "k", cluster=client, split_size="20K"
+        )
         assert client.submit(abs, -1).result() == 1
     assert sh.read("out.csv") == SORTED
 
@@ -90,21 +103,32 @@ def test_a_worker_that_is_killed_changes_nothing(sh, cluster, phase):
 
 def test_a_command_that_hangs_is_ended_and_tried_again(sh, cluster):
     mapper = "'mkdir flag 2> /dev/null && sleep 99; cat'"
-    assert sh(f"mrsort stream -input - -output - -mapper {mapper} --task-timeout 2 --cluster {cluster.address}", "a\n") == "a\t\n"
+    assert (
+        sh(
+            f"mrsort stream -input - -output - -mapper {mapper} --task-timeout 2 --cluster {cluster.address}",
+            "a\n",
+        )
+        == "a\t\n"
+    )
 
 
 def test_ctrl_c_cancels_the_tasks_and_cleans_up(sh, cluster):
     sh.write("in.csv", GIVEN)
-    run = sh.start(f"exec mrsort stream -input in.csv -output out -mapper 'touch began; sleep 99' --split-size 9K --cluster {cluster.address}")
+    run = sh.start(
+        f"exec mrsort stream -input in.csv -output out -mapper 'touch began; sleep 99' --split-size 9K --cluster {cluster.address}"
+    )
     wait_until((sh / "began").exists)
     run.send_signal(signal.SIGINT)
     assert sh.finish(run, 130) == ("", "")
-    wait_until(lambda: not any(psutil.Process(p.pid).children() for p in cluster.processes.values()), 10)
+    wait_until(
+        lambda: not any(psutil.Process(p.pid).children() for p in cluster.processes.values()), 10
+    )
     assert not (sh / "out").exists()
 
 
 @pytest.mark.parametrize(
-    ("package", "words"), [("__version__ = '0.0.1'", "has mrsort 0.0.1"), ("raise ImportError", "has no mrsort")]
+    ("package", "words"),
+    [("__version__ = '0.0.1'", "has mrsort 0.0.1"), ("raise ImportError", "has no mrsort")],
 )
 def test_a_worker_with_another_version_is_named(sh, cluster, package, words):
     sh.write("old/mrsort/__init__.py", package)
@@ -117,24 +141,36 @@ def test_a_worker_with_another_version_is_named(sh, cluster, package, words):
 
 def test_a_worker_that_cannot_see_the_storage_is_named(sh, cluster):
     """To each process, /proc/self/cwd is its own working folder."""
-    said = sh.error(f"mkdir mine; mrsort sort -k k -T /proc/self/cwd/mine --cluster {cluster.address}", GIVEN)
+    said = sh.error(
+        f"mkdir mine; mrsort sort -k k -T /proc/self/cwd/mine --cluster {cluster.address}", GIVEN
+    )
     assert "the worker " in said and "cannot see /proc/self/cwd/mine (--temp-dir)" in said
 
 
 def test_an_unreachable_scheduler_is_an_error_that_keeps_secrets(sh):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        said = sh.error(f"mrsort sort -k k --cluster tcp://127.0.0.1:{unused.getsockname()[1]}?token=hunter2", GIVEN)
+        said = sh.error(
+            f"mrsort sort -k k --cluster tcp://127.0.0.1:{unused.getsockname()[1]}?token=hunter2",
+            GIVEN,
+        )
         assert "hunter2" not in said
-        said = sh.error(f"mrsort sort -k k --cluster tcp://127.0.0.1:{unused.getsockname()[1]}", GIVEN)
+        said = sh.error(
+            f"mrsort sort -k k --cluster tcp://127.0.0.1:{unused.getsockname()[1]}", GIVEN
+        )
     assert "cannot reach a Dask scheduler at tcp://127.0.0.1" in said
 
 
 def test_dasks_tls_settings_work(sh, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    tls = {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": str(certificate), "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True"}
+    subprocess.run(
+        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    tls = {
+        "DASK_DISTRIBUTED__COMM__TLS__CA_FILE": str(certificate),
+        "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True",
+    }
     for role in ("CLIENT", "SCHEDULER", "WORKER"):
         tls[f"DASK_DISTRIBUTED__COMM__TLS__{role}__KEY"] = str(key)
         tls[f"DASK_DISTRIBUTED__COMM__TLS__{role}__CERT"] = str(certificate)

@@ -10,7 +10,12 @@ import pytest
 from tests.support import numbered_rows, wait_until
 
 GIVEN, SORTED = numbered_rows(20_000)
-RECORDS = ["Map input records", "Map output records", "Reduce input records", "Reduce output records"]
+RECORDS = [
+    "Map input records",
+    "Map output records",
+    "Reduce input records",
+    "Reduce output records",
+]
 TOOLS = """
 import glob
 def once(name):
@@ -50,9 +55,15 @@ def assert_as_in_a_clean_run(sh):
 
 
 @pytest.mark.parametrize("phase", ["map", "reduce"])
-@pytest.mark.parametrize("action", ["os.kill(os.getpid(), 9)", "os.kill(os.getpid(), 11)", "os._exit(0)", "time.sleep(99)"])
+@pytest.mark.parametrize(
+    "action",
+    ["os.kill(os.getpid(), 9)", "os.kill(os.getpid(), 11)", "os._exit(0)", "time.sleep(99)"],
+)
 def test_a_task_that_dies_or_hangs_runs_again(sh, phase, action):
-    sh(job_that(sh, phase, f"once('flag') and {action}") + " --task-timeout 3" * ("sleep" in action))
+    sh(
+        job_that(sh, phase, f"once('flag') and {action}")
+        + " --task-timeout 3" * ("sleep" in action)
+    )
     assert_as_in_a_clean_run(sh)
     assert [task["kind"] for task in sh.record("out")["tasks"] if task["attempt"] == 2] == [phase]
 
@@ -65,7 +76,9 @@ def test_a_task_that_always_dies_ends_the_run(sh):
 @pytest.mark.parametrize("waits_for", ["temp/mrsort-*/*.spill", "work/.mrsort-*/new"])
 def test_a_sort_survives_the_killing_of_its_workers(sh, waits_for):
     sh("(echo n; seq 3000000 -1 1) > in.csv")
-    process = sh.start("exec mrsort sort -k n in.csv -o out.csv -j 2 -S 8M --split-size 1M --stats s")
+    process = sh.start(
+        "exec mrsort sort -k n in.csv -o out.csv -j 2 -S 8M --split-size 1M --stats s"
+    )
     wait_until(lambda: list(sh.temp.parent.glob(waits_for)))
     for worker in psutil.Process(process.pid).children():
         worker.kill()
@@ -74,7 +87,11 @@ def test_a_sort_survives_the_killing_of_its_workers(sh, waits_for):
     assert any("error" in task for task in sh.record("s")["tasks"])
 
 
-DAMAGES = ["os.unlink(spills()[0])", "os.truncate(spills()[0], 900)", "os.pwrite(os.open(spills()[0], 1), b'??', 900)"]
+DAMAGES = [
+    "os.unlink(spills()[0])",
+    "os.truncate(spills()[0], 900)",
+    "os.pwrite(os.open(spills()[0], 1), b'??', 900)",
+]
 
 
 @pytest.mark.parametrize("damage", DAMAGES)
@@ -87,7 +104,10 @@ def test_a_damaged_spill_is_made_again_unless_it_came_from_a_pipe(sh, damage):
     assert not (sh / "out").exists()
 
 
-@pytest.mark.parametrize("change", ["os.truncate('in.csv', 10)", "open('in.csv', 'a').write('1,2')", "os.unlink('in.csv')"])
+@pytest.mark.parametrize(
+    "change",
+    ["os.truncate('in.csv', 10)", "open('in.csv', 'a').write('1,2')", "os.unlink('in.csv')"],
+)
 def test_an_input_that_changes_is_an_error(sh, change):
     assert "in.csv: changed" in sh.error(job_that(sh, "map", change))
     assert not (sh / "out").exists()
@@ -97,7 +117,9 @@ SLEEPER = "exec mrsort stream -input in.csv -output out -j 2 --split-size 40K -m
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-@pytest.mark.parametrize("command", [SLEEPER, "touch began; exec mrsort sort -k k -o out --split-size 10K"])
+@pytest.mark.parametrize(
+    "command", [SLEEPER, "touch began; exec mrsort sort -k k -o out --split-size 10K"]
+)
 def test_a_signal_stops_everything_and_leaves_nothing(sh, number, command):
     sh.write("in.csv", GIVEN)
     process = sh.start(command)
@@ -114,8 +136,14 @@ def test_a_signal_stops_everything_and_leaves_nothing(sh, number, command):
 
 def test_a_closed_pipe_ends_the_run_quietly(sh):
     sh("(echo n; seq 900000) > in.csv")
-    assert sh.run("mrsort sort -k n:r in.csv --split-size 1M | head -2", status=141) == ("n\n900000\n", "")
-    assert sh.run(SLEEPER.replace("out ", "- ").removeprefix("exec") + " | true", status=141) == ("", "")
+    assert sh.run("mrsort sort -k n:r in.csv --split-size 1M | head -2", status=141) == (
+        "n\n900000\n",
+        "",
+    )
+    assert sh.run(SLEEPER.replace("out ", "- ").removeprefix("exec") + " | true", status=141) == (
+        "",
+        "",
+    )
 
 
 def test_after_the_main_process_is_killed_the_next_run_sweeps_up_only_what_is_dead(sh):
@@ -128,7 +156,9 @@ def test_after_the_main_process_is_killed_the_next_run_sweeps_up_only_what_is_de
     wait_until((sh / "began").exists)
     assert {path.stat().st_mode & 0o777 for path in set(sh.leftovers()) - of_live} == {0o700}
     doomed.kill()
-    wait_until(lambda: set(sh.processes()) <= {live_processes, *live_processes.children(recursive=True)}, 5)
+    wait_until(
+        lambda: set(sh.processes()) <= {live_processes, *live_processes.children(recursive=True)}, 5
+    )
     sh("mrsort sort -k k in.csv -o out.csv")
     assert set(sh.leftovers()) == of_live
     live.terminate()
@@ -139,11 +169,16 @@ def test_after_the_main_process_is_killed_the_next_run_sweeps_up_only_what_is_de
 @pytest.mark.parametrize("options", ["", "--split-size 150K", "--split-size 9K"])
 def test_a_file_size_limit_leaves_the_old_output(sh, options):
     sh.write("in.csv", GIVEN)
-    assert "ulimit -f" in sh.error(f"echo old > out.csv; ulimit -f 100; mrsort sort -k k in.csv -o out.csv {options}")
+    assert "ulimit -f" in sh.error(
+        f"echo old > out.csv; ulimit -f 100; mrsort sort -k k in.csv -o out.csv {options}"
+    )
     assert sh.read("out.csv") == "old\n"
 
 
-@pytest.mark.parametrize(("options", "remedy"), [("-T small -o out.csv", "--temp-dir"), ("-o small/out.csv", "somewhere else")])
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [("-T small -o out.csv", "--temp-dir"), ("-o small/out.csv", "somewhere else")],
+)
 def test_a_full_disk_names_the_place_and_leaves_the_old_output(sh, options, remedy):
     mounting = "unshare --map-root-user --mount"
     if not shutil.which("unshare") or subprocess.run([*mounting.split(), "true"]).returncode:
@@ -165,7 +200,10 @@ def test_a_full_device_on_standard_output_is_an_error(sh):
 def test_thousands_of_inputs_and_spills_need_few_descriptors(sh):
     for number, row in enumerate(GIVEN.splitlines()[1:2001]):
         sh.write(f"in/{number:04}.csv", f"k,n\n{row}\n")
-    assert sh("ulimit -n 32; mrsort sort -k k in -j 2 --split-size 1K --stats s") == numbered_rows(2000)[1]
+    assert (
+        sh("ulimit -n 32; mrsort sort -k k in -j 2 --split-size 1K --stats s")
+        == numbered_rows(2000)[1]
+    )
     assert sh("ulimit -n 32; mrsort sort -k k in -j 64 --split-size 1K") == numbered_rows(2000)[1]
 
 
@@ -173,7 +211,9 @@ def test_thousands_of_inputs_and_spills_need_few_descriptors(sh):
 def test_of_two_runs_with_one_directory_one_wins_whole(sh, overwrite):
     if overwrite:
         sh("echo old | mrsort stream -input - -output out")
-    slow = sh.start(f"echo slow | mrsort stream -input - -output out {overwrite} -mapper 'touch began; until test -e go; do sleep 0.05; done; cat'")
+    slow = sh.start(
+        f"echo slow | mrsort stream -input - -output out {overwrite} -mapper 'touch began; until test -e go; do sleep 0.05; done; cat'"
+    )
     wait_until((sh / "began").exists)
     sh(f"echo quick | mrsort stream -input - -output out {overwrite}; touch go")
     assert "something else wrote there" in sh.finish(slow, 2)[1]
@@ -181,7 +221,9 @@ def test_of_two_runs_with_one_directory_one_wins_whole(sh, overwrite):
 
 
 def test_a_task_that_fails_after_some_of_its_rows_were_sent_is_not_run_again(sh):
-    out, said = sh.run("echo | mrsort stream -input - -output - -reducer 'seq 1000000; exit 1'", status=2)
+    out, said = sh.run(
+        "echo | mrsort stream -input - -output - -reducer 'seq 1000000; exit 1'", status=2
+    )
     lines = out.split()
     assert lines and lines == [str(n) for n in range(1, len(lines) + 1)]
     assert "after some of its rows were sent" in said

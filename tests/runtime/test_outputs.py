@@ -18,7 +18,12 @@ def test_a_symlink_stays_and_its_target_is_written(sh):
 def test_devices_and_fifos_are_written_to_and_not_replaced(sh):
     sh.write("in", GIVEN)
     assert sh("mkfifo f; cat f & mrsort sort -k n in -o f; wait; test -p f") == SORTED
-    assert sh("mrsort sort -k n in -o /dev/null; test -c /dev/null; mrsort sort -k n in -o /dev/stdout") == SORTED
+    assert (
+        sh(
+            "mrsort sort -k n in -o /dev/null; test -c /dev/null; mrsort sort -k n in -o /dev/stdout"
+        )
+        == SORTED
+    )
 
 
 def test_a_directory_is_replaced_only_if_asked_and_only_if_mrsort_wrote_all_of_it(sh):
@@ -26,7 +31,9 @@ def test_a_directory_is_replaced_only_if_asked_and_only_if_mrsort_wrote_all_of_i
     sh("mrsort sort -k n in --reducers 3 -o out")
     assert "--overwrite" in sh.error("mrsort sort -k n in -o out/")
     assert "holds the input" in sh.error("mrsort sort -k n out -o out/ --overwrite")
-    assert "holds the input" in sh.error("ln -s out/part-r-00000 link; mrsort sort -k n link -o out/ --overwrite")
+    assert "holds the input" in sh.error(
+        "ln -s out/part-r-00000 link; mrsort sort -k n link -o out/ --overwrite"
+    )
     assert sh("mrsort sort -k n in -o out/ --overwrite; cat out/part-*") == SORTED
     assert "notes" in sh.error("touch out/notes; mrsort sort -k n in -o out/ --overwrite")
 
