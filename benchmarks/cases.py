@@ -222,7 +222,10 @@ CASES = [
         "The floor: flights sorted",
         TO_FILE,
         {
-            "copying the file twice": "dd if={flights} of={out}.1 bs=1M status=none; dd if={out}.1 of={out} bs=1M status=none"
+            "copying the file twice": (
+                "dd if={flights} of={out}.1 bs=1M status=none; "
+                "dd if={out}.1 of={out} bs=1M status=none"
+            )
         },
         "time",
         None,

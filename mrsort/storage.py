@@ -126,9 +126,9 @@ class Folder:
         with (
             suppress(OSError, ValueError, AttributeError),
             open(self.locate(name), "r+b", 0) as file,
+            mmap.mmap(file.fileno(), stop - start, offset=start) as view,
         ):
-            with mmap.mmap(file.fileno(), stop - start, offset=start) as view:
-                view.madvise(mmap.MADV_REMOVE)
+            view.madvise(mmap.MADV_REMOVE)
 
     def refusal(self, cause: OSError) -> Error:
         return write_error(self.place, cause, self.remedy)

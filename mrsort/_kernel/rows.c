@@ -86,6 +86,7 @@ static inline Slice build_value(const Table *table, const uint32_t *row, const R
     for (size_t index = 0; index < shape->stretch_count; index++) {
         const Stretch stretch = shape->stretches[index];
         Slice text = table_span(table, row, stretch.from, stretch.to);
+        if (stretch.from == stretch.to) text.size = 0;
         if (index) buffer_add_byte(value, shape->separator);
         if (shape->flags & REQUOTE && (slice_holds(text, shape->separator) ||
                                        slice_holds(text, '\n') || slice_holds(text, '\r')))

@@ -70,8 +70,10 @@ def file_chunks(source: Source, start: int, stop: int, size: int) -> Iterator[by
         with Reader(source.path) as file:
             for offset in range(start, stop, size):
                 yield file.read(offset, min(size, stop - offset))
-    finally:
+    except OSError:
         source.check_unchanged()
+        raise
+    source.check_unchanged()
 
 
 def survey_file(source: Source, split_size: int) -> Iterator[Survey]:

@@ -165,15 +165,18 @@ def _connect(cluster: Any, stack: ExitStack) -> Any:
     log = logging.getLogger("distributed")
     stack.callback(log.setLevel, log.level)
     log.setLevel(logging.CRITICAL)
+    address = str(cluster)
+    # Dask would take ten seconds over a malformed address, and repeat any secret in it.
+    if not re.fullmatch(r"((tcp|tls|wss?|ucx)://)?[-\w.\[\]:]+:[0-9]{1,5}/?", address):
+        raise Error("--cluster is not a scheduler's address; give one such as tcp://HOST:8786")
     try:
-        client = distributed.Client(cluster, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(  # type: ignore[no-untyped-call]
+            address.rstrip("/"), timeout=CONNECT_SECONDS, set_as_default=False
+        )
     except Exception as cause:
-        address = str(cluster)
         reason = str(cause.__cause__ or cause).rpartition(">: ")[2]
-        if secret := re.search("([^/]+)@", address):
-            address, reason = address.replace(secret[0], ""), type(cause).__name__
         raise Error(
-            f"cannot reach a Dask scheduler at {address.partition('?')[0]} ({reason}); "
+            f"cannot reach a Dask scheduler at {address} ({reason}); "
             "check the address, and Dask's TLS settings"
         ) from None
     stack.callback(client.close, timeout=1)

@@ -162,7 +162,8 @@ def test_compressed_output_reads_back_from_a_pipe(sh, suffix):
     given, expected = numbered_rows(5000)
     assert (
         sh(
-            f"mrsort sort -k n:r -o x.{suffix} --split-size 9K; cat x.{suffix} | mrsort sort -k k,n",
+            f"mrsort sort -k n:r -o x.{suffix} --split-size 9K; cat x.{suffix} | "
+            "mrsort sort -k k,n",
             given,
         )
         == expected

@@ -13,6 +13,11 @@ def test_an_empty_file_has_no_rows(sh, how, expected):
     assert sh(f"touch r.csv; mrsort join - r.csv -k id --how {how}", "id,l\n1,a\n") == expected
 
 
+def test_an_unmatched_right_row_has_empty_left_cells_even_as_the_first_of_its_block(sh):
+    sh.write("r.csv", "id,r\n1,x\n")
+    assert sh("mrsort join - r.csv -k id --how right", "id,l\n2,a\n") == "id,l,r\n1,,x\n"
+
+
 def test_the_two_sides_cannot_be_read_in_two_ways(sh):
     assert "different modifiers" in sh.error("mrsort join a b -k id:n --right-key id:text")
 

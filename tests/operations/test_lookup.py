@@ -37,7 +37,8 @@ def test_a_copy_of_a_directory_works(sh, sorted_folder):
     [
         "echo 1,2 >> out/part-r-00001",
         "rm out/part-r-00001",
-        "touch -r out/part-r-00001 t; printf x | dd of=out/part-r-00001 bs=1 seek=900000 conv=notrunc; touch -r t out/part-r-00001",
+        "touch -r out/part-r-00001 t; printf x | "
+        "dd of=out/part-r-00001 bs=1 seek=900000 conv=notrunc; touch -r t out/part-r-00001",
     ],
 )
 def test_a_part_that_has_changed_is_an_error(sh, sorted_folder, change):

@@ -304,7 +304,8 @@ def test_map_only_lazy_and_compressed_outputs_have_hadoops_names(sh):
 
 def test_jobs_are_found_by_file_class_module_and_entry_point(sh):
     source = "import mrsort\n" + "".join(
-        f"class {name}(mrsort.Job):\n  'About {name}.'\n  lines = True\n  def map(s, r, c): yield '{name}', None\n"
+        f"class {name}(mrsort.Job):\n  'About {name}.'\n  lines = True\n"
+        f"  def map(s, r, c): yield '{name}', None\n"
         for name in "AB"
     )
     sh.write("two.py", source)

@@ -99,7 +99,8 @@ def test_shrinking_operations_spill_little(sh, options):
 
 def test_split_makes_100000_files_with_40_descriptors(sh):
     sh(
-        "(echo k,v; seq 100000 | sed 's/$/,x/') > in.csv; ulimit -n 40; mrsort sort --group-by k --split -o out in.csv"
+        "(echo k,v; seq 100000 | sed 's/$/,x/') > in.csv; ulimit -n 40; "
+        "mrsort sort --group-by k --split -o out in.csv"
     )
     assert len(os.listdir(sh / "out")) == 100_003
     assert sh("cat out/17.csv; mrsort lookup out 99999; rm -r out") == "k,v\n17,x\nk,v\n99999,x\n"

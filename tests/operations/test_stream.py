@@ -34,7 +34,8 @@ SUM = """'awk -F"\\t" "{ n[\\$1] += \\$2 } END { for (k in n) print k \\"\\t\\" 
             "ba\t\nab\t\n",
         ),
         (
-            f"{COMPARATOR} -D map.output.key.field.separator=. -D 'mapred.text.key.comparator.options=-r -k1,1 -k2,2n'",
+            f"{COMPARATOR} -D map.output.key.field.separator=. -D "
+            "'mapred.text.key.comparator.options=-r -k1,1 -k2,2n'",
             "a.10\nb.1\na.9\n",
             "b.1\t\na.9\t\na.10\t\n",
         ),
@@ -72,7 +73,8 @@ def test_partitions_are_hadoops(sh):
 def test_a_combiner_may_write_in_any_order(sh):
     sh.write("in", "".join(f"k{n % 50}\t1\n" for n in range(5000)))
     out = sh(
-        f"mrsort stream -input in -output - -combiner {SUM} -reducer 'cut -f1 | uniq -c' --split-size 10K --stats s"
+        f"mrsort stream -input in -output - -combiner {SUM} -reducer 'cut -f1 | "
+        "uniq -c' --split-size 10K --stats s"
     )
     assert [line.split() for line in out.splitlines()] == [
         ["3", k] for k in sorted(f"k{n}" for n in range(50))
@@ -83,11 +85,13 @@ def test_a_combiner_may_write_in_any_order(sh):
 def test_files_are_linked_and_standard_error_reports(sh):
     sh.write(
         "src/m.sh",
-        "#!/bin/sh\ncat words; echo $mapreduce_map_input_file\nprintf 'reporter:counter:G,n,2\\nreporter:status:fine\\nhello' >&2\n",
+        "#!/bin/sh\ncat words; echo $mapreduce_map_input_file\n"
+        "printf 'reporter:counter:G,n,2\\nreporter:status:fine\\nhello' >&2\n",
     )
     sh.write("src/list.txt", "a\n")
     _, said = sh.run(
-        "echo > in; mrsort stream -q -file src/m.sh -files src/list.txt#words -input in -output out -mapper m.sh"
+        "echo > in; mrsort stream -q -file src/m.sh -files src/list.txt#words -input in "
+        "-output out -mapper m.sh"
     )
     assert sh.read("out/part-00000") == f"a\t\nfile:{sh / 'in'}\t\n"
     assert (said, sh.counters("out", "G"), sh.record("out")["tasks"][0]["status"]) == (
@@ -101,7 +105,8 @@ def test_no_pipe_deadlocks(sh):
     noisy = "'seq 200000; yes reporter:counter:G,n,1 | head -20000 >&2; cat'"
     assert (
         sh(
-            f"seq 200000 | mrsort stream -input - -output - -mapper {noisy} -reducer {noisy} --split-size 9M | wc -l"
+            f"seq 200000 | mrsort stream -input - -output - -mapper {noisy} -reducer {noisy} "
+            "--split-size 9M | wc -l"
         )
         == "600000\n"
     )

@@ -50,10 +50,12 @@ def test_results_and_counters_are_those_of_a_local_run(sh, cluster, command):
     sh.write("jobs/m.sh", "cut -d, -f1")
     sh.write(
         "jobs/helper.py",
-        "from typing import NamedTuple\nclass Key(NamedTuple):\n  k: str\n  def twice(s): return s.k * 2",
+        "from typing import NamedTuple\nclass Key(NamedTuple):\n  k: str\n"
+        "  def twice(s): return s.k * 2",
     )
     sh.job(
-        "def map(s, r, c): yield helper.Key(r['k']), 1\ndef reduce(s, g, r, c): yield g.twice(), sum(r.values())",
+        "def map(s, r, c): yield helper.Key(r['k']), 1\n"
+        "def reduce(s, g, r, c): yield g.twice(), sum(r.values())",
         "jobs/job.py",
         above="import helper",
     )
@@ -105,7 +107,8 @@ def test_a_command_that_hangs_is_ended_and_tried_again(sh, cluster):
     mapper = "'mkdir flag 2> /dev/null && sleep 99; cat'"
     assert (
         sh(
-            f"mrsort stream -input - -output - -mapper {mapper} --task-timeout 2 --cluster {cluster.address}",
+            f"mrsort stream -input - -output - -mapper {mapper} --task-timeout 2 --cluster "
+            f"{cluster.address}",
             "a\n",
         )
         == "a\t\n"
@@ -115,7 +118,8 @@ def test_a_command_that_hangs_is_ended_and_tried_again(sh, cluster):
 def test_ctrl_c_cancels_the_tasks_and_cleans_up(sh, cluster):
     sh.write("in.csv", GIVEN)
     run = sh.start(
-        f"exec mrsort stream -input in.csv -output out -mapper 'touch began; sleep 99' --split-size 9K --cluster {cluster.address}"
+        "exec mrsort stream -input in.csv -output out -mapper 'touch began; "
+        f"sleep 99' --split-size 9K --cluster {cluster.address}"
     )
     wait_until((sh / "began").exists)
     run.send_signal(signal.SIGINT)

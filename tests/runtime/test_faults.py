@@ -113,7 +113,10 @@ def test_an_input_that_changes_is_an_error(sh, change):
     assert not (sh / "out").exists()
 
 
-SLEEPER = "exec mrsort stream -input in.csv -output out -j 2 --split-size 40K -mapper 'touch began; sleep 99 | cat'"
+SLEEPER = (
+    "exec mrsort stream -input in.csv -output out -j 2 --split-size 40K -mapper 'touch "
+    "began; sleep 99 | cat'"
+)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -186,7 +189,8 @@ def test_a_full_disk_names_the_place_and_leaves_the_old_output(sh, options, reme
     sh.write("in.csv", GIVEN)
     script = (
         "mount -t tmpfs -o size=64k none small; echo old | tee out.csv > small/out.csv; "
-        f"mrsort sort -k k in.csv --split-size 40K {options}; echo $?; cat out.csv small/out.csv; ls -A small"
+        f"mrsort sort -k k in.csv --split-size 40K {options}; echo $?; "
+        "cat out.csv small/out.csv; ls -A small"
     )
     out, said = sh.run(f"mkdir small; {mounting} sh -c '{script}'")
     assert out == "2\nold\nold\nout.csv\n"
@@ -212,7 +216,8 @@ def test_of_two_runs_with_one_directory_one_wins_whole(sh, overwrite):
     if overwrite:
         sh("echo old | mrsort stream -input - -output out")
     slow = sh.start(
-        f"echo slow | mrsort stream -input - -output out {overwrite} -mapper 'touch began; until test -e go; do sleep 0.05; done; cat'"
+        f"echo slow | mrsort stream -input - -output out {overwrite} -mapper 'touch began; "
+        "until test -e go; do sleep 0.05; done; cat'"
     )
     wait_until((sh / "began").exists)
     sh(f"echo quick | mrsort stream -input - -output out {overwrite}; touch go")

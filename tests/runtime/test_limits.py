@@ -2,7 +2,10 @@
 
 import pytest
 
-PEAK = "import resource, subprocess, sys; code = subprocess.call(sys.argv[1], shell=True); print(code, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"
+PEAK = (
+    "import resource, subprocess, sys; code = subprocess.call(sys.argv[1], shell=True); "
+    "print(code, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"
+)
 
 
 def status_and_megabytes(sh, command):
@@ -27,10 +30,12 @@ def status_and_megabytes(sh, command):
 )
 def test_memory_does_not_grow_with_the_input_or_with_one_group(sh, command):
     sh(
-        f"(echo k,n,rest; seq 1000000 | sed 's/.*/x,&,{'y' * 90}/') > in.csv; head -2 in.csv > one.csv"
+        f"(echo k,n,rest; seq 1000000 | sed 's/.*/x,&,{'y' * 90}/') > in.csv; "
+        "head -2 in.csv > one.csv"
     )
     sh.job(
-        "group_by = 1\ndef map(s, r, c): yield (r['k'], r['n']), r['rest']\ndef reduce(s, g, r, c): yield from r"
+        "group_by = 1\ndef map(s, r, c): yield (r['k'], r['n']), r['rest']\n"
+        "def reduce(s, g, r, c): yield from r"
     )
     status, megabytes, said = status_and_megabytes(sh, f"mrsort {command} -S 16M -j 2")
     sh("rm -rf in.csv out")
@@ -42,10 +47,13 @@ def test_memory_does_not_grow_with_the_input_or_with_one_group(sh, command):
     ("command", "words"),
     [
         (
-            "printf 'a,b\\n1,2\\n3,x' > f; truncate -s 10G f; mrsort sort -k a f",
+            "printf 'a,b\\n1,2\\n3,%0200d' 0 > f; truncate -s 10G f; mrsort sort -k a f",
             "f:3: the row is longer",
         ),
-        ("printf 'a,b\\n1,\"x\\n' > f; truncate -s 10G f; mrsort sort -k a f", "f:2: the quote"),
+        (
+            "printf 'a,b\\n1,\"%0200d\\n' 0 > f; truncate -s 10G f; mrsort sort -k a f",
+            "f:2: the quote",
+        ),
         ("(printf 'a,b\\n1,\"x\\n'; yes 2,y) | mrsort sort -k a", ":2: the quote"),
         ("yes | tr -d '\\n' | mrsort sort", ":1: the row is longer"),
         ("seq -s, 1000000 | mrsort sort", "more than 65,536 columns"),

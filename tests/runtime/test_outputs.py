@@ -20,7 +20,8 @@ def test_devices_and_fifos_are_written_to_and_not_replaced(sh):
     assert sh("mkfifo f; cat f & mrsort sort -k n in -o f; wait; test -p f") == SORTED
     assert (
         sh(
-            "mrsort sort -k n in -o /dev/null; test -c /dev/null; mrsort sort -k n in -o /dev/stdout"
+            "mrsort sort -k n in -o /dev/null; test -c /dev/null; "
+            "mrsort sort -k n in -o /dev/stdout"
         )
         == SORTED
     )

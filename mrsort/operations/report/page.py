@@ -76,7 +76,8 @@ def _partitions(record: JobRecord) -> str:
         "Bytes": partition_bars([each["bytes"] for each in partitions], show_size, "Bytes"),
     }
     return "".join(
-        f"<figure><figcaption>{title} by partition; the dashes are the mean</figcaption>{chart}</figure>"
+        f"<figure><figcaption>{title} by partition; "
+        f"the dashes are the mean</figcaption>{chart}</figure>"
         for title, chart in charts.items()
     )
 
