@@ -1,0 +1,81 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+KERNEL := $(wildcard mrsort/_kernel/*.[ch])
+# The kernel without its binding needs no Python.
+LOOPS := $(filter-out %/binding.c %.h,$(KERNEL))
+TARGETS := scanner keys spill
+WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 600
+
+.PHONY: demo test lint sanitize arm installs fuzz bench docs
+.SECONDARY:
+
+demo: $(VENV)/built
+	$(BIN)/mrsort run delay-count sample_data/flights out/ --overwrite
+	head -n 3 out/departure-r-00000 out/arrival-r-00000
+
+test: $(VENV)/dev
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(CC) $(WARNINGS) -O2 -shared -fPIC -DPy_LIMITED_API=0x030B0000 -isystem $(INCLUDE) \
+	  $(filter %.c,$(KERNEL)) -o /dev/null
+
+# The tests run on a copy of the package, so that the usual kernel stays where it is.
+sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%)
+	for target in $(TARGETS); do build/seeded-$$target || exit; done
+	rm -rf build/sanitized && mkdir build/sanitized && cp -R mrsort tests pyproject.toml build/sanitized
+	gcc $(SANITIZE) -shared -fPIC -I $(INCLUDE) $(filter %.c,$(KERNEL)) \
+	  -o build/sanitized/mrsort/_kernel/native.abi3.so
+	cd build/sanitized && LD_PRELOAD=$$(gcc -print-file-name=libasan.so) PYTHONMALLOC=malloc \
+	  ASAN_OPTIONS=detect_leaks=0 ../../$(BIN)/python -m pytest -q -n 2 --capture=sys \
+	  tests/kernel tests/keys tests/shuffle tests/operations/test_sort_properties.py
+
+arm: $(TARGETS:%=build/arm-%)
+	for target in $^; do qemu-aarch64 $$target || exit; done
+
+installs: $(VENV)/dev
+	$(BIN)/python -m tests.installs
+
+fuzz: $(TARGETS:%=fuzz-%)
+
+fuzz-%: build/fuzzer-%
+	mkdir -p build/corpus/$*
+	$< build/corpus/$* -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ -verbosity=0 \
+	  -print_final_stats=1
+
+bench: $(VENV)/dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: $(VENV)/built
+	$(BIN)/python docs/reference.py > docs/reference.md
+
+INCLUDE = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/built: pyproject.toml setup.py $(KERNEL) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m compileall -q mrsort
+	touch $@
+
+$(VENV)/dev: pyproject.toml | $(VENV)/built
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+build/fuzzer-%: tests/fuzz/%.c $(KERNEL)
+	mkdir -p build && clang $(SANITIZE) -fsanitize=fuzzer -I mrsort/_kernel $< $(LOOPS) -o $@
+
+build/seeded-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL)
+	mkdir -p build && gcc $(SANITIZE) -I mrsort/_kernel $< tests/fuzz/seeded.c $(LOOPS) -o $@
+
+build/arm-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL)
+	mkdir -p build && aarch64-linux-gnu-gcc $(WARNINGS) -O2 -static -I mrsort/_kernel $< \
+	  tests/fuzz/seeded.c $(LOOPS) -o $@

@@ -1,0 +1,38 @@
+/* Drives a target with seeded input, where there is no libFuzzer: as under qemu. */
+#include "record.h"
+#include "target.h"
+
+static const char *const PIECES[] = {
+    "\"", "\"\"", ",", ",", "\n", "\r", "\t", " ", "-", ".", "e", "0", "1", "79", "NA", "\xc3\xa9",
+    "2024-02-29", "T12:30", "a prefix that many keys share",
+};
+
+static size_t below(size_t limit) {
+    static uint64_t state = 1;
+    state = state * 6364136223846793005u + 1442695040888963407u;
+    return (size_t)(state >> 33) % limit;
+}
+
+static Slice some_text(Buffer *text, size_t most_pieces) {
+    text->size = 0;
+    for (size_t left = below(most_pieces); left--;) {
+        const char *piece = PIECES[below(sizeof PIECES / sizeof *PIECES)];
+        buffer_add(text, piece, strlen(piece));
+    }
+    return buffer_slice(text);
+}
+
+int main(void) {
+    Buffer text = {0}, block = {0};
+    for (int round = 0; round < 20000; round++) {
+        Slice data = some_text(&text, round % 2 ? 200 : 6);
+        LLVMFuzzerTestOneInput(data.data, data.size);
+        block.size = 0;
+        for (size_t left = below(60); left--;) {
+            Slice key = some_text(&text, 4);
+            record_add(&block, below(key.size + 1), key, slice_from(key, below(key.size + 1)));
+        }
+        LLVMFuzzerTestOneInput(buffer_slice(&block).data, block.size);
+    }
+    buffer_free(&text), buffer_free(&block);
+}
