@@ -1,0 +1,84 @@
+import json
+import os
+import re
+import shutil
+from html import unescape
+
+import pytest
+
+from tests.support import numbered_rows
+
+MARKUP = "<img src=x onerror=alert(1)>"
+# Runs beside the page, and writes down what the browser made of it.
+PROBE = """<iframe src="report.html" width="1000" height="2000"></iframe><pre></pre><script>
+onload = () => {
+  const page = frames[0].document, all = query => [...page.querySelectorAll(query)];
+  document.querySelector("pre").textContent = JSON.stringify({
+    text: page.body.innerText,
+    active: all("img, script, link, iframe, [src], [href]").length,
+    overflows: page.documentElement.scrollWidth > 1000,
+    bars: all("svg").map(chart => [...chart.querySelectorAll("rect")].map(bar => ({
+      kind: bar.getAttribute("class"),
+      fill: frames[0].getComputedStyle(bar).fill,
+      height: bar.getBoundingClientRect().height,
+    }))),
+  });
+};
+</script>"""
+CHROMIUM = (
+    "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
+    "--disable-background-networking --disable-component-update --allow-file-access-from-files "
+    "--user-data-dir=profile" + " --no-sandbox" * (os.geteuid() == 0)
+)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_a_browser_draws_the_retry_and_the_skew_and_shows_names_as_text(sh):
+    sh.write(f"in/{MARKUP}.csv", numbered_rows(20_000)[0] + "short\n")
+    sh.job(f"""
+        def setup(s, c):
+            if c.phase == "reduce" and not os.path.exists("died"):
+                os.mkdir("died"); os._exit(3)
+        def map(s, r, c): c.count({MARKUP!r}, {MARKUP!r}); yield r["k"], 1
+        def partition(s, k, n): return int(len(k) == 3)
+    """)
+    sh("mrsort run job.py in out/ --reducers 2 -j 1 --attempts 2")
+    sh("mrsort report out -o report.html")
+    sh.write("probe.html", PROBE)
+    dumped = sh(f"TMPDIR=/tmp {CHROMIUM} --dump-dom probe.html")
+    page = json.loads(unescape(re.search("<pre>(.*)</pre>", dumped)[1]))
+
+    assert (page["active"], page["overflows"], page["text"].count(MARKUP)) == (0, False, 3)
+    assert "1 attempt failed" in page["text"]
+    assert "Partition 1 has 9" in page["text"]
+    tasks, rows, _ = page["bars"]
+    assert [bar["kind"] for bar in tasks] == ["map", "failed", "reduce retry", "reduce"]
+    assert len({bar["fill"] for bar in tasks}) == 3
+    assert rows[1]["height"] / rows[0]["height"] == pytest.approx(9, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("sort -k k in.csv -o out/ -S 40K", "More memory"),
+        ("run job.py in.csv out/", "a combiner would shrink"),
+        ("sort -k k in.csv -o out/", None),
+    ],
+)
+def test_advice_is_given_only_where_it_would_help(sh, command, advice):
+    sh.write("in.csv", numbered_rows(120_000, keys=10)[0])
+    sh.job("def map(s, r, c): yield r['k'], 1\ndef reduce(s, g, r, c): yield g, sum(r.values())")
+    page = sh(f"mrsort {command} -j 1 -q && mrsort report out")
+    assert advice in page if advice else "Worth a look" not in page
+
+
+@pytest.mark.parametrize("command", ["sort -o sorted.csv", "run word-count - out/ --reducers 0 -q"])
+def test_a_run_with_no_rows_can_be_drawn(sh, command):
+    assert "0 rows in" in sh(f"mrsort {command} --stats job.json && mrsort report job.json")
+
+
+@pytest.mark.parametrize("content", ["k,n\n", "[]", '{"format": 1, "files": []}'])
+def test_what_is_no_job_record_is_refused(sh, content):
+    sh.write("job.json", content)
+    assert "job record" in sh.error("mrsort report job.json -o report.html")
+    assert not (sh / "report.html").exists()
