@@ -57,7 +57,9 @@ def _hint(name: str, header: Sequence[str]) -> str:
         return "its header is not UTF-8, so give its --encoding, such as cp1252"
     spellings = {loosely(other): other for other in header}
     if nearest := get_close_matches(loosely(name), spellings, n=1):
-        return f"did you mean {quote(spellings[nearest[0]])}?"
+        meant = spellings[nearest[0]]
+        escape = " In a key, write \\, and \\: for those characters" * bool({",", ":"} & set(meant))
+        return f"did you mean {quote(meant)}?{escape}"
     more = ", ..." if len(header) > 12 else ""
     return f"its columns are {', '.join(map(quote, header[:12]))}{more}"
 

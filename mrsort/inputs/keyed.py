@@ -9,7 +9,7 @@ from mrsort.counters import Findings
 from mrsort.errors import DataError, quote
 from mrsort.inputs.options import InputOptions
 from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.sample import Sample
+from mrsort.inputs.sample import SAMPLE_ROWS, Sample
 from mrsort.inputs.sources import Source
 from mrsort.inputs.table import Selection, Table
 from mrsort.keys.cache import BoundedCache
@@ -53,16 +53,20 @@ class KeyEvidence:
 
     def add(self, source: Source, sample: Sample, columns: Sequence[int]) -> None:
         # With very many keys, the first rows of each are fewer.
-        rows = max(20, 100_000 // len(self._keys))
+        rows = min(SAMPLE_ROWS, max(20, 100_000 // len(self._keys)))
         for at, evidence in self._evidence.items():
             cells = sample.column(columns[at], rows)
             evidence.add(source.name, cells, sample.decimal_cells, sample.dialect.separator)
 
-    def fields(self) -> list[Field]:
+    def fields(self, findings: Findings) -> list[Field]:
         def reading(at: int, key: Key) -> Reading:
             if key.date_format:
                 return Reading("date", date_format=key.date_format)
-            return self._evidence[at].settle() if at in self._evidence else Reading()
+            if at not in self._evidence:
+                return Reading()
+            if unread := self._evidence[at].unread():
+                findings.add(f"unread key {at}", *unread)
+            return self._evidence[at].settle()
 
         return [Field(key, reading(at, key)) for at, key in enumerate(self._keys)]
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort.counters import Findings
-from mrsort.errors import DataError, plural
-from mrsort.inputs.columns import numbered
+from mrsort.errors import DataError, Error, plural, quote
+from mrsort.inputs.columns import by_name, numbered
 from mrsort.inputs.options import InputOptions
 from mrsort.inputs.sample import MOST_COLUMNS, Sample
 from mrsort.inputs.separators import (
@@ -19,7 +19,7 @@ from mrsort.inputs.separators import (
     tell_separator,
 )
 from mrsort.inputs.table import Dialect
-from mrsort.keys.reading import SPACES
+from mrsort.keys.reading import SPACES, kind_of
 
 
 class Layout(NamedTuple):
@@ -76,26 +76,36 @@ def tell_layout(
     dialect = Dialect(separators, line_end, not want.lines)
     if head.whole and data[start:]:
         data += missing_line_end(data, dialect)
+    skipped = _skip_lines(head.name, data, start, dialect, options.skip or 0)
     if not want.lines and (line := re.compile(rb'"?sep=(.)"?[,;]*(\r?\n|\r)').match(data, start)):
         dialect, start = dialect._replace(separators=options.separator or line[1]), line.end()
-    for _ in range(min(options.skip or 0, len(data))):
-        start = data.find(dialect.terminator, start) + 1 or len(data)
+    start = max(start, skipped)
 
     if dialect.separators or whole_lines:
         sample = Sample(data, start, dialect)
     else:
         sample = tell_separator(data, start, dialect, want.columns)
+        if want.lines and len(set(sample.widths)) > 1:
+            guess = quote(sample.dialect.separator)
+            problem = f"the lines are cut into cells at {guess}, though they differ in number"
+            findings.add("files cut unevenly", head.name, f"{problem}; give the separator with -t")
     if max(sample.widths, default=0) > MOST_COLUMNS:
-        line_number = sample.table.line_of(sample.widths.index(max(sample.widths)))
         raise DataError(
             head.name,
-            line_number + data.count(dialect.terminator, 0, start),
+            sample.line_of(sample.widths.index(max(sample.widths))),
             f"the row has more than {MOST_COLUMNS:,} columns; check its line ends, or use --lines",
         )
     if not sample.widths or (want.lines and not options.header):
         names = numbered(max(sample.widths, default=int(want.lines)))
         return Layout(sample.dialect, tuple(names), data[:start], ragged=want.lines), sample
     return _tell_header(head, sample, want, options, findings)
+
+
+def _skip_lines(name: str, data: bytes, start: int, dialect: Dialect, count: int) -> int:
+    for number in range(count if data[start:] else 0):
+        if not (start := data.find(dialect.terminator, start) + 1):
+            raise Error(f"{name}: has only {plural(number, 'line')}; give a smaller --skip")
+    return start
 
 
 def missing_line_end(data: bytes, dialect: Dialect) -> bytes:
@@ -114,8 +124,10 @@ def _tell_header(
     if options.skip is None and options.header is not False and not from_job and not want.lines:
         found = row_with_names(sample, names)
         row = _row_below_titles(sample) if found is None else found
+        if found is None and names:
+            _refuse_full_titles(head, sample, names)
     start = sample.table.offset(row)
-    place = f"{head.name}:{1 + sample.head.count(sample.dialect.terminator, 0, start)}"
+    place = f"{head.name}:{sample.line_of(row)}"
     if row:
         findings.add(
             "files with titles",
@@ -137,6 +149,19 @@ def _tell_header(
         preamble = sample.head[: start if row else sample.start]
         layout = Layout(sample.dialect, tuple(numbered(width)), preamble)
     return layout, Sample(sample.head, len(preamble), sample.dialect)
+
+
+def _refuse_full_titles(head: Head, sample: Sample, names: Sequence[str]) -> None:
+    """Rows as full as the header may be data, so they are passed over only if the user says so."""
+    for row in range(1, min(len(sample.widths), MOST_TITLE_ROWS)):
+        if all(by_name(name, sample.cells(row)) for name in names):
+            line = sample.line_of(row)
+            raise DataError(
+                head.name,
+                line,
+                f"the first row has no column {' or '.join(map(quote, names))}, but this one does; "
+                f"if it is the header, give --skip {line - 1}",
+            )
 
 
 def _row_below_titles(sample: Sample) -> int:
@@ -166,14 +191,14 @@ def _guess_header(head: Head, sample: Sample, row: int, place: str, findings: Fi
     if sibling and sibling.header and sorted(sibling.names) == sorted(sample.cells(row)):
         return True
     is_data = sample.reads_like_data(row)
-    if is_data is False:
+    if is_data is False and "number" not in map(kind_of, sample.cells(row)[:100]):
         return True
     if is_data is None and sibling:
         is_data = not sibling.header
     if is_data:
         guess = "this row reads like those below it, so it is taken as data"
     else:
-        guess = "nothing shows whether this row is a header, so it is taken as one"
+        guess = "it is unclear whether this row is a header, so it is taken as one"
     findings.add(
         f"files read with{'out' if is_data else ''} a header",
         place,

@@ -44,6 +44,9 @@ class Sample:
             self._rows[row] = [] if too_wide else split_row(self.table.row(row), self.dialect)
         return self._rows[row]
 
+    def line_of(self, row: int) -> int:
+        return 1 + self.head.count(self.dialect.terminator, 0, self.table.offset(row))
+
     def filled(self, row: int) -> int:
         return sum(bool(cell.strip(SPACES)) for cell in self.cells(row))
 

@@ -10,6 +10,7 @@ import unicodedata
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort.keys.dates import read_formatted
 from mrsort.keys.grammar import Key
 from mrsort.keys.numbers import read_infinity, split_size
 from mrsort.keys.reading import SPACES, BadCellError, Reading, is_missing
@@ -66,9 +67,7 @@ class Field(NamedTuple):
             return None, 0
         if self.reading.kind != "date" and (number := self._number(text)):
             return number, kernel.AS_NUMBER
-        if self.reading.kind in ("date", "unknown") and (
-            date := self.reading.date(text, stated=bool(stated))
-        ):
+        if self.reading.kind in ("date", "unknown") and (date := self._date(text)):
             return date, kernel.AS_DATE
         if self.reading.text_allowed:
             return self._composed(text), kernel.AS_TEXT
@@ -76,6 +75,11 @@ class Field(NamedTuple):
             raise BadCellError("is not a date, as the first rows are; sort the key as :text")
         like = f" like {self.reading.date_format}" if self.reading.date_format else ""
         raise BadCellError(f"is not {NOUNS[stated]}{like}; correct it")
+
+    def _date(self, text: str) -> str | None:
+        if self.key.date_format:
+            return read_formatted(text, self.key.date_format)
+        return self.reading.date(text, stated=bool(self.key.type))
 
     def _number(self, text: str) -> str | None:
         if self.key.type == "size":

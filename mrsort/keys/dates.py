@@ -31,6 +31,7 @@ SHAPES = (
     (rf"{WEEKDAY}{NAME}[-/ ]+{DAY}(?:, *|[-/ ]){YEAR}", ("mdy",)),
     (rf"(\d{{4}})[-/ ]{NAME}[-/ ](\d\d?)", ("ymd",)),
     (rf"{NAME},?[-/ ]()(\d{{4}})", ("mdy",)),
+    (r"([a-z]{3})-()(\d\d)", ("mdy",)),  # as Excel writes a month
     (r"(0[1-9]|1[0-2])/()((?:19|20)\d\d)", ("mdy",)),
 )
 # These might as well be numbers or codes, so they are dates only in a column said to hold dates.
@@ -60,6 +61,21 @@ def read_date(text: str, *, stated: bool = False) -> dict[str, str]:
                 return dict.fromkeys(ORDERS, readings[orders[0]])
             return readings
     return {}
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether it is a date or a time that would not sort rightly as text."""
+    if len(text) > 48 or not re.search(r"\d", text) or re.match(r"\d{4}-\d\d-\d\d", text):
+        return False
+    month = "|".join(MONTH_NUMBERS)
+    return bool(
+        re.match(
+            rf"{WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]\d{{4}}\b|\d\d?\.?[- ]\w{{3,9}}\.?[- ](?:19|20)\d\d$"
+            rf"|\d\d?[- ](?:{month})\b|(?:{month})[- ]+\d|\d:\d\d\b|\d\d:\d\d(?::\d\d)? ?[ap]m)",
+            text,
+            re.IGNORECASE,
+        )
+    )
 
 
 def read_formatted(text: str, date_format: str) -> str | None:

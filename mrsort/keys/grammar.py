@@ -1,7 +1,7 @@
 """Reads `-k COLUMN[:MODIFIER]...`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from mrsort.errors import Error, quote
@@ -46,13 +46,22 @@ class Key(NamedTuple):
     date_format: str = ""
 
 
-def parse_keys(specs: KeySpecs, defaults: Iterable[str] = ()) -> list[Key]:
-    """`defaults` are the modifiers of keys that have none of their own."""
+def parse_keys(
+    specs: KeySpecs, defaults: Iterable[str] = (), names: Container[str] = ()
+) -> list[Key]:
+    """`defaults` are the modifiers of keys that have none of their own.
+
+    One of `names` stands for its column, even if it looks like a key of GNU sort's, as `24h` does.
+    """
     return [
         modified(column, modifiers or defaults)
-        for spec in ([specs] if isinstance(specs, str | int) else specs)
-        for column, *modifiers in _split(str(spec))
+        for spec in map(str, listed(specs))
+        for column, *modifiers in ([[spec]] if spec in names and spec.isalnum() else _split(spec))
     ]
+
+
+def listed(specs: KeySpecs) -> list[str | int]:
+    return [specs] if isinstance(specs, str | int) else list(specs)
 
 
 def modified(column: str, modifiers: Iterable[str]) -> Key:
@@ -97,6 +106,9 @@ def _split(spec: str) -> list[list[str]]:
     """For each key, its column and then its modifiers."""
     if spec[:1].isdigit() and (gnu := re.fullmatch(GNU_KEY, spec)):
         return [_from_gnu(gnu)]
+    if re.fullmatch(r"([0-9]+)[a-zA-Z]*,\1[a-zA-Z]*", spec):
+        raise Error(f"-k {spec} has a letter of GNU sort's that is unknown here; use {LETTERS}")
+    spec = re.sub(r"\A([0-9]+),\1:", r"\1:", spec)  # GNU's way to say one column
     keys = [[""]]
     for token in re.findall(r":date=.*|\\.|.", spec, re.DOTALL):
         if token == ",":

@@ -51,6 +51,13 @@ def read_number(text: str) -> dict[str, str]:
     return readings
 
 
+def looks_like_amount(text: str) -> bool:
+    """Such as `$1.5M`, `100,-`, or a currency sign in another encoding."""
+    sign = r"(?:[$£€¥]|(?<![A-Za-z])[\udc80\udca3-\udca5]|\bFr\.|\b[CD]R\b|(?<=[0-9])[.,]-$)"
+    has_digits = len(text) < 32 and re.fullmatch("[^0-9]{0,5}[0-9][0-9., ]*[^0-9]{0,5}", text)
+    return bool(has_digits and re.search(sign, text))
+
+
 def read_infinity(text: str) -> str | None:
     if text.lower().removeprefix("+").removeprefix("-") in ("inf", "infinity"):
         return "-inf" if text[0] == "-" else "inf"

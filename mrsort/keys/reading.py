@@ -1,11 +1,12 @@
 """How a column's cells are read, settled once from the first rows of every input."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mrsort.errors import Error, quote
-from mrsort.keys.dates import ORDERS, format_like, read_date, read_formatted
-from mrsort.keys.numbers import MARKS, read_infinity, read_number, split_size
+from mrsort.keys.dates import ORDERS, format_like, looks_like_date, read_date, read_formatted
+from mrsort.keys.numbers import MARKS, looks_like_amount, read_infinity, read_number, split_size
 
 SPACES = " \t\r\u00a0\u2009\u202f\u3000"
 MISSING_MARKERS = frozenset({"", "na", "n/a", "null", "nan", "\\n"})
@@ -36,8 +37,10 @@ class Reading(NamedTuple):
 
     def date(self, text: str, *, stated: bool) -> str | None:
         """The ISO spelling, or None if this is no date at all."""
-        if self.date_format:
-            return read_formatted(text, self.date_format)
+        if self.date_format and (formatted := read_formatted(text, self.date_format)):
+            return formatted
+        if self.date_format and not re.match("[0-9]{4}-", text):  # ISO is never in doubt
+            return None
         readings = read_date(text, stated=stated)
         if not readings or (chosen := _choose(readings, self.order)):
             return chosen if readings else None
@@ -119,6 +122,12 @@ def _best_supported(cells: Iterable[dict[str, str]]) -> list[str]:
     return best if all(support[option] == sum(shapes.values()) for option in best) else best[:1]
 
 
+def _are_pointed(numbers: dict[str, dict[str, str]]) -> bool:
+    """Whether they are plain numbers, such as 1.250, that a decimal comma would change."""
+    plain = all("." in readings and "," not in text for text, readings in numbers.items())
+    return plain and any(len(set(readings.values())) > 1 for readings in numbers.values())
+
+
 class Evidence:
     """Gathers one column's first cells from each input, and then settles its reading.
 
@@ -133,12 +142,14 @@ class Evidence:
         self._marks, self._orders = _Choice(MARKS), _Choice(ORDERS)
         self._nearby_marks: set[str] = set()
         self._semicolons = self._formatted = False
+        self._unread: tuple[str, str] | None = None
+        self._pointed_in = ""  # a comma-separated input whose numbers are like 1.250
 
     def add(
         self, name: str, cells: Iterable[str], others: Callable[[], Iterable[str]], separator: bytes
     ) -> None:
         """`others` gives cells from the whole table, which can show the decimal mark."""
-        numbers, dates, texts = {}, {}, 0
+        numbers, dates, texts = {}, {}, []
         for text in dict.fromkeys(cell.strip(SPACES) for cell in cells):
             if is_missing(text) or read_infinity(text):
                 continue
@@ -147,18 +158,41 @@ class Evidence:
             elif readings := self._as_date(text):
                 dates[text] = readings
             else:
-                texts += 1
-        counts = {"number": len(numbers), "date": len(dates), "text": texts}
+                texts.append(text)
+        counts = {"number": len(numbers), "date": len(dates), "text": len(texts)}
         for kind, count in counts.items():
             self._counts[kind] += count
             if 2 * count > sum(counts.values()):
                 self._examples.setdefault(kind, name)
+        if 2 * len(texts) > sum(counts.values()) and not self._stated and not self._unread:
+            self._note_unread(name, texts[:20])
+        if separator == b"," and _are_pointed(numbers):
+            self._pointed_in = name
         self._marks.add(name, numbers)
         self._orders.add(name, dates)
         self._semicolons |= separator == b";"
         if not self._marks.chosen() and (self._marks.doubts or separator == b";"):
             nearby = [found for cell in set(others()) if (found := read_number(cell.strip(SPACES)))]
             self._nearby_marks |= {next(iter(found)) for found in nearby if len(found) == 1}
+
+    def _note_unread(self, name: str, texts: list[str]) -> None:
+        for looks_like, noun, remedy in (
+            (looks_like_date, "dates or times", "date=FORMAT"),
+            (looks_like_amount, "amounts", "plain numbers"),
+        ):
+            alike = list(filter(looks_like, texts))
+            if 2 * len(alike) > len(texts):
+                if re.search("[\udc80-\udcff]", alike[0]):
+                    remedy = "the file's --encoding"
+                self._unread = (
+                    name,
+                    f"{quote(self._column)} sorts as text, since {noun} such as {quote(alike[0])} "
+                    f"cannot be read; give {remedy}, or give the key :text",
+                )
+
+    def unread(self) -> tuple[str, str] | None:
+        """An input and a warning, if an untyped key's text looks as if it had a value."""
+        return self._unread
 
     def _as_number(self, text: str) -> dict[str, str]:
         if self._stated == "date" or text.isalpha() or (self._date_format and self._as_date(text)):
@@ -207,14 +241,15 @@ class Evidence:
     def _decimal_mark(self) -> str:
         if self._decimal:
             return self._decimal
+        mark = self._marks.chosen() or "".join(self._nearby_marks)
+        if mark == "," and self._pointed_in and self._marks.settled_by:
+            self._marks.contradicted_by = self._pointed_in
         self._check_agreement(self._marks, "mark decimals", "convert one, or give --decimal")
-        if mark := self._marks.chosen():
+        if len(mark) == 1:
             return mark
-        if len(self._nearby_marks) == 1:
-            return next(iter(self._nearby_marks))
         cell = self._marks.doubtful_cell()
         # Outside of semicolon files, 1.234 is what every program writes for a fraction.
-        if cell and (self._semicolons or "," in cell):
+        if cell and (self._semicolons or "," in cell or "€" in cell):
             raise Error(
                 f"{self._marks.doubted_in}: the numbers in {quote(self._column)}, such as "
                 f"{quote(cell)}, read two ways; say which is the decimal mark, "

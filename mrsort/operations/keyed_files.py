@@ -27,16 +27,17 @@ class KeyedFiles:
     def read(
         self, inputs: Inputs, paths: Path | Iterable[Path], want: Want
     ) -> Iterable[tuple[Source, Sample]]:
-        """With no wanted columns, every column is a key."""
         for source, sample in inputs.add(paths, want):
-            names = source.layout.names
             if not self.places:
                 self.layout, self.encoding = source.layout, source.encoding
                 self._first_name = source.name
-                found = find_columns(want.columns, names, source.name)
-                self.key_columns = found or list(range(len(names)))
             self.places[source.number] = self._match(source, inputs)
             yield source, sample
+
+    def choose_keys(self, columns: Sequence[str]) -> None:
+        """Once the first file is read. With no columns, every column is a key."""
+        found = find_columns(columns, self.layout.names, self._first_name)
+        self.key_columns = found or list(range(len(self.layout.names)))
 
     def _match(self, source: Source, inputs: Inputs) -> list[int | None]:
         first, other = self.layout, source.layout

@@ -93,7 +93,7 @@ class _Query:
     def _key(self, plan: KeyPlan, cells: Sequence[bytes]) -> bytes:
         (key,), problems = _encode(plan, [cells])
         if problems:
-            raise Error(problems[0])
+            raise Error(f"{problems[0].rpartition('; ')[0]}; give a value like those in the rows")
         return key
 
     def overlaps(self, first: bytes, last: bytes | None) -> bool:

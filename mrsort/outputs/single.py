@@ -2,7 +2,6 @@
 
 import os
 import select
-import stat
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,16 +15,18 @@ from mrsort.storage import Folder, write_all
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
+def is_stream(path: str) -> bool:
+    """Whether it is written to as it is, and not replaced."""
+    if path in ("", "-", *DESCRIPTORS) or path.startswith(("/dev/fd/", "/proc/self/fd/")):
+        return True
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
 def open_single(path: str) -> "StreamOutput | FileOutput":
     """An empty path, or `-`, is standard output."""
     if path.endswith(".zip"):
         raise Error(f"{path}: zip files are not written; end the name in .gz, .bz2, .xz or .zst")
-    try:
-        is_file = stat.S_ISREG(os.stat(path).st_mode)
-    except OSError:
-        is_file = True
-    is_stream = path in ("", "-", *DESCRIPTORS) or path.startswith(("/dev/fd/", "/proc/self/fd/"))
-    output = FileOutput(path) if is_file and not is_stream else StreamOutput(path)
+    output = StreamOutput(path) if is_stream(path) else FileOutput(path)
     output.compression = compression_of(path)
     return output
 

@@ -1,5 +1,6 @@
 """The one engine. It maps every split, reduces every range, and commits the output."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -12,7 +13,7 @@ from mrsort.inputs.sources import Inputs
 from mrsort.inputs.splits import cut_splits
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, Saving, read_fragment
-from mrsort.outputs.single import open_single
+from mrsort.outputs.single import is_stream, open_single
 from mrsort.record import FORMAT, JobRecord, PartitionRecord, dump_record
 from mrsort.runtime import sizing
 from mrsort.runtime.options import RunOptions
@@ -30,6 +31,9 @@ from mrsort.storage import Folder
 
 def execute(plan: Plan, inputs: Inputs, output: Output, options: RunOptions) -> JobRecord:
     output.spare(inputs.paths)
+    _refuse_to_replace(
+        inputs, output, {"--stats": options.stats, "--rejects": inputs.options.rejects}
+    )
     with ExitStack() as stack:
         stats = open_single(options.stats) if options.stats else None
         stack.enter_context(stats or Output())
@@ -47,6 +51,16 @@ def execute(plan: Plan, inputs: Inputs, output: Output, options: RunOptions) -> 
             stats.write([dump_record(record)])
             stats.commit(record, fsync=options.fsync)
     return record
+
+
+def _refuse_to_replace(inputs: Inputs, output: Output, side_files: dict[str, str]) -> None:
+    """Only the output may take an input's place, and nothing may take the output's."""
+    taken = {os.path.realpath(path) for path in (*inputs.paths, output.place)}
+    for option, path in side_files.items():
+        if path and not is_stream(path):
+            if os.path.realpath(path) in taken:
+                raise Error(f"{path}: is already an input or an output; give {option} another name")
+            taken.add(os.path.realpath(path))
 
 
 class _Run:

@@ -96,6 +96,7 @@ def test_a_guess_about_the_header_gets_a_warning(sort, given, expected):
         ["12/1/22", "2/28/23", "3/2/23"],
         ["9.1.2023", "10.1.2023", "1.2.2023"],
         ["Dec 1, 2022", "2 February 2023", "01-Mar-2023"],
+        ["Dec-23", "Jan-24", "Feb-24"],
         ["1/13/2023 9:05 AM", "1/13/2023 1:00 PM"],
     ],
 )
@@ -113,6 +114,10 @@ def test_spelled_numbers_and_dates_sort_by_value(sort, cells):
         ("k;v\n1.234;a\n2,500;b\n", "--decimal"),
         (["k\n13/01/2023\n", "k\n01/13/2023\n"], "differently"),
         ("k\n" + "13/01/2023\n" * 1500 + "01/13/2023\n", "a.csv:1502"),
+        ("k\n" + "2023-01-03\n1/13/2023\n" * 600 + "13/1/2023\n", "a.csv:1202"),
+        (["k,v\n1.250,a\n5,b\n", "k;v\n2,5;c\n"], "mark decimals differently"),
+        ("k\tv\n1.234 €\ta\n999 €\tb\n", "--decimal"),
+        ("Account:,123\n\nk,v\n2,a\n", "a.csv:3: .* --skip 2"),
         ('k,v\n1,"two\nlines"\n2,"oops\n3,c\n', "a.csv:4: the quote"),
         ('k,v\n1,"oops\n2,"b"\n', "a.csv:2: the quote"),
         ("k,v\n1,a\n2,b,c\n3,c\n", "a.csv:3: 3 cells"),
@@ -127,6 +132,52 @@ def test_spelled_numbers_and_dates_sort_by_value(sort, cells):
 def test_what_cannot_be_read_safely_is_an_error_that_names_the_cause(sort, given, words):
     with pytest.raises(mrsort.Error, match=words):
         sort(given, "k")
+
+
+@pytest.mark.parametrize(
+    ("cell", "remedy"),
+    [
+        (b"1/13/2024 10:00 EST", "date=FORMAT"),
+        (b"Tue Jan 02 10:00:00 +0000 2024", "date=FORMAT"),
+        ("13 März 2024".encode(), "date=FORMAT"),
+        (b"5-Jan", "date=FORMAT"),
+        (b"9:05", "date=FORMAT"),
+        (b"11:05 PM", "date=FORMAT"),
+        (b"$1.5M", "plain numbers"),
+        (b"100.00 CR", "plain numbers"),
+        (b"\xa3100", "--encoding"),
+        *((cell, None) for cell in (b"09:05", b"May", b"10.0.0.1", b"N123UA", b"12 High St")),
+    ],
+)
+def test_dates_and_amounts_that_cannot_be_read_get_a_warning(sh, cell, remedy):
+    given = b"k,v\n%b,1\n" % cell
+    _, warning = sh.run("mrsort sort -k k", given)
+    assert remedy in warning if remedy else not warning
+    assert sh.run("mrsort sort -k k:text", given)[1] == ""
+
+
+def test_skip_counts_a_sep_line_and_cannot_pass_the_end(sh, sort):
+    assert sort("sep=;\nk;v\n2;a\n1;b\n", "k", skip=1) == "sep=;\nk;v\n1;b\n2;a\n"
+    assert "only 4 lines" in sh.error("mrsort sort -k k --skip 5 a.csv -o a.csv")
+    assert sh.read("a.csv") == "sep=;\nk;v\n2;a\n1;b\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "given", "remedy"),
+    [
+        ("-k 3", "c,unknown,5\na,3,6\nb,1,7\n", "--no-header"),
+        ("--lines -k 2", "b 10\na 9 p,q\nc 2 a,z\n", "-t"),
+    ],
+)
+def test_a_layout_that_the_rows_leave_in_doubt_gets_a_warning(sh, options, given, remedy):
+    assert remedy in sh.run(f"mrsort sort {options}", given)[1]
+
+
+def test_a_date_format_for_one_input_leaves_iso_dates_readable(sh):
+    sh.write("us.csv", "day,a\n01/02/2024,x\n")
+    sh.write("iso.csv", "day,b\n2024-02-01,no\n2024-01-02,yes\n")
+    joined = sh("mrsort join us.csv iso.csv -k day:date --date-format %m/%d/%Y")
+    assert joined == "day,a,b\n01/02/2024,x,yes\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "cp1252"])

@@ -145,3 +145,11 @@ def test_the_library_returns_the_job_record_and_raises_its_own_errors(sh):
     assert caught.value.line == 3
     with pytest.raises(TypeError, match="memroy"):
         mrsort.sort(sh / "in.csv", memroy="1G")
+
+
+@pytest.mark.parametrize(
+    ("key", "order"), [("2,2:desc", "acb"), ("1h", "bca"), ("24h", "cab"), ("2n", "bca")]
+)
+def test_a_name_is_not_taken_for_a_gnu_key(sh, key, order):
+    rows = sh(f"mrsort sort --header -k {key}", "id,1h,24h\na,30,2\nb,1,10\nc,4,1\n")
+    assert "".join(row[0] for row in rows.splitlines()[1:]) == order

@@ -55,3 +55,13 @@ def test_data_is_synced_before_the_rename_that_needs_it(sh, before, options, exp
     sh(f"{before}; strace -o calls -e 'trace=fsync,/^rename' mrsort sort -k n in {options}")
     calls = re.findall(r'^fsync|^rename.*/out"', sh.read("calls"), re.MULTILINE)
     assert "".join("S" if call == "fsync" else "R" for call in calls) == expected
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--stats in.csv", "--rejects ./in.csv", "-o x --stats x", "--stats x --rejects x"],
+)
+def test_a_side_file_replaces_neither_an_input_nor_an_output(sh, options):
+    sh.write("in.csv", "k\n2\n1\n")
+    assert "another name" in sh.error(f"mrsort sort -k k in.csv --bad-rows skip {options}")
+    assert sh("ls; cat in.csv") == "in.csv\nk\n2\n1\n"

@@ -47,9 +47,11 @@ def join(
     ):
         evidence, sides = KeyEvidence(shared, opened.options), (KeyedFiles(), KeyedFiles())
         for files, paths, side_keys in zip(sides, (left, right), (on_left, on_right), strict=True):
-            for source, sample in files.read(opened, paths, Want([k.column for k in side_keys])):
+            columns = [key.column for key in side_keys]
+            for source, sample in files.read(opened, paths, Want(columns)):
+                files.choose_keys(columns)
                 evidence.add(source, sample, files.keys_in(source))
-        plan = JoinPlan(*sides, evidence.fields(), KINDS[how], parts)
+        plan = JoinPlan(*sides, evidence.fields(opened.findings), KINDS[how], parts)
         return execute(plan, opened, destination, running)
 
 
@@ -68,7 +70,7 @@ def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
         if len({left, renamed} - {plain}) > 1:
             raise Error(
                 f"the keys {quote(left.column)} and {quote(right.column)} have different "
-                "modifiers; give them on -k alone"
+                "modifiers; give them on -k alone, and one side's date format to --date-format"
             )
         shared.append(renamed if left == plain else left)
     return shared

@@ -10,7 +10,7 @@ from mrsort.inputs.layout import Want
 from mrsort.inputs.options import Path, input_options
 from mrsort.inputs.sources import Inputs
 from mrsort.keys.cells import Field
-from mrsort.keys.grammar import Key, KeySpecs, modified, parse_keys
+from mrsort.keys.grammar import Key, KeySpecs, listed, modified, parse_keys
 from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
@@ -50,8 +50,9 @@ def sort(
     """
     running, path = run_options(options), os.fspath(output or "-")
     defaults = ["n"] * numeric + ["r"] * reverse + ["f"] * ignore_case
-    groups = parse_keys(group_by, defaults)
-    given = groups + parse_keys(keys, defaults)
+    group_by = listed(group_by)
+    groups, specs = parse_keys(group_by, defaults), group_by + listed(keys)
+    given = parse_keys(specs, defaults)
     request = Request(
         group_fields=len(groups) or int(secondary or split),
         partial=partial,
@@ -71,7 +72,7 @@ def sort(
     ):
         files = KeyedFiles()
         want = Want([key.column for key in given], lines, keep_mark=lines and not given)
-        fields = _read_first_rows(files, opened, inputs, want, given, defaults)
+        fields = _read_first_rows(files, opened, inputs, want, specs, defaults)
         if check:
             return execute(CheckPlan(request, files, fields), opened, destination, running)
         plan = SortPlan(request, files, fields)
@@ -97,16 +98,21 @@ def _read_first_rows(
     inputs: Inputs,
     paths: Path | Iterable[Path],
     want: Want,
-    keys: list[Key],
+    specs: KeySpecs,
     defaults: list[str],
 ) -> list[Field]:
     evidence = None
     for source, sample in files.read(inputs, paths, want):
         if not evidence:
-            keys = keys or _every_column(source.layout.names, defaults, lines=want.lines)
+            names = source.layout.names
+            keys = parse_keys(specs, defaults, names)
+            files.choose_keys([key.column for key in keys])
+            keys = keys or _every_column(names, defaults, lines=want.lines)
             evidence = KeyEvidence(keys, inputs.options)
         evidence.add(source, sample, files.keys_in(source))
-    return evidence.fields() if evidence else [Field(key) for key in keys]
+    if evidence:
+        return evidence.fields(inputs.findings)
+    return [Field(key) for key in parse_keys(specs, defaults)]
 
 
 def _every_column(names: Iterable[str], defaults: list[str], *, lines: bool) -> list[Key]:
