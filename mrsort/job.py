@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
+from mrsort.errors import Error
+
 if TYPE_CHECKING:
     from numpy.ma import MaskedArray
 
@@ -80,7 +82,12 @@ class Fold(NamedTuple):
     function: Callable[[Iterable[Any]], Any]
 
     def __call__(self, key: Any, values: Iterable[Any]) -> Iterator[Any]:
-        yield self.function(values)
+        yield self.function(map(self._present, values))
+
+    def _present(self, value: Any) -> Any:
+        if value is None:
+            raise Error(f"{self.name} was given the value None; leave out missing values in map")
+        return value
 
 
 SUM, MIN, MAX = Fold("SUM", sum), Fold("MIN", min), Fold("MAX", max)

@@ -5,11 +5,13 @@ Spills, pieces of a pipe and tasks' output all go through a `Store`, and inputs 
 
 import errno
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Protocol, Self
 
 from mrsort.errors import Error
 
+CLOSED = -1
 SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
 OUTPUT_REMEDY = "free some space, or write the output somewhere else"
 
@@ -86,6 +88,9 @@ class Writer(Protocol):
     size: int
 
     def write(self, data: bytes) -> None: ...
+    def rest(self) -> None:
+        """Holds no file descriptor until it is next used."""
+
     def finish(self) -> None: ...
     def abandon(self) -> None:
         """Does nothing to a finished file."""
@@ -140,38 +145,45 @@ class _FolderWriter:
         self._folder, self._name = folder, name
         # Two attempts at one task may write the same name at once.
         self._draft = f"{name}.{os.urandom(4).hex()}.draft" if offset is None else ""
+        self._path = folder.locate(self._draft or name)
+        self._file, self._is_finished = AlignedWriter(CLOSED, offset or 0), False
+        with self._opened():
+            pass
+
+    @contextmanager
+    def _opened(self) -> Iterator[AlignedWriter]:
         try:
-            descriptor = os.open(
-                folder.locate(self._draft or name), os.O_WRONLY | os.O_CREAT, 0o666
-            )
+            if self._file.descriptor == CLOSED:
+                creating = 0 if self.size else os.O_CREAT
+                self._file.descriptor = os.open(self._path, os.O_WRONLY | creating, 0o666)
+            yield self._file
         except OSError as cause:
-            raise folder.refusal(cause) from None
-        self._file, self._is_open = AlignedWriter(descriptor, offset or 0), True
+            raise self._folder.refusal(cause) from None
 
     def write(self, data: bytes) -> None:
-        try:
-            self._file.write(data)
-        except OSError as cause:
-            raise self._folder.refusal(cause) from None
+        with self._opened() as file:
+            file.write(data)
         self.size += len(data)
 
+    def rest(self) -> None:
+        with self._opened() as file:
+            descriptor, file.descriptor = file.descriptor, CLOSED
+            os.close(descriptor)
+
     def finish(self) -> None:
-        try:
-            self._file.flush()
-            self._is_open = False
-            os.close(self._file.descriptor)
+        with self._opened() as file:
+            file.flush()
+            self.rest()
             if self._draft:
-                os.rename(self._folder.locate(self._draft), self._folder.locate(self._name))
-        except OSError as cause:
-            raise self._folder.refusal(cause) from None
+                os.rename(self._path, self._folder.locate(self._name))
+        self._is_finished = True
 
     def abandon(self) -> None:
-        if self._is_open:
-            self._is_open = False
-            with suppress(OSError):
-                os.close(self._file.descriptor)
-            if self._draft:
-                self._folder.remove(self._draft)
+        if self._file.descriptor != CLOSED:
+            with suppress(Error):
+                self.rest()
+        if self._draft and not self._is_finished:
+            self._folder.remove(self._draft)
 
 
 class Slot:
@@ -208,6 +220,9 @@ class _MemoryFile:
     def write(self, data: bytes) -> None:
         self._content += data
         self.size += len(data)
+
+    def rest(self) -> None:
+        pass
 
     def finish(self) -> None:
         pass

@@ -1,5 +1,6 @@
 """Runs a job on a few rows in the calling process, for its tests."""
 
+import copy
 import csv
 import os
 import tempfile
@@ -39,7 +40,7 @@ class _Capture:
         return self
 
     def write(self, output: str, key: Any, value: Any) -> None:
-        self.pairs[output].append((plain(key), value))
+        self.pairs[output].append(copy.deepcopy((plain(key), value)))
 
     def flush(self) -> None:
         pass

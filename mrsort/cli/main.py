@@ -12,13 +12,9 @@ import click
 
 from mrsort import __version__
 from mrsort.errors import DataWarning, Error, NotSortedError
+from mrsort.runtime.stopping import Stopped, stop_on_signals
 
 COMMANDS = ("sort", "join", "lookup", "run", "jobs", "stream", "report", "inspect")
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-class Stopped(BaseException):
-    """A signal, as an exception, so that everything is cleaned up on the way out."""
 
 
 class LazyGroup(click.Group):
@@ -50,9 +46,7 @@ def mrsort() -> None:
 
 
 def main() -> NoReturn:
-    for number in STOP_SIGNALS:
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _stop)
+    stop_on_signals()
     # NumPy would start a thread for each core, in a process that is about to fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.simplefilter("always", DataWarning)
@@ -85,12 +79,6 @@ def _run() -> int:
     except OSError as cause:
         _say(str(cause))
     return 2
-
-
-def _stop(number: int, _: object) -> None:
-    for each in STOP_SIGNALS:
-        signal.signal(each, signal.SIG_IGN)
-    raise Stopped(number)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

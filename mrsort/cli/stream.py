@@ -47,9 +47,22 @@ HINTS = {
 }
 
 
-@click.command("stream", cls=Command, params=PARAMETERS, hints=HINTS)
+class StreamCommand(Command):
+    """As in Hadoop, -input and -file take several values, such as a shell's pattern gives."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for word in args:
+            if spelled[-2:-1] in (["-input"], ["-file"]) and not word.startswith("-"):
+                spelled.append(spelled[-2])
+            spelled.append(word)
+        return super().parse_args(ctx, spelled)
+
+
+@click.command("stream", cls=StreamCommand, params=PARAMETERS, hints=HINTS)
 def command(
     inputs: tuple[str, ...],
+    output: str,
     single_files: tuple[str, ...],
     file_lists: tuple[str, ...],
     inputformat: str | None,
@@ -66,13 +79,13 @@ def command(
       mrsort stream -files map.py,sum.py -input in/ -output out/ -mapper map.py -reducer sum.py
     """
     from mrsort.operations.stream import stream
-    from mrsort.operations.stream.settings import java_class
+    from mrsort.operations.stream.settings import java_class, local_path
 
     java_class(inputformat, "input format", "TextInputFormat")
     java_class(outputformat, "output format", "TextOutputFormat")
     files = [*single_files, *(file for listed in file_lists for file in listed.split(","))]
-    found = [each for pattern in inputs for each in _expand(pattern)]
-    record = stream(found, files=files, progress=not quiet, **options)
+    found = [each for pattern in inputs for each in _expand(local_path(pattern))]
+    record = stream(found, local_path(output), files=files, progress=not quiet, **options)
     if not quiet:
         show_counters(record)
 

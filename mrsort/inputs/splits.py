@@ -12,6 +12,7 @@ they decompress side by side. Memory is one chunk, whatever the rows are.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
@@ -33,6 +34,7 @@ class Split(NamedTuple):
     start: int = 0
     stop: int | None = None
     piece: str = ""
+    piece_start: int = 0  # among the stream's rows
     overlong: bool = False  # it stops inside a row that is past the limit
 
 
@@ -162,6 +164,22 @@ def _cut_stream(
             if still_due < 0 and not split.overlong:
                 with scratch.open(piece_at(split.start)) as piece:
                     writer.write(piece.read(length, -still_due))
-            yield split._replace(start=0, stop=length, piece=piece_at(split.start))
+            yield split._replace(
+                start=0, stop=length, piece=piece_at(split.start), piece_start=split.start
+            )
+    finally:
+        writer.abandon()
+
+
+def restore_piece(split: Split, scratch: Store) -> None:
+    """Writes the piece of a compressed or transcoded file again, by reading up to it."""
+    split.source.check_unchanged()
+    writer, at = scratch.create(split.piece), -split.piece_start
+    try:
+        with closing(split.source.reopen()) as stream:
+            while (due := (split.stop or 0) - at) > 0 and (chunk := stream.read(CHUNK)):
+                writer.write(chunk[max(0, -at) : due])
+                at += len(chunk)
+        writer.finish()
     finally:
         writer.abandon()

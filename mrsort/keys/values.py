@@ -1,5 +1,6 @@
 """A key's fields, made from a job's Python values, in the encoding that cells get too."""
 
+import reprlib
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -129,6 +130,7 @@ def is_numpy_scalar(value: Any) -> bool:
 
 def unsupported_key(value: Any) -> Error:
     return Error(
-        f"the job gave a key that holds the unsupported type {type(value).__name__}; a key is a "
-        "value or a flat tuple of None, bool, int, float, str, bytes, date, datetime or Decimal"
+        f"the job gave a key that holds the unsupported type {type(value).__name__}, "
+        f"{reprlib.repr(value)}; a key is a value or a flat tuple of None, bool, int, float, "
+        "str, bytes, date, datetime or Decimal"
     )

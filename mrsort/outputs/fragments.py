@@ -12,6 +12,7 @@ from mrsort.sizes import KB
 from mrsort.storage import Destination, Store, Writer
 
 COMPRESSIONS = ("gz", "bz2", "xz", "zst")
+MOST_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
 
 
 def part_name(number: int, output: str = "part", phase: str = "reduce") -> str:
@@ -69,6 +70,8 @@ class TaskFiles:
             stored = f"{self._prefix}-{next(self._numbers)}"
             self._open[name] = _OpenFile(self._store.create(stored), stored, self._saving)
         self._open[name].write(self._saving.encode(data), label)
+        if len(self._open) > MOST_DESCRIPTORS:
+            self._open[name].writer.rest()
         if self._hand_over and self._open[name].writer.size >= self._most_held:
             self.close(name)
             if self._hand_over(self._done[-1]):

@@ -10,7 +10,7 @@ from typing import Any
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters
 from mrsort.errors import DamagedSpillError, Error
 from mrsort.inputs.sources import Inputs
-from mrsort.inputs.splits import cut_splits
+from mrsort.inputs.splits import cut_splits, restore_piece
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, Saving, read_fragment
 from mrsort.outputs.single import is_stream, open_single
@@ -162,11 +162,13 @@ class _Run:
         repairs = self._repairs.setdefault(task.number if task else -1, [])
         if repairs and repairs[-1] > noticed_since:
             return
-        if task and task.split.piece:
+        if task and not task.split.source.stamp:
             raise Error(f"{damage}, and {task.split.source.name} cannot be read twice; run again")
         if len(repairs) + 1 >= self._options.attempts:
             raise Error(f"{damage}; check the disk under --temp-dir")
         self._repairing = True
+        if task and task.split.piece:
+            restore_piece(task.split, self._scratch)
         for _, result in self._scheduler.run([task] if task else [], ahead=1):
             if result.spills != [s for s in self._spills if self._makers[s.name] is task]:
                 raise Error(f"{damage}, and its map gave other records the second time; run again")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from mrsort.outputs.fragments import Fragment
+from mrsort.runtime.stopping import check_not_stopped
 from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
 
 
@@ -43,10 +44,12 @@ class InlineExecutor:
         def advance(size: int) -> None:
             nonlocal done
             done += size
+            check_not_stopped()
             self._listener.report(task, done)
 
         link = Link(advance, lambda fragment: bool(self._listener.offer(task, fragment)))
         self._ended.append((ticket, perform(self._setup, task, 0, link)))
+        check_not_stopped()
 
     def wait(self, seconds: float) -> Iterable[tuple[int, Outcome]]:
         ended, self._ended = self._ended, []

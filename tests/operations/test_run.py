@@ -215,6 +215,11 @@ def test_setup_and_cleanup_run_once_a_task_and_a_reducer_may_stop_early():
         (["ab"], {}, "yield a pair"),
         ([(1, 0)], {"partition": lambda _, key, n: n}, "out of range"),
         ([(1, 0)], {"reduce": lambda _, g, r, ctx: ctx.write("nope", 1)}, "unknown output 'nope'"),
+        ([], {"setup": lambda *_: (yield)}, "setup yields"),
+        ([(1, 0), (2, 0)], {"compare": lambda _, a, b: a > b}, "return a number"),
+        ([(1, 0), (2, 0)], {"compare": lambda _, a, b: a < b}, "return a number"),
+        ([(1, 0), (2, 0)], {"compare_groups": lambda _, a, b: a == b}, "return a number"),
+        ([(1, 2), (1, None)], {"combine": mrsort.SUM}, "leave out missing values"),
         ([], {"outputs": ("../x",)}, "an output named"),
     ],
 )
@@ -324,3 +329,45 @@ def test_word_count(sh):
         sh("mrsort run word-count - -", "to be, or\n\nnot to be,\n")
         == '"be,"\t2\nnot\t1\nor\t1\nto\t2\n'
     )
+
+
+def test_comparators_that_give_a_bool_and_are_consistent_work():
+    members = {
+        "compare": lambda _, a, b: -(a < b) or a > b,
+        "compare_groups": lambda _, a, b: a // 2 != b // 2,
+        "reduce": lambda _, group, records, ctx: [(group, len(list(records)))],
+    }
+    assert through([(n, 0) for n in (3, 1, 2, 2)], **members) == [(1, 1), (2, 3)]
+
+
+def test_a_member_under_another_frameworks_name_gets_a_warning():
+    with pytest.warns(mrsort.DataWarning, match="name it `reduce`"):
+        through([], reducer=lambda *_: ())
+
+
+@pytest.mark.parametrize("line", [1, 2, 3])
+@pytest.mark.parametrize("verb", ["return [(next(iter(row)), 1)]", "yield next(iter(row)), 1"])
+def test_stop_iteration_from_a_job_is_a_mistake_and_not_the_end_of_the_rows(sh, verb, line):
+    sh.job(f"lines = True\ndef map(self, row, ctx):\n    {verb}".replace("row)", "row.strip('-'))"))
+    rows = "".join("-\n" if n == line else "a\n" for n in (1, 2, 3))
+    said = sh.error("mrsort run job.py - -", rows)
+    assert f"<stdin>:{line}:" in said and said.endswith("StopIteration\n")
+    assert said.count("File ") == 1
+
+
+def test_jsonl_is_strict_json_whatever_the_value(sh):
+    value = "{(1, 2): float('nan'), date(2024, 1, 2): [b'\\xff', '\\ud800']}"
+    sh.job(f"lines = True\ndef map(s, r, c): yield 1, {value}", above="from datetime import date")
+    out = sh("mrsort run job.py - - --format jsonl", "x").encode()
+    assert json.loads(out)["value"] == {"[1, 2]": "nan", "2024-01-02": ["\udcff", "\ud800"]}
+    assert "lone surrogate" in sh.error("mrsort run job.py - -", "x")
+
+
+def test_a_test_run_keeps_each_output_as_it_was_when_written():
+    def running(_, group, records, ctx):
+        seen = []
+        for value in records.values():
+            seen.append(value)
+            yield group, seen
+
+    assert through([(0, "a"), (0, "b")], reduce=running) == [(0, ["a"]), (0, ["a", "b"])]

@@ -125,3 +125,15 @@ def test_an_unknown_java_class_is_an_error(sh, option):
     assert "com.example.Mine" in sh.error(
         f"mrsort stream -input - -output out {option} com.example.Mine"
     )
+
+
+@pytest.mark.parametrize("mapper", ["sum", "src/sum", "$PWD/src/sum", "'sum ignored'"])
+def test_a_linked_program_is_run_however_it_is_named(sh, mapper):
+    sh.write("src/sum", "#!/bin/sh\necho mine\n")
+    assert sh(f"mrsort stream -input - -output - -file src/sum -mapper {mapper}", "x") == "mine\t\n"
+
+
+def test_paths_may_be_file_uris_and_several_may_follow_one_flag(sh):
+    sh("echo a > a; echo b > b; mrsort stream -input file://$PWD/a b -output file://$PWD/out")
+    assert sh.read("out/part-00000") == "a\t\nb\t\n"
+    assert "give a path" in sh.error("mrsort stream -input a -output hdfs:///out")

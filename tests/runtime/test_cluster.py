@@ -1,5 +1,6 @@
 """On a real Dask scheduler and two real workers, which cannot import the tests' jobs."""
 
+import shutil
 import signal
 import socket
 import subprocess
@@ -165,6 +166,7 @@ def test_an_unreachable_scheduler_is_an_error_that_keeps_secrets(sh):
     assert "cannot reach a Dask scheduler at tcp://127.0.0.1" in said
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
 def test_dasks_tls_settings_work(sh, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 1"

@@ -232,3 +232,34 @@ def test_a_task_that_fails_after_some_of_its_rows_were_sent_is_not_run_again(sh)
     lines = out.split()
     assert lines and lines == [str(n) for n in range(1, len(lines) + 1)]
     assert "after some of its rows were sent" in said
+
+
+@pytest.mark.parametrize("which", [0, 1])
+def test_a_spill_of_a_compressed_file_is_made_again(sh, which):
+    command = job_that(sh, "map", f"once('flag') and os.unlink(spills()[{which}])")
+    sh("gzip in.csv; " + command.replace("in.csv", "in.csv.gz"))
+    assert_as_in_a_clean_run(sh)
+
+
+def test_a_hundred_named_outputs_need_few_descriptors(sh):
+    sh.job("""
+        lines, outputs = True, [f"o{n}" for n in range(100)]
+        def map(self, row, ctx):
+            ctx.write(f"o{int(row) % 100}", row)
+    """)
+    sh("ulimit -n 32; seq 0 99999 | mrsort run job.py - out -j 2")
+    assert sh("cat out/o99-*").split() == [str(n) for n in range(99, 100_000, 100)]
+
+
+def test_a_job_that_swallows_a_signal_is_stopped_all_the_same(sh):
+    sh.job("""
+        lines = True
+        def map(self, row, ctx):
+            try:
+                os.kill(os.getpid(), signal.SIGTERM)
+                yield row, None
+            except:
+                pass
+    """)
+    assert sh.run("mrsort run job.py - out -j 1", "a\n", status=143) == ("", "")
+    assert not (sh / "out").exists()

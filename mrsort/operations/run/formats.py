@@ -1,6 +1,7 @@
 """Writes a job's output records as lines: Hadoop's text, CSV or JSON."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -49,7 +50,25 @@ def _simpler(value: Any) -> Any:
     )
 
 
-_json = json.JSONEncoder(ensure_ascii=False, default=_simpler).encode
+_strict_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_simpler).encode
+
+
+def _json(value: Any) -> str:
+    try:
+        return _strict_json(value)
+    except (TypeError, ValueError):
+        return _strict_json(_within_json(value))
+
+
+def _within_json(value: Any) -> Any:
+    """JSON has only text for a dict's keys, and no number for NaN or infinity."""
+    if isinstance(value, dict):
+        return {as_text(key): _within_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_within_json, value))
+    if is_numpy_scalar(value) or type(value) is Descending:
+        return _within_json(_simpler(value))
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _cells(item: Any, is_unsafe: Callable[[str], object]) -> str:
@@ -109,6 +128,7 @@ class _LineSink:
     def __init__(self, writing: LineWriting, scope: Scope, phase: str, *, tagged: bool) -> None:
         self._line, self._scope = FORMATS[writing.format], scope
         self._phase, self._tagged = phase, tagged
+        self._errors = "backslashreplace" if writing.format == "jsonl" else "surrogateescape"
         self._lines: dict[str, list[str]] = {}
         self._room = scope.budget.chunk
 
@@ -123,6 +143,16 @@ class _LineSink:
 
     def flush(self) -> None:
         for output, lines in self._lines.items():
-            data = "".join(lines).encode(errors="surrogateescape")
+            data = self._encode("".join(lines))
             self._scope.files.write(part_name(self._scope.number, output, self._phase), data)
         self._lines, self._room = {}, self._scope.budget.chunk
+
+    def _encode(self, text: str) -> bytes:
+        try:
+            return text.encode(errors=self._errors)
+        except UnicodeEncodeError as cause:
+            half = text[cause.start]
+            raise Error(
+                f"the job wrote the lone surrogate {half!r}, which UTF-8 cannot hold; "
+                "remove it, or give --format jsonl"
+            ) from None

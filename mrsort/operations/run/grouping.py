@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from mrsort._kernel import native as kernel
+from mrsort.errors import Error
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
 from mrsort.operations.run.mistakes import blaming_job, shown
 from mrsort.operations.run.payload import Lot, frozen, pack, unpack_block, unpack_key
@@ -28,12 +29,24 @@ def _guarded(compare: Callable[[Any, Any], int], name: str) -> Callable[[Any, An
     def guarded(a: Any, b: Any) -> int:
         try:
             result = compare(a, b)
+            if type(result) is bool and not _is_consistent(compare, name, a, b):
+                raise Error(
+                    f"the job's {name} gave {result} for {shown(a)} and {shown(b)}; "
+                    "return a number below 0, 0 or above 0, as `(a > b) - (a < b)` does"
+                )
             return 1 if result > 0 else -1 if result < 0 else 0
         except Exception:
             with blaming_job(lambda: f"the job's {name} failed on {shown(a)} and {shown(b)}"):
                 raise
 
     return guarded
+
+
+def _is_consistent(compare: Callable[[Any, Any], int], name: str, a: Any, b: Any) -> bool:
+    """`a > b` is no order and `a == b` inverts the groups, but `a != b` will do for groups."""
+    if name == "compare_groups":
+        return not compare(a, a)
+    return compare(b, a) < 0 if compare(a, b) else not compare(b, a)
 
 
 def pairs_of(blocks: Blocks) -> Iterator[Pair]:

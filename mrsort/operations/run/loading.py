@@ -3,14 +3,16 @@
 import copy
 import importlib
 import importlib.util
+import inspect
 import os
 import re
 import sys
+import warnings
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any
 
-from mrsort.errors import Error, quote
+from mrsort.errors import DataWarning, Error, quote
 from mrsort.job import Job, defines
 from mrsort.operations.run.mistakes import ENGINE, blaming_job, shown
 
@@ -18,6 +20,15 @@ BUILT_IN = {
     "delay-count": "mrsort.jobs.delay_count:DelayCount",
     "delay-count-text": "mrsort.jobs.delay_count_text:DelayCountText",
     "word-count": "mrsort.jobs.word_count:WordCount",
+}
+# What other frameworks call a job's members.
+OTHER_NAMES = {
+    "mapper": "map",
+    "combiner": "combine",
+    "partitioner": "partition",
+    "reducer": "reduce",
+    "groupby": "group_by",
+    "teardown": "cleanup",
 }
 
 JobSpec = str | os.PathLike[str] | type[Job] | Job
@@ -112,6 +123,12 @@ class JobMaker:
         return job
 
     def _check(self, job: Job) -> None:
+        for other, own in OTHER_NAMES.items():
+            if hasattr(job, other) and not defines(job, own):
+                message = f"the job has `{other}`, which mrsort does not use; name it `{own}`"
+                warnings.warn(message, DataWarning, stacklevel=4)
+        if inspect.isgeneratorfunction(job.setup):
+            raise Error("the job's setup yields; yield from map, reduce or cleanup instead")
         if not defines(job, "map") and not defines(job, "map_batch"):
             raise Error(f"the job {self._class.__name__} has no map; define map or map_batch")
         if job.group_by is not None and (type(job.group_by) is not int or job.group_by < 0):

@@ -21,6 +21,8 @@ def blaming_job(place: Callable[[], str]) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as mistake:
         report = traceback.TracebackException.from_exception(mistake)
+        if report.__cause__ and isinstance(mistake.__cause__, StopIteration):
+            report = report.__cause__  # which a generator has wrapped
         own = [frame for frame in report.stack if not _is_engine(frame.filename)]
         if isinstance(mistake, BrokenPipeError) and not own:
             raise
@@ -41,5 +43,8 @@ def as_pair(item: Any) -> tuple[Any, Any]:
 
 
 def shown(value: Any) -> str:
-    text = repr(value)
+    try:
+        text = repr(value)
+    except ValueError:  # an integer of thousands of digits
+        text = f"<a long {type(value).__name__}>"
     return text if len(text) <= 200 else text[:197] + "..."

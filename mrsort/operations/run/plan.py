@@ -1,7 +1,7 @@
 """The plan of a user's job: calls its methods on rows and on groups."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, repeat
+from itertools import chain
 from operator import length_hint
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -135,7 +135,9 @@ class _Mapper:
         self._rows = iter(
             lists[0] if self._job.lines else kernel.dicts(list(columns), lists, count)
         )
-        outputs = map(self._job.map, self._rows, repeat(self._context))
+        map_row, context = self._job.map, self._context
+        # With the built-in `map`, a StopIteration from the job would pass for the end of the rows.
+        outputs = (map_row(row, context) for row in self._rows)
         self._take(chain.from_iterable(filter(None, outputs)))
 
     def _map_batch(self, columns: dict[str, Values], count: int) -> None:

@@ -9,7 +9,7 @@ from mrsort.inputs.layout import Want
 from mrsort.inputs.options import Path, as_paths, input_options
 from mrsort.inputs.sources import Inputs
 from mrsort.operations.stream.plan import Commands, StreamPlan
-from mrsort.operations.stream.settings import Settings, command_of
+from mrsort.operations.stream.settings import Settings, command_of, local_path
 from mrsort.outputs.directory import open_parts
 from mrsort.record import JobRecord
 from mrsort.runtime.engine import execute
@@ -58,7 +58,7 @@ def _by_alias(files: Iterable[str]) -> dict[str, str]:
     linked: dict[str, str] = {}
     for file in files:
         path, _, alias = (file, "", "") if os.path.exists(file) else file.partition("#")
-        path = path.removeprefix("file:")
+        path = local_path(path)
         if not os.path.exists(path):
             raise Error(f"{path}: there is no such file; check -file and -files")
         alias = alias or os.path.basename(os.path.abspath(path))

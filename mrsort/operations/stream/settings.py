@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -38,12 +39,30 @@ def java_class(name: str | None, role: str, *known: str) -> str:
 
 def command_of(given: str | None, role: str, files: Mapping[str, str]) -> str:
     """Nothing, for one that passes its lines through."""
-    if not given or given in files or os.path.exists(given):
-        return given or ""
+    if not given:
+        return ""
+    # As in Hadoop, a program that is among the files is run from its link, however it was named.
+    program = re.split(r"\s", given)[0]
+    for alias, path in files.items():
+        if program == alias or (
+            "/" in program and os.path.abspath(program) == os.path.abspath(path)
+        ):
+            return shlex.quote(f"./{alias}") + given.removeprefix(program)
+    if os.path.exists(given):
+        return given
     if given == "aggregate" or re.fullmatch(r"([a-z]\w*\.){2,}[A-Z][\w$]*", given):
         java_class(given, role, "IdentityMapper" if role == "mapper" else "IdentityReducer")
         return ""
     return given
+
+
+def local_path(given: str) -> str:
+    """Hadoop's command lines name files by URI too."""
+    if os.path.lexists(given):
+        return given
+    if re.match(r"(?!file:///)[a-z][a-z0-9]*://", given):
+        raise Error(f"{given}: mrsort reads and writes only mounted files; give a path")
+    return re.sub(r"^file:(//)?", "", given)
 
 
 class LineFormat(NamedTuple):
