@@ -5,15 +5,17 @@ Spills, pieces of a pipe and tasks' output all go through a `Store`, and inputs 
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from mrsort.errors import Error
 
 CLOSED = -1
 SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
 OUTPUT_REMEDY = "free some space, or write the output somewhere else"
+
+Divert = Callable[[int, bytes], None]  # takes an offset, and the bytes that belong there
 
 
 def write_error(place: str, cause: OSError, remedy: str) -> Error:
@@ -32,12 +34,14 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 class AlignedWriter:
     """Writes from `offset` on, in pieces that end at multiples of 256 KB. Those fill large pages
-    of the page cache, which are half the cost to write, to read and to delete."""
+    of the page cache, which are half the cost to write, to read and to delete.
+
+    With `divert`, a piece that has an end elsewhere is passed to that, and is not written."""
 
     PIECE = 256 << 10
 
-    def __init__(self, descriptor: int, offset: int = 0) -> None:
-        self.descriptor = descriptor
+    def __init__(self, descriptor: int, offset: int = 0, divert: Divert | None = None) -> None:
+        self.descriptor, self._divert = descriptor, divert
         self._held: list[bytes | memoryview] = []
         self._start = self._end = offset
 
@@ -57,6 +61,9 @@ class AlignedWriter:
         self._send(self._end)
 
     def _send(self, stop: int) -> None:
+        if self._divert and self._start < stop and (self._start % self.PIECE or stop % self.PIECE):
+            self._divert(self._start, b"".join(self._held))
+            self._start, self._held = stop, []
         while self._start < stop:
             sent = os.pwritev(self.descriptor, self._held, self._start)
             self._start += sent
@@ -140,13 +147,15 @@ class Folder:
 
 
 class _FolderWriter:
-    def __init__(self, folder: Folder, name: str, offset: int | None = None) -> None:
+    def __init__(
+        self, folder: Folder, name: str, offset: int | None = None, divert: Divert | None = None
+    ) -> None:
         self.size = 0
         self._folder, self._name = folder, name
         # Two attempts at one task may write the same name at once.
         self._draft = f"{name}.{os.urandom(4).hex()}.draft" if offset is None else ""
         self._path = folder.locate(self._draft or name)
-        self._file, self._is_finished = AlignedWriter(CLOSED, offset or 0), False
+        self._file, self._is_finished = AlignedWriter(CLOSED, offset or 0, divert), False
         with self._opened():
             pass
 
@@ -186,14 +195,16 @@ class _FolderWriter:
             self._folder.remove(self._draft)
 
 
-class Slot:
+class Slot(NamedTuple):
     """A place in a file that tasks write side by side. It stands in for a folder of one file."""
 
-    def __init__(self, folder: Folder, name: str, offset: int) -> None:
-        self._folder, self._name, self._offset = folder, name, offset
+    folder: Folder
+    file: str
+    offset: int
+    divert: Divert | None = None
 
     def create(self, name: str) -> Writer:
-        return _FolderWriter(self._folder, self._name, self._offset)
+        return _FolderWriter(self.folder, self.file, self.offset, self.divert)
 
 
 class MemoryStore:

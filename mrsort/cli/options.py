@@ -1,6 +1,8 @@
 """The options that commands share, and help that shows options in sections."""
 
+import gc
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 import click
@@ -75,6 +77,16 @@ def assignments(_: click.Context, parameter: click.Parameter, given: list[str]) 
     return dict(text.split("=", 1) for text in given)
 
 
+def _load_dask(ctx: click.Context, _: click.Parameter, address: str | None) -> str | None:
+    """Dask loads and exits in half the time if the garbage collector never walks its modules."""
+    if address and not ctx.resilient_parsing:
+        gc.disable()
+        import_module("mrsort.runtime.cluster")
+        gc.freeze()
+        gc.enable()
+    return address
+
+
 def line_options() -> list[Option]:
     return [
         option("--encoding", "NAME", "Such as cp1252 or utf-16. Default: UTF-8."),
@@ -120,5 +132,5 @@ def run_options() -> list[click.Parameter]:
         option("--attempts", "N", "Tries for each task. Default: 4.", type=int),
         option("--task-timeout", "SECONDS", "End and retry a task that takes longer.", type=float),
         flag("--fsync", "Sync all output to disk before finishing."),
-        option("--cluster", "ADDRESS", "Run the tasks on this Dask cluster."),
+        option("--cluster", "ADDRESS", "Run the tasks on this Dask cluster.", callback=_load_dask),
     )

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from mrsort.errors import TaskFailedError
 from mrsort.sizes import KB
-from mrsort.storage import Destination, Store, Writer
+from mrsort.storage import Destination, Slot, Store, Writer
 
 COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 MOST_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
@@ -151,3 +151,33 @@ def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
                 yield file.read(offset, 512 * KB)
     except FileNotFoundError:
         raise lost from None
+
+
+class Edges:
+    """The ragged ends of a task's part of a shared file, which the main process writes for it.
+
+    Machines that share a file system may each cache a page and undo each other's writes to it, so
+    on a cluster no task writes a page that also has another's bytes."""
+
+    def __init__(self, store: Store, prefix: str) -> None:
+        self.by_offset: dict[int, Fragment] = {}
+        self._store, self._prefix = store, prefix
+
+    def keep(self, offset: int, data: bytes) -> None:
+        files = TaskFiles(self._store, f"{self._prefix}-edge-{offset}", Saving())
+        try:
+            files.write("edge", data)
+            [self.by_offset[offset]] = files.finish()
+        finally:
+            files.abandon()
+
+
+def write_edge(store: Store, edge: Fragment, slot: Slot) -> None:
+    writer = slot.create(edge.name)
+    try:
+        for chunk in read_fragment(store, edge):
+            writer.write(chunk)
+        writer.finish()
+    finally:
+        writer.abandon()
+    store.remove(edge.stored)

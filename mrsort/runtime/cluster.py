@@ -12,6 +12,7 @@ import queue
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ from mrsort.inputs.splits import Survey, survey_from_any_state
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
-from mrsort.shuffle.collector import release_buffers
+from mrsort.shuffle.collector import keep_freed_memory, release_buffers
 from mrsort.storage import Folder
 
 try:
@@ -44,14 +45,15 @@ class ClusterExecutor:
         self._client: Any = _connect(options.cluster, stack)
         self._timeout = options.task_timeout
         self._attempts: dict[int, Any] = {}  # their futures, by ticket
+        self._sent_to: dict[int, str] = {}
         self._ended: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._numbers: dict[str, int] = {}
         self._name = f"mrsort-{os.urandom(6).hex()}"
         self._workers = self._await_workers(CONNECT_SECONDS)
         self._due = time.monotonic() + 1
-        by_host: dict[str, int] = {}
+        by_host = Counter[str]()
         for worker in self._workers.values():
-            by_host[worker["host"]] = by_host.get(worker["host"], 0) + worker["nthreads"]
+            by_host[worker["host"]] += worker["nthreads"]
         self.threads, self.most_threads_on_a_host = sum(by_host.values()), max(by_host.values())
         self.slots = 2 * self.threads  # one more each is on its way, to hide the scheduler's delay
 
@@ -98,9 +100,17 @@ class ClusterExecutor:
     def start(self, ticket: int, task: Task) -> None:
         key = f"{self._name}-{task.kind}-{ticket}"
         attempt = _Attempt(ticket, task, bool(self._timeout))
-        future = self._ask(self._client.submit, attempt, self._setup, key=key, priority=-ticket)
-        self._attempts[ticket] = future
+        # Left to itself, Dask would keep most tasks on the worker that first held the setup.
+        worker = self._least_busy()
+        wishes = {"priority": -ticket, "workers": [worker], "allow_other_workers": True}
+        future = self._ask(self._client.submit, attempt, self._setup, key=key, **wishes)
+        self._attempts[ticket], self._sent_to[ticket] = future, worker
         future.add_done_callback(lambda _: self._ended.put(ticket))
+
+    def _least_busy(self) -> str:
+        self._sent_to = {ticket: self._sent_to[ticket] for ticket in self._attempts}
+        load = Counter(self._sent_to.values())
+        return min(self._workers, key=lambda at: load[at] / self._workers[at]["nthreads"])
 
     def wait(self, seconds: float) -> Iterator[tuple[int, Outcome]]:
         with suppress(queue.Empty):
@@ -109,7 +119,7 @@ class ClusterExecutor:
                 if future := self._attempts.pop(ticket, None):
                     yield ticket, self._outcome(future)
         if time.monotonic() > self._due:
-            self._await_workers(WORKERLESS_SECONDS)
+            self._workers = self._await_workers(WORKERLESS_SECONDS)
             yield from self._overdue() if self._timeout else ()
             self._due = time.monotonic() + min(1, self._timeout or 1)
 
@@ -219,7 +229,9 @@ class _Holder:
         return _Holder, (self._pickled,)
 
     def open(self) -> Setup:
-        self._setup = self._setup or cloudpickle.loads(self._pickled)
+        if not self._setup:
+            keep_freed_memory()
+            self._setup = cloudpickle.loads(self._pickled)
         return self._setup
 
     def __del__(self) -> None:

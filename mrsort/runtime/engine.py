@@ -12,7 +12,7 @@ from mrsort.errors import DamagedSpillError, Error
 from mrsort.inputs.sources import Inputs
 from mrsort.inputs.splits import cut_splits, restore_piece
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import Fragment, Saving, read_fragment
+from mrsort.outputs.fragments import Fragment, Saving, read_fragment, write_edge
 from mrsort.outputs.single import is_stream, open_single
 from mrsort.record import FORMAT, JobRecord, PartitionRecord, dump_record
 from mrsort.runtime import sizing
@@ -26,7 +26,7 @@ from mrsort.runtime.tasks import MapResult, MapTask, ReduceResult, ReduceTask, T
 from mrsort.shuffle.collector import release_buffers
 from mrsort.shuffle.cuts import Range, Samples, choose_ranges
 from mrsort.shuffle.spill import Spill
-from mrsort.storage import Folder
+from mrsort.storage import Folder, Slot
 
 
 def execute(plan: Plan, inputs: Inputs, output: Output, options: RunOptions) -> JobRecord:
@@ -125,7 +125,10 @@ class _Run:
             self._counters.merge(result.counters)
             self._partitions[task.part]["rows"] += result.counters[REDUCE_INPUT_RECORDS]
             self._partitions[task.part]["bytes"] += result.counters[REDUCE_SHUFFLE_BYTES]
-            if not task.shared_file:
+            if task.shared_file:
+                for offset, edge in result.edges.items():
+                    write_edge(self._scratch, edge, Slot(*task.shared_file, offset))
+            else:
                 self._deliver(result.fragments, self._output, staged=task.staged)
             self._turn += 1
             reclaimer.free(result.spent)
@@ -141,14 +144,13 @@ class _Run:
         ranges = [Range(partition) for partition in range(shuffle.parts)]
         if shuffle.ranged:
             if isinstance(self._scratch, Folder):  # where a range's output can wait for its turn
-                each = sizing.ranges_per_part(shuffle.parts, self._place.workers, self._spills)
+                workers, grain = self._place.workers, self._place.grain
+                each = sizing.ranges_per_part(shuffle.parts, workers, self._spills, grain)
             ranges = choose_ranges(self._samples, shuffle.parts * each, grouped=shuffle.grouped)
         self._samples = []
         most_held = sizing.most_held(len(ranges), self._spills) * self._output.is_stream
-        setup = self._place.setup
-        # Machines that share a file system may each cache a page, and undo each other's writes.
-        has_offsets = self._plan.preamble_size is not None and setup.saving == Saving()
-        shared_file = self._output.shared_file() if has_offsets and not setup.is_guest else None
+        has_offsets = self._plan.preamble_size is not None and self._place.setup.saving == Saving()
+        shared_file = self._output.shared_file() if has_offsets else None
         for number, wanted in enumerate(ranges):
             part, step = divmod(number, each)
             staged = bool(self._output.staging) and (not step or self._plan.whole_files)

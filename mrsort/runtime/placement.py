@@ -13,9 +13,10 @@ from mrsort.runtime.executor import Executor, InlineExecutor, Listener
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.plan import Plan
 from mrsort.runtime.scheduler import Scheduler
+from mrsort.runtime.sizing import CLUSTER_GRAIN
 from mrsort.runtime.tasks import Setup
 from mrsort.shuffle.budget import Budget
-from mrsort.sizes import MB
+from mrsort.shuffle.collector import keep_freed_memory
 from mrsort.storage import SCRATCH_REMEDY, Folder, MemoryStore, Store
 from mrsort.workspace import Workspace, sweep
 
@@ -26,6 +27,7 @@ class Placement(NamedTuple):
     workers: int
     split_size: int
     survey: Callable[[Scheduler, Source, int], Iterable[Survey]]
+    grain: int = 1
 
 
 def place(
@@ -38,11 +40,15 @@ def place(
 ) -> Placement:
     """What it opens, `stack` closes."""
     sweep(options.temp_dir)
-    _keep_freed_memory()
+    keep_freed_memory()
 
     def set_up(budget: Budget, scratch: Store) -> Setup:
         saving = Saving(plan.encoding, output.compression)
         return Setup(plan, inputs.options, budget, saving, scratch, output.staging)
+
+    def split_size(budget: Budget, workers: int, grain: int) -> int:
+        total = inputs.total_size()
+        return options.split_size or sizing.split_size(plan, total, budget, workers, grain)
 
     budget = Budget(options.memory // options.workers)
     if options.cluster is not None:
@@ -53,14 +59,10 @@ def place(
         setup = set_up(budget, _scratch_folder(plan, options, stack))._replace(is_guest=True)
         stack.callback(cluster.close)
         cluster.prepare(setup, inputs.sources)
-        size = options.split_size or sizing.split_size(
-            plan, inputs.total_size(), budget, cluster.threads
-        )
-        return Placement(setup, cluster, cluster.threads, size, survey_on_workers)
+        size = split_size(budget, cluster.threads, CLUSTER_GRAIN)
+        return Placement(setup, cluster, cluster.threads, size, survey_on_workers, CLUSTER_GRAIN)
 
-    size = options.split_size or sizing.split_size(
-        plan, inputs.total_size(), budget, options.workers
-    )
+    size = split_size(budget, options.workers, grain=1)
     may_inline = not options.supervised and plan.runs != "commands"
     small = may_inline and plan.runs == "kernel" and not options.keep_temp
     if small and inputs.fit_within(min(size, options.memory // 16)):
@@ -94,9 +96,3 @@ def _survey_here(scheduler: Scheduler, source: Source, split_size: int) -> Itera
         yield survey
         if number % 4 == 0:
             scheduler.pump()
-
-
-def _keep_freed_memory() -> None:
-    """Once glibc has freed one large block, it stops returning smaller ones to the system, where
-    each chunk would have to be faulted in anew. Untouched, this one costs nothing."""
-    bytes(30 * MB)

@@ -10,23 +10,25 @@ from mrsort.sizes import KB, MB
 SPLIT = 16 * MB
 LEAST_READ = 512 * KB  # from each run, by each range
 RANGE = 32 * MB
+CLUSTER_GRAIN = 4  # tasks there are this much larger, since each costs a scheduler's round trip
 
 
-def split_size(plan: Plan, total: int | None, budget: Budget, workers: int) -> int:
+def split_size(plan: Plan, total: int | None, budget: Budget, workers: int, grain: int) -> int:
     """A split that fits the processor's cache sorts fastest, but each is one more run to merge."""
     if total is None:
         return max(MB, min(SPLIT, budget.buffer // 2))
     if plan.runs != "kernel":  # users' code is slow enough to be worth spreading, and to start
         return max(MB, min(total // max(16, 4 * workers), 8 * SPLIT))
-    return max(MB, min(max(SPLIT, total // 128), budget.buffer // 2))
+    wanted = max(SPLIT, min(grain * SPLIT, total // (4 * workers)), total // 128)
+    return max(MB, min(wanted, budget.buffer // 2))
 
 
-def ranges_per_part(parts: int, workers: int, spills: Sequence[Spill]) -> int:
+def ranges_per_part(parts: int, workers: int, spills: Sequence[Spill], grain: int) -> int:
     """Enough to keep the workers busy, but not so many that each reads crumbs of every run."""
     if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
         return 1
     total = sum(spill.size for spill in spills)
-    rounds = max(1, round(total / max(RANGE, len(spills) * LEAST_READ) / workers))
+    rounds = max(1, round(total / max(grain * RANGE, len(spills) * LEAST_READ) / workers))
     return -(-rounds * workers // parts)
 
 

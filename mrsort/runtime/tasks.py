@@ -12,7 +12,7 @@ from mrsort.errors import Error
 from mrsort.inputs.options import InputOptions
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.splits import Split
-from mrsort.outputs.fragments import Fragment, Saving, TaskFiles, compression_of
+from mrsort.outputs.fragments import Edges, Fragment, Saving, TaskFiles, compression_of
 from mrsort.runtime.plan import Plan, Scope
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, release_buffers
@@ -123,6 +123,7 @@ class MapTask(NamedTuple):
 class ReduceResult(NamedTuple):
     counters: Counters
     fragments: list[Fragment]
+    edges: dict[int, Fragment]
     spent: dict[str, int]
     details: dict[str, Any]
 
@@ -147,10 +148,11 @@ class ReduceTask(NamedTuple):
         scope = setup.scope(self, counters, link)
         scope = scope._replace(number=self.part, begins_part=self.begins_part)
         share = find_share(setup.scratch, self.spills, self.wanted)
+        edges = Edges(setup.scratch, scope.prefix)
         if self.shared_file:
             offset = share.values_before + (setup.plan.preamble_size or 0) * (not self.begins_part)
-            files = TaskFiles(Slot(*self.shared_file, offset), scope.prefix, setup.saving)
-            scope = scope._replace(files=files)
+            slot = Slot(*self.shared_file, offset, edges.keep if setup.is_guest else None)
+            scope = scope._replace(files=TaskFiles(slot, scope.prefix, setup.saving))
         if self.most_held:
             scope.files.hand_over_early(link.hand_over, self.most_held)
         merge = Merge(setup.scratch, setup.budget, counters, scope.prefix)
@@ -172,8 +174,8 @@ class ReduceTask(NamedTuple):
             for _ in blocks:  # read to the end, so that the count can be checked
                 pass
             details = scope.details | {"merge_passes": merge.passes}
-            spent = {} if setup.is_guest else share.spent  # too much to send through a scheduler
-            return ReduceResult(counters, scope.files.finish(), spent, details)
+            fragments = scope.files.finish()
+            return ReduceResult(counters, fragments, edges.by_offset, share.spent, details)
         finally:
             scope.files.abandon()
 

@@ -18,6 +18,7 @@ from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.cuts import Sampler, Samples
 from mrsort.shuffle.order import Blocks, ByteOrder, refilled
 from mrsort.shuffle.spill import Spill, SpillWriter
+from mrsort.sizes import MB
 from mrsort.storage import Store
 
 # Faulting a buffer's pages in costs as much as sorting it, so a worker's next task takes it over.
@@ -26,6 +27,12 @@ _idle_sorters: dict[int, kernel.Sorter] = {}
 
 def release_buffers() -> None:
     _idle_sorters.clear()
+
+
+def keep_freed_memory() -> None:
+    """Once glibc has freed one large block, it stops returning smaller ones to the system, where
+    each chunk would have to be faulted in anew. Untouched, this one costs nothing."""
+    bytes(30 * MB)
 
 
 class Shuffle(NamedTuple):
