@@ -10,7 +10,7 @@ from mrsort.sizes import KB, MB
 SPLIT = 16 * MB
 LEAST_READ = 512 * KB  # from each run, by each range
 RANGE = 32 * MB
-CLUSTER_GRAIN = 4  # tasks there are this much larger, since each costs a scheduler's round trip
+CLUSTER_GRAIN = 2  # tasks there are this many times as large, since each costs more to start
 
 
 def split_size(plan: Plan, total: int | None, budget: Budget, workers: int, grain: int) -> int:

@@ -79,6 +79,14 @@ def test_a_client_can_be_given_and_stays_open(sh, cluster):
     assert sh.read("out.csv") == SORTED
 
 
+def test_all_workers_share_the_tasks_and_write_one_file(sh, cluster):
+    given, expected = numbered_rows(400_000)
+    sh.write("in.csv", given)
+    sh(f"mrsort sort -k k in.csv -o out --split-size 200K --stats s --cluster {cluster.address}")
+    assert sh.read("out") == expected
+    assert len({task["worker"] for task in sh.record("s")["tasks"]}) == 2
+
+
 @pytest.mark.parametrize("phase", ["map", "reduce"])
 def test_a_worker_that_is_killed_changes_nothing(sh, cluster, phase):
     sh.write("in.csv", GIVEN)
