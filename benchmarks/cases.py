@@ -138,7 +138,7 @@ CASES = [
     ),
     Case(
         "unique",
-        "`-u`, 1.8 million distinct keys",
+        "`-u`, 1.9 million distinct keys",
         "mrsort sort -k Origin,FlightNum -u {flights} -o {out}",
         peers("unique"),
         "speed-up",
