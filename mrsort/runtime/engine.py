@@ -117,9 +117,8 @@ class _Run:
         slots = self._scheduler.slots
         # What is not staged waits in temporary files, so not much may be ahead of its turn.
         ahead = 8 * slots if self._output.is_directory else 2 * slots
-        reclaimer = Reclaimer(
-            None if self._options.keep_temp else self._scratch, self._scheduler.pump
-        )
+        scratch = None if self._options.keep_temp else self._scratch
+        reclaimer = Reclaimer(scratch, self._spills, self._scheduler.pump)
         result: ReduceResult
         for task, result in self._scheduler.run(self._reduce_tasks(), ahead, self._repair):
             self._counters.merge(result.counters)

@@ -4,31 +4,38 @@ The output then grows into the space that the spills give up, on disk and in the
 """
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
+from mrsort.shuffle.spill import Spill
+from mrsort.sizes import GB
 from mrsort.storage import AlignedWriter, Folder, Store
 
 STEP = AlignedWriter.PIECE
+MOST_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
 # Some kernels write data out before they drop it, which costs more than the space is worth.
-MOST_SECONDS_WAITING, MOST_SHARE_WAITING = 0.25, 0.5
+MOST_SECONDS_A_GB, MOST_SHARE_WAITING = 0.5, 0.5
 
 
 class Reclaimer:
-    def __init__(self, scratch: Store | None, pump: Callable[[], None]) -> None:
+    def __init__(
+        self, scratch: Store | None, spills: Sequence[Spill], pump: Callable[[], None]
+    ) -> None:
         self._folder, self._pump = scratch if isinstance(scratch, Folder) else None, pump
+        self._least = {spill.name: spill.size // MOST_CALLS_A_SPILL for spill in spills}
+        self._patience = MOST_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
         self._freed: dict[str, int] = {}
         self._start, self._waited = time.monotonic(), 0.0
 
     def free(self, spent: Mapping[str, int]) -> None:
         for name, offset in spent.items():
             start, stop = self._freed.get(name, STEP), offset - offset % STEP  # the header stays
-            if not self._folder or stop <= start:
+            if not self._folder or stop - start <= self._least[name]:
                 continue
             began = time.monotonic()
             self._folder.discard(name, start, stop)
             self._freed[name] = stop
             self._waited += time.monotonic() - began
             allowed = MOST_SHARE_WAITING * (began - self._start)
-            if self._waited > max(MOST_SECONDS_WAITING, allowed):
+            if self._waited > max(self._patience, allowed):
                 self._folder = None
         self._pump()
