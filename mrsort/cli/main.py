@@ -1,5 +1,6 @@
 """The `mrsort` command, and the one place where errors become messages and exit statuses."""
 
+import gc
 import os
 import signal
 import sys
@@ -47,6 +48,9 @@ def mrsort() -> None:
 
 def main() -> NoReturn:
     stop_on_signals()
+    # Modules are not garbage, and looking through them is a tenth of a small run.
+    gc.freeze()
+    gc.set_threshold(20_000)
     # NumPy would start a thread for each core, in a process that is about to fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.simplefilter("always", DataWarning)
