@@ -4,6 +4,7 @@ Spills, pieces of a pipe and tasks' output all go through a `Store`, and inputs 
 """
 
 import errno
+import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -30,6 +31,12 @@ def write_all(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(descriptor, rest) :]
+
+
+def widen_pipe(descriptor: int) -> None:
+    """At the usual 64 KB, the two ends wake each other often enough to cost a tenth of a sort."""
+    with suppress(OSError, AttributeError):  # it is no pipe, or this is not Linux
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 class AlignedWriter:

@@ -12,6 +12,7 @@ from typing import IO, NamedTuple, Self
 
 from mrsort.errors import DataError, Error
 from mrsort.sizes import KB
+from mrsort.storage import widen_pipe
 
 STANDARD_INPUT = "<stdin>"
 COMPRESSIONS = {
@@ -72,6 +73,7 @@ class InputStream:
         self._lines = 1
         with ExitStack() as stack:
             file = stack.enter_context(self._open(path))
+            widen_pipe(file.fileno())
             status = os.fstat(file.fileno())
             # Files under /proc claim to be empty, so those are read like pipes.
             reopens = stat.S_ISREG(status.st_mode) and status.st_size and not _is_descriptor(path)

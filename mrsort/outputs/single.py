@@ -10,7 +10,7 @@ from mrsort.errors import Error
 from mrsort.outputs.base import DRAFT, Output, StagedOutput, inherit_permissions, sync
 from mrsort.outputs.fragments import Fragment, compression_of
 from mrsort.record import JobRecord
-from mrsort.storage import Folder, write_all
+from mrsort.storage import Folder, widen_pipe, write_all
 
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
@@ -54,7 +54,9 @@ class StreamOutput(Output):
                 )
             else:
                 self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
-        self.is_terminal = self._descriptor is not None and os.isatty(self._descriptor)
+        if self._descriptor is not None:
+            self.is_terminal = os.isatty(self._descriptor)
+            widen_pipe(self._descriptor)
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
         self.write(chunks)
