@@ -1,6 +1,7 @@
 """Turns a signal into an exception, so that everything is cleaned up on the way out."""
 
 import signal
+import sys
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _received: list[int] = []
@@ -11,6 +12,7 @@ class Stopped(BaseException):
 
 
 def stop_on_signals() -> None:
+    sys.unraisablehook = _recover_stop
     for number in STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _stop)
@@ -27,3 +29,17 @@ def _stop(number: int, _: object) -> None:
         signal.signal(each, signal.SIG_IGN)
     _received.append(number)
     raise Stopped(number)
+
+
+def _recover_stop(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a finalizer raises, so a stop that came during one is raised again."""
+    if isinstance(dropped.exc_value, Stopped):
+        sys.setprofile(_stop_at_next_call)
+    else:
+        sys.__unraisablehook__(dropped)
+
+
+def _stop_at_next_call(_frame: object, event: str, _argument: object) -> None:
+    """Raising also removes this profile function."""
+    if event in ("call", "c_call"):
+        check_not_stopped()

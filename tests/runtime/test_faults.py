@@ -137,6 +137,23 @@ def test_a_signal_stops_everything_and_leaves_nothing(sh, number, command):
     assert not (sh / "out").exists()
 
 
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_that_arrives_in_a_finalizer_is_not_lost(sh, number):
+    sh.write("in.csv", GIVEN)
+    signaller = f"class Signaller:\n    def __del__(self): os.kill(os.getpid(), {number:d})\n"
+    body = """
+        def map(self, row, ctx):
+            Signaller()
+            time.sleep(99)
+            yield 1, 1
+    """
+    sh.job(body, above=signaller)
+    process = sh.start("exec mrsort run job.py in.csv out -j 1")
+    process.wait(10)
+    assert sh.finish(process, 128 + number) == ("", "")
+    assert not (sh / "out").exists()
+
+
 def test_a_closed_pipe_ends_the_run_quietly(sh):
     sh("(echo n; seq 900000) > in.csv")
     assert sh.run("mrsort sort -k n:r in.csv --split-size 1M | head -2", status=141) == (
