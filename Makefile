@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 KERNEL := $(wildcard mrsort/_kernel/*.[ch])
 # The kernel without its binding needs no Python.
-LOOPS := $(filter-out %/binding.c %.h,$(KERNEL))
+LOOPS := $(filter-out mrsort/_kernel/bind% %.h,$(KERNEL))
 TARGETS := scanner keys spill
 WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -1,0 +1,107 @@
+/* Lets Python read, search and fold blocks of records. */
+#include "binding.h"
+#include "fold.h"
+
+FUNCTION(measure) {
+    Slice block;
+    Record record;
+    size_t count = 0, last = 0, payload = 0;
+    PARSE("O&", SLICE(block));
+    for (Slice rest = block; rest.size; count++) {
+        if (!record_next(&rest, &record)) return refuse("malformed record");
+        last = (size_t)(record.whole.data - block.data);
+        payload += record.value.size;
+    }
+    return Py_BuildValue("nnn", COUNT(count), COUNT(last), COUNT(payload));
+}
+
+FUNCTION(parts) {
+    Slice block, previous = {0};
+    int part;
+    size_t skip = 0, step = 1, most = SIZE_MAX;
+    PARSE("O&i|O&O&O&", SLICE(block), &part, SIZE(skip), SIZE(step), SIZE(most));
+    PyObject *parts = PyList_New(0), *item = NULL;
+    for (Record record; parts && most && record_next(&block, &record);) {
+        if (skip--) continue;
+        Slice text = part == PART_GROUP ? record_group(&record)
+                     : part == PART_KEY ? record.key
+                                        : record.value;
+        item = item && slice_equal(text, previous) ? Py_NewRef(item) : to_bytes(text);
+        append(&parts, item);
+        previous = text, skip = step - 1, most--;
+    }
+    return parts;
+}
+
+FUNCTION(values) {
+    Slice block;
+    int with_keys = 0;
+    PARSE("O&|p", SLICE(block), &with_keys);
+    Buffer out = buffer_for(block.size);
+    size_t count = 0;
+    for (Record record; record_next(&block, &record); count++) {
+        if (with_keys) buffer_add_slice(&out, record.key);
+        buffer_add_slice(&out, record.value);
+    }
+    return Py_BuildValue("Nn", finish(&out), COUNT(count));
+}
+
+FUNCTION(seek) {
+    Slice block, key;
+    int past_equal;
+    size_t most = SIZE_MAX, offset = 0;
+    PARSE("O&O&p|O&", SLICE(block), SLICE(key), &past_equal, SIZE(most));
+    for (Record record; most-- && record_next(&block, &record); offset += record.whole.size)
+        if (slice_compare(record.key, key) >= past_equal) break;
+    return PyLong_FromSize_t(offset);
+}
+
+FUNCTION(group_end) {
+    Slice block, group = {0};
+    size_t offset, most = SIZE_MAX;
+    PARSE("O&O&|O&", SLICE(block), SIZE(offset), SIZE(most));
+    block = slice_from(block, LESSER(offset, block.size));
+    for (Record record; most-- && record_next(&block, &record); offset += record.whole.size) {
+        if (group.data && !slice_equal(record_group(&record), group)) break;
+        group = record_group(&record);
+    }
+    return PyLong_FromSize_t(offset);
+}
+
+FUNCTION(fold) {
+    Slice block;
+    int kind;
+    size_t last = 0;
+    PARSE("O&i", SLICE(block), &kind);
+    Buffer out = buffer_for(block.size);
+    bool complete = fold_block(block, (FoldKind)kind, &out, &last);
+    return Py_BuildValue("NnN", finish(&out), COUNT(last), PyBool_FromLong(complete));
+}
+
+FUNCTION(top) {
+    Slice block, group;
+    size_t limit, taken;
+    PARSE("O&O&O&O&", SLICE(block), SIZE(limit), SLICE(group), SIZE(taken));
+    Buffer out = {0};
+    keep_top(block, limit, &group, &taken, &out);
+    return Py_BuildValue("NNn", finish(&out), to_bytes(group), COUNT(taken));
+}
+
+FUNCTION(join) {
+    Slice block;
+    JoinRules rules;
+    JoinPlace place;
+    int write_matches;
+    PARSE("O&pO&O&(O&O&O&)", SLICE(block), &write_matches, SLICE(rules.unmatched_end),
+          SIZE(rules.size), SIZE(place.group), SIZE(place.left), SIZE(place.right));
+    rules.write_matches = write_matches;
+    Buffer out = {0};
+    size_t lines = join_block(block, &rules, &place, &out);
+    return Py_BuildValue("Nn(nnn)", finish(&out), COUNT(lines), COUNT(place.group),
+                         COUNT(place.left), COUNT(place.right));
+}
+
+PyMethodDef block_functions[] = {
+    ENTRY(measure), ENTRY(parts), ENTRY(values), ENTRY(seek), ENTRY(group_end), ENTRY(fold),
+    ENTRY(top), ENTRY(join), {0},
+};

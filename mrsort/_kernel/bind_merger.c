@@ -1,0 +1,63 @@
+/* The Python type Merger. */
+#include "binding.h"
+#include "merge.h"
+
+typedef struct {
+    PyObject_HEAD
+    Merger merger;
+    PyObject *blocks; /* keeps each run's block alive */
+} MergerObject;
+
+#define SELF ((MergerObject *)object)
+
+static void merger_dealloc(PyObject *object) {
+    merger_free(&SELF->merger);
+    Py_XDECREF(SELF->blocks);
+    free_instance(object);
+}
+
+static PyObject *merger_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
+    size_t count;
+    PARSE("O&", SIZE(count));
+    PyObject *object = PyType_GenericAlloc(type, 0);
+    if (!object) return NULL;
+    if ((SELF->blocks = PyDict_New()) && count < INT32_MAX && merger_open(&SELF->merger, count))
+        return object;
+    Py_DECREF(object);
+    return PyErr_NoMemory();
+}
+
+METHOD(feed) {
+    PyObject *bytes;
+    Slice block;
+    PARSE("S", &bytes);
+    long run = merger_hungry_run(&SELF->merger);
+    if (run < 0) return refuse("no run is waiting");
+    PyObject *number = PyLong_FromLong(run);
+    bool held = number && PyDict_SetItem(SELF->blocks, number, bytes) == 0;
+    Py_XDECREF(number);
+    if (!held || !as_slice(bytes, &block)) return NULL;
+    return merger_feed(&SELF->merger, block) ? Py_NewRef(Py_None) : refuse("malformed record");
+}
+
+METHOD(advance) {
+    size_t size;
+    Buffer *out = &SELF->merger.out;
+    PARSE("O&", SIZE(size));
+    long state = merger_advance(&SELF->merger, size);
+    if (out->failed) return PyErr_NoMemory();
+    if (state == MERGE_MALFORMED) return refuse("malformed record");
+    if (state >= 0) return PyLong_FromLong(state);
+    Slice merged = buffer_slice(out);
+    out->size = 0;
+    return to_bytes(merged);
+}
+
+static PyMethodDef methods[] = {ENTRY(feed), ENTRY(advance), {0}};
+static PyType_Slot slots[] = {
+    {Py_tp_new, (void *)merger_new},
+    {Py_tp_dealloc, (void *)merger_dealloc},
+    {Py_tp_methods, methods},
+    {0},
+};
+PyType_Spec merger_spec = {"native.Merger", sizeof(MergerObject), 0, Py_TPFLAGS_DEFAULT, slots};

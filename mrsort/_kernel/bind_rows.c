@@ -1,0 +1,115 @@
+/* Gives Python the rows and cells of CSV bytes. */
+#include "binding.h"
+
+static const Scanner *scanner;
+
+void use_fastest_scanner(void) {
+    size_t fastest = usable_scanners(&scanner) - 1;
+    scanner += fastest;
+}
+
+static int as_dialect(PyObject *object, void *result) {
+    Dialect *dialect = result;
+    Slice separators, line_end;
+    int quoting;
+    if (!PyArg_ParseTuple(object, "O&O&p", SLICE(separators), SLICE(line_end), &quoting)) return 0;
+    if (!line_end.size || !line_end.data[line_end.size - 1]) return refuse("no line end"), 0;
+    dialect->line_end = line_end.data[line_end.size - 1];
+    /* With no separator, the line end stands in: it never comes before the end of a line. */
+    dialect->separator = separators.size ? separators.data[0] : dialect->line_end;
+    dialect->other_separator = separators.size > 1 ? separators.data[1] : dialect->separator;
+    dialect->quoting = quoting;
+    return 1;
+}
+
+FUNCTION(use_scanner) {
+    const char *name;
+    const Scanner *all;
+    PARSE("s", &name);
+    for (size_t index = usable_scanners(&all); index--;)
+        if (!strcmp(all[index].name, name)) return scanner = &all[index], Py_NewRef(Py_True);
+    Py_RETURN_FALSE;
+}
+
+FUNCTION(survey) {
+    Slice data;
+    Dialect dialect;
+    int state;
+    PARSE("O&O&i", SLICE(data), as_dialect, &dialect, &state);
+    Survey found = scanner->survey(data, dialect, (QuoteState)state);
+    return Py_BuildValue("nnni", COUNT(found.rows_end), COUNT(found.row_lines), COUNT(found.lines),
+                         (int)found.state);
+}
+
+FUNCTION(scan) {
+    Slice data, marks;
+    size_t start;
+    ScanRequest request;
+    PARSE("O&O&O&O&O&O&O&I", SLICE(data), SIZE(start), as_dialect, &request.dialect, SLICE(marks),
+          SIZE(request.least_cells), SIZE(request.most_rows), SIZE(request.most_row_bytes),
+          &request.drop);
+    request.marks = (const void *)marks.data;
+    request.mark_count = marks.size / 4;
+    if (!request.mark_count || data.size >= INT32_MAX) return refuse("cannot scan this");
+    for (size_t at = 1; at < request.mark_count; at++)
+        if (request.marks[at] <= request.marks[at - 1]) return refuse("marks must rise");
+    Scan scan = {0};
+    scanner->scan(data, start, &request, &scan);
+    return Py_BuildValue("NNnnnnnin", finish(&scan.rows), finish(&scan.wide), COUNT(scan.end),
+                         COUNT(scan.lines), COUNT(scan.dropped), COUNT(scan.short_rows),
+                         COUNT(scan.first_short), (int)scan.fault, COUNT(scan.fault_at));
+}
+
+FUNCTION(cells) {
+    Table table;
+    size_t mark;
+    int decode;
+    PARSE("O&O&p", as_table, &table, SIZE(mark), &decode);
+    if (!has_mark(&table, mark) || !has_mark(&table, mark + 1)) return NULL;
+    Buffer spare = {0};
+    PyObject *cells = PyList_New(0);
+    for (size_t row = 0; cells && row < table.rows; row++) {
+        Slice cell = table_cell(&table, table_row(&table, row), mark, &spare);
+        append(&cells, spare.failed ? PyErr_NoMemory()
+                       : decode ? PyUnicode_DecodeUTF8((const char *)cell.data, COUNT(cell.size), NULL)
+                                : to_bytes(cell));
+    }
+    buffer_free(&spare);
+    return cells;
+}
+
+FUNCTION(numbers) {
+    Table table;
+    size_t mark;
+    uint8_t point;
+    int as_float;
+    PARSE("O&O&bp", as_table, &table, SIZE(mark), &point, &as_float);
+    if (!has_mark(&table, mark) || !has_mark(&table, mark + 1)) return NULL;
+    PyObject *values = PyByteArray_FromStringAndSize(NULL, COUNT(8 * table.rows));
+    PyObject *outcomes = PyByteArray_FromStringAndSize(NULL, COUNT(table.rows));
+    if (values && outcomes)
+        read_numbers(&table, mark, point, as_float, PyByteArray_AsString(values),
+                     (uint8_t *)PyByteArray_AsString(outcomes));
+    return Py_BuildValue("NN", values, outcomes);
+}
+
+FUNCTION(dicts) {
+    PyObject *names, *columns;
+    Py_ssize_t count;
+    PARSE("O!O!n", &PyList_Type, &names, &PyList_Type, &columns, &count);
+    PyObject *rows = PyList_New(0);
+    for (Py_ssize_t at = 0; rows && at < count; at++) {
+        PyObject *row = PyDict_New();
+        for (Py_ssize_t column = 0; row && column < PyList_Size(columns); column++) {
+            PyObject *name = PyList_GetItem(names, column);
+            PyObject *cell = PyList_GetItem(PyList_GetItem(columns, column), at);
+            if (!name || !cell || PyDict_SetItem(row, name, cell) < 0) Py_CLEAR(row);
+        }
+        append(&rows, row);
+    }
+    return rows;
+}
+
+PyMethodDef row_functions[] = {
+    ENTRY(use_scanner), ENTRY(survey), ENTRY(scan), ENTRY(cells), ENTRY(numbers), ENTRY(dicts), {0},
+};

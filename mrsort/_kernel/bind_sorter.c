@@ -1,0 +1,68 @@
+/* The Python type Sorter. */
+#include "binding.h"
+#include "sort.h"
+
+typedef struct {
+    PyObject_HEAD
+    Sorter sorter;
+} SorterObject;
+
+#define SELF ((SorterObject *)object)
+
+static void sorter_dealloc(PyObject *object) {
+    sorter_free(&SELF->sorter);
+    free_instance(object);
+}
+
+static PyObject *sorter_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
+    size_t partitions;
+    PARSE("O&", SIZE(partitions));
+    if (!partitions) return refuse("no partitions");
+    PyObject *object = PyType_GenericAlloc(type, 0);
+    if (!object) return NULL;
+    SELF->sorter.partitions = partitions;
+    if ((SELF->sorter.partition_sizes = calloc(partitions, sizeof(size_t)))) return object;
+    Py_DECREF(object);
+    return PyErr_NoMemory();
+}
+
+METHOD(add) {
+    Slice block, chosen;
+    Sorter *sorter = &SELF->sorter;
+    PARSE("O&O&", SLICE(block), SLICE(chosen));
+    if (!sorter_add(sorter, block, chosen)) return refuse("malformed record or partition");
+    if (sorter->records.failed || sorter->entries.failed) return PyErr_NoMemory();
+    return PyLong_FromSize_t(sorter->records.size + 2 * sorter->entries.size);
+}
+
+METHOD(sort) {
+    PARSE("");
+    sorter_sort(&SELF->sorter);
+    PyObject *sizes = SELF->sorter.spare.failed ? PyErr_NoMemory() : PyList_New(0);
+    for (size_t at = 0; sizes && at < SELF->sorter.partitions; at++)
+        append(&sizes, PyLong_FromSize_t(SELF->sorter.partition_sizes[at]));
+    return sizes;
+}
+
+METHOD(take) {
+    size_t stop, size;
+    PARSE("O&O&", SIZE(stop), SIZE(size));
+    Buffer out = buffer_for(size);
+    sorter_take(&SELF->sorter, stop, size, &out);
+    return finish(&out);
+}
+
+METHOD(clear) {
+    PARSE("");
+    sorter_clear(&SELF->sorter);
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef methods[] = {ENTRY(add), ENTRY(sort), ENTRY(take), ENTRY(clear), {0}};
+static PyType_Slot slots[] = {
+    {Py_tp_new, (void *)sorter_new},
+    {Py_tp_dealloc, (void *)sorter_dealloc},
+    {Py_tp_methods, methods},
+    {0},
+};
+PyType_Spec sorter_spec = {"native.Sorter", sizeof(SorterObject), 0, Py_TPFLAGS_DEFAULT, slots};

@@ -1,0 +1,90 @@
+/* Arguments and results, for the bind_ files. native.pyi says what each of their functions does. */
+#ifndef MRSORT_BINDING_H
+#define MRSORT_BINDING_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "cell.h"
+
+enum { PART_GROUP, PART_KEY, PART_VALUE };
+
+extern PyMethodDef row_functions[], record_functions[], block_functions[];
+extern PyType_Spec sorter_spec, merger_spec;
+void use_fastest_scanner(void);
+
+static inline PyObject *refuse(const char *reason) {
+    return PyErr_Format(PyExc_ValueError, "%s", reason);
+}
+
+static inline int as_slice(PyObject *object, void *slice) {
+    char *data;
+    Py_ssize_t size;
+    if (PyBytes_AsStringAndSize(object, &data, &size) < 0) return 0;
+    *(Slice *)slice = (Slice){(const uint8_t *)data, (size_t)size};
+    return 1;
+}
+
+static inline int as_size(PyObject *object, void *size) {
+    return (*(size_t *)size = PyLong_AsSize_t(object)) != (size_t)-1 || !PyErr_Occurred();
+}
+
+#define SLICE(slice) as_slice, &(slice)
+#define SIZE(size) as_size, &(size)
+
+static inline int as_table(PyObject *object, void *result) {
+    Table *table = result;
+    Slice words;
+    size_t marks;
+    int quoting;
+    if (!PyArg_ParseTuple(object, "O&O&O&p", SLICE(table->data), SLICE(words), SIZE(marks), &quoting))
+        return 0;
+    if (!marks || marks > UINT32_MAX) return refuse("no marks"), 0;
+    table->words = (const void *)words.data;
+    table->stride = ROW_MARKS + marks;
+    table->rows = words.size / 4 / table->stride;
+    table->quoting = quoting;
+    return 1;
+}
+
+static inline bool has_mark(const Table *table, size_t mark) {
+    return mark < table->stride - ROW_MARKS || refuse("no such mark");
+}
+
+static inline PyObject *to_bytes(Slice text) {
+    return PyBytes_FromStringAndSize((const char *)text.data, (Py_ssize_t)text.size);
+}
+
+/* Frees the buffer. */
+static inline PyObject *finish(Buffer *buffer) {
+    PyObject *bytes = buffer->failed ? PyErr_NoMemory() : to_bytes(buffer_slice(buffer));
+    buffer_free(buffer);
+    return bytes;
+}
+
+static inline Buffer buffer_for(size_t size) {
+    Buffer buffer = {0};
+    buffer_room(&buffer, size);
+    return buffer;
+}
+
+/* Takes over `item`. On failure the list is released and set to NULL. */
+static inline void append(PyObject **list, PyObject *item) {
+    if (!item || PyList_Append(*list, item) < 0) Py_CLEAR(*list);
+    Py_XDECREF(item);
+}
+
+#define FUNCTION(name) static PyObject *py_##name(PyObject *Py_UNUSED(module), PyObject *args)
+#define METHOD(name) static PyObject *py_##name(PyObject *object, PyObject *args)
+#define ENTRY(name) {#name, py_##name, METH_VARARGS, NULL}
+#define PARSE(...) if (!PyArg_ParseTuple(args, __VA_ARGS__)) return NULL
+#define COUNT(value) ((Py_ssize_t)(value))
+
+/* The last step in freeing a Sorter or a Merger. */
+static inline void free_instance(PyObject *object) {
+    PyTypeObject *type = Py_TYPE(object);
+    PyObject_Free(object);
+    Py_DECREF(type);
+}
+
+#endif
