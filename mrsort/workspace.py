@@ -14,14 +14,13 @@ from contextlib import contextmanager, suppress
 
 LOCK = "mrsort.lock"
 SET_ASIDE = "old"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @contextmanager
 def signals_held() -> Iterator[None]:
     """Puts off Ctrl-C and its kin until a step that must not be left half done is over."""
-    before = signal.pthread_sigmask(
-        signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-    )
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     try:
         yield
     finally:

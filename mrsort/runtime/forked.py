@@ -23,7 +23,7 @@ from mrsort.errors import Error, TaskFailedError
 from mrsort.outputs.fragments import Fragment
 from mrsort.runtime.executor import Listener
 from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
-from mrsort.workspace import signals_held
+from mrsort.workspace import STOP_SIGNALS, signals_held
 
 REPORT_EVERY = 0.2
 
@@ -172,7 +172,7 @@ def _work(setup: Setup, number: int, channel: Connection, lifeline: int) -> NoRe
 
 def _leave_the_terminal() -> None:
     os.setpgid(0, 0)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())

@@ -3,7 +3,8 @@
 import signal
 import sys
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from mrsort.workspace import STOP_SIGNALS
+
 _received: list[int] = []
 
 
