@@ -1,6 +1,5 @@
 """The `mrsort` command, and the one place where errors become messages and exit statuses."""
 
-import gc
 import os
 import signal
 import sys
@@ -13,6 +12,7 @@ import click
 
 from mrsort import __version__
 from mrsort.errors import DataWarning, Error, NotSortedError
+from mrsort.runtime.collector import calm_collector
 from mrsort.runtime.stopping import Stopped, stop_on_signals
 
 COMMANDS = ("sort", "join", "lookup", "run", "jobs", "stream", "report", "inspect")
@@ -48,9 +48,7 @@ def mrsort() -> None:
 
 def main() -> NoReturn:
     stop_on_signals()
-    # Modules are not garbage, and looking through them is a tenth of a small run.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    calm_collector()
     # NumPy would start a thread for each core, in a process that is about to fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.simplefilter("always", DataWarning)

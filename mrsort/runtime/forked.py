@@ -6,7 +6,6 @@ starts, and the whole group is ended together. Workers also watch a pipe that on
 writes to: when that closes, the main process is gone, and they end their groups themselves.
 """
 
-import gc
 import math
 import os
 import signal
@@ -21,6 +20,7 @@ from typing import NoReturn
 
 from mrsort.errors import Error, TaskFailedError
 from mrsort.outputs.fragments import Fragment
+from mrsort.runtime.collector import calm_collector
 from mrsort.runtime.executor import Listener
 from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
 from mrsort.workspace import STOP_SIGNALS, signals_held
@@ -156,9 +156,7 @@ class ForkedExecutor:
 def _work(setup: Setup, number: int, channel: Connection, lifeline: int) -> NoReturn:
     try:
         _leave_the_terminal()
-        # The collector would copy every inherited page, and then look over each lot of records.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        calm_collector()
         threading.Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
         while True:
             channel.send(_perform(setup, channel.recv(), number, channel))
