@@ -4,12 +4,13 @@ BIN := $(VENV)/bin
 KERNEL := $(wildcard mrsort/_kernel/*.[ch])
 # The kernel without its binding needs no Python.
 LOOPS := $(filter-out mrsort/_kernel/bind% %.h,$(KERNEL))
-TARGETS := scanner keys spill
+TARGETS := scanner keys formats spill
+FUZZ_HEADERS := $(wildcard tests/fuzz/*.h)
 WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
 
-.PHONY: demo test lint sanitize arm installs fuzz bench docs
+.PHONY: demo test locale lint sanitize arm installs fuzz bench docs
 .SECONDARY:
 
 demo: $(VENV)/built
@@ -18,6 +19,9 @@ demo: $(VENV)/built
 
 test: $(VENV)/dev
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup
+
+locale: $(VENV)/dev
+	$(BIN)/python -m pip install --quiet --editable '.[locale]'
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check
@@ -35,7 +39,8 @@ sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%)
 	  -o build/sanitized/mrsort/_kernel/native.abi3.so
 	cd build/sanitized && LD_PRELOAD=$$(gcc -print-file-name=libasan.so) PYTHONMALLOC=malloc \
 	  ASAN_OPTIONS=detect_leaks=0 ../../$(BIN)/python -m pytest -q -n 2 --capture=sys \
-	  tests/kernel tests/keys tests/shuffle tests/operations/test_sort_properties.py
+	  tests/kernel tests/keys tests/shuffle tests/operations/test_sort_properties.py \
+	  --ignore tests/keys/test_inference.py
 
 arm: $(TARGETS:%=build/arm-%)
 	for target in $^; do qemu-aarch64 $$target || exit; done
@@ -50,7 +55,7 @@ fuzz-%: build/fuzzer-%
 	$< build/corpus/$* -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ -verbosity=0 \
 	  -print_final_stats=1
 
-bench: $(VENV)/dev
+bench: locale
 	$(BIN)/python -m benchmarks $(ARGS)
 
 docs: $(VENV)/built
@@ -70,12 +75,12 @@ $(VENV)/dev: pyproject.toml | $(VENV)/built
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@
 
-build/fuzzer-%: tests/fuzz/%.c $(KERNEL)
+build/fuzzer-%: tests/fuzz/%.c $(KERNEL) $(FUZZ_HEADERS)
 	mkdir -p build && clang $(SANITIZE) -fsanitize=fuzzer -I mrsort/_kernel $< $(LOOPS) -o $@
 
-build/seeded-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL)
+build/seeded-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL) $(FUZZ_HEADERS)
 	mkdir -p build && gcc $(SANITIZE) -I mrsort/_kernel $< tests/fuzz/seeded.c $(LOOPS) -o $@
 
-build/arm-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL)
+build/arm-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL) $(FUZZ_HEADERS)
 	mkdir -p build && aarch64-linux-gnu-gcc $(WARNINGS) -O2 -static -I mrsort/_kernel $< \
 	  tests/fuzz/seeded.c $(LOOPS) -o $@

@@ -60,6 +60,7 @@ class Findings:
 
     def __init__(self) -> None:
         self.topics: dict[str, Finding] = {}
+        self.announced: list[str] = []
 
     def add(self, topic: str, place: str, message: str, count: int = 1) -> None:
         first = self.topics.get(topic) or Finding(place, message, 0)
@@ -69,8 +70,8 @@ class Findings:
         for topic, finding in later.topics.items():
             self.add(topic, *finding)
 
-    def announce(self) -> list[str]:
-        """Gives each warning, and forgets it."""
+    def announce(self) -> None:
+        """Gives each warning, and moves it to `announced`."""
         texts = [
             f"{place}: {message}" + (f" (the first of {count:,} {topic})" if count > 1 else "")
             for topic, (place, message, count) in self.topics.items()
@@ -78,4 +79,4 @@ class Findings:
         self.topics.clear()
         for text in texts:
             warnings.warn(text, DataWarning, stacklevel=2)
-        return texts
+        self.announced += texts

@@ -20,6 +20,10 @@ class NotSortedError(DataError):
     """A row belongs before the row above it."""
 
 
+class MisfitError(DataError):
+    """A cell is bad only because of how the rest of its column is taken to be spelled."""
+
+
 class JobError(Error):
     """A job's own code raised an exception. The message holds its traceback."""
 

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.options import input_options
 from mrsort.inputs.sources import Inputs
 from mrsort.job import Pair
@@ -64,9 +65,10 @@ def run(
     with tempfile.TemporaryDirectory() as folder, Inputs(input_options(options)) as inputs:
         path = os.path.join(folder, "rows")
         _save(list(rows), path, lines=maker.sample.lines)
-        columns = read_first_rows(maker.sample, inputs, path)
+        inference = TypeInference(inputs, folder, may_reread=False)
+        columns = read_first_rows(maker.sample, inputs, inference, path)
         plan = JobPlan(maker, columns, capture, checked_parts(reducers, least=0))
-        record = execute(plan, inputs, Output(), run_options(options))
+        record = execute(plan, inputs, Output(), run_options(options), inference)
     result = Result(capture.pairs.pop(MAIN))
     result.outputs, result.counters = capture.pairs, record["counters"]
     return result

@@ -101,7 +101,15 @@ FUNCTION(join) {
                          COUNT(place.left), COUNT(place.right));
 }
 
+FUNCTION(respelled) {
+    Slice block;
+    Buffer out = {0};
+    PARSE("O&", SLICE(block));
+    keep_respelled(block, &out);
+    return finish(&out);
+}
+
 PyMethodDef block_functions[] = {
     ENTRY(measure), ENTRY(parts), ENTRY(values), ENTRY(seek), ENTRY(group_end), ENTRY(fold),
-    ENTRY(top), ENTRY(join), {0},
+    ENTRY(top), ENTRY(join), ENTRY(respelled), {0},
 };

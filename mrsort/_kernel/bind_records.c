@@ -3,73 +3,60 @@
 #include "record.h"
 #include "rows.h"
 
+/* The caller frees the fields. */
 static bool read_shape(PyObject *object, const Table *table, RecordShape *shape) {
-    Slice fields, stretches;
-    if (!PyArg_ParseTuple(object, "O&O&O&O&O&O&bI", SLICE(fields), SIZE(shape->group_fields),
-                          SLICE(shape->key_suffix), SLICE(stretches), SLICE(shape->value_prefix),
-                          SLICE(shape->value_suffix), &shape->separator, &shape->flags))
+    PyObject *pairs;
+    Slice stretches;
+    if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&bI", &PyTuple_Type, &pairs, SIZE(shape->group_fields),
+                          SIZE(shape->spelled_fields), SLICE(shape->key_suffix), SLICE(stretches),
+                          SLICE(shape->value_prefix), SLICE(shape->value_suffix), &shape->separator,
+                          &shape->flags))
         return false;
-    shape->fields = (const void *)fields.data;
-    shape->field_count = fields.size / sizeof(KeyField);
     shape->stretches = (const void *)stretches.data;
     shape->stretch_count = stretches.size / sizeof(Stretch);
-    for (size_t at = 0; at < shape->field_count; at++)
-        if (!has_mark(table, (size_t)shape->fields[at].mark + 1)) return false;
     for (size_t at = 0; at < shape->stretch_count; at++)
         if (!has_mark(table, shape->stretches[at].from) || !has_mark(table, shape->stretches[at].to))
             return false;
-    return true;
-}
-
-static PyObject *list_hard_cells(const Table *table, const RecordShape *shape, const Buffer *hard) {
-    const uint32_t *places = (const void *)hard->data;
-    Buffer spare = {0};
-    PyObject *cells = PyList_New(0);
-    for (size_t at = 0; cells && at + 1 < hard->size / 4; at += 2) {
-        const uint32_t *row = table_row(table, places[at]);
-        Slice cell = table_cell(table, row, shape->fields[places[at + 1]].mark, &spare);
-        append(&cells, spare.failed ? PyErr_NoMemory()
-                                    : Py_BuildValue("IN", places[at + 1], to_bytes(cell)));
+    shape->field_count = (size_t)PyTuple_Size(pairs);
+    if (!(shape->fields = calloc(shape->field_count + 1, sizeof(KeyField)))) return PyErr_NoMemory();
+    for (size_t at = 0; at < shape->field_count; at++) {
+        KeyField *field = &shape->fields[at];
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, COUNT(at)), "O&O&", SIZE(field->mark), as_reader,
+                              &field->reader) ||
+            !has_cell(table, field->mark))
+            return false;
     }
-    buffer_free(&spare);
-    return cells;
+    return true;
 }
 
 FUNCTION(encode_rows) {
     Table table;
-    RecordShape shape;
-    PyObject *shape_object, *answer_list, *result = NULL;
+    RecordShape shape = {0};
+    PyObject *shape_object, *result = NULL;
     unsigned long long first_row;
-    PARSE("O&OO!K", as_table, &table, &shape_object, &PyList_Type, &answer_list, &first_row);
-    if (!read_shape(shape_object, &table, &shape)) return NULL;
-    size_t count = (size_t)PyList_Size(answer_list);
-    Slice *answers = malloc((count + 1) * sizeof *answers);
-    KindsSeen *seen = calloc(shape.field_count + 1, sizeof *seen);
-    bool ready = (answers && seen) || PyErr_NoMemory();
-    for (size_t at = 0; ready && at < count; at++)
-        ready = as_slice(PyList_GetItem(answer_list, COUNT(at)), &answers[at]);
-    if (ready) {
+    PARSE("O&OK", as_table, &table, &shape_object, &first_row);
+    if (read_shape(shape_object, &table, &shape)) {
         Buffer records = buffer_for(table.data.size);
-        Encoding encoding = {answers, count, first_row, &records, {0}, seen};
-        encode_rows(&table, &shape, &encoding);
-        PyObject *cells = list_hard_cells(&table, &shape, &encoding.hard);
-        Slice kinds = {(const uint8_t *)seen, shape.field_count * sizeof *seen};
-        result = Py_BuildValue("NNNN", finish(&records), cells, finish(&encoding.hard), to_bytes(kinds));
+        Buffer classes = zeros(shape.field_count * table.rows), sketches = zeros(shape.field_count * SKETCH_SIZE);
+        Encoding encoding = {first_row, &records, classes.data, sketches.data};
+        if (!classes.failed && !sketches.failed) encode_rows(&table, &shape, &encoding);
+        result = Py_BuildValue("NNN", finish(&records), finish(&classes), finish(&sketches));
     }
-    free(answers);
-    free(seen);
+    free(shape.fields);
     return result;
 }
 
 FUNCTION(encode_field) {
     PyObject *object;
-    unsigned type, flags;
+    unsigned kind, flags;
     Slice text;
     Buffer key = {0};
-    PARSE("OII", &object, &type, &flags);
+    PARSE("OII", &object, &kind, &flags);
     if (object == Py_None) encode_missing(&key, flags);
     else if (!as_slice(object, &text)) return NULL;
-    else if (!encode_value(&key, text, (FieldType)type, flags)) return refuse("not of that type");
+    else if (kind == KIND_WORD) encode_text(&key, text, flags);
+    else if (!(kind == KIND_NUMBER ? encode_plain_number : encode_plain_date)(&key, text, flags))
+        refuse("not of that kind");
     return finish(&key);
 }
 
@@ -82,7 +69,7 @@ static bool encode_object(Buffer *key, PyObject *object) {
     } else if (PyLong_CheckExact(object)) {
         long long value = PyLong_AsLongLong(object);
         if (value == -1 && PyErr_Occurred()) return false;
-        encode_integer(key, value);
+        encode_integer(key, value, 0);
     } else if (PyByteArray_CheckExact(object)) {
         buffer_add(key, PyByteArray_AsString(object), (size_t)PyByteArray_Size(object));
     } else if (object == Py_None) {

@@ -65,7 +65,7 @@ FUNCTION(cells) {
     size_t mark;
     int decode;
     PARSE("O&O&p", as_table, &table, SIZE(mark), &decode);
-    if (!has_mark(&table, mark) || !has_mark(&table, mark + 1)) return NULL;
+    if (!has_cell(&table, mark)) return NULL;
     Buffer spare = {0};
     PyObject *cells = PyList_New(0);
     for (size_t row = 0; cells && row < table.rows; row++) {
@@ -76,21 +76,6 @@ FUNCTION(cells) {
     }
     buffer_free(&spare);
     return cells;
-}
-
-FUNCTION(numbers) {
-    Table table;
-    size_t mark;
-    uint8_t point;
-    int as_float;
-    PARSE("O&O&bp", as_table, &table, SIZE(mark), &point, &as_float);
-    if (!has_mark(&table, mark) || !has_mark(&table, mark + 1)) return NULL;
-    PyObject *values = PyByteArray_FromStringAndSize(NULL, COUNT(8 * table.rows));
-    PyObject *outcomes = PyByteArray_FromStringAndSize(NULL, COUNT(table.rows));
-    if (values && outcomes)
-        read_numbers(&table, mark, point, as_float, PyByteArray_AsString(values),
-                     (uint8_t *)PyByteArray_AsString(outcomes));
-    return Py_BuildValue("NN", values, outcomes);
 }
 
 FUNCTION(dicts) {
@@ -111,5 +96,5 @@ FUNCTION(dicts) {
 }
 
 PyMethodDef row_functions[] = {
-    ENTRY(use_scanner), ENTRY(survey), ENTRY(scan), ENTRY(cells), ENTRY(numbers), ENTRY(dicts), {0},
+    ENTRY(use_scanner), ENTRY(survey), ENTRY(scan), ENTRY(cells), ENTRY(dicts), {0},
 };

@@ -5,13 +5,14 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include "cell.h"
+#include "reader.h"
 
 enum { PART_GROUP, PART_KEY, PART_VALUE };
 
-extern PyMethodDef row_functions[], record_functions[], block_functions[];
-extern PyType_Spec sorter_spec, merger_spec;
+extern PyMethodDef row_functions[], record_functions[], block_functions[], column_functions[];
+extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
+int as_reader(PyObject *object, void *reader);
 
 static inline PyObject *refuse(const char *reason) {
     return PyErr_Format(PyExc_ValueError, "%s", reason);
@@ -51,13 +52,17 @@ static inline bool has_mark(const Table *table, size_t mark) {
     return mark < table->stride - ROW_MARKS || refuse("no such mark");
 }
 
+static inline bool has_cell(const Table *table, size_t mark) {
+    return has_mark(table, mark) && has_mark(table, mark + 1);
+}
+
 static inline PyObject *to_bytes(Slice text) {
     return PyBytes_FromStringAndSize((const char *)text.data, (Py_ssize_t)text.size);
 }
 
-/* Frees the buffer. */
+/* Frees the buffer. An exception that a Helper met comes out here. */
 static inline PyObject *finish(Buffer *buffer) {
-    PyObject *bytes = buffer->failed ? PyErr_NoMemory() : to_bytes(buffer_slice(buffer));
+    PyObject *bytes = PyErr_Occurred() ? NULL : buffer->failed ? PyErr_NoMemory() : to_bytes(buffer_slice(buffer));
     buffer_free(buffer);
     return bytes;
 }
@@ -66,6 +71,11 @@ static inline Buffer buffer_for(size_t size) {
     Buffer buffer = {0};
     buffer_room(&buffer, size);
     return buffer;
+}
+
+static inline Buffer zeros(size_t size) {
+    uint8_t *data = calloc(size + 1, 1);
+    return (Buffer){data, data ? size : 0, data ? size + 1 : 0, !data};
 }
 
 /* Takes over `item`. On failure the list is released and set to NULL. */

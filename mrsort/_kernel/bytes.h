@@ -90,6 +90,12 @@ static inline uint64_t get_word(const uint8_t *in) {
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
 }
 
+static inline uint32_t get_half_word(const uint8_t *in) {
+    uint32_t word;
+    memcpy(&word, in, 4);
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap32(word);
+}
+
 /* The bytes before the first that differs. The first `known` are known to be the same. */
 ALWAYS_INLINE size_t shared_size(Slice a, Slice b, size_t known) {
     size_t size = LESSER(a.size, b.size), at = LESSER(known, size);

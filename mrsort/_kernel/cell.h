@@ -1,4 +1,4 @@
-/* Reads one cell: its text, and the plain numbers and dates that need no help from Python. */
+/* Finds a cell's text, and takes it apart from the front. */
 #ifndef MRSORT_CELL_H
 #define MRSORT_CELL_H
 
@@ -11,17 +11,6 @@ typedef struct {
     size_t rows, stride;
     bool quoting;
 } Table;
-
-typedef struct {
-    bool negative;
-    Slice whole, fraction; /* digits */
-    int64_t exponent;
-} Number;
-
-typedef struct {
-    int64_t seconds; /* from the day before 0000-03-01 UTC, so never negative */
-    uint32_t nanoseconds;
-} Instant;
 
 static inline const uint32_t *table_row(const Table *table, size_t row) {
     return table->words + row * table->stride;
@@ -45,13 +34,30 @@ static inline Slice table_cell(const Table *table, const uint32_t *row, size_t m
     return table_text(table, table_span(table, row, mark, mark + 1), spare);
 }
 
-static inline bool is_space(uint8_t byte) {
-    return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\r');
+/* The spaces that are ignored around a cell. Python strips the same ones. */
+#define SPACES " \t\r\u00a0\u2009\u202f\u3000"
+
+static inline bool is_ascii_space(uint8_t byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
+
+/* Each takes one of SPACES, from the start or from the end. */
+bool take_wide_space(Slice *text);
+bool drop_wide_space(Slice *text);
+
+ALWAYS_INLINE bool take_space(Slice *text) {
+    if (!text->size) return false;
+    if (!is_ascii_space(text->data[0])) return text->data[0] >= 0xc2 && take_wide_space(text);
+    *text = slice_from(*text, 1);
+    return true;
 }
 
-static inline Slice trim(Slice text) {
-    while (text.size && is_space(text.data[0])) text = slice_from(text, 1);
-    while (text.size && is_space(text.data[text.size - 1])) text.size--;
+ALWAYS_INLINE Slice trim(Slice text) {
+    if (text.size && (int8_t)text.data[0] > ' ' && (int8_t)text.data[text.size - 1] > ' ') return text;
+    while (take_space(&text)) continue;
+    while (text.size) {
+        uint8_t last = text.data[text.size - 1];
+        if (is_ascii_space(last)) text.size--;
+        else if (last < 0x80 || !drop_wide_space(&text)) break;
+    }
     return text;
 }
 
@@ -61,9 +67,24 @@ static inline uint8_t lower_case(uint8_t byte) {
     return (uint8_t)(byte - 'A') < 26 ? byte | 0x20 : byte;
 }
 
+static inline bool is_letter(uint8_t byte) { return (uint8_t)((byte | 0x20) - 'a') < 26; }
+
+/* The first byte, or 0. */
+static inline uint8_t peek(Slice text) { return text.size ? text.data[0] : 0; }
+
 static inline bool take_byte(Slice *text, uint8_t wanted) {
     if (!text->size || text->data[0] != wanted) return false;
     *text = slice_from(*text, 1);
+    return true;
+}
+
+/* `word` is in lower case, and matches either. */
+ALWAYS_INLINE bool take_word(Slice *text, const char *word) {
+    size_t size = strlen(word);
+    if (text->size < size) return false;
+    for (size_t at = 0; at < size; at++)
+        if (lower_case(text->data[at]) != (uint8_t)word[at]) return false;
+    *text = slice_from(*text, size);
     return true;
 }
 
@@ -82,59 +103,21 @@ static inline int64_t append_digits(int64_t value, Slice digits) {
     return value;
 }
 
-/* `point` is the decimal mark, or 0 to accept none. */
-ALWAYS_INLINE bool parse_number(Slice text, uint8_t point, Number *number) {
-    number->negative = take_minus(&text);
-    number->whole = take_digits(&text);
-    number->fraction = point && take_byte(&text, point) ? take_digits(&text) : (Slice){text.data, 0};
-    number->exponent = 0;
-    if (!number->whole.size && !number->fraction.size) return false;
-    if (take_byte(&text, 'e') || take_byte(&text, 'E')) {
-        bool negative = take_minus(&text);
-        Slice digits = take_digits(&text);
-        if (!digits.size || digits.size > 17) return false;
-        number->exponent = negative ? -append_digits(0, digits) : append_digits(0, digits);
-    }
-    return !text.size;
+/* The first eight bytes, with the first as the lowest, and zeros past the end. */
+ALWAYS_INLINE uint64_t first_word(Slice text) {
+    const uint8_t *data = text.data;
+    size_t size = text.size;
+    if (size >= 8) return get_word(data);
+    if (size >= 4) return get_half_word(data) | (uint64_t)get_half_word(data + size - 4) << 8 * (size - 4);
+    if (!size) return 0;
+    return data[0] | (uint64_t)data[size / 2] << 8 * (size / 2) | (uint64_t)data[size - 1] << 8 * (size - 1);
 }
 
-/* Eight digits, each the value of a byte. The lowest byte is the first, and may be a zero. */
-typedef struct {
-    uint64_t digits;
-    bool negative;
-} ShortInteger;
-
-/* Most numbers are a few digits and perhaps a minus. Their lengths and signs cannot be predicted,
- * so they are read with no branch on either. `span` is a raw cell of the table. */
-ALWAYS_INLINE bool parse_short_integer(const Table *table, Slice span, ShortInteger *number) {
-    if (span.size - 1 >= 8 || table->data.data + table->data.size - span.data < 8) return false;
-    uint64_t word = get_word(span.data);
-    number->negative = ((uint8_t)word == '-') & (span.size > 1);
-    word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative)) << (64 - 8 * span.size);
-    number->digits = word;
-    return !(((word + 0x7676767676767676) | word) & 0x8080808080808080);
+/* Where `word` is among names of up to four bytes, from 1, or 0. It has no branch to mispredict. */
+ALWAYS_INLINE int find_name(const char names[][4], int count, uint32_t word) {
+    int found = 0;
+    for (int at = 0; at < count; at++) found |= get_half_word((const uint8_t *)names[at]) == word ? at + 1 : 0;
+    return found;
 }
-
-/* Each two digits as their value, in 16 bits. */
-static inline uint64_t digit_pairs(uint64_t digits) {
-    return (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-}
-
-/* YYYY-MM-DD, then perhaps a time, then perhaps an offset. No offset means UTC. */
-bool parse_iso_date(Slice text, Instant *instant);
-
-/* NA, N/A, NULL, NaN or \N, in any case. */
-bool is_missing_marker(Slice text);
-
-bool is_ascii(Slice text);
-
-/* True only if NFC leaves the text as it is and it holds none of the wider spaces. */
-bool is_plainly_composed(Slice text);
-
-typedef enum { CELL_READ, CELL_MISSING, CELL_HARD } CellOutcome;
-
-/* Fills a value of eight bytes, and a CellOutcome of one, for each row. */
-void read_numbers(const Table *table, size_t mark, uint8_t point, bool as_float, void *values,
-                  uint8_t *outcomes);
 
 #endif

@@ -147,3 +147,27 @@ size_t join_block(Slice block, const JoinRules *rules, JoinPlace *place, Buffer 
     }
     return lines;
 }
+
+static inline Slice unspelled(const Record *record) {
+    Slice group = record_group(record);
+    if (group.size) group.size -= LESSER(group.size, 1u + group.data[group.size - 1]);
+    return group;
+}
+
+void keep_respelled(Slice block, Buffer *out) {
+    Record before = {0}, record;
+    size_t start = 0; /* in `out`, of the records of this value */
+    bool wanted = true;
+    for (; record_next(&block, &record); before = record) {
+        if (before.key.data) {
+            if (slice_equal(before.key, record.key)) continue;
+            if (slice_equal(unspelled(&before), unspelled(&record))) {
+                wanted |= !slice_equal(record_group(&before), record_group(&record));
+            } else {
+                start = out->size = wanted ? out->size : start;
+                wanted = false;
+            }
+        }
+        record_add(out, record.group_size, record.key, (Slice){record.key.data, 0});
+    }
+}

@@ -32,4 +32,8 @@ typedef struct {
 /* Writes the lines for a block of whole groups, and returns how many. */
 size_t join_block(Slice block, const JoinRules *rules, JoinPlace *place, Buffer *out);
 
+/* For groups that end in the size of their spellings. Keeps a record of each key whose value is
+ * spelled in several ways, or may be, as it is the block's first or last. */
+void keep_respelled(Slice block, Buffer *out);
+
 #endif

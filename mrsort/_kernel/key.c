@@ -4,26 +4,25 @@
  *   number   For 0.DIGITS x 10^E, the tag holds the sign and E. An E that does not fit follows it
  *            in eight bytes. Then comes a byte for each two digits: twice their value, plus one if
  *            more follow. A negative number is the mirror image of the positive one.
- *   date     Five bytes of seconds and four of nanoseconds.
+ *   date     Five bytes of seconds, as a time has too. Then a 0, or else four bytes for the
+ *            nanoseconds, whose last bit says whether eight follow for the rest of a format.
  *   text     Its bytes and a 0. The bytes 0 and 1 are written 1 1 and 1 2.
- *   missing  Nothing.
+ *   others   Nothing: missing cells, the infinities and NaN.
+ *
+ * A listed value is its place in the list, as a number. Collated text is two texts: ICU's key, and
+ * then its own. A size under GNU sort's rules is two numbers: its unit, and then its amount.
  *
  * Descending order negates a number, and inverts the bytes of a date or text. The encoding is never
  * stored past a run, so it is free to change. */
 #include "key.h"
 
 enum { LEAST_SHORT_EXPONENT = -19, MOST_SHORT_EXPONENT = 40 };
-enum { STEP_TINY = 1, STEP_SHORT = 2, STEP_HUGE = 62, STEP_INFINITE = 63, STEP_NAN = 64 };
+enum { SCALE_TINY = 1, SCALE_SHORT = 2, SCALE_HUGE = 62 };
 
 static inline void finish_field(Buffer *key, uint8_t *tag, uint8_t *end, bool inverted) {
     if (inverted)
         for (uint8_t *at = tag + 1; at < end; at++) *at = (uint8_t)~*at;
     key->size = (size_t)(end - key->data);
-}
-
-static inline unsigned digit_at(const Number *number, size_t at) {
-    size_t whole = number->whole.size;
-    return (at < whole ? number->whole.data[at] : number->fraction.data[at - whole]) - (unsigned)'0';
 }
 
 static inline void encode_number(Buffer *key, const Number *number, unsigned flags) {
@@ -38,9 +37,9 @@ static inline void encode_number(Buffer *key, const Number *number, unsigned fla
     if (!tag) return;
     uint8_t *out = tag + 1;
     int64_t exponent = number->exponent + (int64_t)number->whole.size - (int64_t)first;
-    int64_t step = STEP_SHORT + exponent - LEAST_SHORT_EXPONENT;
+    int64_t step = SCALE_SHORT + exponent - LEAST_SHORT_EXPONENT;
     if (exponent < LEAST_SHORT_EXPONENT || exponent > MOST_SHORT_EXPONENT) {
-        step = exponent < 0 ? STEP_TINY : STEP_HUGE;
+        step = exponent < 0 ? SCALE_TINY : SCALE_HUGE;
         out = put_big_endian(out, (uint64_t)exponent, 8);
     }
     for (size_t at = first; at < end; at += 2) {
@@ -61,29 +60,34 @@ void encode_short_integer(Buffer *key, ShortInteger number, unsigned flags) {
     int pairs = 4 - __builtin_clzll(digits | 1) / 16;
     uint64_t bytes = (2 * digit_pairs(digits) + 0x0001000100010001) ^ (uint64_t)1 << 16 * (pairs - 1);
     int mirrored = -(number.negative != !!(flags & DESCENDING));
-    int step = (STEP_SHORT + 8 - zeros - LEAST_SHORT_EXPONENT) & -nonzero;
+    int step = (SCALE_SHORT + 8 - zeros - LEAST_SHORT_EXPONENT) & -nonzero;
     tag[0] = (uint8_t)(TAG_ZERO + ((step ^ mirrored) - mirrored));
     for (int at = 0; at < 4; at++) tag[1 + at] = (uint8_t)(bytes >> 16 * at) ^ (uint8_t)mirrored;
     key->size += (size_t)(1 + (pairs & -nonzero));
 }
 
-void encode_integer(Buffer *key, int64_t value) {
+void encode_integer(Buffer *key, int64_t value, unsigned flags) {
     uint8_t digits[20], *first = digits + sizeof digits;
     for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest; rest /= 10)
         *--first = (uint8_t)('0' + rest % 10);
     Slice whole = {first, (size_t)(digits + sizeof digits - first)};
-    encode_number(key, &(Number){.negative = value < 0, .whole = whole}, 0);
+    encode_number(key, &(Number){.negative = value < 0, .whole = whole}, flags);
 }
 
-static bool encode_date(Buffer *key, Slice text, unsigned flags) {
-    Instant instant;
-    if (!parse_iso_date(text, &instant)) return false;
-    uint8_t *tag = buffer_room(key, 10);
-    if (!tag) return true;
-    *tag = TAG_DATE;
-    uint8_t *out = put_big_endian(tag + 1, (uint64_t)instant.seconds, 5);
-    finish_field(key, tag, put_big_endian(out, instant.nanoseconds, 4), flags & DESCENDING);
-    return true;
+static inline void encode_moment(Buffer *key, uint8_t kind, const Moment *moment, unsigned flags) {
+    uint8_t *tag = buffer_room(key, 18);
+    if (!tag) return;
+    *tag = kind;
+    int64_t midnight = kind == TAG_TIME ? (int64_t)1 << 39 : (int64_t)moment->days[0] * 86400;
+    uint8_t *out = put_big_endian(tag + 1, (uint64_t)(midnight + moment->seconds - moment->offset), 5);
+    if (!moment->nanoseconds && !moment->rest) *out++ = 0;
+    else out = put_big_endian(out, (1 << 24) + 2 * moment->nanoseconds + (moment->rest != 0), 4);
+    if (moment->rest) out = put_big_endian(out, moment->rest, 8);
+    finish_field(key, tag, out, flags & DESCENDING);
+}
+
+static inline void encode_infinity(Buffer *key, bool negative, unsigned flags) {
+    buffer_add_byte(key, negative != !!(flags & DESCENDING) ? TAG_LOWEST : TAG_HIGHEST);
 }
 
 void encode_text(Buffer *key, Slice text, unsigned flags) {
@@ -102,8 +106,6 @@ void encode_text(Buffer *key, Slice text, unsigned flags) {
         if (byte < 2) *out++ = 1, byte++;
         *out++ = byte;
     }
-    if (flags & FOLD_CASE)
-        for (uint8_t *letter = tag + 1; letter < out; letter++) *letter = lower_case(*letter);
     *out++ = 0;
     finish_field(key, tag, out, flags & DESCENDING);
 }
@@ -112,35 +114,80 @@ void encode_missing(Buffer *key, unsigned flags) {
     buffer_add_byte(key, flags & MISSING_FIRST ? TAG_MISSING_FIRST : TAG_MISSING_LAST);
 }
 
-bool encode_value(Buffer *key, Slice text, FieldType type, unsigned flags) {
-    if (type == AS_DATE) return encode_date(key, text, flags);
-    if (type != AS_NUMBER) return encode_text(key, text, flags & DESCENDING), true;
+bool encode_plain_number(Buffer *key, Slice text, unsigned flags) {
     Number number;
-    if (parse_number(text, '.', &number)) return encode_number(key, &number, flags), true;
-    bool mirrored = take_minus(&text) != !!(flags & DESCENDING);
-    if (slice_equal(text, (Slice){(const uint8_t *)"inf", 3}))
-        buffer_add_byte(key, mirrored ? TAG_ZERO - STEP_INFINITE : TAG_ZERO + STEP_INFINITE);
-    else if (slice_equal(text, (Slice){(const uint8_t *)"nan", 3}))
-        buffer_add_byte(key, TAG_ZERO + STEP_NAN);
+    if (parse_number(text, &number)) {
+        encode_number(key, &number, flags);
+        return true;
+    }
+    bool negative = take_minus(&text);
+    if (take_word(&text, "inf")) encode_infinity(key, negative, flags);
+    else if (take_word(&text, "nan")) buffer_add_byte(key, TAG_NAN);
     else return false;
+    return !text.size;
+}
+
+bool encode_plain_date(Buffer *key, Slice text, unsigned flags) {
+    Moment moment;
+    if (!parse_date(text, false, &moment) || !moment.year_first) return false;
+    encode_moment(key, TAG_DATE, &moment, flags);
     return true;
 }
 
-bool encode_cell(Buffer *key, Slice cell, FieldType type, unsigned flags, uint8_t point) {
-    if (type == AS_WHOLE_KEY) return buffer_add_slice(key, cell), true;
-    if (type == AS_BYTES) return encode_text(key, cell, flags & DESCENDING), true;
-    Slice text = trim(cell);
-    Number number;
-    if (!text.size) return encode_missing(key, flags), true;
-    if (type == AS_OTHER) return false;
-    if (type == AS_NUMBER && parse_number(text, point, &number))
-        return encode_number(key, &number, flags), true;
-    if (type == AS_DATE && encode_date(key, text, flags)) return true;
-    if (type != AS_TEXT && !(flags & ANY_TEXT)) {
-        if (!is_missing_marker(text)) return false;
-        if (!(flags & UNTYPED)) return encode_missing(key, flags), true;
+static void encode_words(Buffer *key, Slice text, const CellReader *reader, Scratch *scratch) {
+    const Helper *helper = &reader->helper;
+    unsigned flags = reader->flags;
+    scratch->first.size = scratch->second.size = 0;
+    if (flags & TAILORED_CASE) {
+        helper->ask(helper->context, ASK_NORMAL_FORM, text, &scratch->first);
+        text = buffer_slice(&scratch->first);
+    } else {
+        text = normal_form(text, flags & FOLD_CASE, helper, &scratch->first);
     }
-    if (!(flags & FOLD_CASE ? is_ascii(text) : is_plainly_composed(text))) return false;
-    encode_text(key, text, flags);
-    return true;
+    size_t place = words_find(&reader->listed, text);
+    if (reader->type == AS_NATURAL) text = natural_form(text, &scratch->second);
+    if (reader->type == AS_COLLATED) {
+        helper->ask(helper->context, ASK_COLLATION_KEY, text, &scratch->second);
+        encode_text(key, buffer_slice(&scratch->second), flags);
+    }
+    if (place) encode_integer(key, (int64_t)place, flags);
+    else encode_text(key, text, flags);
+}
+
+static inline void encode_amount(Buffer *key, Amount *amount, unsigned flags, Scratch *scratch) {
+    Number *number = &amount->number;
+    if (goes_by_unit(flags)) {
+        size_t size = number->whole.size + number->fraction.size, zeros = 0;
+        while (zeros < size && !digit_at(number, zeros)) zeros++;
+        encode_integer(key, zeros == size ? 0 : number->negative ? -amount->unit : amount->unit, flags);
+    } else if (flags & READ_SIZES && amount->unit) {
+        scale_number(number, amount->unit, &scratch->second);
+    }
+    encode_number(key, number, flags);
+}
+
+uint8_t encode_cell(Buffer *key, Slice cell, const CellReader *reader, Scratch *scratch) {
+    unsigned flags = reader->flags;
+    if (reader->type == AS_WHOLE_KEY) {
+        buffer_add_slice(key, cell);
+        return KIND_WORD;
+    }
+    if (reader->type != AS_VALUE) {
+        Slice text = reader->type == AS_BYTES ? cell : trim(cell);
+        if ((!text.size && reader->type != AS_BYTES) || words_find(&reader->nulls, text)) {
+            encode_missing(key, flags);
+            return KIND_MISSING;
+        }
+        if (reader->type != AS_BYTES) encode_words(key, text, reader, scratch);
+        else encode_text(key, flags & FOLD_CASE ? upper_case_form(text, &scratch->first) : text, flags);
+        return KIND_WORD;
+    }
+    Value value;
+    read_value(reader, cell, &value, scratch);
+    if (value.fate > FATE_TEXT) encode_missing(key, flags);
+    else if (value.fate == FATE_TEXT || value.kind < KIND_INFINITY) encode_words(key, value.text, reader, scratch);
+    else if (value.kind == KIND_INFINITY) encode_infinity(key, value.amount.number.negative, flags);
+    else if (value.kind <= KIND_LEADING) encode_amount(key, &value.amount, flags, scratch);
+    else encode_moment(key, value.kind == KIND_TIME ? TAG_TIME : TAG_DATE, &value.moment, flags);
+    return value.cell_class;
 }

@@ -1,12 +1,16 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final, Literal, TypeAlias, final, overload
 
 # Separators, line end, and whether quotes count.
 _Dialect: TypeAlias = tuple[bytes, bytes, bool]
 # Data, the words that `scan` gave, the number of marks, and whether quotes count.
 _Table: TypeAlias = tuple[bytes, bytes, int, bool]
+# A table, the mark of one of its columns, and how to read that.
+_Column: TypeAlias = tuple[_Table, int, CellReader]
 # The members of RecordShape in rows.h.
-_Shape: TypeAlias = tuple[bytes, int, bytes, bytes, bytes, bytes, int, int]
+_Shape: TypeAlias = tuple[
+    tuple[tuple[int, CellReader], ...], int, int, bytes, bytes, bytes, bytes, int, int
+]
 _JoinPlace: TypeAlias = tuple[int, int, int]
 
 def use_scanner(name: str, /) -> bool:
@@ -32,22 +36,28 @@ def scan(
 def cells(table: _Table, mark: int, decode: Literal[True], /) -> list[str]: ...
 @overload
 def cells(table: _Table, mark: int, decode: Literal[False], /) -> list[bytes]: ...
-def numbers(table: _Table, mark: int, point: int, as_float: bool, /) -> tuple[bytearray, bytearray]:
-    """Eight bytes of value, and one `CELL_` outcome, for each row."""
+def classes(column: _Column, /) -> tuple[bytes, bytes]:
+    """The class of each cell, and a sketch of them all."""
+
+def histogram(classes: bytes, /) -> list[tuple[int, int]]:
+    """Each class that occurs, and how often."""
+
+def convert(
+    column: _Column, conversion: int, /
+) -> tuple[bytearray, bytearray, bytearray, bytearray]:
+    """The members of Converted in column.h."""
+
+def spellings(column: _Column, /) -> bytes:
+    """A line for each cell, with its number as Decimal reads it, or else 0."""
 
 def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[dict[str, object]]:
     """Columns as rows."""
 
-def encode_rows(
-    table: _Table, shape: _Shape, answers: list[bytes], first_row: int, /
-) -> tuple[bytes, list[tuple[int, bytes]], bytes, bytes]:
-    """Records; each hard cell's field and text; its row and field; each field's KindsSeen.
+def encode_rows(table: _Table, shape: _Shape, first_row: int, /) -> tuple[bytes, bytes, bytes]:
+    """Records; then, field by field, the classes of the key cells, and the sketches."""
 
-    If there are hard cells, call again with their encodings as `answers`.
-    """
-
-def encode_field(text: bytes | None, type: int, flags: int, /) -> bytes:
-    """One field of a key: a plain number, an ISO date, any bytes, or missing."""
+def encode_field(text: bytes | None, kind: int, flags: int, /) -> bytes:
+    """One field of a key: a plain number, an ISO date, any bytes as a word, or missing."""
 
 def frame(columns: Sequence[Sequence[object]], values: list[bytes], group_fields: int, /) -> bytes:
     """Records from lists of None, 64-bit int, str, bytes, or bytearray for an encoded field."""
@@ -78,6 +88,26 @@ def join(
 ) -> tuple[bytes, int, _JoinPlace]:
     """About `size` bytes of joined lines, how many they are, and where to go on."""
 
+def respelled(block: bytes, /) -> bytes:
+    """A record of each key whose value has several spellings, or is the block's first or last."""
+
+@final
+class CellReader:
+    def __new__(
+        cls,
+        type: int,
+        flags: int,
+        fates: bytes,
+        steps: bytes,
+        names: bytes,
+        nulls: tuple[bytes, ...],
+        listed: tuple[bytes, ...],
+        helpers: tuple[Callable[[str], bytes], ...],
+        /,
+    ) -> CellReader:
+        """The members of CellReader in reader.h, with a helper for each Question in text.h."""
+    def classify(self, cell: bytes, /) -> int: ...
+
 @final
 class Sorter:
     def __new__(cls, partitions: int, /) -> Sorter: ...
@@ -96,6 +126,7 @@ class Merger:
         """A block, empty at the end, or the number of the run that must be fed first."""
     def feed(self, block: bytes, /) -> None: ...
 
+SPACES: Final[str]
 AT_CELL_START: Final[int]
 IN_PLAIN_CELL: Final[int]
 IN_QUOTES: Final[int]
@@ -107,26 +138,80 @@ DROP_BARE: Final[int]
 FAULT_OPEN_QUOTE: Final[int]
 FAULT_AFTER_QUOTE: Final[int]
 FAULT_LONG_ROW: Final[int]
-CELL_READ: Final[int]
-CELL_MISSING: Final[int]
-CELL_HARD: Final[int]
-AS_NUMBER: Final[int]
-AS_DATE: Final[int]
+KIND_MISSING: Final[int]
+KIND_MARKER: Final[int]
+KIND_WORD: Final[int]
+KIND_INFINITY: Final[int]
+KIND_NUMBER: Final[int]
+KIND_AMOUNT: Final[int]
+KIND_LEADING: Final[int]
+KIND_TIME: Final[int]
+KIND_DATE: Final[int]
+KIND_YEAR_FIRST: Final[int]
+KIND_YEARLESS: Final[int]
+KIND_FORMATTED: Final[int]
+KIND_MASK: Final[int]
+WEAK: Final[int]
+CONTINENTAL: Final[int]
+SKETCH_SIZE: Final[int]
+FATE_VALUE: Final[int]
+FATE_TEXT: Final[int]
+FATE_MISSING: Final[int]
+FATE_BAD: Final[int]
+FATE_UNFORMATTED: Final[int]
+AS_VALUE: Final[int]
 AS_TEXT: Final[int]
+AS_NATURAL: Final[int]
+AS_LISTED: Final[int]
+AS_COLLATED: Final[int]
 AS_BYTES: Final[int]
 AS_WHOLE_KEY: Final[int]
-AS_OTHER: Final[int]
 DESCENDING: Final[int]
 MISSING_FIRST: Final[int]
 FOLD_CASE: Final[int]
-UNTYPED: Final[int]
-ANY_TEXT: Final[int]
-SPELLED: Final[int]
+TAILORED_CASE: Final[int]
+READ_NUMBERS: Final[int]
+READ_SIZES: Final[int]
+READ_DATES: Final[int]
+READ_TIMES: Final[int]
+READ_LEADING: Final[int]
+UNSTABLE: Final[int]
+LEAP_YEAR: Final[int]
+STEP_BYTE: Final[int]
+STEP_SPACES: Final[int]
+STEP_NUMBER: Final[int]
+STEP_SHORT_YEAR: Final[int]
+STEP_NAME: Final[int]
+STEP_FRACTION: Final[int]
+STEP_OFFSET: Final[int]
+STEP_DEFAULT: Final[int]
+DATE_YEAR: Final[int]
+DATE_MONTH: Final[int]
+DATE_DAY: Final[int]
+DATE_YEAR_DAY: Final[int]
+DATE_MONDAY_WEEK: Final[int]
+DATE_SUNDAY_WEEK: Final[int]
+DATE_ISO_WEEK: Final[int]
+DATE_WEEKDAY: Final[int]
+DATE_HOUR: Final[int]
+DATE_AFTERNOON: Final[int]
+DATE_MINUTE: Final[int]
+DATE_SECOND: Final[int]
+DATE_REST: Final[int]
+TO_INTEGER: Final[int]
+TO_FLOAT: Final[int]
+TO_MICROSECONDS: Final[int]
+NO_OFFSET: Final[int]
+CELL_READ: Final[int]
+CELL_MISSING: Final[int]
+CELL_BAD: Final[int]
+CELL_TOO_LARGE: Final[int]
 WHOLE_ROW: Final[int]
 REQUOTE: Final[int]
 BARE_LAST: Final[int]
 SKIP_MISSING: Final[int]
 BAD_DISTINCT: Final[int]
+MEASURE_SPELLINGS: Final[int]
 TAG_BARE_ROW: Final[int]
 PART_GROUP: Final[int]
 PART_KEY: Final[int]

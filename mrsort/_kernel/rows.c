@@ -3,42 +3,38 @@
 #include "record.h"
 
 typedef struct {
-    Buffer key, spellings, value, spare;
-    size_t group_size, answers_used;
+    Buffer key, spellings, value;
+    Scratch scratch;
+    size_t group_size;
     bool missing, bad;
 } Workings;
 
 static inline void add_field(const Table *table, size_t row, const RecordShape *shape, size_t index,
                              Encoding *encoding, Workings *work) {
     const KeyField field = shape->fields[index];
+    const CellReader *reader = field.reader;
     Slice cell = table_span(table, table_row(table, row), field.mark, field.mark + 1);
+    uint8_t *sketch = encoding->sketches + index * SKETCH_SIZE, cell_class = KIND_NUMBER;
     size_t start = work->key.size;
     ShortInteger small;
-    if (field.type == AS_NUMBER && parse_short_integer(table, cell, &small)) {
-        encode_short_integer(&work->key, small, field.flags);
-    } else if (cell = table_text(table, cell, &work->spare),
-               !encode_cell(&work->key, cell, field.type, field.flags, (uint8_t)field.point)) {
-        if (work->answers_used == encoding->answer_count) {
-            buffer_add_word(&encoding->hard, (uint32_t)row);
-            buffer_add_word(&encoding->hard, (uint32_t)index);
-            return;
-        }
-        Slice answer = encoding->answers[work->answers_used++];
-        if (answer.size) buffer_add_slice(&work->key, answer);
-        else encode_missing(&work->key, field.flags), work->bad = true;
+    if (takes_short_integers(reader) && parse_short_integer(table, cell, &small) &&
+        !words_find(&reader->nulls, cell)) {
+        encode_short_integer(&work->key, small, reader->flags);
+        sketch_add(sketch, KIND_NUMBER, mix(get_word(cell.data) & UINT64_MAX >> (64 - 8 * cell.size)));
+    } else {
+        cell = table_text(table, cell, &work->scratch.cell);
+        cell_class = encode_cell(&work->key, cell, reader, &work->scratch);
+        if (is_untyped(reader)) sketch_add(sketch, cell_class, hash_text(cell = trim(cell)));
     }
-    if (work->key.size == start) return;
+    encoding->classes[index * table->rows + row] = cell_class;
+    if (work->key.size == start || reader->type == AS_WHOLE_KEY) return;
     uint8_t tag = work->key.data[start];
     if (tag_is_missing(tag)) {
         work->missing = true;
-    } else if (field.flags & UNTYPED) {
-        KindsSeen *seen = &encoding->seen[index];
-        if (tag != TAG_TEXT) {
-            if (!seen->number_row) seen->number_row = (uint32_t)row + 1;
-            if (field.flags & SPELLED) encode_text(&work->spellings, trim(cell), 0);
-        } else if (!seen->text_row && !is_missing_marker(trim(cell))) {
-            seen->text_row = (uint32_t)row + 1;
-        }
+        work->bad |= reader->fates[cell_class] == FATE_BAD;
+    } else if (index < shape->spelled_fields && tag != TAG_TEXT && is_untyped(reader)) {
+        if (reader->flags & FOLD_CASE) cell = upper_case_form(cell, &work->scratch.first);
+        encode_text(&work->spellings, cell, 0);
     }
 }
 
@@ -54,14 +50,17 @@ static inline void build_key(const Table *table, size_t row, const RecordShape *
     for (size_t done = 1; done <= shape->field_count; done++) {
         add_field(table, row, shape, done - 1, encoding, work);
         /* Spellings wait for the end of the group or the key, so as not to outrank later fields. */
-        if (work->spellings.size && (done == shape->group_fields || done == shape->field_count)) {
+        size_t spelled = work->spellings.size;
+        if (spelled && (done == shape->group_fields || done == shape->field_count)) {
             buffer_add_slice(&work->key, buffer_slice(&work->spellings));
             work->spellings.size = 0;
         }
-        if (done == shape->group_fields) work->group_size = work->key.size;
+        if (done != shape->group_fields) continue;
+        if (shape->flags & MEASURE_SPELLINGS) buffer_add_byte(&work->key, spelled > 255 ? 0 : (uint8_t)spelled);
+        work->group_size = work->key.size;
     }
     if (work->bad && shape->flags & BAD_DISTINCT)
-        encode_integer(&work->key, (int64_t)(encoding->first_row + row));
+        encode_integer(&work->key, (int64_t)(encoding->first_row + row), 0);
     if (shape->key_suffix.size) buffer_add_slice(&work->key, shape->key_suffix);
 }
 
@@ -90,7 +89,7 @@ static inline Slice build_value(const Table *table, const uint32_t *row, const R
         if (index) buffer_add_byte(value, shape->separator);
         if (shape->flags & REQUOTE && (slice_holds(text, shape->separator) ||
                                        slice_holds(text, '\n') || slice_holds(text, '\r')))
-            add_quoted(value, text.data[0] == '"' ? unquote(text, &work->spare) : text);
+            add_quoted(value, text.data[0] == '"' ? unquote(text, &work->scratch.cell) : text);
         else buffer_add_slice(value, text);
         for (uint32_t cell = row[ROW_CELLS] & ~ROW_IS_BARE; cell <= stretch.last; cell++)
             if (cell > stretch.first) buffer_add_byte(value, shape->separator);
@@ -103,11 +102,12 @@ void encode_rows(const Table *table, const RecordShape *shape, Encoding *encodin
     Workings work = {0};
     for (size_t row = 0; row < table->rows; row++) {
         build_key(table, row, shape, encoding, &work);
-        if (encoding->hard.size || (work.missing && shape->flags & SKIP_MISSING)) continue;
+        if (work.missing && shape->flags & SKIP_MISSING) continue;
         Slice value = build_value(table, table_row(table, row), shape, &work);
         record_add(encoding->records, work.group_size, buffer_slice(&work.key), value);
     }
-    Buffer *used[] = {&work.key, &work.spellings, &work.value, &work.spare};
+    Buffer *used[] = {&work.key, &work.spellings, &work.value};
+    encoding->records->failed |= scratch_free(&work.scratch);
     for (size_t i = 0; i < sizeof used / sizeof *used; i++) {
         encoding->records->failed |= used[i]->failed;
         buffer_free(used[i]);

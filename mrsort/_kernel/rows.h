@@ -5,7 +5,8 @@
 #include "key.h"
 
 typedef struct {
-    uint32_t mark, type, flags, point;
+    size_t mark;
+    const CellReader *reader;
 } KeyField;
 
 /* Neighbouring cells, to be copied into the value. `from == to` is one empty cell. */
@@ -19,12 +20,14 @@ enum {
     REQUOTE = 2,      /* each stretch is one cell, quoted if it holds the new separator */
     BARE_LAST = 4,    /* rows of bare separators go after all others */
     SKIP_MISSING = 8, /* a row with a missing key field makes no record */
-    BAD_DISTINCT = 16 /* a row with a bad key cell equals no other row */
+    BAD_DISTINCT = 16, /* a row with a bad key cell equals no other row */
+    MEASURE_SPELLINGS = 32 /* a group ends in the size of its spellings, or in 0 if that is over 255 */
 };
 
 typedef struct {
-    const KeyField *fields;
+    KeyField *fields;
     size_t field_count, group_fields;
+    size_t spelled_fields; /* in this many, an untyped value is told apart by its spelling */
     Slice key_suffix;
     const Stretch *stretches;
     size_t stretch_count;
@@ -33,19 +36,11 @@ typedef struct {
     unsigned flags;
 } RecordShape;
 
-/* For an untyped field: the first row of each kind, counting from 1, or 0. */
 typedef struct {
-    uint32_t number_row, text_row;
-} KindsSeen;
-
-typedef struct {
-    /* Python's encodings of the hard cells, in order. An empty one means a bad cell. */
-    const Slice *answers;
-    size_t answer_count;
     uint64_t first_row; /* rises through the run's input, and so tells rows apart */
-    Buffer *records;    /* of no use if there is any hard cell */
-    Buffer hard;        /* the row and the field of each hard cell that had no answer */
-    KindsSeen *seen;    /* one for each field */
+    Buffer *records;
+    uint8_t *classes;  /* of each cell, field by field. They begin as KIND_MISSING */
+    uint8_t *sketches; /* one for each field */
 } Encoding;
 
 void encode_rows(const Table *table, const RecordShape *shape, Encoding *encoding);

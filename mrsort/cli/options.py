@@ -108,6 +108,7 @@ def input_options() -> list[click.Parameter]:
         option("--skip", "N", "The number of lines above the header.", type=int),
         option("--decimal", "MARK", "The decimal mark, . or , where numbers read two ways."),
         option("--date-format", "FORMAT", "As for strptime, where dates read two ways."),
+        option("--null", "TEXT", "A cell that means missing; repeat it for more.", multiple=True),
         choice("--bad-rows", "error|keep|skip", "What to do with a bad row. Default: error."),
         path("--rejects", "FILE", "Collect the bad rows there."),
         *line_options(),

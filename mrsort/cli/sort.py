@@ -1,4 +1,5 @@
 import os
+import re
 from typing import Any
 
 import click
@@ -14,12 +15,11 @@ from mrsort.cli.options import (
     run_options,
     section,
 )
-from mrsort.errors import Error
+from mrsort.errors import Error, quote
 
 HINTS = {
     name: hint
     for names, hint in {
-        "-h --human-numeric-sort": "for sizes such as 1.5M, give -k COLUMN:size",
         "-V --version-sort --natural": "give -k COLUMN:natural",
         "-g --general-numeric-sort -N --numeric": "give -n, or -k COLUMN:num",
         "-M --month-sort": "give -k COLUMN:date=%b",
@@ -50,6 +50,7 @@ PARAMETERS = [
         option("-k --key keys", "KEY", "A key; repeat it for more.", multiple=True),
         path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
         flag("-n --numeric-sort numeric", "Keys without modifiers are numbers."),
+        flag("-h --human-numeric-sort human_numeric", "Keys without modifiers are sizes."),
         flag("-r --reverse", "Keys without modifiers descend."),
         flag("-f --ignore-case", "Keys without modifiers ignore case."),
     ),
@@ -81,7 +82,27 @@ PARAMETERS = [
 ]
 
 
-@click.command("sort", cls=Command, params=PARAMETERS, hints=HINTS)
+class SortCommand(Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Our -d takes a separator. GNU sort's is a flag, so ours would swallow what follows it."""
+        given = list(args)
+        rest = super().parse_args(ctx, args)
+        taken = "" if ctx.resilient_parsing else ctx.params.get("delimiter") or ""
+        for arg, following in zip(given, [*given[1:], ""], strict=False):
+            if not taken or not (match := re.fullmatch("-[a-zA-Z]*?d(.*)", arg)):
+                continue
+            is_flags = match[1] == taken and re.fullmatch("[bcCdfghiMmnRrsuVz]+|k[0-9].*", taken)
+            is_next = not match[1] and following == taken and re.fullmatch(r"-.+|.+[./].+", taken)
+            if is_flags or is_next:
+                raise click.UsageError(
+                    f"-d gives the separator, here {quote(taken)}, and there is no dictionary "
+                    "order as in GNU sort; leave -d out, or give the separator with -t",
+                    ctx,
+                )
+        return rest
+
+
+@click.command("sort", cls=SortCommand, params=PARAMETERS, hints=HINTS)
 def command(
     inputs: tuple[str, ...], total: bool, stable: bool, quiet: bool, **options: Any
 ) -> None:
@@ -97,13 +118,17 @@ def command(
     numbers and dates sort by value, then text, then empty cells. With no key, every column is one.
 
     \b
-      num or n, text, bytes, date, date=FORMAT, natural or V, size or h
+      num or n, text, bytes, date, date=FORMAT, time, natural or V, size or h
+      order=A/B/C, order=@FILE, locale=TAG
       desc or r, nocase or f, nulls-first
     """
     from mrsort.operations.sort import sort
 
     if total and (options["partial"] or options["split"]):
         raise Error("--total, --partial and --split are three ways to make files; give one of them")
+    has_key = options["keys"] or options["group_by"] or options["lines"]
+    if options["human_numeric"] and not has_key:  # it may well be a call for help
+        raise click.UsageError("-h sorts sizes such as 1.5M; give -k COLUMN:size, or --lines")
     absent = [name for name in inputs if name != "-" and not os.path.lexists(name)]
     if absent and not options["keys"] and not os.path.splitext(absent[0])[1]:
         raise Error(f"{absent[0]}: there is no such file; if it is a column, give it with -k")

@@ -19,7 +19,8 @@ from mrsort.inputs.separators import (
     tell_separator,
 )
 from mrsort.inputs.table import Dialect
-from mrsort.keys.reading import SPACES, kind_of
+from mrsort.keys.cells import families
+from mrsort.keys.reading import SPACES
 
 
 class Layout(NamedTuple):
@@ -127,18 +128,17 @@ def _tell_header(
         if found is None and names:
             _refuse_full_titles(head, sample, names)
     start = sample.table.offset(row)
-    place = f"{head.name}:{sample.line_of(row)}"
     if row:
         findings.add(
             "files with titles",
-            place,
+            f"{head.name}:{sample.line_of(row)}",
             f"passed over {plural(row, 'title row')} above this one; give --skip N to say how many",
         )
 
     has_header = options.header
     if has_header is None:
         has_header = not from_job and (
-            bool(names) or _guess_header(head, sample, row, place, findings)
+            bool(names) or _guess_header(head, sample, row, options.nulls, findings)
         )
     if has_header:
         header = sample.table.row(row)
@@ -186,12 +186,14 @@ def _row_below_titles(sample: Sample) -> int:
     return best
 
 
-def _guess_header(head: Head, sample: Sample, row: int, place: str, findings: Findings) -> bool:
+def _guess_header(
+    head: Head, sample: Sample, row: int, nulls: tuple[str, ...], findings: Findings
+) -> bool:
     sibling = head.sibling
     if sibling and sibling.header and sorted(sibling.names) == sorted(sample.cells(row)):
         return True
-    is_data = sample.reads_like_data(row)
-    if is_data is False and "number" not in map(kind_of, sample.cells(row)[:100]):
+    is_data = sample.reads_like_data(row, nulls)
+    if is_data is False and "number" not in families(sample.cells(row)[:100], nulls):
         return True
     if is_data is None and sibling:
         is_data = not sibling.header
@@ -201,7 +203,7 @@ def _guess_header(head: Head, sample: Sample, row: int, place: str, findings: Fi
         guess = "it is unclear whether this row is a header, so it is taken as one"
     findings.add(
         f"files read with{'out' if is_data else ''} a header",
-        place,
+        f"{head.name}:{sample.line_of(row)}",
         f"{guess}; give --header or -H/--no-header to say",
     )
     return not is_data

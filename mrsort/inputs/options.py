@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypedDict
 
 from mrsort.errors import Error, quote
-from mrsort.keys.grammar import checked_date_format
+from mrsort.keys.date_formats import checked_date_format
 from mrsort.sizes import GB, MB, parse_size
 
 Path = str | os.PathLike[str]
@@ -23,6 +23,7 @@ class InputArguments(TypedDict, total=False):
     encoding: str | None
     decimal: str | None
     date_format: str | None
+    null: str | Iterable[str] | None
     bad_rows: Literal["error", "keep", "skip"] | None
     rejects: Path | None
     max_row_size: int | str | None
@@ -35,6 +36,7 @@ class InputOptions(NamedTuple):
     encoding: str = "utf-8"
     decimal: str = ""
     date_format: str = ""
+    nulls: tuple[str, ...] = ()
     bad_rows: str = "error"
     rejects: str = ""
     max_row_size: int = 64 * MB
@@ -42,7 +44,7 @@ class InputOptions(NamedTuple):
 
 def input_options(given: InputArguments) -> InputOptions:
     date_format, rejects = given.get("date_format"), given.get("rejects")
-    max_row_size = given.get("max_row_size")
+    max_row_size, null = given.get("max_row_size"), given.get("null")
     options = InputOptions(
         separator=_separator(given.get("delimiter")),
         header=given.get("header"),
@@ -50,6 +52,7 @@ def input_options(given: InputArguments) -> InputOptions:
         encoding=_codec(given.get("encoding") or "utf-8"),
         decimal=given.get("decimal") or "",
         date_format=checked_date_format(date_format) if date_format else "",
+        nulls=(null,) if isinstance(null, str) else tuple(map(str, null or ())),
         bad_rows=given.get("bad_rows") or "error",
         rejects=os.fspath(rejects or ""),
         max_row_size=parse_size("64M" if max_row_size is None else max_row_size, "--max-row-size"),
@@ -78,7 +81,8 @@ def _separator(delimiter: str | None) -> bytes:
     text = SEPARATOR_NAMES.get(delimiter.lower(), delimiter)
     if len(text) != 1 or not text.isascii() or text in '"\r\n':
         raise Error(
-            f"the separator is {quote(delimiter)}; give one ASCII character, such as ';', or 'tab'"
+            f"the separator of -t or -d is {quote(delimiter)}; "
+            "give one ASCII character, such as ';', or 'tab'"
         )
     return text.encode()
 

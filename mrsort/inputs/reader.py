@@ -9,6 +9,7 @@ from mrsort.inputs.options import InputOptions
 from mrsort.inputs.rows import RowScanner
 from mrsort.inputs.splits import Split, file_chunks
 from mrsort.inputs.table import Selection, Table, split_row
+from mrsort.keys.census import Census
 from mrsort.storage import Store
 
 
@@ -26,6 +27,7 @@ class SplitReader:
     ) -> None:
         self.split, self.source, self.options = split, split.source, options
         self.counters, self.findings = Counters(), Findings()
+        self.censuses: dict[int, Census] = {}  # by the number of the field
         self._scratch, self._advance, self._reject = scratch, advance, reject
 
     def chunks(self, size: int) -> Iterator[bytes]:
@@ -79,6 +81,11 @@ class SplitReader:
             if layout.ragged:
                 table.wide.clear()
             yield table
+
+    def census(self, field: int) -> Census:
+        if field not in self.censuses:
+            self.censuses[field] = Census()
+        return self.censuses[field]
 
     def note(self, topic: str, table: Table, row: int, message: str, count: int = 1) -> None:
         """Only a topic's first place is worked out, since that means counting lines."""

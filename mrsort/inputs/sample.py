@@ -1,11 +1,12 @@
 """The first rows of an input, from which its layout and its readings are told."""
 
-import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from mrsort._kernel import native as kernel
 from mrsort.inputs.table import Dialect, Selection, Table, split_row
-from mrsort.keys.reading import SPACES, kind_of
+from mrsort.keys.cells import families
+from mrsort.keys.reading import SPACES
 from mrsort.sizes import MB
 
 SAMPLE_ROWS = 1000
@@ -19,16 +20,17 @@ class Sample:
 
     def __init__(self, head: bytes, start: int, dialect: Dialect) -> None:
         self.head, self.start, self.dialect = head, start, dialect
-        self.table = self._scan(Selection((), 0), SAMPLE_ROWS)
+        self.table = self.scan((), SAMPLE_ROWS)
         self.widths = self.table.widths()
         self._rows: dict[int, list[str]] = {}
 
-    def _scan(self, selection: Selection, rows: int) -> Table:
+    def scan(self, columns: Iterable[int], rows: int, line: int = 1) -> Table:
         return Table(
             self.head,
             self.dialect,
-            selection,
+            Selection(columns, 0),
             start=self.start,
+            line=line,
             most_rows=rows,
             drop=kernel.DROP_BLANK | kernel.DROP_BARE,
         )
@@ -50,16 +52,7 @@ class Sample:
     def filled(self, row: int) -> int:
         return sum(bool(cell.strip(SPACES)) for cell in self.cells(row))
 
-    def column(self, column: int, rows: int = SAMPLE_ROWS) -> list[str]:
-        cells = self._scan(Selection([column], 0), rows).cells(column)
-        return [cell.decode(errors="surrogateescape") for cell in cells]
-
-    def decimal_cells(self) -> list[str]:
-        """Cells of any column that could show the decimal mark."""
-        rows = (self.cells(row) for row in range(min(100, len(self.widths))))
-        return [cell for cells in rows for cell in cells if re.search("[0-9][.,][0-9]", cell)]
-
-    def reads_like_data(self, row: int) -> bool | None:
+    def reads_like_data(self, row: int, nulls: tuple[str, ...] = ()) -> bool | None:
         """Whether a row has numbers and dates where the rows below it do. None if nothing tells."""
         end = self.table.offset(row) + len(self.table.row(row))
         cells = self.cells(row)[:100]
@@ -71,12 +64,12 @@ class Sample:
             most_rows=ROWS_TO_TYPE,
         )
         verdict = None
-        for column, cell in enumerate(cells):
-            kinds = [kind_of(other.decode(errors="replace")) for other in below.cells(column)]
-            typed = kinds.count("number") + kinds.count("date")
+        for column, kind in enumerate(families(cells, nulls)):
+            kinds = families((cell.decode(errors="replace") for cell in below.cells(column)), nulls)
+            typed = len(kinds) - kinds.count("text") - kinds.count("missing")
             if typed > kinds.count("text") or not below.count:
-                kind = kind_of(cell)
-                if kind == "text" and below.count:
+                # Columns of numbers are often named for times of the day.
+                if below.count and (kind == "text" or (kind == "time" and kind not in kinds)):
                     return False
-                verdict = verdict or kind in ("number", "date") or None
+                verdict = verdict or kind not in ("text", "missing") or None
         return verdict

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import cache
 from typing import NamedTuple, Self
 
 from mrsort._kernel import native as kernel
 from mrsort.counters import Findings
 from mrsort.errors import Error
+from mrsort.inputs.holding import HeldPipe
 from mrsort.inputs.layout import Head, Layout, Want, tell_layout
 from mrsort.inputs.opening import InputStream, Stamp, list_files, refuse_other_formats
 from mrsort.inputs.options import InputOptions, Path, as_paths
@@ -55,6 +57,7 @@ class Inputs:
         self.findings = Findings()
         self.paths: list[str] = []
         self._streams: dict[int, InputStream] = {}
+        self._held: dict[int, HeldPipe] = {}
         self._job_files = cache(_job_files)
 
     def add(self, paths: Path | Iterable[Path], want: Want) -> Iterator[tuple[Source, Sample]]:
@@ -110,8 +113,10 @@ class Inputs:
             return b""
         return self._job_files(folder).get(name, b"")
 
-    def stream(self, source: Source) -> InputStream:
+    def stream(self, source: Source) -> InputStream | HeldPipe:
         """The input, open at its first row."""
+        if source.number in self._held:
+            return self._held[source.number]
         if source.number not in self._streams:
             self._streams[source.number] = source.reopen()
         return self._streams[source.number]
@@ -119,6 +124,35 @@ class Inputs:
     def release(self, source: Source) -> None:
         if stream := self._streams.pop(source.number, None):
             stream.close()
+
+    def hold_pipes(self, folder: str) -> None:
+        """From now on the start of each is kept, in `folder` if it is long."""
+        for source in self.sources:
+            if not source.stamp and source.number not in self._held:
+                stream, is_small = self._streams.pop(source.number), source.size is not None
+                self._held[source.number] = HeldPipe(stream, folder, is_small=is_small)
+
+    def chunks_ahead(self, source: Source, size: int, folder: str) -> Iterator[bytes]:
+        """Its rows, which stay to be read. Raises NotHeldError past what is held of a pipe."""
+        if source.stamp:
+            with closing(source.reopen()) as stream:
+                yield from iter(lambda: stream.read(size), b"")
+            return
+        if source.number not in self._held:
+            self.hold_pipes(folder)
+        yield from self._held[source.number].chunks_ahead(size)
+
+    def can_rewind(self) -> bool:
+        """After `hold_pipes`."""
+        return all(pipe.is_whole for pipe in self._held.values())
+
+    def rewind(self) -> None:
+        """Makes ready to read every input again, and forgets what was found in their rows."""
+        self.findings.topics.clear()
+        for source in self.sources:
+            self.release(source)
+        for pipe in self._held.values():
+            pipe.rewind()
 
     def total_size(self) -> int | None:
         sizes = [source.size for source in self.sources]
@@ -143,6 +177,8 @@ class Inputs:
     def __exit__(self, *_: object) -> None:
         while self._streams:
             self._streams.popitem()[1].close()
+        while self._held:
+            self._held.popitem()[1].close()
 
 
 def _describe(number: int, path: str, stream: InputStream, head: Head, layout: Layout) -> Source:

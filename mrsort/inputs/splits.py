@@ -16,6 +16,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort.inputs.holding import HeldPipe
 from mrsort.inputs.opening import InputStream
 from mrsort.inputs.sources import Inputs, Source
 from mrsort.inputs.table import Dialect
@@ -138,7 +139,7 @@ def _cut_file(source: Source, size: int, limit: int, surveyor: Surveyor) -> Iter
 
 
 def _cut_stream(
-    source: Source, stream: InputStream, size: int, limit: int, scratch: Store
+    source: Source, stream: InputStream | HeldPipe, size: int, limit: int, scratch: Store
 ) -> Iterator[Split]:
     def piece_at(start: int) -> str:
         return f"piece-{source.number}-{start}"

@@ -70,6 +70,7 @@ class Table:
 
     def _hold(self, words: bytes) -> None:
         self._words = memoryview(words).cast("I")
+        self._lines: dict[int, int] = {}
         self.count = len(self._words) // self.selection.stride
         self.for_kernel = (self.data, words, len(self.selection.marks), self.dialect.quoting)
 
@@ -84,6 +85,12 @@ class Table:
     def texts(self, column: int) -> list[str]:
         """Raises UnicodeDecodeError if a cell is not UTF-8."""
         return kernel.cells(self.for_kernel, self.selection.marks[column], True)
+
+    def column(
+        self, column: int, reader: kernel.CellReader
+    ) -> tuple[tuple[bytes, bytes, int, bool], int, kernel.CellReader]:
+        """For the kernel's functions that read one."""
+        return self.for_kernel, self.selection.marks[column], reader
 
     def widths(self) -> list[int]:
         counts = self._words[kernel.ROW_CELLS :: self.selection.stride]
@@ -101,7 +108,9 @@ class Table:
         return self.line + self.data.count(self.dialect.terminator, self.start, offset)
 
     def line_of(self, row: int) -> int:
-        return self.line_at(self.offset(row))
+        if row not in self._lines:  # each column of a wide row may ask
+            self._lines[row] = self.line_at(self.offset(row))
+        return self._lines[row]
 
 
 def split_row(row: bytes, dialect: Dialect) -> list[str]:

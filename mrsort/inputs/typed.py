@@ -1,159 +1,68 @@
 """Rows to typed columns, for jobs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import quote
+from mrsort.inputs.lookahead import example
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.table import Table
+from mrsort.inputs.values import Decimals, Moments, Numbers, TypedColumn, Values, rows_with
 from mrsort.keys.cache import BoundedCache
-from mrsort.keys.numbers import read_infinity
-from mrsort.keys.reading import SPACES, BadCellError, Reading, is_missing
+from mrsort.keys.cells import families
+from mrsort.keys.reading import SPACES
 
-if TYPE_CHECKING:
-    from numpy.ma import MaskedArray
-
-# What `Evidence` is told of each type that a column may have. Empty needs no reading.
+# The type of key that reads as each type of column does. Empty needs no reading.
 STATED_AS = {int: "num", float: "num", Decimal: "num", date: "date", datetime: "date"}
 STATED_AS |= {str: "", bytes: "", bool: ""}
 TRUTHS = {"true": True, "yes": True, "t": True, "y": True, "1": True}
 TRUTHS |= {"false": False, "no": False, "f": False, "n": False, "0": False}
 MOST_INTEGER_DIGITS = 4000  # Python's own limit on printing an int is a little higher
+STRPTIME_YEAR = 1900  # of a date whose format has none
+NOT_UTF8 = "is not UTF-8; give the file's --encoding, such as cp1252"
 
-
-class TypedColumn(NamedTuple):
-    name: str  # in the file, for messages
-    position: int
-    type: type
-    reading: Reading = Reading()
-    required: bool = False
-
-    def parse(self, cell: bytes) -> Any:
-        """The value, None if it is missing, or a BadCellError, returned so that it is cached."""
-        try:
-            return self._parse(cell.decode())
-        except UnicodeDecodeError:
-            return BadCellError("is not UTF-8; give the file's --encoding, such as cp1252")
-        except BadCellError as error:
-            return error.with_traceback(None)
-
-    def _parse(self, text: str) -> Any:
-        if self.type is str:
-            return text
-        text = text.strip(SPACES)
-        if is_missing(text):
-            return None
-        if self.type is bool:
-            return _or_bad(TRUTHS.get(text.lower()), "true or false")
-        if self.type in (date, datetime):
-            moment = datetime.fromisoformat(_or_bad(self.reading.date(text, stated=True), "a date"))
-            return moment.date() if self.type is date else moment
-        plain = _or_bad(self.reading.number(text) or read_infinity(text), "a number")
-        if self.type is not int:
-            return self.type(plain)
-        number = Decimal(plain)
-        if number and number.adjusted() >= MOST_INTEGER_DIGITS:
-            raise BadCellError(f"has over {MOST_INTEGER_DIGITS:,} digits; read it as a Decimal")
-        whole = number.is_finite() and number == number.to_integral_value()
-        return _or_bad(int(number) if whole else None, "a whole number")
-
-
-def _or_bad(value: Any, noun: str) -> Any:
-    if value is None:
-        raise BadCellError(f"is not {noun}; correct it")
-    return value
-
-
-class Values:
-    """One column of a table, as Python objects."""
-
-    def __init__(self, column: TypedColumn, items: list[Any]) -> None:
-        self.column, self.items = column, items
-
-    def missing_rows(self) -> list[int]:
-        empty = ("", b"", None)
-        return [row for row, item in enumerate(self.items) if item in empty]
-
-    def as_list(self) -> list[Any]:
-        return self.items
-
-    def as_array(self) -> "MaskedArray[Any, Any]":
-        import numpy as np
-
-        items, kind = self.items, self.column.type
-        objects = np.array(items, dtype=object)
-        mask = np.equal(objects, np.array(None)) if kind not in (str, bytes) else False
-        if kind in (date, datetime):
-            # NumPy is slow to convert a date, so each distinct one is converted once.
-            codes = {item: code for code, item in enumerate(set(items))}
-            unit = "datetime64[D]" if kind is date else "datetime64[us]"
-            distinct = np.array([_naive(item) for item in codes], dtype=unit)
-            objects = distinct[np.fromiter(map(codes.__getitem__, items), np.intp, len(items))]
-        return np.ma.masked_array(objects.astype(bool) if kind is bool else objects, mask)
-
-
-def _naive(moment: date | None) -> date | None:
-    if isinstance(moment, datetime) and moment.tzinfo:
-        return moment.astimezone(UTC).replace(tzinfo=None)
-    return moment
-
-
-class Numbers(Values):
-    """A column of 64-bit numbers, left as the kernel wrote them."""
-
-    def __init__(self, column: TypedColumn, packed: bytearray, outcomes: bytearray) -> None:
-        self.column, self.outcomes = column, outcomes
-        self.view: Any = memoryview(packed).cast("d" if column.type is float else "q")
-
-    def missing_rows(self) -> list[int]:
-        return list(_rows_with(self.outcomes, kernel.CELL_MISSING))
-
-    def as_list(self) -> list[Any]:
-        items: list[Any] = self.view.tolist()
-        for row in self.missing_rows():
-            items[row] = None
-        return items
-
-    def as_array(self) -> "MaskedArray[Any, Any]":
-        import numpy as np
-
-        return np.ma.masked_array(np.asarray(self.view), np.frombuffer(self.outcomes, bool))
-
-
-def _rows_with(outcomes: bytearray, outcome: int) -> Iterator[int]:
-    row = outcomes.find(outcome)
-    while row >= 0:
-        yield row
-        row = outcomes.find(outcome, row + 1)
+Problems = dict[int, str]  # by row, each to follow its cell in a sentence
+ColumnReader = Callable[[Table, Problems], Values]
 
 
 def read_columns(
     reader: SplitReader, columns: Sequence[TypedColumn], size: int
 ) -> Iterator[tuple[Table, list[Values]]]:
-    parsers = [BoundedCache(column.parse, weigh=len).__getitem__ for column in columns]
+    readers = [_column_reader(reader, column) for column in columns]
     positions = [column.position for column in columns]
     quoting = reader.source.layout.dialect.quoting
     for table in reader.tables(positions, size, drop_bare=quoting):
-        values, problems, unusable = _read_table(table, columns, parsers)
+        values, problems, unusable = _read_table(table, readers)
         if reader.settle(table, problems, unusable):
-            values, _, _ = _read_table(table, columns, parsers)
+            values, _, _ = _read_table(table, readers)
         if table.count:
             yield table, values
 
 
+def _column_reader(reader: SplitReader, column: TypedColumn) -> ColumnReader:
+    if STATED_AS[column.type]:
+        return partial(_read_values, reader, column, column.field.reader(STRPTIME_YEAR))
+    if column.type is bool:
+        truths = BoundedCache[bytes, Any](partial(_truth, column.field.reading.nulls), weigh=len)
+        return partial(_read_truths, column, truths)
+    return partial(_read_texts, column)
+
+
 def _read_table(
-    table: Table, columns: Sequence[TypedColumn], parsers: Sequence[Callable[[bytes], Any]]
+    table: Table, readers: Sequence[ColumnReader]
 ) -> tuple[list[Values], dict[int, str], set[int]]:
     found, problems, unusable = [], dict[int, str](), set[int]()
-    for column, parse in zip(columns, parsers, strict=True):
-        errors: dict[int, BadCellError] = {}
-        values = _read_column(table, column, parse, errors)
-        cells = table.cells(column.position) if errors else []
-        for row, error in errors.items():
-            problems.setdefault(row, f"{quote(cells[row])} in {quote(column.name)} {error}")
+    for read in readers:
+        complaints: Problems = {}
+        values = read(table, complaints)
+        column = values.column
+        cells = table.cells(column.position) if complaints else []
+        for row, complaint in complaints.items():
+            problems.setdefault(row, f"{quote(cells[row])} in {quote(column.name)} {complaint}")
         for row in values.missing_rows() if column.required else ():
             problems.setdefault(row, f"{quote(column.name)} is missing; fill it in")
             unusable.add(row)
@@ -161,46 +70,101 @@ def _read_table(
     return found, problems, unusable
 
 
-def _read_column(
-    table: Table,
-    column: TypedColumn,
-    parse: Callable[[bytes], Any],
-    errors: dict[int, BadCellError],
-) -> Values:
-    if column.type is bytes:
-        return Values(column, table.cells(column.position))
-    if column.type is str:
-        try:
-            return Values(column, table.texts(column.position))
-        except UnicodeDecodeError:
-            pass
-    if column.type in (int, float):
-        try:
-            return _read_numbers(table, column, parse, errors)
-        except ValueError:  # an integer past 64 bits
-            pass
-    items = list(map(parse, table.cells(column.position)))
-    if BadCellError in set(map(type, items)):
-        for row, item in enumerate(items):
-            if isinstance(item, BadCellError):
-                errors[row], items[row] = item, None
+def _read_texts(column: TypedColumn, table: Table, complaints: Problems) -> Values:
+    at = column.position
+    try:
+        items: list[Any] = table.texts(at) if column.type is str else table.cells(at)
+    except UnicodeDecodeError:
+        items = list(map(_decoded, table.cells(at)))
+        complaints |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
+    if nulls := column.field.reading.nulls:
+        classes, _ = kernel.classes(table.column(at, column.field.reader()))
+        cells = table.cells(at)
+        for row in rows_with(classes, kernel.KIND_MISSING):
+            if "" in nulls or cells[row].decode(errors="replace").strip(SPACES):
+                items[row] = None
+                complaints.pop(row, None)
     return Values(column, items)
 
 
-def _read_numbers(
-    table: Table,
+def _decoded(cell: bytes) -> str | None:
+    try:
+        return cell.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _truth(nulls: tuple[str, ...], cell: bytes) -> bool | str | None:
+    """A text is what is wrong with the cell."""
+    if (text := _decoded(cell)) is None:
+        return NOT_UTF8
+    if families([text], nulls) == ["missing"]:
+        return None
+    return TRUTHS.get(text.strip(SPACES).lower(), "is not true or false; correct it")
+
+
+def _read_truths(
+    column: TypedColumn, truths: dict[bytes, Any], table: Table, complaints: Problems
+) -> Values:
+    items = list(map(truths.__getitem__, table.cells(column.position)))
+    for row, item in enumerate(items if str in set(map(type, items)) else ()):
+        if isinstance(item, str):
+            complaints[row], items[row] = item, None
+    return Values(column, items)
+
+
+def _read_values(
+    reader: SplitReader,
     column: TypedColumn,
-    parse: Callable[[bytes], Any],
-    errors: dict[int, BadCellError],
-) -> Numbers:
-    mark, point = table.selection.marks[column.position], ord(column.reading.decimal or "\0")
-    numbers = Numbers(column, *kernel.numbers(table.for_kernel, mark, point, column.type is float))
-    hard = list(_rows_with(numbers.outcomes, kernel.CELL_HARD))
-    cells = table.cells(column.position) if hard else []
-    for row in hard:
-        value = parse(cells[row])
-        if isinstance(value, BadCellError):
-            errors[row], value = value, None
-        numbers.outcomes[row] = kernel.CELL_MISSING if value is None else kernel.CELL_READ
-        numbers.view[row] = value or 0
-    return numbers
+    cell_reader: kernel.CellReader,
+    table: Table,
+    complaints: Problems,
+) -> Values:
+    cells = table.column(column.position, cell_reader)
+    is_moment = column.type in (date, datetime)
+    conversion = kernel.TO_FLOAT if column.type is float else kernel.TO_INTEGER
+    classes, outcomes, packed, offsets = kernel.convert(
+        cells, kernel.TO_MICROSECONDS if is_moment else conversion
+    )
+    if is_moment:  # only dates can call for a warning
+        place = partial(example, reader.source, table, column.position)
+        reader.census(column.number).add(bytes(classes), b"", place)
+    bad = list(rows_with(outcomes, kernel.CELL_BAD))
+    texts = table.cells(column.position) if bad else []
+    for row in bad:
+        is_text = _decoded(texts[row]) is not None
+        complaints[row] = column.field.complaint(classes[row]) if is_text else NOT_UTF8
+        outcomes[row] = kernel.CELL_MISSING
+    if is_moment:
+        return Moments(column, outcomes, packed, offsets)
+    large = list(rows_with(outcomes, kernel.CELL_TOO_LARGE)) if column.type is int else []
+    outcomes = outcomes.replace(bytes([kernel.CELL_TOO_LARGE]), bytes([kernel.CELL_READ]))
+    spellings = kernel.spellings(cells).decode().split() if large or column.type is Decimal else []
+    if column.type is Decimal:
+        return Decimals(column, outcomes, spellings)
+    numbers = Numbers(column, outcomes, packed)
+    return _with_large(numbers, {row: spellings[row] for row in large}, complaints)
+
+
+def _with_large(numbers: Numbers, spellings: dict[int, str], complaints: Problems) -> Values:
+    """Fills in the integers that the kernel left. One past 64 bits makes the column objects."""
+    larger = {}
+    for row, spelling in spellings.items():
+        if isinstance(integer := _integer(Decimal(spelling)), str):
+            complaints[row], numbers.outcomes[row] = integer, kernel.CELL_MISSING
+        elif -(1 << 63) <= integer < 1 << 63:
+            numbers.view[row] = integer
+        else:
+            larger[row] = integer
+    if not larger:
+        return numbers
+    items = [larger.get(row, item) for row, item in enumerate(numbers.as_list())]
+    return Values(numbers.column, items)
+
+
+def _integer(number: Decimal) -> int | str:
+    """A text is what is wrong with the number."""
+    if number and number.adjusted() >= MOST_INTEGER_DIGITS:
+        return f"has over {MOST_INTEGER_DIGITS:,} digits; read it as a Decimal"
+    is_whole = number.is_finite() and number == number.to_integral_value()
+    return int(number) if is_whole else "is not a whole number; correct it"

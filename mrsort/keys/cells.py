@@ -1,28 +1,41 @@
-"""A key's field, made from a cell.
+"""A key and its reading, as the kernel's reader of its cells."""
 
-The encoding is in `_kernel/key.c`, and the kernel applies it to most cells by itself. It hands back
-the others: spelled numbers and dates, text that may not be in NFC, natural order and sizes. Here
-such a cell is brought to a plain spelling, and goes through the same encoder.
-"""
-
-import re
-import unicodedata
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.keys.dates import read_formatted
+from mrsort.keys import characters, collation
+from mrsort.keys.date_formats import compile_format
 from mrsort.keys.grammar import Key
-from mrsort.keys.numbers import read_infinity, split_size
-from mrsort.keys.reading import SPACES, BadCellError, Reading, is_missing
+from mrsort.keys.reading import SPACES, Reading, family_of, fates, kind_of
 
-KERNEL_TYPES = {
+TEXT_TYPES = {
     "text": kernel.AS_TEXT,
+    "natural": kernel.AS_NATURAL,
+    "order": kernel.AS_LISTED,
+    "locale": kernel.AS_COLLATED,
     "bytes": kernel.AS_BYTES,
     "line": kernel.AS_WHOLE_KEY,
-    "natural": kernel.AS_OTHER,
-    "size": kernel.AS_OTHER,
 }
-NOUNS = {"num": "a number", "size": "a size", "date": "a date"}
+VALUE_TYPES = {
+    "": kernel.READ_NUMBERS | kernel.READ_DATES | kernel.READ_TIMES,
+    "num": kernel.READ_NUMBERS,
+    "size": kernel.READ_NUMBERS | kernel.READ_SIZES,
+    "leading num": kernel.READ_NUMBERS | kernel.READ_LEADING,
+    "leading size": kernel.READ_NUMBERS | kernel.READ_SIZES | kernel.READ_LEADING,
+    "date": kernel.READ_DATES,
+    "time": kernel.READ_TIMES,
+}
+COMPLAINTS = {
+    "": "is not a date",
+    "num": "is not a number",
+    "size": "is not a size",
+    "leading num": "does not begin with a number",
+    "leading size": "does not begin with a size",
+    "date": "is not a date",
+    "time": "is not a time",
+}
 
 
 class Field(NamedTuple):
@@ -30,83 +43,73 @@ class Field(NamedTuple):
     reading: Reading = Reading()
 
     @property
-    def kernel_type(self) -> int:
-        if self.reading.kind == "date":
-            return kernel.AS_OTHER if self.reading.date_format else kernel.AS_DATE
-        return KERNEL_TYPES.get(self.key.type, kernel.AS_NUMBER)
+    def flags(self) -> int:
+        switches = {
+            kernel.DESCENDING: self.key.descending,
+            kernel.MISSING_FIRST: self.key.nulls_first,
+            kernel.FOLD_CASE: self.key.nocase,
+        }
+        return sum(flag for flag, wanted in switches.items() if wanted)
 
     @property
-    def flags(self) -> int:
-        untyped = not self.key.type
-        return (
-            kernel.DESCENDING * self.key.descending
-            | kernel.MISSING_FIRST * self.key.nulls_first
-            | kernel.FOLD_CASE * self.key.nocase
-            | kernel.UNTYPED * untyped
-            | kernel.ANY_TEXT * (untyped and self.reading.kind == "plain")
+    def has_values(self) -> bool:
+        """Whether its cells go by their classes."""
+        return self.key.type in VALUE_TYPES
+
+    @property
+    def fates(self) -> bytes:
+        return fates(self.reading, typed=bool(self.key.type))
+
+    def reader(self, default_year: int = kernel.LEAP_YEAR) -> kernel.CellReader:
+        """`default_year` is for a format that has none."""
+        return _reader(self._replace(key=self.key._replace(column="")), default_year)
+
+    def has_misfits(self, classes: Iterable[int]) -> bool:
+        """Whether any of these is bad, though another reading would take it."""
+        fates = self.fates
+        return any(
+            fates[each] == kernel.FATE_BAD and family_of(each) not in ("", "text")
+            for each in classes
         )
 
-    @property
-    def point(self) -> int:
-        return ord(self.reading.decimal or "\0")
-
-    def encode(self, cell: bytes) -> bytes:
-        """Raises BadCellError if the cell is not what the key holds."""
-        text = cell.decode(errors="surrogateescape").strip(SPACES)
-        plain, kernel_type = self._plain_spelling(text) if text else (None, 0)
-        spelling = None if plain is None else plain.encode(errors="surrogateescape")
-        return kernel.encode_field(spelling, kernel_type, self.flags)
-
-    def _plain_spelling(self, text: str) -> tuple[str | None, int]:
-        stated = self.key.type
-        if stated == "natural":
-            return re.sub("[0-9]+", _counted_digits, self._composed(text)), kernel.AS_TEXT
-        if stated == "text" or (not stated and is_missing(text)):
-            return self._composed(text), kernel.AS_TEXT
-        if is_missing(text):
-            return None, 0
-        if self.reading.kind != "date" and (number := self._number(text)):
-            return number, kernel.AS_NUMBER
-        if self.reading.kind in ("date", "unknown") and (date := self._date(text)):
-            return date, kernel.AS_DATE
-        if self.reading.text_allowed:
-            return self._composed(text), kernel.AS_TEXT
-        if not stated:
-            raise BadCellError("is not a date, as the first rows are; sort the key as :text")
-        like = f" like {self.reading.date_format}" if self.reading.date_format else ""
-        raise BadCellError(f"is not {NOUNS[stated]}{like}; correct it")
-
-    def _date(self, text: str) -> str | None:
-        if self.key.date_format:
-            return read_formatted(text, self.key.date_format)
-        return self.reading.date(text, stated=bool(self.key.type))
-
-    def _number(self, text: str) -> str | None:
-        if self.key.type == "size":
-            return self._size(text)
-        if self.reading.kind == "plain":
-            mark = re.escape(self.reading.decimal)
-            plain = re.fullmatch(rf"[-+]?(?=.?[0-9])[0-9]*{mark}?[0-9]*(?:[eE][-+]?[0-9]+)?", text)
-            return self.reading.number(text) if plain else None
-        return self.reading.number(text) or (read_infinity(text) if self.key.type else None)
-
-    def _size(self, text: str) -> str | None:
-        amount, power = split_size(text)
-        number = self.reading.number(amount)
-        if not number or not power:
-            return number
-        from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
-
-        exact = Context(prec=len(number) + 30, Emin=MIN_EMIN, Emax=MAX_EMAX)
-        return str(exact.multiply(Decimal(number), 1024**power))
-
-    def _composed(self, text: str) -> str:
-        text = unicodedata.normalize("NFC", text)
-        return unicodedata.normalize("NFC", text.casefold()) if self.key.nocase else text
+    def complaint(self, cell_class: int) -> str:
+        """What is wrong with a bad cell, to follow it in a sentence."""
+        reading = self.reading
+        like = f" like {reading.date_format}" if reading.date_format else ""
+        if like and not reading.other_shapes and family_of(cell_class) != "number":
+            return f"is not a date{like}; correct it"
+        return reading.misfit(cell_class) or f"{COMPLAINTS[self.key.type]}; correct it"
 
 
-def _counted_digits(run: re.Match[str]) -> str:
-    """Digits that sort as text in the order of their value: their count goes first."""
-    digits = run[0].lstrip("0")
-    count = str(len(digits))
-    return f"{len(count)}{count}{digits}"
+@lru_cache(maxsize=32)
+def _reader(field: Field, default_year: int) -> kernel.CellReader:
+    key, reading = field
+    flags = field.flags | (0 if key.date_format else VALUE_TYPES.get(key.type, 0))
+    normal_form = characters.folded if key.nocase else characters.composed
+    collate: list[Callable[[str], bytes]] = []
+    if key.locale:
+        collate.append(collation.sort_key(key.locale, reading.icu_version))
+        if key.nocase and collation.has_dotless_i(key.locale):
+            flags, normal_form = flags | kernel.TAILORED_CASE, characters.folded_as_turkish
+    steps = compile_format(reading.date_format, default_year) if reading.date_format else (b"", b"")
+    is_exact = key.type in ("bytes", "line")
+    nulls = (text if is_exact else text.strip(SPACES) for text in reading.nulls)
+    return kernel.CellReader(
+        TEXT_TYPES.get(key.type, kernel.AS_VALUE),
+        flags,
+        field.fates,
+        *steps,
+        tuple(text.encode(errors="surrogateescape") for text in nulls),
+        tuple(normal_form(text.strip(SPACES)) for text in key.listed),
+        (characters.page_of, normal_form, *collate),
+    )
+
+
+def families(cells: Iterable[str], nulls: tuple[str, ...]) -> list[str]:
+    """What each cell is by itself: `missing`, `number`, `date`, `time` or `text`."""
+    classify = Field(Key(""), Reading(nulls=nulls)).reader().classify
+    classes = [classify(cell.encode(errors="surrogateescape")) for cell in cells]
+    return [
+        "missing" if kind_of(each) < kernel.KIND_WORD else family_of(each) or "text"
+        for each in classes
+    ]

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from mrsort.errors import Error, quote
+from mrsort.keys.date_formats import checked_date_format
 
 KeySpecs = str | int | Iterable[str | int]
 
@@ -15,6 +16,7 @@ TYPES = {
     "text": "text",
     "bytes": "bytes",
     "date": "date",
+    "time": "time",
     "natural": "natural",
     "V": "natural",
     "size": "size",
@@ -44,19 +46,28 @@ class Key(NamedTuple):
     nocase: bool = False
     nulls_first: bool = False
     date_format: str = ""
+    locale: str = ""
+    listed: tuple[str, ...] = ()
+    list_file: str = ""  # which is still to be read into `listed`
 
 
 def parse_keys(
-    specs: KeySpecs, defaults: Iterable[str] = (), names: Container[str] = ()
+    specs: KeySpecs, defaults: Iterable[str] = (), names: Container[str] | None = None
 ) -> list[Key]:
     """`defaults` are the modifiers of keys that have none of their own.
 
     One of `names` stands for its column, even if it looks like a key of GNU sort's, as `24h` does.
+    They are None until the header is known.
     """
+
+    def is_name(spec: str) -> bool:
+        # `1i` is refused as a key of GNU sort's, so it is a name until the header says otherwise.
+        return spec.isalnum() and ("i" in spec if names is None else spec in names)
+
     return [
         modified(column, modifiers or defaults)
         for spec in map(str, listed(specs))
-        for column, *modifiers in ([[spec]] if spec in names and spec.isalnum() else _split(spec))
+        for column, *modifiers in ([[spec]] if is_name(spec) else _split(spec))
     ]
 
 
@@ -78,39 +89,48 @@ def modified(column: str, modifiers: Iterable[str]) -> Key:
 def _apply(key: Key, modifier: str) -> Key:
     if modifier in SWITCHES:
         return key._replace(**SWITCHES[modifier])  # type: ignore[arg-type]
-    if modifier.startswith("date="):
-        key, modifier = key._replace(date_format=checked_date_format(modifier[5:])), "date"
-    if modifier not in TYPES:
-        words = ", ".join(word for word in (*TYPES, *SWITCHES) if len(word) > 1)
+    name, has_argument, argument = modifier.partition("=")
+    if has_argument and name == "date":
+        key = key._replace(date_format=checked_date_format(argument))
+    elif argument and name == "locale":
+        key = key._replace(locale=argument)
+    elif argument and name == "order":
+        key = _with_order(key, argument)
+    elif has_argument or not (name := TYPES.get(modifier, "")):
+        known = (*TYPES, "date=FORMAT", "order=A/B/C", "locale=TAG", *SWITCHES)
+        words = ", ".join(word for word in known if len(word) > 1)
         raise Error(
             f"the key {quote(key.column)} has an unknown modifier, {quote(modifier)}; "
             f"use one of {words}, or write a colon in a name as \\:"
         )
-    if key.type not in ("", TYPES[modifier]):
+    if key.type not in ("", name):
+        raise Error(f"the key {quote(key.column)} is both {key.type} and {name}; give one type")
+    return key._replace(type=name)
+
+
+def _with_order(key: Key, text: str) -> Key:
+    late = re.search(r"(?<!\\):([a-z-]+)\Z", text)
+    if late and late[1] in SWITCHES:
         raise Error(
-            f"the key {quote(key.column)} is both {key.type} and {TYPES[modifier]}; give one type"
+            f"order= comes last in a key; write {quote(f'{key.column}:{late[1]}:order=...')}, "
+            "or write a colon in a value as \\:"
         )
-    return key._replace(type=TYPES[modifier])
-
-
-def checked_date_format(text: str) -> str:
-    codes = re.findall("%(.?)", text)
-    fields = [code for code in codes if code != "%"]
-    known = set("aAbBcdfGHIjmMpSuUVwWxXyYzZ")
-    if not fields or not known.issuperset(fields) or len(set(fields)) < len(fields):
-        raise Error(f"{quote(text)} is not a date format; use strptime's codes, as in %d/%m/%Y")
-    return text
+    if text.startswith("@") and text[1:]:
+        return key._replace(list_file=text[1:].replace("\\:", ":"))
+    values = re.findall(r"(?:\\[/:@\\]|[^/])+", text)
+    return key._replace(listed=tuple(re.sub(r"\\([/:@\\])", r"\1", each) for each in values))
 
 
 def _split(spec: str) -> list[list[str]]:
     """For each key, its column and then its modifiers."""
     if spec[:1].isdigit() and (gnu := re.fullmatch(GNU_KEY, spec)):
-        return [_from_gnu(gnu)]
+        return _from_gnu(gnu)
     if re.fullmatch(r"([0-9]+)[a-zA-Z]*,\1[a-zA-Z]*", spec):
-        raise Error(f"-k {spec} has a letter of GNU sort's that is unknown here; use {LETTERS}")
+        known = LETTERS.replace("i", "")
+        raise Error(f"-k {spec} has a letter of GNU sort's that is unknown here; use {known}")
     spec = re.sub(r"\A([0-9]+),\1:", r"\1:", spec)  # GNU's way to say one column
     keys = [[""]]
-    for token in re.findall(r":date=.*|\\.|.", spec, re.DOTALL):
+    for token in re.findall(r":(?:date|order)=.*|\\.|.", spec, re.DOTALL):
         if token == ",":
             keys.append([""])
         elif token[0] == ":":
@@ -122,16 +142,22 @@ def _split(spec: str) -> list[list[str]]:
     return keys
 
 
-def _from_gnu(match: re.Match[str]) -> list[str]:
+def _from_gnu(match: re.Match[str]) -> list[list[str]]:
     first, first_character, letters, last, last_character, more_letters = match.groups()
     if last_character or (first_character and last):
         raise Error(f"-k {match[0]} picks characters, as in GNU sort; keys here are whole columns")
     if first_character:
-        return [match[0]]  # such as a column named 2.5
-    if last and int(last) != int(first):
+        return [[match[0]]]  # such as a column named 2.5
+    if last and abs(int(last) - int(first)) > 1:
         raise Error(
             f"-k {match[0]} is a range to GNU sort and two keys to other tools; "
             f"give each column its own -k, as in -k {first} -k {last}"
         )
     letters += more_letters or ""
-    return [first, letters] if letters else [first]
+    if "i" in letters:
+        raise Error(
+            f"in -k {match[0]}, GNU sort's i passes over unprintable characters, which is not done "
+            f"here; to ignore case, give -k {match[0].replace('i', 'f')}"
+        )
+    columns = [first, last] if last and int(last) != int(first) else [first]
+    return [[column, letters] if letters else [column] for column in columns]

@@ -93,9 +93,9 @@ def _encoded(column: list[Any], field: int, kinds: FieldKinds | None) -> list[An
         if type(value) is Descending:
             value, flags = value.value, kernel.DESCENDING
         if value is not None and value is not ABSENT:
-            kind, kernel_type, text = _spelled(value)
+            kind, kernel_kind, text = _spelled(value)
             seen[kind, flags] = True
-            value = bytearray(kernel.encode_field(text, kernel_type, flags))
+            value = bytearray(kernel.encode_field(text, kernel_kind, flags))
         encoded.append(value)
     for kind, flags in seen:
         if kinds:
@@ -105,20 +105,20 @@ def _encoded(column: list[Any], field: int, kinds: FieldKinds | None) -> list[An
 
 def _spelled(value: Any) -> tuple[str, int, bytes]:
     if isinstance(value, str):
-        return "str", kernel.AS_TEXT, value.encode(errors="surrogatepass")
+        return "str", kernel.KIND_WORD, value.encode(errors="surrogatepass")
     if isinstance(value, int | float | Decimal):
         exact = Decimal(value)
         text = "nan" if exact.is_nan() else str(exact).replace("Infinity", "inf")
-        return "numbers", kernel.AS_NUMBER, text.encode()
+        return "numbers", kernel.KIND_NUMBER, text.encode()
     if isinstance(value, bytes):
-        return "bytes", kernel.AS_TEXT, value
+        return "bytes", kernel.KIND_WORD, value
     if isinstance(value, datetime):
         if value.utcoffset() is None:
-            return "datetimes without a time zone", kernel.AS_DATE, value.isoformat().encode()
+            return "datetimes without a time zone", kernel.KIND_DATE, value.isoformat().encode()
         moment = value.astimezone(UTC).isoformat().encode()
-        return "datetimes with a time zone", kernel.AS_DATE, moment
+        return "datetimes with a time zone", kernel.KIND_DATE, moment
     if isinstance(value, date):
-        return "dates", kernel.AS_DATE, value.isoformat().encode()
+        return "dates", kernel.KIND_DATE, value.isoformat().encode()
     if is_numpy_scalar(value):
         return _spelled(value.item())
     raise unsupported_key(value)

@@ -62,11 +62,11 @@ def _describe_spill(path: str, most: int) -> Iterator[str]:
 
 
 def _describe_index(path: str, most: int) -> Iterator[str]:
-    sorting, stretches, files = index.read_index(path)
+    sorting, stretches, files, version = index.read_index(path)
     filled = [stretch for stretch in stretches if stretch.first]
     blocks = Counter(stretch.file for stretch in filled)
     order = "partial" if sorting.partial else "total"
-    yield f"index, format {index.FORMAT}: {order} order, {plural(len(files), 'file')}"
+    yield f"index, format {version}: {order} order, {plural(len(files), 'file')}"
     yield f"header: {quote(sorting.header)}"
     for field in sorting.fields:
         yield f"key {quote(field.key.column)}: {_describe_field(field)}"
@@ -89,5 +89,8 @@ def _describe_field(field: Field) -> str:
         "missing first" * key.nulls_first,
         reading.date_format or reading.order,
         "decimal comma" * (reading.decimal == ","),
+        f"{quote(key.locale)} by ICU {quote(reading.icu_version)}" if key.locale else "",
+        plural(len(key.listed), "listed value") if key.listed else "",
+        *(f"{quote(text)} is missing" for text in reading.nulls),
     ]
     return ", ".join(filter(None, words))

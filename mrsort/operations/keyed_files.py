@@ -1,15 +1,20 @@
 """Several files read as one table with keys: the inputs of a sort, or one side of a join."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
+from mrsort.counters import Findings
 from mrsort.errors import Error, plural, quote
-from mrsort.inputs.columns import find_columns, loosely, match_columns
+from mrsort.inputs.columns import find_columns, is_number, loosely, match_columns
 from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder
 from mrsort.inputs.layout import Layout, Want
-from mrsort.inputs.options import Path
+from mrsort.inputs.options import InputOptions, Path
+from mrsort.inputs.rows import RowScanner
 from mrsort.inputs.sample import Sample
 from mrsort.inputs.sources import Inputs, Source
 from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.keys.grammar import Key
+from mrsort.sizes import MB
 
 NO_LAYOUT = Layout(Dialect(), (), b"")
 
@@ -26,7 +31,7 @@ class KeyedFiles:
 
     def read(
         self, inputs: Inputs, paths: Path | Iterable[Path], want: Want
-    ) -> Iterable[tuple[Source, Sample]]:
+    ) -> Iterator[tuple[Source, Sample]]:
         for source, sample in inputs.add(paths, want):
             if not self.places:
                 self.layout, self.encoding = source.layout, source.encoding
@@ -34,10 +39,19 @@ class KeyedFiles:
             self.places[source.number] = self._match(source, inputs)
             yield source, sample
 
-    def choose_keys(self, columns: Sequence[str]) -> None:
+    def choose_keys(self, columns: Sequence[str], findings: Findings) -> None:
         """Once the first file is read. With no columns, every column is a key."""
         found = find_columns(columns, self.layout.names, self._first_name)
         self.key_columns = found or list(range(len(self.layout.names)))
+        for name, at in dict(zip(columns, found, strict=True)).items():
+            if is_number(name) and 0 < int(name) <= len(self.layout.names) and int(name) != at + 1:
+                other = quote(self.layout.names[int(name) - 1])
+                findings.add(
+                    f"files with a column named {name}",
+                    self._first_name,
+                    f"the key {name} is the column of that name, which is number {at + 1}; "
+                    f"for column number {name}, give its name, {other}",
+                )
 
     def _match(self, source: Source, inputs: Inputs) -> list[int | None]:
         first, other = self.layout, source.layout
@@ -89,6 +103,27 @@ class KeyedFiles:
         )
         encoder = RowEncoder(KeyPlan(()), (), dialect.separators, value)
         return encoder.values(Table(row, dialect, Selection(encoder.columns, len(names))))
+
+
+def with_listed_values(keys: Iterable[Key], options: InputOptions) -> list[Key]:
+    """Reads the file of each `order=@FILE`."""
+    return [
+        key._replace(listed=tuple(_first_cells(key.list_file, options)), list_file="")
+        if key.list_file
+        else key
+        for key in keys
+    ]
+
+
+def _first_cells(path: str, options: InputOptions) -> Iterator[str]:
+    with Inputs(InputOptions(header=False, skip=0, encoding=options.encoding)) as inputs:
+        for source, _ in inputs.add(path, Want()):
+            scanner = RowScanner(source.name, source.layout, options.max_row_size, drop_bare=False)
+            chunks = iter(partial(inputs.stream(source).read, MB), b"")
+            for table in scanner.tables(chunks, Selection([0], 0), source.layout.first_line):
+                yield from (cell.decode(errors="surrogateescape") for cell in table.cells(0))
+        if not inputs.sources:
+            raise Error(f"{path}: lists no values; give order=@ a file with one on each line")
 
 
 def _difference(first: Sequence[str], other: Sequence[str]) -> str:

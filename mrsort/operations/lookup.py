@@ -2,6 +2,8 @@
 
 import heapq
 import os
+import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby, islice
@@ -10,10 +12,12 @@ from operator import attrgetter
 from xxhash import xxh3_64_intdigest
 
 from mrsort._kernel import native as kernel
-from mrsort.errors import Error, plural
+from mrsort.errors import DataWarning, Error, plural, quote
 from mrsort.inputs.keyed import BARE_ROW_KEY, KeyPlan, RowEncoder
 from mrsort.inputs.options import Path
 from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.keys.cells import Field
+from mrsort.keys.collation import icu_version
 from mrsort.outputs.fragments import Saving
 from mrsort.outputs.index import INDEX, Index, Sorting, Stretch, file_mark, read_index
 from mrsort.outputs.single import StreamOutput
@@ -53,8 +57,10 @@ def _encode(plan: KeyPlan, rows: Sequence[Sequence[bytes]]) -> tuple[list[bytes]
     text = b"".join(
         b",".join(b'"%b"' % row[at].replace(b'"', b'""') for at in columns) + b"\n" for row in rows
     )
-    encoded = RowEncoder(plan, columns, b",").encode(Table(text, Dialect(), Selection(columns, 0)))
-    return kernel.parts(encoded.records, kernel.PART_KEY), list(encoded.problems.values())
+    encoder, table = RowEncoder(plan, columns, b","), Table(text, Dialect(), Selection(columns, 0))
+    encoded = encoder.encode(table)
+    problems = list(encoder.problems(table, encoded).values())
+    return kernel.parts(encoded.records, kernel.PART_KEY), problems
 
 
 class _Query:
@@ -110,6 +116,23 @@ def _as_cell(value: Value) -> bytes:
     return str(value).encode(errors="surrogateescape")
 
 
+def _has_corrected_order(index: Index) -> bool:
+    """Whether it may hold dates that were misread, or not read, when format 1 was written."""
+    if index.format > 1:
+        return False
+    for at, (_, reading) in enumerate(index.sorting.fields):
+        codes = set(re.findall("%(.)", reading.date_format))
+        was_dropped = codes & set("aAuwUWVGZ") or ("p" in codes and "I" not in codes)
+        if reading.kind not in ("date", "unknown"):
+            continue
+        if reading.text_allowed or was_dropped:
+            return True
+        cells = (stretch.first[at] for stretch in index.stretches if stretch.first)
+        if any(re.search(rb"[a-zA-Z].* \d\d:", cell) for cell in cells):
+            return True  # an hour may have been taken for a year
+    return False
+
+
 class _SortedFolder:
     def __init__(self, path: str) -> None:
         self._path = path
@@ -120,10 +143,25 @@ class _SortedFolder:
                 f"{path}: cannot read its {INDEX} ({cause.strerror}); "
                 "give a directory that `mrsort sort -o DIR/` wrote"
             ) from None
+        self._is_in_order = not _has_corrected_order(self.index)
+        self._use_this_icu()
         sorting = self.index.sorting
         self.saving = Saving(sorting.encoding)
         self._dialect = Dialect(sorting.separators, sorting.line_end, sorting.quoting)
         self._check_unchanged()
+
+    def _use_this_icu(self) -> None:
+        fields = self.index.sorting.fields
+        for at, (key, reading) in enumerate(fields):
+            if key.locale and reading.icu_version != (version := icu_version()):
+                fields[at] = Field(key, reading._replace(icu_version=version))
+                self._is_in_order = False
+                warnings.warn(
+                    f"{self._path}: was sorted by ICU {quote(reading.icu_version)}, and this is "
+                    f"{quote(version)}, so all of it is read; sort it again for quick lookups",
+                    DataWarning,
+                    stacklevel=2,
+                )
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[str]:
@@ -171,7 +209,7 @@ class _SortedFolder:
         wanted = [
             stretch
             for stretch, first, last in zip(filled, firsts, lasts, strict=True)
-            if query.overlaps(first, last if stretch.last else None)
+            if not self._is_in_order or query.overlaps(first, last if stretch.last else None)
         ]
         runs = [wanted]
         if sorting.partial:

@@ -5,6 +5,7 @@ It stores raw cells and how they were read, so the key encoding stays free to ch
 
 import io
 import os
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgpack
@@ -19,7 +20,7 @@ from mrsort.outputs.fragments import Fragment
 from mrsort.record import JobRecord
 
 INDEX = "_index"
-FORMAT = 1
+FORMAT = 2
 CHECKSUM_SIZE = 10  # as msgpack `bin`
 
 
@@ -55,13 +56,17 @@ class Index(NamedTuple):
     sorting: Sorting
     stretches: list[Stretch]
     files: dict[str, list[int]]  # each one's size, and when its inode last changed
+    format: int
 
 
 class IndexedOutput(DirectoryOutput):
     """A landmark's label is the key cells of its first row and of its last."""
 
     def describe(self, sorting: Sorting) -> None:
+        """Begins the index, afresh if the run has started again."""
         self._checksum = xxh3_64()
+        with self.writing(), suppress(FileNotFoundError):
+            os.remove(os.path.join(self.draft, INDEX))
         fields = [[field.key._asdict(), field.reading._asdict()] for field in sorting.fields]
         self._add({"mrsort": "index", "format": FORMAT}, sorting._asdict() | {"fields": fields})
 
@@ -94,19 +99,26 @@ def file_mark(path: str) -> list[int]:
     return [status.st_size, status.st_ctime_ns]
 
 
+def _frozen(members: dict[str, Any]) -> dict[str, Any]:
+    items = dict(members).items()
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in items}
+
+
 def read_index(path: str) -> Index:
     with open(path, "rb") as file:
         data = file.read()
     body = data[:-CHECKSUM_SIZE]
     items = msgpack.Unpacker(io.BytesIO(body), unicode_errors="surrogateescape", max_buffer_size=0)
     try:
-        if (version := next(items)["format"]) != FORMAT:
+        if (version := next(items)["format"]) not in (1, FORMAT):
             raise Error(f"{path}: has format {version!r}, which is newer than this mrsort; upgrade")
         if data[-CHECKSUM_SIZE:] != msgpack.packb(xxh3_64_digest(body)):
             raise ValueError
         sorting, *stretches, files = items
-        sorting["fields"] = [Field(Key(**key), Reading(**how)) for key, how in sorting["fields"]]
-        index = Index(Sorting(**sorting), [Stretch(*each) for each in stretches], files)
+        sorting["fields"] = [
+            Field(Key(**_frozen(key)), Reading(**_frozen(how))) for key, how in sorting["fields"]
+        ]
+        index = Index(Sorting(**sorting), [Stretch(*each) for each in stretches], files, version)
         if any("/" in name or "\0" in name or name[0] == "." for name in files):
             raise ValueError
         if not all(0 <= each.offset <= files[each.file][0] - each.size for each in index.stretches):

@@ -9,6 +9,7 @@ from typing import Any
 
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters
 from mrsort.errors import DamagedSpillError, Error
+from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.sources import Inputs
 from mrsort.inputs.splits import cut_splits, restore_piece
 from mrsort.outputs.base import Output
@@ -29,7 +30,14 @@ from mrsort.shuffle.spill import Spill
 from mrsort.storage import Folder, Slot
 
 
-def execute(plan: Plan, inputs: Inputs, output: Output, options: RunOptions) -> JobRecord:
+def execute(
+    plan: Plan,
+    inputs: Inputs,
+    output: Output,
+    options: RunOptions,
+    inference: TypeInference | None = None,
+) -> JobRecord:
+    """`inference` is shown what the map tasks met, and may raise RereadError."""
     output.spare(inputs.paths)
     _refuse_to_replace(
         inputs, output, {"--stats": options.stats, "--rejects": inputs.options.rejects}
@@ -41,7 +49,7 @@ def execute(plan: Plan, inputs: Inputs, output: Output, options: RunOptions) -> 
         rejects = stack.enter_context(open_single(rejected) if rejected else Output())
         with ExitStack() as running:
             run = _Run(plan, inputs, output, options, running)
-            run.map_phase(rejects)
+            run.map_phase(rejects, inference)
             run.reduce_phase()
         record = run.record()
         # The rejected rows go first, since the output may replace the only other copy of them.
@@ -69,7 +77,7 @@ class _Run:
     ) -> None:
         self._plan, self._inputs, self._output, self._options = plan, inputs, output, options
         self._start = time.time()
-        self._warnings = inputs.findings.announce()
+        inputs.findings.announce()
         self._counters = Counters()
         self._partitions = [PartitionRecord(rows=0, bytes=0) for _ in range(plan.shuffle.parts)]
         self._spills: list[Spill] = []
@@ -85,7 +93,7 @@ class _Run:
         self._scratch = self._place.setup.scratch
         self._scheduler = Scheduler(self._place.executor, options.attempts, self._tick, self._done)
 
-    def map_phase(self, rejects: Output) -> None:
+    def map_phase(self, rejects: Output, inference: TypeInference | None) -> None:
         self._progress.begin("map", self._inputs.total_size())
         surveyor = partial(self._place.survey, self._scheduler)
         splits = cut_splits(self._inputs, self._place.split_size, self._scratch, surveyor)
@@ -100,15 +108,22 @@ class _Run:
             self._spills += result.spills
             self._samples += result.samples
             self._makers |= {spill.name: task for spill in result.spills}
+            if inference:
+                inference.observe(task.split.source, result.censuses)
             self._plan.mapped(result.note)
             self._deliver(result.rejects, rejects, staged=False)
             self._deliver(result.fragments, self._output, staged=task.staged)
         for source in self._inputs.sources:
             source.check_unchanged()
+        if inference:
+            inference.confirm(self._inputs.findings)
         self._plan.all_mapped(self._inputs.findings)
+        self._warn()
+
+    def _warn(self) -> None:
         if self._inputs.findings.topics:
             self._progress.clear()
-            self._warnings += self._inputs.findings.announce()
+            self._inputs.findings.announce()
 
     def reduce_phase(self) -> None:
         if not self._plan.shuffle.parts:
@@ -129,6 +144,7 @@ class _Run:
                     write_edge(self._scratch, edge, Slot(*task.shared_file, offset))
             else:
                 self._deliver(result.fragments, self._output, staged=task.staged)
+            self._plan.reduced(result.note)
             self._turn += 1
             reclaimer.free(result.spent)
         written = sum(spill.records for spill in self._spills)
@@ -137,6 +153,8 @@ class _Run:
                 f"{written:,} records were spilled and {read:,} read back; "
                 "check the disk under --temp-dir"
             )
+        self._plan.all_reduced(self._inputs.findings)
+        self._warn()
 
     def _reduce_tasks(self) -> Iterator[ReduceTask]:
         shuffle, each = self._plan.shuffle, 1
@@ -228,7 +246,7 @@ class _Run:
             counters=self._counters.groups,
             tasks=self._scheduler.records,
             partitions=self._partitions,
-            warnings=self._warnings,
+            warnings=self._inputs.findings.announced,
             start=self._start,
             end=time.time(),
             workers=self._place.workers,

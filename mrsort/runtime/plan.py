@@ -42,6 +42,7 @@ class Plan:
     # If a part is this many bytes and then the records' values, every range knows its offset.
     preamble_size: int | None = None
     whole_files = False  # no file is written by more than one task
+    checks_order = False  # a row that is out of order is an error
     # Users' code can crash, so a job forks even for small input, and commands even for one worker.
     runs: Literal["kernel", "python", "commands"] = "kernel"
 
@@ -49,8 +50,8 @@ class Plan:
         """Runs in a worker. What it returns goes to `mapped`."""
         raise NotImplementedError
 
-    def reduce(self, merged: Merged, scope: Scope) -> None:
-        """Runs in a worker."""
+    def reduce(self, merged: Merged, scope: Scope) -> Any:
+        """Runs in a worker. What it returns goes to `reduced`."""
         raise NotImplementedError
 
     def mapped(self, note: Any) -> None:
@@ -58,6 +59,12 @@ class Plan:
 
     def all_mapped(self, findings: Findings) -> None:
         """Runs in the main process before the warnings are given."""
+
+    def reduced(self, note: Any) -> None:
+        """Runs in the main process after each reduce task, in key order."""
+
+    def all_reduced(self, findings: Findings) -> None:
+        """Runs in the main process before the last warnings are given."""
 
     def prepare(self, scratch: Folder) -> None:
         """Runs in the main process before any task, unless the run is too small for a folder."""

@@ -12,6 +12,7 @@ from mrsort.errors import Error
 from mrsort.inputs.options import InputOptions
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.splits import Split
+from mrsort.keys.census import Census
 from mrsort.outputs.fragments import Edges, Fragment, Saving, TaskFiles, compression_of
 from mrsort.runtime.plan import Plan, Scope
 from mrsort.shuffle.budget import Budget
@@ -71,6 +72,7 @@ class MapResult(NamedTuple):
     spills: list[Spill]
     samples: list[Samples]
     findings: Findings
+    censuses: dict[int, Census]
     rejects: list[Fragment]
     note: Any
     details: dict[str, Any]
@@ -108,6 +110,7 @@ class MapTask(NamedTuple):
                 collector.spills,
                 collector.samples,
                 reader.findings,
+                reader.censuses,
                 rejects.finish(),
                 note,
                 scope.details | {"spills": len(collector.spills)},
@@ -125,6 +128,7 @@ class ReduceResult(NamedTuple):
     fragments: list[Fragment]
     edges: dict[int, Fragment]
     spent: dict[str, int]
+    note: Any
     details: dict[str, Any]
 
 
@@ -170,12 +174,12 @@ class ReduceTask(NamedTuple):
 
         blocks = counted()
         try:
-            setup.plan.reduce(merged, scope)
+            note = setup.plan.reduce(merged, scope)
             for _ in blocks:  # read to the end, so that the count can be checked
                 pass
             details = scope.details | {"merge_passes": merge.passes}
             fragments = scope.files.finish()
-            return ReduceResult(counters, fragments, edges.by_offset, share.spent, details)
+            return ReduceResult(counters, fragments, edges.by_offset, share.spent, note, details)
         finally:
             scope.files.abandon()
 

@@ -1,22 +1,29 @@
 /* The encodings of two cells, which a line end parts, must order as their values do. */
-#include "key.h"
-#include "target.h"
+#include "readers.h"
 
 static int sign(long double value) { return (value > 0) - (value < 0); }
 
-/* False if either cell is left to Python. */
-static bool compare_encoded(const Slice cells[2], FieldType type, unsigned flags, int *order) {
+static void encode(Buffer *key, Slice cell, const CellReader *reader) {
+    Scratch scratch = {0};
+    encode_cell(key, cell, reader, &scratch);
+    assert(!scratch_free(&scratch));
+}
+
+/* Numbers and the infinities are one kind. The others keep their places in both directions. */
+static uint8_t kind_of_tag(uint8_t tag) {
+    return (tag >= TAG_LOWEST && tag < TAG_DATE) || tag == TAG_HIGHEST ? TAG_ZERO : tag;
+}
+
+/* False unless both cells are values of one kind. */
+static bool compare_encoded(const Slice cells[2], const CellReader *reader, int *order) {
     Buffer keys[2] = {{0}};
-    bool both = encode_cell(&keys[0], cells[0], type, flags, '.') &&
-                encode_cell(&keys[1], cells[1], type, flags, '.');
-    if (both) {
-        Slice a = buffer_slice(&keys[0]), b = buffer_slice(&keys[1]);
-        *order = sign(slice_compare(a, b));
-        assert(!*order || shared_size(a, b, 0) < LESSER(a.size, b.size)); /* neither is a prefix */
-        both = !tag_is_missing(a.data[0]) && !tag_is_missing(b.data[0]);
-    }
+    encode(&keys[0], cells[0], reader), encode(&keys[1], cells[1], reader);
+    Slice a = buffer_slice(&keys[0]), b = buffer_slice(&keys[1]);
+    *order = sign(slice_compare(a, b));
+    assert(!*order || shared_size(a, b, 0) < LESSER(a.size, b.size)); /* neither is a prefix */
+    bool alike = !tag_is_missing(a.data[0]) && kind_of_tag(a.data[0]) == kind_of_tag(b.data[0]);
     buffer_free(&keys[0]), buffer_free(&keys[1]);
-    return both;
+    return alike;
 }
 
 static long double as_real(Slice cell) {
@@ -31,31 +38,53 @@ static long double as_real(Slice cell) {
 static void check_short_integer(Slice data, Slice cell, unsigned flags) {
     ShortInteger number;
     if (!parse_short_integer(&(Table){.data = data}, cell, &number)) return;
+    const CellReader reader = reader_of(AS_VALUE, flags, 0);
+    if (!takes_short_integers(&reader)) return;
     Buffer quick = {0}, general = {0};
     encode_short_integer(&quick, number, flags);
-    assert(encode_cell(&general, cell, AS_NUMBER, flags, '.'));
+    encode(&general, cell, &reader);
     assert(slice_equal(buffer_slice(&quick), buffer_slice(&general)));
     buffer_free(&quick), buffer_free(&general);
 }
 
+static void check_order(const Slice cells[2], CellReader reader) {
+    int up, down;
+    Number number;
+    if (!compare_encoded(cells, &reader, &up)) return;
+    if (reader.type == AS_BYTES && !reader.flags)
+        assert(up == sign(slice_compare(cells[0], cells[1])));
+    if (reader.type == AS_TEXT && !reader.flags)
+        assert(up == sign(slice_compare(trim(cells[0]), trim(cells[1]))));
+    if (reader.flags == READ_NUMBERS && reader.fates[KIND_NUMBER | FITS_POINT] == FATE_VALUE &&
+        parse_number(cells[0], &number) && parse_number(cells[1], &number)) {
+        int rounded = sign(as_real(cells[0]) - as_real(cells[1]));
+        assert(!rounded || rounded == up); /* rounding may tie two numbers, but never swaps them */
+    }
+    reader.flags |= DESCENDING;
+    assert(compare_encoded(cells, &reader, &down) && down == -up);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const unsigned values[] = {
+        UNTYPED, READ_NUMBERS, READ_DATES, READ_TIMES, READ_NUMBERS | READ_SIZES,
+        READ_NUMBERS | READ_LEADING, READ_NUMBERS | READ_SIZES | READ_LEADING,
+    };
     const uint8_t *middle = size ? memchr(data, '\n', size) : NULL;
     if (!middle) return 0;
     const Slice whole = {data, size};
-    const Slice cells[2] = {{data, (size_t)(middle - data)}, slice_from(whole, (size_t)(middle - data) + 1)};
-    for (FieldType type = AS_NUMBER; type <= AS_BYTES; type++) {
-        int up, down;
-        compare_encoded(cells, type, UNTYPED | ANY_TEXT | FOLD_CASE, &up);
-        if (!compare_encoded(cells, type, 0, &up)) continue;
-        assert(compare_encoded(cells, type, DESCENDING, &down) && down == -up);
-        if (type == AS_BYTES) assert(up == sign(slice_compare(cells[0], cells[1])));
-        if (type == AS_TEXT) assert(up == sign(slice_compare(trim(cells[0]), trim(cells[1]))));
-        if (type == AS_NUMBER) { /* rounding may tie two numbers, but never swaps them */
-            int rounded = sign(as_real(cells[0]) - as_real(cells[1]));
-            assert(!rounded || rounded == up);
-        }
+    const size_t first_size = (size_t)(middle - data);
+    const Slice cells[2] = {{data, first_size}, slice_from(whole, first_size + 1)};
+    for (size_t at = 0; at < sizeof values / sizeof *values; at++) {
+        check_order(cells, reader_of(AS_VALUE, values[at], (unsigned)(size % ORDER_COUNT)));
+        check_short_integer(whole, cells[0], values[at] | (size % 2 ? DESCENDING : 0));
     }
-    check_short_integer(whole, cells[0], 0);
-    check_short_integer(whole, cells[0], DESCENDING);
+    for (FieldType type = AS_TEXT; type <= AS_BYTES; type++) {
+        CellReader reader = reader_of(type, size % 2 ? FOLD_CASE : 0, 0);
+        assert(words_reserve(&reader.listed, type == AS_LISTED ? 2 : 0));
+        for (size_t at = 0; type == AS_LISTED && at < 2; at++)
+            words_add(&reader.listed, cells[at], 1 + at);
+        check_order(cells, reader);
+        free(reader.listed.slots);
+    }
     return 0;
 }

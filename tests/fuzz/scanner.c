@@ -1,7 +1,8 @@
 /* Every vector path against the portable one, and against a scan that goes byte by byte.
  * The first byte chooses the dialect. */
+#include "column.h"
+#include "readers.h"
 #include "rows.h"
-#include "target.h"
 
 static Survey survey_bytewise(Slice data, Dialect dialect, QuoteState state) {
     Survey survey = {.state = state};
@@ -20,19 +21,35 @@ static Survey survey_bytewise(Slice data, Dialect dialect, QuoteState state) {
     return survey;
 }
 
+static void convert_cells(const Column *column, const uint8_t *expected_classes) {
+    const size_t rows = column->table.rows;
+    const Converted out = {malloc(rows + 1), malloc(rows + 1), calloc(rows + 1, 8), calloc(rows + 1, 4)};
+    for (Conversion conversion = TO_INTEGER; conversion <= TO_MICROSECONDS; conversion++)
+        assert(convert_column(column, conversion, &out) && !memcmp(out.classes, expected_classes, rows));
+    Buffer spellings = {0};
+    assert(spell_column(column, &spellings) && spellings.size >= 2 * rows);
+    buffer_free(&spellings);
+    free(out.classes), free(out.outcomes), free(out.values), free(out.offsets);
+}
+
+/* A cell has one class, whether it is read for a key, a census or a job. */
 static void read_cells(const Table *table, unsigned choice) {
-    const KeyField fields[] = {{0, AS_NUMBER, UNTYPED | ANY_TEXT | SPELLED, '.'}, {2, AS_BYTES, 0, 0}};
+    const CellReader untyped = reader_of(AS_VALUE, UNTYPED, choice % ORDER_COUNT);
+    const CellReader bytes = reader_of(AS_BYTES, 0, 0);
+    KeyField fields[] = {{0, &untyped}, {2, &bytes}};
     const Stretch stretches[] = {{2, 3, 3, 3}, {0, 0, 0, 0}, {0, 1, 0, 0}};
     const Slice none = {(const uint8_t *)"", 0};
-    const RecordShape shape = {fields, 2, 1, none, stretches, 3, none, none, ';', choice & 31};
+    const RecordShape shape = {fields, 2, 1, 1, none, stretches, 3, none, none, ';', choice & 63};
+    uint8_t *keyed = calloc(2 * table->rows + 1, 1), *counted = malloc(table->rows + 1);
+    uint8_t sketches[2 * SKETCH_SIZE] = {0}, sketch[SKETCH_SIZE] = {0};
     Buffer records = {0};
-    Encoding encoding = {.records = &records, .seen = (KindsSeen[2]){{0}}};
-    encode_rows(table, &shape, &encoding);
-    buffer_free(&encoding.hard);
-    records.size = 0;
-    uint8_t *values = buffer_room(&records, 9 * table->rows);
-    read_numbers(table, 0, '.', choice & 1, values, values + 8 * table->rows);
-    buffer_free(&records);
+    encode_rows(table, &shape, &(Encoding){0, &records, keyed, sketches});
+    const Column column = {*table, 0, &untyped};
+    assert(classify_column(&column, counted, sketch));
+    if (!(shape.flags & BARE_LAST))
+        assert(!memcmp(keyed, counted, table->rows) && !memcmp(sketch, sketches, SKETCH_SIZE));
+    convert_cells(&column, counted);
+    buffer_free(&records), free(keyed), free(counted);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -4,7 +4,9 @@
 
 static const char *const PIECES[] = {
     "\"", "\"\"", ",", ",", "\n", "\r", "\t", " ", "-", ".", "e", "0", "1", "79", "NA", "\xc3\xa9",
-    "2024-02-29", "T12:30", "a prefix that many keys share",
+    "2024-02-29", "T12:30", "a prefix that many keys share", "\n", "/", ":", "12", "234", "$", "%", "(",
+    ")", "K", "\xe2\x82\xac", "\xc2\xa0", "\xcc\x81", "\xf0\x9f", "Mar", "Mon ", " PM", "+0100", "inf",
+    "3/2/", "2 Mar ", "[",
 };
 
 static size_t below(size_t limit) {
@@ -25,7 +27,7 @@ static Slice some_text(Buffer *text, size_t most_pieces) {
 int main(void) {
     Buffer text = {0}, block = {0};
     for (int round = 0; round < 20000; round++) {
-        Slice data = some_text(&text, round % 2 ? 200 : 6);
+        Slice data = some_text(&text, round % 2 ? 200 : 8);
         LLVMFuzzerTestOneInput(data.data, data.size);
         block.size = 0;
         for (size_t left = below(60); left--;) {

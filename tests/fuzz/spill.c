@@ -59,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t last, taken = 0;
     for (FoldKind kind = KEEP_FIRST; kind <= FOLD_MAX; kind++) fold_block(block, kind, &out, &last);
     keep_top(block, 2, &(Slice){data, 0}, &taken, &out);
+    keep_respelled(block, &out);
     const JoinRules rules = {true, {data, 1}, 100};
     for (JoinPlace place = {0}; place.group < size; out.size = 0) join_block(block, &rules, &place, &out);
     buffer_free(&out);

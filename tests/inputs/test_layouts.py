@@ -141,12 +141,14 @@ def test_what_cannot_be_read_safely_is_an_error_that_names_the_cause(sort, given
         (b"Tue Jan 02 10:00:00 +0000 2024", "date=FORMAT"),
         ("13 März 2024".encode(), "date=FORMAT"),
         (b"5-Jan", "date=FORMAT"),
-        (b"9:05", "date=FORMAT"),
-        (b"11:05 PM", "date=FORMAT"),
+        (b"11:05 PM EST", "date=FORMAT"),
         (b"$1.5M", "plain numbers"),
         (b"100.00 CR", "plain numbers"),
         (b"\xa3100", "--encoding"),
-        *((cell, None) for cell in (b"09:05", b"May", b"10.0.0.1", b"N123UA", b"12 High St")),
+        *(
+            (cell, None)
+            for cell in (b"9:05", b"11:05 PM", b"May", b"10.0.0.1", b"N123UA", b"12 High St")
+        ),
     ],
 )
 def test_dates_and_amounts_that_cannot_be_read_get_a_warning(sh, cell, remedy):

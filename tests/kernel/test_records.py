@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import sys
 import tracemalloc
 from functools import partial
@@ -9,7 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
+from mrsort.inputs.keyed import KeyPlan, RowEncoder
 from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.keys.cells import Field
+from mrsort.keys.characters import composed, page_of
+from mrsort.keys.grammar import Key
+from mrsort.keys.reading import Reading
 from mrsort.shuffle import combine
 from mrsort.shuffle.order import ByteOrder
 
@@ -80,12 +86,20 @@ def test_damaged_blocks_are_refused_or_read_within_their_bounds(found, at, junk,
 
 
 def test_calls_leak_neither_memory_nor_references():
-    data, text = b'1,"a""b"\n2,c\n' * 20, "key" * 9
+    data, text = b'1,"a""b"\n2,e\xcc\x81\n' * 20, "key" * 9
 
     def exercise():
         table = Table(data, Dialect(), Selection([0, 1], 2))
         block = kernel.frame([[text] * 40, list(range(40))], table.cells(1), 1)
-        table.texts(1), kernel.numbers(table.for_kernel, 0, 46, False), kernel.parts(block, 0)
+        table.texts(1), kernel.parts(block, 0), kernel.respelled(block)
+        listed, helpers = (data,), (page_of, composed)
+        reader = kernel.CellReader(
+            kernel.AS_LISTED, 0, bytes(256), b"", b"", listed, listed, helpers
+        )
+        column = table.column(0, Field(Key("k", "num"), Reading("number")).reader())
+        kernel.convert(column, kernel.TO_FLOAT), kernel.spellings(column), reader.classify(data)
+        kernel.histogram(kernel.classes(column)[0])
+        RowEncoder(KeyPlan([Field(Key("k", "text"))]), [1], b",").keys(table)
         kernel.fold(block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0), kernel.values(block)
         list(ByteOrder().merge([iter([block]), iter([block])], 20))
         with pytest.raises(TypeError):
@@ -96,6 +110,7 @@ def test_calls_leak_neither_memory_nor_references():
     tracemalloc.start()
     for _ in range(2000):
         exercise()
+    gc.collect()  # which empties Python's own lists of free tuples
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 200_000

@@ -55,7 +55,7 @@ def test_an_index_cannot_point_outside_its_folder(sh, sorted_folder):
 def test_a_newer_or_damaged_index_is_refused(sh, sorted_folder):
     index = sorted_folder / "_index"
     whole = index.read_bytes()
-    index.write_bytes(whole.replace(b"format\x01", b"format\x02", 1))
+    index.write_bytes(whole.replace(b"format\x02", b"format\x03", 1))
     assert "newer" in sh.error("mrsort lookup out 0")
     index.write_bytes(whole[:-30])
     assert "damaged" in sh.error("mrsort lookup out 0")
@@ -69,6 +69,10 @@ def test_a_newer_or_damaged_index_is_refused(sh, sorted_folder):
         ("-k a:desc", "a\n1\n2\n3\n4\n", "--from 2 --to 3", "a\n3\n2\n"),
         ("--secondary -k a,b", "a,b\nx,3\nx,1\ny,2\n,\n", "x --from 2", "a,b\nx,3\n"),
         ("-k b --count", "a,b\n1,x\n2,x\n", "x", "b,count\nx,2\n"),
+        ("-k t", "t\n10:00\n9:05\n8:00\n", "--from 9:00", "t\n9:05\n10:00\n"),
+        ("-k a:order=z/x/y", "a\nx\ny\nz\nw\n", "--from z --to x", "a\nz\nx\n"),
+        ("-k a --null -", "a,b\n-,1\nx,2\n,3\n", "''", "a,b\n-,1\n,3\n"),
+        ("--lines -n", "10 a\n9 b\n", "9", "9 b\n"),
         ("--lines", 'b\na,"\nb\n', "b", "b\nb\n"),
     ],
 )
@@ -78,7 +82,7 @@ def test_values_are_read_as_the_sort_read_its_cells(sh, options, given, query, e
 
 def test_inspect_shows_an_index(sh, sorted_folder):
     shown = sh("mrsort inspect out/_index")
-    assert "index, format 1: partial order, 2 files" in shown
+    assert "index, format 2: partial order, 2 files" in shown
     assert "key 'k'" in shown
 
 
@@ -90,3 +94,21 @@ def test_a_directory_of_format_1_still_opens(sh):
     )
     assert "Map input records" in sh(f"mrsort report {stored}")
     sh(f"cp -r {stored} old; mrsort sort -k a -o old/ --overwrite", "a\n1\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "expected"),
+    [
+        ("times", "9:59:59", "t,n\n9:59:59,2\n"),  # which it sorted as text
+        ("weekdays", "Mon", "d,n\nMon,2\n"),  # which all tied
+        ("no-year", "'Feb 1 22:00:00'", "t,n\nFeb 1 22:00:00,3\n"),  # whose hours were years
+    ],
+)
+def test_format_1_finds_its_rows_where_their_order_was_corrected_later(sh, name, query, expected):
+    assert sh(f"mrsort lookup $ROOT/tests/stored/format-1-{name} {query}") == expected
+
+
+def test_a_directory_of_format_2_still_opens(sh):
+    stored = ROOT / "tests" / "stored" / "format-2"
+    assert sh(f"mrsort lookup {stored} low --from 9:30") == "rank,at\nLow,10:00\n"
+    assert sh(f"mrsort lookup {stored} high ''") == "rank,at\nhigh,none\n"

@@ -1,21 +1,23 @@
 """`mrsort.join`: both sides go through one sort, which brings each key's rows together."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain, islice
 from typing import Literal, Unpack
 
 from mrsort.errors import Error, plural, quote
-from mrsort.inputs.keyed import KeyEvidence
+from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.layout import Want
-from mrsort.inputs.options import Path, input_options
+from mrsort.inputs.options import Path, as_paths, input_options
 from mrsort.inputs.sources import Inputs
-from mrsort.keys.grammar import Key, KeySpecs, parse_keys
+from mrsort.keys.grammar import Key, KeySpecs, listed, parse_keys
 from mrsort.operations.join.plan import KINDS, JoinPlan
-from mrsort.operations.keyed_files import KeyedFiles
+from mrsort.operations.keyed_files import KeyedFiles, with_listed_values
+from mrsort.operations.rereading import execute_keyed
 from mrsort.outputs.directory import DirectoryOutput
 from mrsort.outputs.single import open_single
 from mrsort.record import JobRecord
-from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 
 
@@ -36,23 +38,52 @@ def join(
         raise Error(f"--how is {quote(how)}; give one of {', '.join(KINDS)}")
     if path == "-" and reducers is not None:
         raise Error("--reducers writes a directory; name it with -o")
-    on_left = parse_keys(keys)
-    on_right = parse_keys(right_keys) or on_left
-    shared = _shared_keys(on_left, on_right)
+    paths, specs = (as_paths(left), as_paths(right)), (listed(keys), listed(right_keys))
+    # One such as `24h` may yet be a name, with no modifier, so those wait for the headers.
+    plain = [str(spec) for spec in chain(*specs)]
+    _shared_keys(*_parse_both(specs, plain, plain))
     with (
         Inputs(input_options(options)) as opened,
         DirectoryOutput(path, overwrite=running.overwrite)
         if path.endswith("/") or reducers is not None
         else open_single(path) as destination,
     ):
-        evidence, sides = KeyEvidence(shared, opened.options), (KeyedFiles(), KeyedFiles())
-        for files, paths, side_keys in zip(sides, (left, right), (on_left, on_right), strict=True):
-            columns = [key.column for key in side_keys]
-            for source, sample in files.read(opened, paths, Want(columns)):
-                files.choose_keys(columns)
-                evidence.add(source, sample, files.keys_in(source))
-        plan = JoinPlan(*sides, evidence.fields(opened.findings), KINDS[how], parts)
-        return execute(plan, opened, destination, running)
+        inference = TypeInference(opened, running.temp_dir, may_reread=True)
+        sides = (KeyedFiles(), KeyedFiles())
+        _read_first_rows(sides, opened, inference, paths, specs)
+        names = (", ".join(paths[0]), ", ".join(paths[1]))
+        make_plan = partial(JoinPlan, *sides, names=names, kind=KINDS[how], parts=parts)
+        return execute_keyed(make_plan, inference, opened, destination, running)
+
+
+def _read_first_rows(
+    sides: Sequence[KeyedFiles],
+    inputs: Inputs,
+    inference: TypeInference,
+    paths: Sequence[list[str]],
+    specs: Sequence[KeySpecs],
+) -> None:
+    """What a key such as `1h` means depends on both headers, so those are read first."""
+    wants = [Want([key.column for key in keys]) for keys in _parse_both(specs, None, None)]
+    files = [side.read(inputs, paths[at], wants[at]) for at, side in enumerate(sides)]
+    firsts = [list(islice(each, 1)) for each in files]
+    both = _parse_both(specs, *(side.layout.names for side in sides))
+    for key in with_listed_values(_shared_keys(*both), inputs.options):
+        inference.declare(key, inputs.options.date_format)
+    for side, keys, first, rest in zip(sides, both, firsts, files, strict=True):
+        if first:
+            side.choose_keys([key.column for key in keys], inputs.findings)
+        for source, sample in chain(first, rest):
+            inference.add(source, sample, dict(enumerate(side.keys_in(source))))
+
+
+def _parse_both(
+    specs: Sequence[KeySpecs], left_names: Sequence[str] | None, right_names: Sequence[str] | None
+) -> tuple[list[Key], list[Key]]:
+    if on_right := parse_keys(specs[1], names=right_names):
+        return parse_keys(specs[0], names=left_names), on_right
+    names = None if left_names is None else (*left_names, *(right_names or ()))
+    return parse_keys(specs[0], names=names), parse_keys(specs[0], names=names)
 
 
 def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort.counters import REDUCE_OUTPUT_RECORDS, Findings
-from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder, read_records, warn_of_mixed_keys
+from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder, read_records
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.sources import Source
 from mrsort.keys.cells import Field
+from mrsort.keys.census import Census
 from mrsort.operations.join.pairing import Pairing
+from mrsort.operations.join.surprises import NearMisses, warn_of_matching_markers
 from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.outputs.fragments import part_name
 from mrsort.runtime.plan import Merged, Plan, Scope
@@ -38,13 +40,25 @@ KINDS = {
     "anti": Kind(matches=False, left_alone=True, right_alone=False),
 }
 
+MapNote = tuple[int, dict[int, Census]]  # 0 for the left, and its keys' censuses
+
 
 class JoinPlan(Plan):
     name = "join"
 
     def __init__(
-        self, left: KeyedFiles, right: KeyedFiles, fields: Sequence[Field], kind: Kind, parts: int
+        self,
+        left: KeyedFiles,
+        right: KeyedFiles,
+        fields: Sequence[Field],
+        *,
+        names: tuple[str, str],
+        kind: Kind,
+        parts: int,
     ) -> None:
+        self._names, self._near_misses = names, NearMisses()
+        self._censuses: list[dict[int, Census]] = [{}, {}]  # of each side, by key
+        self._has_spellings = not all(field.key.type for field in fields)
         leading = left if left.places else right  # an empty file has no columns
         self.shuffle, self.encoding = Shuffle(parts, ranged=True, grouped=True), leading.encoding
         self._left, self._right, self._fields, self._kind = left, right, fields, kind
@@ -64,15 +78,17 @@ class JoinPlan(Plan):
         elif right.layout.header:
             self._header += right.header(self._alone)
 
-    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> None:
+    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> MapNote:
         encoders = self._encoders(reader.source)
         for _, blocks in read_records(reader, encoders, scope.budget.chunk, scope.number):
             for block in blocks:
                 collector.add(block)
+        return int(reader.source.number not in self._left.places), reader.censuses
 
     def _encoders(self, source: Source) -> list[RowEncoder]:
         def encoder(files: KeyedFiles, side: int, value: Projection, *, alone: bool) -> RowEncoder:
             count, flags = len(self._fields), 0 if alone else kernel.SKIP_MISSING
+            flags |= kernel.MEASURE_SPELLINGS if self._has_spellings else 0
             keys = KeyPlan(self._fields, count, count, flags, bytes([side]))
             return files.encoder(source, keys, value)
 
@@ -83,13 +99,28 @@ class JoinPlan(Plan):
             encoders.append(encoder(self._right, kernel.SIDE_RIGHT_ALONE, self._alone, alone=True))
         return encoders
 
-    def all_mapped(self, findings: Findings) -> None:
-        warn_of_mixed_keys(self._fields, findings)
+    def mapped(self, note: MapNote) -> None:
+        side, censuses = note
+        for at, census in censuses.items():
+            self._censuses[side].setdefault(at, Census()).merge(census)
 
-    def reduce(self, merged: Merged, scope: Scope) -> None:
+    def all_mapped(self, findings: Findings) -> None:
+        warn_of_matching_markers(self._fields, self._censuses, findings)
+
+    def reduce(self, merged: Merged, scope: Scope) -> list[bytes]:
         name = part_name(scope.number)
         scope.files.write(name, self._header * scope.begins_part)
         pairing = Pairing(scope, self._unmatched_end, write_matches=self._kind.matches)
-        for lines, count in pairing.lines(merged(ByteOrder())):
+        blocks, watch = merged(ByteOrder()), NearMisses()
+        if self._has_spellings:
+            blocks = watch.watching(blocks)
+        for lines, count in pairing.lines(blocks):
             scope.files.write(name, lines)
             scope.counters.add(REDUCE_OUTPUT_RECORDS, count)
+        return watch.report()
+
+    def reduced(self, note: list[bytes]) -> None:
+        self._near_misses.add(note)
+
+    def all_reduced(self, findings: Findings) -> None:
+        self._near_misses.warn(self._fields, self._names, findings)

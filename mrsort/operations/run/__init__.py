@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from typing import Any, Literal, Unpack
 
 from mrsort.errors import DataWarning, Error, quote
+from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.options import Path, input_options
 from mrsort.inputs.sources import Inputs
 from mrsort.operations.run.columns import read_first_rows
@@ -53,5 +54,7 @@ def run(
         redirect_stdout(sys.stderr),
     ):
         writing = LineWriting(format, destination.is_stream, lazy_output)
-        plan = JobPlan(maker, read_first_rows(maker.sample, opened, inputs), writing, parts)
-        return execute(plan, opened, destination, running)
+        inference = TypeInference(opened, running.temp_dir, may_reread=False)
+        columns = read_first_rows(maker.sample, opened, inference, inputs)
+        plan = JobPlan(maker, columns, writing, parts)
+        return execute(plan, opened, destination, running, inference)

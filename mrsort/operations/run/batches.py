@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mrsort.errors import Error, quote
-from mrsort.inputs.typed import Values
+from mrsort.inputs.values import Values
 from mrsort.job import Pair
 from mrsort.keys.values import Descending
 

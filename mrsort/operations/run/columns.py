@@ -1,20 +1,24 @@
 """Finds a job's columns in each input, and settles how each is read."""
 
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
 from types import NoneType, UnionType
 from typing import Any, get_args
 
+from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
 from mrsort.inputs.columns import find_columns
+from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.layout import Want
-from mrsort.inputs.options import InputOptions, Path
-from mrsort.inputs.sample import Sample
+from mrsort.inputs.options import Path
+from mrsort.inputs.sample import SAMPLE_ROWS, Sample
 from mrsort.inputs.sources import Inputs, Source
-from mrsort.inputs.typed import STATED_AS, TypedColumn
+from mrsort.inputs.typed import STATED_AS
+from mrsort.inputs.values import TypedColumn
 from mrsort.job import Column, Job
-from mrsort.keys.dates import read_formatted
-from mrsort.keys.reading import SPACES, Evidence
+from mrsort.keys.cells import Field
+from mrsort.keys.date_formats import is_date_format
+from mrsort.keys.grammar import Key
+from mrsort.keys.reading import Reading
 from mrsort.operations.run.mistakes import blaming_job, shown
 
 LINE = "line"
@@ -22,21 +26,46 @@ LINE = "line"
 Columns = dict[Any, TypedColumn]  # by the job's own name for each
 
 
-def read_first_rows(job: Job, inputs: Inputs, paths: Path | Iterable[Path]) -> dict[int, Columns]:
-    """Each source's columns, by its number."""
+def read_first_rows(
+    job: Job, inputs: Inputs, inference: TypeInference, paths: Path | Iterable[Path]
+) -> dict[int, Columns]:
+    """Each source's columns, by its number. A column has one reading in all the inputs that have
+    it, but that a date format holds only for those that it fits."""
     is_fixed = not job.lines and job.columns is not None and not callable(job.columns)
     names = [str(column.name) for column in _specs(job.columns).values()] if is_fixed else []
-    readings = _Readings(inputs.options)
+    as_text = Field(Key(""), Reading(nulls=() if job.lines else inputs.options.nulls))
+    numbers: dict[tuple[Any, str, str], int] = {}
     found: dict[int, Columns] = {}
     for source, sample in inputs.add(paths, Want(names, job.lines)):
         columns = found[source.number] = {}
         for own_name, (spec, position) in _locate(job, source).items():
             name = source.layout.names[position] if source.layout.header else str(own_name)
-            columns[own_name] = TypedColumn(name, position, spec.type, required=spec.required)
-            readings.add(source, sample, own_name, columns[own_name], spec.date_format)
-    for number, own_name, evidence in readings.users:
-        found[number][own_name] = found[number][own_name]._replace(reading=evidence.settle())
+            columns[own_name] = TypedColumn(name, position, spec.type, spec.required, as_text)
+            if not (stated := STATED_AS[spec.type]):
+                continue
+            formats = (inputs.options.date_format, spec.date_format) if stated == "date" else ()
+            date_format = _fitting_format(formats, sample, position)
+            if (identity := (own_name, stated, date_format)) not in numbers:
+                numbers[identity] = inference.declare(Key(name, stated), date_format)
+            columns[own_name] = columns[own_name]._replace(number=numbers[identity])
+        inference.add(source, sample, {each.number: each.position for each in columns.values()})
+    inference.guess()
+    for columns in found.values():
+        for own_name, column in columns.items():
+            if STATED_AS[column.type]:
+                columns[own_name] = column._replace(field=inference.fields[column.number])
     return found
+
+
+def _fitting_format(formats: Iterable[str], sample: Sample, position: int) -> str:
+    """The first that fits any of the first rows, or that none of them rules out."""
+    known = [each for each in formats if each and is_date_format(each)]
+    for each in known:
+        reader = Field(Key("", "date"), Reading(date_format=each)).reader()
+        classes, _ = kernel.classes(sample.scan([position], SAMPLE_ROWS).column(position, reader))
+        if kernel.KIND_FORMATTED in classes or max(classes, default=0) < kernel.KIND_WORD:
+            return each
+    return ""
 
 
 def _locate(job: Job, source: Source) -> dict[Any, tuple[Column, int]]:
@@ -75,32 +104,3 @@ def _specs(columns: Any) -> dict[Any, Column]:
             )
         specs[name] = spec._replace(type=kind, name=name if spec.name is None else spec.name)
     return specs
-
-
-class _Readings:
-    """One body of evidence for each column, from all the inputs that have it."""
-
-    def __init__(self, options: InputOptions) -> None:
-        self.users: list[tuple[int, Any, Evidence]] = []
-        self._options = options
-        self._evidence: dict[tuple[Any, str, str], Evidence] = {}
-
-    def add(
-        self, source: Source, sample: Sample, own_name: Any, column: TypedColumn, hint: str
-    ) -> None:
-        if not (stated := STATED_AS[column.type]):
-            return
-        cells = sample.column(column.position)
-        formats = (self._options.date_format, hint) if column.type in (date, datetime) else ()
-        fitting = (
-            each
-            for each in formats
-            if each and any(read_formatted(cell.strip(SPACES), each) for cell in cells)
-        )
-        date_format = next(fitting, "")
-        evidence = self._evidence.setdefault(
-            (own_name, stated, date_format),
-            Evidence(column.name, stated, self._options.decimal, date_format),
-        )
-        evidence.add(source.name, cells, sample.decimal_cells, sample.dialect.separator)
-        self.users.append((source.number, own_name, evidence))

@@ -13,7 +13,8 @@ from mrsort.counters import (
 )
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.table import Table
-from mrsort.inputs.typed import Values, read_columns
+from mrsort.inputs.typed import read_columns
+from mrsort.inputs.values import Values
 from mrsort.job import SUM, Job, Records, defines
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping

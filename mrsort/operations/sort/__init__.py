@@ -1,25 +1,26 @@
 """`mrsort.sort`: turns its options into a plan and an output."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Unpack
 
 from mrsort.errors import Error
-from mrsort.inputs.keyed import KeyEvidence
+from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.layout import Want
 from mrsort.inputs.options import Path, input_options
 from mrsort.inputs.sources import Inputs
 from mrsort.keys.cells import Field
 from mrsort.keys.grammar import Key, KeySpecs, listed, modified, parse_keys
-from mrsort.operations.keyed_files import KeyedFiles
+from mrsort.operations.keyed_files import KeyedFiles, with_listed_values
+from mrsort.operations.rereading import execute_keyed
 from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
 from mrsort.operations.sort.request import Request
 from mrsort.outputs.base import Output
 from mrsort.outputs.single import open_single
 from mrsort.record import JobRecord
-from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
+from mrsort.runtime.plan import Plan
 
 
 def sort(
@@ -39,6 +40,7 @@ def sort(
     check: bool = False,
     lines: bool = False,
     numeric: bool = False,
+    human_numeric: bool = False,
     reverse: bool = False,
     ignore_case: bool = False,
     reducers: int | None = None,
@@ -49,7 +51,8 @@ def sort(
     With no `output`, the rows go to standard output. `check` raises NotSortedError.
     """
     running, path = run_options(options), os.fspath(output or "-")
-    defaults = ["n"] * numeric + ["r"] * reverse + ["f"] * ignore_case
+    letters = {"n": numeric, "h": human_numeric, "r": reverse, "f": ignore_case}
+    defaults = [letter for letter, wanted in letters.items() if wanted]
     group_by = listed(group_by)
     groups, specs = parse_keys(group_by, defaults), group_by + listed(keys)
     given = parse_keys(specs, defaults)
@@ -72,12 +75,18 @@ def sort(
     ):
         files = KeyedFiles()
         want = Want([key.column for key in given], lines, keep_mark=lines and not given)
-        fields = _read_first_rows(files, opened, inputs, want, specs, defaults)
-        if check:
-            return execute(CheckPlan(request, files, fields), opened, destination, running)
-        plan = SortPlan(request, files, fields)
-        plan.describe_to(destination)
-        return execute(plan, opened, destination, running)
+        inference = TypeInference(opened, running.temp_dir, may_reread=True)
+        _read_first_rows(files, opened, inference, inputs, want, specs, defaults)
+
+        def make_plan(fields: Sequence[Field]) -> Plan:
+            fields = fields or [Field(key) for key in given]  # the input is empty
+            if check:
+                return CheckPlan(request, files, fields)
+            plan = SortPlan(request, files, fields)
+            plan.describe_to(destination)
+            return plan
+
+        return execute_keyed(make_plan, inference, opened, destination, running)
 
 
 def _open_output(path: str, request: Request, *, overwrite: bool) -> Output:
@@ -96,28 +105,27 @@ def _open_output(path: str, request: Request, *, overwrite: bool) -> Output:
 def _read_first_rows(
     files: KeyedFiles,
     inputs: Inputs,
+    inference: TypeInference,
     paths: Path | Iterable[Path],
     want: Want,
     specs: KeySpecs,
     defaults: list[str],
-) -> list[Field]:
-    evidence = None
+) -> None:
     for source, sample in files.read(inputs, paths, want):
-        if not evidence:
+        if not inference.fields:
             names = source.layout.names
-            keys = parse_keys(specs, defaults, names)
-            files.choose_keys([key.column for key in keys])
-            keys = keys or _every_column(names, defaults, lines=want.lines)
-            evidence = KeyEvidence(keys, inputs.options)
-        evidence.add(source, sample, files.keys_in(source))
-    if evidence:
-        return evidence.fields(inputs.findings)
-    return [Field(key) for key in parse_keys(specs, defaults)]
+            keys = with_listed_values(parse_keys(specs, defaults, names), inputs.options)
+            files.choose_keys([key.column for key in keys], inputs.findings)
+            if not keys and want.lines:
+                keys = [_whole_line(defaults, has_nulls=bool(inputs.options.nulls))]
+            for key in keys or [modified(name, defaults) for name in names]:
+                inference.declare(key, inputs.options.date_format)
+        inference.add(source, sample, dict(enumerate(files.keys_in(source))))
 
 
-def _every_column(names: Iterable[str], defaults: list[str], *, lines: bool) -> list[Key]:
-    if not lines:
-        return [modified(name, defaults) for name in names]
+def _whole_line(defaults: list[str], *, has_nulls: bool) -> Key:
+    """It is read as GNU sort reads it."""
     key = modified("line", defaults)
-    kind = "text" if key.nocase else "bytes" if key.descending else "line"
-    return [key._replace(type=key.type or kind)]
+    if key.type:
+        return key._replace(type=f"leading {key.type}")
+    return key._replace(type="bytes" if defaults or has_nulls else "line")

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Findings
 from mrsort.errors import DataError, NotSortedError
-from mrsort.inputs.keyed import Projection, read_records, warn_of_mixed_keys
+from mrsort.inputs.keyed import Projection, read_records
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.sources import Source
 from mrsort.inputs.table import Table
@@ -84,6 +83,7 @@ class OrderCheck:
 class CheckPlan(Plan):
     name = "sort -c"
     shuffle = Shuffle(parts=0)
+    checks_order = True
 
     def __init__(self, request: Request, files: KeyedFiles, fields: Sequence[Field]) -> None:
         self._files, self._strict = files, bool(request.keep)
@@ -101,6 +101,3 @@ class CheckPlan(Plan):
 
     def mapped(self, note: OrderWatch) -> None:
         self._check.add(note)
-
-    def all_mapped(self, findings: Findings) -> None:
-        warn_of_mixed_keys(self._keys.fields, findings)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import REDUCE_OUTPUT_RECORDS, Findings
-from mrsort.inputs.keyed import Projection, read_records, warn_of_mixed_keys
+from mrsort.counters import REDUCE_OUTPUT_RECORDS
+from mrsort.inputs.keyed import Projection, read_records
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.sources import Source
 from mrsort.keys.cells import Field
@@ -26,7 +26,7 @@ class SortPlan(Plan):
 
     def __init__(self, request: Request, files: KeyedFiles, fields: Sequence[Field]) -> None:
         self.shuffle, self.encoding = request.shuffle(), files.encoding
-        self.whole_files = request.split
+        self.whole_files, self.checks_order = request.split, request.merge
         self._request, self._files = request, files
         self._keys = request.key_plan(fields, quoting=files.layout.dialect.quoting)
         self._writer = RowWriter(request, files, fields)
@@ -75,9 +75,6 @@ class SortPlan(Plan):
     def mapped(self, note: OrderWatch | None) -> None:
         if note:
             self._check.add(note)
-
-    def all_mapped(self, findings: Findings) -> None:
-        warn_of_mixed_keys(self._keys.fields, findings)
 
     def reduce(self, merged: Merged, scope: Scope) -> None:
         rows = self._writer.write(self._shrink(merged(ByteOrder())), scope)

@@ -63,12 +63,12 @@ class KeyFields(NamedTuple):
         """As in Hadoop, a number ends at the first byte that is not part of one, and none is 0."""
         encoded = bytearray()
         for spec, part in zip(self.specs, self.parts(key), strict=True):
-            kernel_type = kernel.AS_BYTES
+            kind = kernel.KIND_WORD
             if "n" in spec.letters:
                 number = leading_number(part)
-                part, kernel_type = number[0] if number else b"0", kernel.AS_NUMBER
+                part, kind = number[0] if number else b"0", kernel.KIND_NUMBER
             flags = kernel.DESCENDING * ("r" in spec.letters)
-            encoded += kernel.encode_field(part, kernel_type, flags)
+            encoded += kernel.encode_field(part, kind, flags)
         return encoded
 
     def hash(self, key: bytes) -> int:

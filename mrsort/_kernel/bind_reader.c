@@ -1,0 +1,144 @@
+/* The Python type CellReader, and the functions that read a column with one. */
+#include "binding.h"
+#include "column.h"
+
+typedef struct {
+    PyObject_HEAD
+    CellReader reader;
+    PyObject *arguments; /* which the reader borrows from, and which cannot change */
+} ReaderObject;
+
+#define SELF ((ReaderObject *)object)
+
+static void reader_dealloc(PyObject *object) {
+    free(SELF->reader.nulls.slots);
+    free(SELF->reader.listed.slots);
+    Py_XDECREF(SELF->arguments);
+    free_instance(object);
+}
+
+int as_reader(PyObject *object, void *reader) {
+    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)reader_dealloc)
+        return refuse("not a CellReader") != NULL;
+    *(const CellReader **)reader = &SELF->reader;
+    return 1;
+}
+
+/* After an exception, every answer is empty, and the exception ends the kernel's call. */
+static void ask_python(void *functions, Question question, Slice text, Buffer *answer) {
+    if (PyErr_Occurred()) return;
+    PyObject *function = PyTuple_GetItem(functions, question);
+    PyObject *string = function ? PyUnicode_DecodeUTF8((const char *)text.data, COUNT(text.size), "surrogateescape") : NULL;
+    PyObject *result = string ? PyObject_CallFunctionObjArgs(function, string, NULL) : NULL;
+    Slice bytes;
+    if (result && as_slice(result, &bytes)) buffer_add_slice(answer, bytes);
+    Py_XDECREF(string);
+    Py_XDECREF(result);
+}
+
+static int as_words(PyObject *object, void *words) {
+    Py_ssize_t count = PyTuple_Size(object);
+    if (count < 0) return 0;
+    if (!words_reserve(words, (size_t)count)) return PyErr_NoMemory() != NULL;
+    for (Py_ssize_t at = 0; at < count; at++) {
+        Slice text;
+        if (!as_slice(PyTuple_GetItem(object, at), &text)) return 0;
+        words_add(words, text, (size_t)at + 1);
+    }
+    return 1;
+}
+
+static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
+    PyObject *object = PyType_GenericAlloc(type, 0);
+    if (!object) return NULL;
+    CellReader *reader = &SELF->reader;
+    Slice fates, steps;
+    SELF->arguments = Py_NewRef(args);
+    reader->helper.ask = ask_python;
+    if (!PyArg_ParseTuple(args, "IIO&O&O&O&O&O!", &reader->type, &reader->flags, SLICE(fates), SLICE(steps),
+                          SLICE(reader->format.names), as_words, &reader->nulls, as_words,
+                          &reader->listed, &PyTuple_Type, &reader->helper.context) ||
+        (fates.size != sizeof reader->fates && !refuse("not a fate for each class"))) {
+        Py_DECREF(object);
+        return NULL;
+    }
+    memcpy(reader->fates, fates.data, fates.size);
+    reader->format.steps = (const void *)steps.data;
+    reader->format.step_count = steps.size / sizeof(Step);
+    return object;
+}
+
+METHOD(classify) {
+    Slice cell;
+    Value value;
+    Scratch scratch = {0};
+    PARSE("O&", SLICE(cell));
+    read_value(&SELF->reader, cell, &value, &scratch);
+    return scratch_free(&scratch) ? PyErr_NoMemory() : PyLong_FromLong(value.cell_class);
+}
+
+static PyMethodDef methods[] = {ENTRY(classify), {0}};
+static PyType_Slot slots[] = {
+    {Py_tp_new, (void *)reader_new},
+    {Py_tp_dealloc, (void *)reader_dealloc},
+    {Py_tp_methods, methods},
+    {0},
+};
+PyType_Spec reader_spec = {"native.CellReader", sizeof(ReaderObject), 0, Py_TPFLAGS_DEFAULT, slots};
+
+static int as_column(PyObject *object, void *result) {
+    Column *column = result;
+    return PyArg_ParseTuple(object, "O&O&O&", as_table, &column->table, SIZE(column->mark), as_reader,
+                            &column->reader) &&
+           has_cell(&column->table, column->mark);
+}
+
+FUNCTION(classes) {
+    Column column;
+    PARSE("O&", as_column, &column);
+    Buffer classes = zeros(column.table.rows), sketch = zeros(SKETCH_SIZE);
+    if (!classes.failed && !sketch.failed) classes.failed = !classify_column(&column, classes.data, sketch.data);
+    return Py_BuildValue("NN", finish(&classes), finish(&sketch));
+}
+
+FUNCTION(histogram) {
+    Slice classes;
+    size_t counts[4][256] = {{0}}; /* several, so that a run of one class does not wait on itself */
+    PARSE("O&", SLICE(classes));
+    for (size_t at = 0; at < classes.size; at++) counts[at % 4][classes.data[at]]++;
+    PyObject *pairs = PyList_New(0);
+    for (int each = 0; pairs && each < 256; each++) {
+        size_t count = counts[0][each] + counts[1][each] + counts[2][each] + counts[3][each];
+        if (count) append(&pairs, Py_BuildValue("in", each, COUNT(count)));
+    }
+    return pairs;
+}
+
+FUNCTION(convert) {
+    Column column;
+    int conversion;
+    PARSE("O&i", as_column, &column, &conversion);
+    Py_ssize_t rows = COUNT(column.table.rows), sizes[] = {1, 1, 8, conversion == TO_MICROSECONDS ? 4 : 0};
+    PyObject *arrays[4];
+    void *data[4];
+    bool good = true;
+    for (size_t at = 0; at < 4; at++) {
+        arrays[at] = good ? PyByteArray_FromStringAndSize(NULL, sizes[at] * rows) : NULL;
+        if ((good = arrays[at])) data[at] = PyByteArray_AsString(arrays[at]);
+    }
+    if (good && !convert_column(&column, (Conversion)conversion, &(Converted){data[0], data[1], data[2], data[3]})) {
+        Py_CLEAR(arrays[0]);
+        PyErr_NoMemory();
+    }
+    return Py_BuildValue("NNNN", arrays[0], arrays[1], arrays[2], arrays[3]);
+}
+
+FUNCTION(spellings) {
+    Column column;
+    Buffer out = {0};
+    PARSE("O&", as_column, &column);
+    if (!spell_column(&column, &out)) out.failed = true;
+    return finish(&out);
+}
+
+PyMethodDef column_functions[] = {ENTRY(classes), ENTRY(histogram), ENTRY(convert), ENTRY(spellings), {0}};

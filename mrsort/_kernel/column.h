@@ -1,0 +1,34 @@
+/* Reads a column of a table: its cells' classes, or their values for a job. */
+#ifndef MRSORT_COLUMN_H
+#define MRSORT_COLUMN_H
+
+#include "reader.h"
+
+typedef struct {
+    Table table;
+    size_t mark;
+    const CellReader *reader;
+} Column;
+
+typedef enum { TO_INTEGER, TO_FLOAT, TO_MICROSECONDS } Conversion;
+
+/* Too large is for an integer past 64 bits, or with a fraction: its spelling will tell. */
+typedef enum { CELL_READ, CELL_MISSING, CELL_BAD, CELL_TOO_LARGE } CellOutcome;
+
+enum { NO_OFFSET = INT32_MIN };
+
+/* Each has an item for each row. */
+typedef struct {
+    uint8_t *classes, *outcomes;
+    int64_t *values;  /* or doubles. Microseconds are from 1970, on the cell's own clock */
+    int32_t *offsets; /* of that clock, in seconds. Only for TO_MICROSECONDS */
+} Converted;
+
+/* Each returns false if memory ran out. */
+bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch);
+bool convert_column(const Column *column, Conversion conversion, const Converted *out);
+
+/* Writes each number as digits and an exponent, and a line end. Any other cell is written as 0. */
+bool spell_column(const Column *column, Buffer *out);
+
+#endif

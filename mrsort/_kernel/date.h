@@ -1,0 +1,84 @@
+/* Dates and times: in the shapes that need no format, and by the steps of a format. */
+#ifndef MRSORT_DATE_H
+#define MRSORT_DATE_H
+
+#include "cell.h"
+
+enum { ORDER_DMY, ORDER_MDY, ORDER_YMD, ORDER_COUNT };
+enum { LEAP_YEAR = 1904 }; /* for a date that has none */
+
+typedef struct {
+    int32_t days[ORDER_COUNT]; /* under each order, or 0 where it is no date */
+    int64_t seconds;           /* from midnight, on the cell's own clock */
+    uint32_t nanoseconds;
+    int32_t offset; /* of that clock from UTC, in seconds */
+    uint64_t rest;  /* what a format read that does not bear on the instant */
+    unsigned fits;  /* a bit for each order that it reads under, or 0 if the order is no matter */
+    bool zoned, year_first, yearless;
+    bool unmistakable; /* no code or title is spelled so */
+} Moment;
+
+/* Counted from the day before 0000-03-01, so above 0; or 0 if there is no such day. */
+static inline int32_t day_number(int year, int month, int day) {
+    static const uint8_t month_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (year < 1 || month < 1 || month > 12 || day < 1) return 0;
+    if (day > month_days[month - 1] &&
+        !(month == 2 && day == 29 && year % 4 == 0 && (year % 100 || year % 400 == 0)))
+        return 0;
+    /* Counting from March puts the leap day at the end of the year. */
+    unsigned years = (unsigned)(year - (month < 3)), months = (unsigned)(month + 9) % 12;
+    return (int32_t)(365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5) + day;
+}
+
+static inline void set_day(Moment *moment, int32_t day) {
+    for (int order = 0; order < ORDER_COUNT; order++) moment->days[order] = day;
+}
+
+static inline int full_year(int two_digits) { return two_digits + (two_digits < 69 ? 2000 : 1900); }
+
+/* Digits past the ninth are dropped. */
+static inline uint32_t as_nanoseconds(Slice digits) {
+    digits.size = LESSER(digits.size, 9);
+    uint32_t nanoseconds = (uint32_t)append_digits(0, digits);
+    for (size_t place = digits.size; place < 9; place++) nanoseconds *= 10;
+    return nanoseconds;
+}
+
+/* `stated` admits 20240302 and 2024-03, which might as well be numbers or codes. */
+bool parse_date(Slice text, bool stated, Moment *moment);
+
+/* A clock time or a duration. Its days are 0. */
+bool parse_time(Slice text, Moment *moment);
+
+/* A format is a list of steps, which keys/date_formats.py makes. */
+typedef enum {
+    STEP_BYTE,       /* `low`, in either case */
+    STEP_SPACES,
+    STEP_NUMBER,     /* from `low` to `high` */
+    STEP_SHORT_YEAR,
+    STEP_NAME,       /* one of those from `low` to `high` in the format's names */
+    STEP_FRACTION,
+    STEP_OFFSET,
+    STEP_DEFAULT,    /* reads nothing, and sets the part to `low` */
+} StepKind;
+
+typedef enum {
+    DATE_YEAR, DATE_MONTH, DATE_DAY, DATE_YEAR_DAY,
+    DATE_MONDAY_WEEK, DATE_SUNDAY_WEEK, DATE_ISO_WEEK, DATE_WEEKDAY, /* Monday is 0 */
+    DATE_HOUR, DATE_AFTERNOON, DATE_MINUTE, DATE_SECOND,
+    DATE_REST, /* only tells cells apart, and has `count` values */
+} DatePart;
+
+typedef struct {
+    uint16_t kind, part, min_digits, max_digits, low, high, count;
+} Step;
+
+typedef struct {
+    const Step *steps;
+    size_t step_count;
+    Slice names; /* for each: its value, its size, and its bytes in lower case */
+} DateFormat;
+
+bool parse_formatted(Slice text, const DateFormat *format, Moment *moment);
+
+#endif

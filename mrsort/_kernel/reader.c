@@ -1,0 +1,103 @@
+#include "reader.h"
+
+static inline bool has_digit(Slice text) {
+    for (size_t at = 0; at < text.size; at += 8) {
+        uint64_t word = first_word(slice_from(text, at)) ^ 0x3030303030303030;
+        if (~((word & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676) & ~word & 0x8080808080808080) return true;
+    }
+    return false;
+}
+
+static inline bool is_word(Slice text, const char *word) { return take_word(&text, word) && !text.size; }
+
+static uint8_t classify_word(Slice text, Value *value) {
+    static const char markers[][4] = {"NA", "N/A", "NULL", "NAN", "\\N"};
+    uint8_t initial = lower_case(text.data[0]);
+    if (text.size <= 4 && (initial == 'n' || initial == '\\') && text.data[text.size - 1]) {
+        uint32_t word = (uint32_t)first_word(text), capitals = word & ~(word >> 1 & 0x20202020);
+        int marker = find_name(markers, sizeof markers / 4, capitals);
+        if (marker) return (uint8_t)(KIND_MARKER | marker | (word == capitals ? 0 : WEAK));
+    }
+    value->amount.number.negative = take_minus(&text);
+    return is_word(text, "inf") || is_word(text, "infinity") ? KIND_INFINITY : KIND_WORD;
+}
+
+static inline uint8_t amount_class(const Amount *amount) {
+    bool continental = amount->lone_mark == ',' || (amount->lone_mark && amount->euro);
+    unsigned kind = amount->plain ? KIND_NUMBER : amount->unmistakable ? KIND_AMOUNT : KIND_AMOUNT | WEAK;
+    return (uint8_t)(kind | amount->fits | (continental ? CONTINENTAL : 0));
+}
+
+/* `uniq -c` writes `   4 200` for a count and a number, and `du` writes `4 m` for a size and a name.
+ * So a line with a space in it is not one number if it is indented, and is the only kind that is
+ * WEAK. A unit is one to GNU sort, or ends in B. */
+static uint8_t classify_line(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
+    Slice text = value->text;
+    Amount leading, *amount = &value->amount;
+    bool begins = parse_leading_number(text, &leading), sizes = reader->flags & READ_SIZES;
+    if ((sizes ? parse_size : parse_amount)(text, amount, &scratch->first)) {
+        uint8_t last = text.data[text.size - 1];
+        bool has_space = slice_holds(text, ' ') || slice_holds(text, '\t');
+        bool named = sizes && is_letter(last) && lower_case(last) != 'b' &&
+                     (has_space || (last != 'k' && last == lower_case(last)));
+        bool parted = begins && has_space;
+        if (!named && !(parted && cell.data != text.data))
+            return amount_class(amount) & (parted ? 0xff : (uint8_t)~WEAK);
+    }
+    *amount = leading;
+    return begins ? KIND_LEADING : KIND_WORD;
+}
+
+static inline uint8_t date_class(const Moment *moment) {
+    unsigned kind = moment->yearless ? KIND_YEARLESS : moment->year_first ? KIND_YEAR_FIRST : KIND_DATE;
+    return (uint8_t)(kind | moment->fits | (moment->unmistakable ? 0 : WEAK));
+}
+
+ALWAYS_INLINE uint8_t classify(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
+    Slice text = value->text;
+    unsigned flags = reader->flags;
+    if (!is_digit(text.data[0]) && !has_digit(text)) return classify_word(text, value);
+    if (flags & READ_LEADING) return classify_line(reader, cell, value, scratch);
+    if (flags & READ_SIZES ? parse_size(text, &value->amount, &scratch->first)
+                           : flags & READ_NUMBERS && parse_amount(text, &value->amount, &scratch->first))
+        return amount_class(&value->amount);
+    if (flags & READ_DATES && parse_date(text, !is_untyped(reader), &value->moment))
+        return date_class(&value->moment);
+    if (flags & READ_TIMES && parse_time(text, &value->moment))
+        return value->moment.unmistakable ? KIND_TIME : KIND_TIME | WEAK;
+    return KIND_WORD | WEAK;
+}
+
+void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
+    Slice text = value->text = trim(cell);
+    Amount also;
+    if (!text.size || words_find(&reader->nulls, text)) value->cell_class = KIND_MISSING;
+    else if (!reader->format.step_count || !parse_formatted(text, &reader->format, &value->moment))
+        value->cell_class = classify(reader, cell, value, scratch);
+    else if (reader->flags & READ_NUMBERS && parse_amount(text, &also, &scratch->first))
+        value->cell_class = KIND_FORMATTED | WEAK;
+    else value->cell_class = KIND_FORMATTED;
+    value->fate = reader->fates[value->cell_class];
+    if (value->fate == FATE_TEXT && reader->flags & READ_LEADING) {
+        value->fate = parse_leading_number(text, &value->amount) ? FATE_VALUE : FATE_BAD;
+        if (value->fate == FATE_BAD) value->cell_class = KIND_WORD;
+    }
+    value->kind = value->cell_class & KIND_MASK;
+    if (value->fate == FATE_UNFORMATTED) {
+        uint8_t otherwise = text.size ? classify(reader, cell, value, scratch) : KIND_MISSING;
+        value->kind = otherwise & KIND_MASK;
+        value->fate = reader->fates[otherwise] < FATE_TEXT ? reader->fates[otherwise] : FATE_TEXT;
+    }
+    if (value->fate >= FATE_TEXT) return;
+    if (value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT)
+        choose_mark(&value->amount, value->fate == FATE_VALUE ? '.' : ',');
+    else if (value->kind > KIND_TIME) value->moment.days[0] = value->moment.days[value->fate];
+}
+
+bool scratch_free(Scratch *scratch) {
+    bool failed = scratch->cell.failed || scratch->first.failed || scratch->second.failed;
+    buffer_free(&scratch->cell);
+    buffer_free(&scratch->first);
+    buffer_free(&scratch->second);
+    return failed;
+}

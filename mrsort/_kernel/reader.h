@@ -1,0 +1,116 @@
+/* Reads the cells of one column.
+ *
+ * A cell's class says what it could be, whatever its column is: a word, or a date that has its day
+ * first. Python counts the classes to infer how the column is spelled, and gives each class a fate:
+ * to be read as a value under some convention, to be text, or to make its row bad. */
+#ifndef MRSORT_READER_H
+#define MRSORT_READER_H
+
+#include "date.h"
+#include "number.h"
+#include "text.h"
+#include "words.h"
+
+/* A class is a kind, perhaps WEAK, and the conventions that the cell fits, in its low three bits. */
+enum {
+    KIND_MISSING = 0x00,
+    KIND_MARKER = 0x10, /* NA, N/A, NULL, NaN or \N. The low bits say which, and if in capitals */
+    KIND_WORD = 0x20,   /* none of the others. It is WEAK if it has a digit */
+    KIND_INFINITY = 0x30,
+    KIND_NUMBER = 0x40, /* a plain one */
+    KIND_AMOUNT = 0x50,
+    KIND_LEADING = 0x60, /* a line that begins with a number */
+    KIND_TIME = 0x70,
+    KIND_DATE = 0x80,
+    KIND_YEAR_FIRST = 0x90,
+    KIND_YEARLESS = 0xa0,
+    KIND_FORMATTED = 0xb0, /* It is WEAK if it is a number too */
+    KIND_MASK = 0xf0,
+    WEAK = 0x08,      /* it may as well be a code, such as 10.100.200.123 */
+    CONTINENTAL = 0x04, /* a number that fits both marks has a comma or a euro sign */
+};
+
+enum {
+    FATE_VALUE, /* plus the convention's number */
+    FATE_TEXT = FATE_VALUE + ORDER_COUNT,
+    FATE_MISSING,
+    FATE_BAD,
+    FATE_UNFORMATTED, /* it is read again, without the format */
+};
+
+typedef enum {
+    AS_VALUE, /* by its class */
+    AS_TEXT,
+    AS_NATURAL,
+    AS_LISTED,
+    AS_COLLATED,
+    AS_BYTES,
+    AS_WHOLE_KEY, /* the cell, untouched and unterminated, so only for a key of one field */
+} FieldType;
+
+enum {
+    DESCENDING = 1,
+    MISSING_FIRST = 2,
+    FOLD_CASE = 4,
+    TAILORED_CASE = 8, /* Python folds every text */
+    READ_NUMBERS = 0x10,
+    READ_SIZES = 0x20,
+    READ_DATES = 0x40,
+    READ_TIMES = 0x80,
+    READ_LEADING = 0x100, /* as GNU sort does, a line that is not one number goes by its start */
+};
+
+typedef struct {
+    FieldType type;
+    unsigned flags;
+    uint8_t fates[256];
+    DateFormat format;
+    Words nulls, listed;
+    Helper helper;
+} CellReader;
+
+/* Buffers that one call reads its cells with. */
+typedef struct {
+    Buffer cell, first, second;
+} Scratch;
+
+typedef struct {
+    Slice text; /* trimmed */
+    uint8_t cell_class;
+    uint8_t kind, fate; /* as it was read in the end */
+    union {
+        Amount amount; /* up to KIND_LEADING */
+        Moment moment; /* whose first `days` is the chosen one */
+    };
+} Value;
+
+/* For AS_VALUE. */
+void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scratch);
+
+static inline bool is_untyped(const CellReader *reader) {
+    return reader->flags & READ_NUMBERS && reader->flags & READ_DATES;
+}
+
+/* GNU sort compares sizes by their units first. */
+static inline bool goes_by_unit(unsigned flags) { return flags & READ_SIZES && flags & READ_LEADING; }
+
+/* Whether a cell of a few digits is the plain integer that it seems. */
+static inline bool takes_short_integers(const CellReader *reader) {
+    return reader->type == AS_VALUE && reader->fates[KIND_NUMBER] == FATE_VALUE &&
+           reader->flags & READ_NUMBERS && !goes_by_unit(reader->flags) && !reader->format.step_count;
+}
+
+/* A sketch shows how many distinct words, numbers, times and dates there are. Each has a quarter
+ * of it, in which a cell sets the bit that its hash picks. */
+enum { SKETCH_SIZE = 512 };
+
+static inline void sketch_add(uint8_t *sketch, uint8_t cell_class, uint64_t hash) {
+    unsigned kind = cell_class & KIND_MASK, bit = (unsigned)(hash >> 54);
+    unsigned quarter = (unsigned)((kind >= KIND_NUMBER) + (kind >= KIND_TIME) + (kind >= KIND_DATE));
+    if (quarter || kind == KIND_WORD) sketch[quarter * (SKETCH_SIZE / 4) + bit / 8] |= (uint8_t)(1 << bit % 8);
+}
+
+/* Frees the buffers, and says whether any has failed. */
+bool scratch_free(Scratch *scratch);
+
+#endif

@@ -1,0 +1,112 @@
+/* Nearly all text is in NFC already, and folds one character at a time. A table says so for each
+ * character, and Python fills a page of it when one is first met. Python takes the other texts. */
+#include "text.h"
+
+enum { PAGE_LENGTH = 256, PAGE_COUNT = 0x110000 / PAGE_LENGTH };
+
+static const Character *pages[PAGE_COUNT];
+
+bool is_ascii(Slice text) {
+    uint64_t bits = first_word(text);
+    for (size_t at = 8; at < text.size; at += 8) bits |= get_word(text.data + LESSER(at, text.size - 8));
+    return !(bits & 0x8080808080808080);
+}
+
+/* The size of the character that is not ASCII at the start, or 0 if that is not valid UTF-8. */
+static inline size_t decode(Slice text, uint32_t *point) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    size_t size = text.data[0] < 0xe0 ? 2 : text.data[0] < 0xf0 ? 3 : 4;
+    if (text.data[0] < 0xc2 || text.data[0] > 0xf4 || text.size < size) return 0;
+    *point = text.data[0] & (0x7fu >> size);
+    for (size_t at = 1; at < size; at++) {
+        if (text.data[at] >> 6 != 2) return 0;
+        *point = *point << 6 | (text.data[at] & 0x3f);
+    }
+    return *point < least[size] || *point > 0x10ffff || *point >> 11 == 0xd800 >> 11 ? 0 : size;
+}
+
+static bool load_page(uint32_t point, Slice character, const Helper *helper) {
+    Buffer page = {0};
+    helper->ask(helper->context, ASK_CHARACTERS, character, &page);
+    /* Another thread may have loaded it while Python ran. */
+    if (page.size == PAGE_LENGTH * sizeof(Character) && !pages[point / PAGE_LENGTH])
+        pages[point / PAGE_LENGTH] = (const Character *)page.data;
+    else buffer_free(&page);
+    return pages[point / PAGE_LENGTH];
+}
+
+/* Unicode's quick check. With `folded`, it also writes the folded text. False leaves it to Python. */
+ALWAYS_INLINE bool is_stable(Slice text, const Helper *helper, Buffer *folded) {
+    uint8_t *out = folded ? buffer_room(folded, 3 * text.size + 8) : NULL;
+    if (folded && !out) return false;
+    for (unsigned before = 0; text.size;) { /* the combining class of the character before */
+        uint32_t point;
+        size_t size = text.data[0] < 0x80 ? 0 : decode(text, &point);
+        if (!size) {
+            if (folded) *out++ = lower_case(text.data[0]);
+            text = slice_from(text, 1);
+            before = 0;
+            continue;
+        }
+        if (!pages[point / PAGE_LENGTH] && !load_page(point, (Slice){text.data, size}, helper)) return false;
+        const Character *character = &pages[point / PAGE_LENGTH][point % PAGE_LENGTH];
+        if (character->combining == UNSTABLE || (character->combining && character->combining < before))
+            return false;
+        before = character->combining;
+        if (folded && character->size) {
+            if (character->size > sizeof character->folded) return false;
+            memcpy(out, character->folded, sizeof character->folded);
+            out += character->size;
+            before = UNSTABLE; /* it may end in a mark, which another could have to go before */
+        } else if (folded) {
+            for (size_t at = 0; at < size; at++) *out++ = text.data[at];
+        }
+        text = slice_from(text, size);
+    }
+    if (folded) folded->size = (size_t)(out - folded->data);
+    return true;
+}
+
+Slice normal_form(Slice text, bool fold, const Helper *helper, Buffer *spare) {
+    if (!fold && (is_ascii(text) || is_stable(text, helper, NULL))) return text;
+    spare->size = 0;
+    if (!fold || !is_stable(text, helper, spare)) helper->ask(helper->context, ASK_NORMAL_FORM, text, spare);
+    return buffer_slice(spare);
+}
+
+/* The length is a digit, so a run keeps its order among other characters. From 9 on, it is a 9,
+ * the number of bytes that the length takes, and those. */
+Slice natural_form(Slice text, Buffer *spare) {
+    spare->size = 0;
+    uint8_t *out = buffer_room(spare, 2 * text.size + 24);
+    if (!out) return buffer_slice(spare);
+    while (text.size) {
+        if (!is_digit(text.data[0])) {
+            *out++ = text.data[0];
+            text = slice_from(text, 1);
+            continue;
+        }
+        while (take_byte(&text, '0')) continue;
+        Slice digits = take_digits(&text);
+        *out++ = (uint8_t)('0' + LESSER(digits.size, 9));
+        if (digits.size >= 9) {
+            size_t size = 1;
+            while (digits.size >> 8 * size) size++;
+            *out++ = (uint8_t)size;
+            out = put_big_endian(out, digits.size, (int)size);
+        }
+        for (size_t at = 0; at < digits.size; at++) *out++ = digits.data[at];
+    }
+    spare->size = (size_t)(out - spare->data);
+    return buffer_slice(spare);
+}
+
+Slice upper_case_form(Slice text, Buffer *spare) {
+    spare->size = 0;
+    uint8_t *out = buffer_room(spare, text.size);
+    if (!out) return buffer_slice(spare);
+    for (size_t at = 0; at < text.size; at++)
+        out[at] = (uint8_t)(text.data[at] - 'a') < 26 ? text.data[at] ^ 0x20 : text.data[at];
+    spare->size = text.size;
+    return buffer_slice(spare);
+}

@@ -1,0 +1,92 @@
+"""Holds the start of a pipe, so that it can be read ahead of the run, and read again."""
+
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
+
+from mrsort.inputs.opening import InputStream
+from mrsort.sizes import MB
+from mrsort.storage import SCRATCH_REMEDY, write_error
+
+MAX_HELD = 64 * MB
+
+
+class NotHeldError(Exception):
+    """The rest of a pipe is out of reach for reading ahead."""
+
+
+class HeldPipe:
+    """Reads as the stream does. Once that passes MAX_HELD, what was held is let go."""
+
+    def __init__(self, stream: InputStream, folder: str, *, is_small: bool) -> None:
+        self.is_whole = True
+        self._stream, self._folder = stream, folder
+        self._size = self._offset = 0
+        self._file: IO[bytes] = io.BytesIO()
+        if not is_small:
+            from tempfile import SpooledTemporaryFile
+
+            self._file = SpooledTemporaryFile(MB, dir=folder)  # noqa: SIM115
+
+    def read(self, size: int) -> bytes:
+        if self._offset < self._size:
+            data = self._held(self._offset, size)
+        elif (data := self._stream.read(size)) and self.is_whole:
+            try:
+                self._hold(data)
+            except (NotHeldError, OSError):  # the run needs no copy, so it goes on without one
+                self._let_go()
+        self._offset += len(data)
+        return data
+
+    def peek(self, size: int) -> bytes:
+        held = self._held(self._offset, size) if self._offset < self._size else b""
+        return held + self._stream.peek(size - len(held)) if len(held) < size else held
+
+    def chunks_ahead(self, size: int) -> Iterator[bytes]:
+        """From the start, and without moving on. Raises NotHeldError at the limit."""
+        if not self.is_whole:
+            raise NotHeldError
+        offset = 0
+        while offset < self._size or self._hold_more(size):
+            chunk = self._held(offset, size)
+            offset += len(chunk)
+            yield chunk
+
+    def rewind(self) -> None:
+        self._offset = 0
+
+    def _held(self, offset: int, size: int) -> bytes:
+        self._file.seek(offset)
+        return self._file.read(size)
+
+    def _hold_more(self, size: int) -> bool:
+        if not self._stream.peek(1):
+            return False
+        if self._size >= MAX_HELD:
+            raise NotHeldError
+        try:
+            self._hold(self._stream.read(size))
+        except OSError as cause:
+            raise write_error(self._folder, cause, SCRATCH_REMEDY) from None
+        return True
+
+    def _hold(self, data: bytes) -> None:
+        if self._size >= MAX_HELD:
+            raise NotHeldError
+        self._file.seek(self._size)
+        self._file.write(data)
+        self._file.flush()
+        self._size += len(data)
+
+    def _let_go(self) -> None:
+        self.is_whole, self._size = False, 0
+        # Forked workers have the file open too, so closing it would not free its space.
+        with suppress(OSError), self._file:
+            self._file.truncate(0)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._file.close()
+        self._stream.close()

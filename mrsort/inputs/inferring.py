@@ -1,0 +1,257 @@
+"""Infers how each typed column is read, so that the order of the rows plays no part.
+
+The reading that holds is the one that a census of the whole column gives. Taking that first would
+cost a pass over the input. So the first rows give a guess, and rows after them are read ahead only
+while they leave a doubt. The map tasks then take the census as they go. If it gives any cell that
+they met another fate than the guess did, the run starts again.
+
+A job's code is not run twice, and a pipe cannot be read again once it has passed what is held of
+it. There the guess stands, and a cell that contradicts it is a bad row.
+"""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import islice
+
+from mrsort._kernel import native as kernel
+from mrsort.counters import Findings
+from mrsort.errors import Error
+from mrsort.inputs.holding import MAX_HELD
+from mrsort.inputs.lookahead import Lookahead, TableMark, take_census
+from mrsort.inputs.sample import SAMPLE_ROWS, Sample
+from mrsort.inputs.sources import Inputs, Source
+from mrsort.inputs.table import Table
+from mrsort.keys.cautions import cautions, unread_words
+from mrsort.keys.cells import Field
+from mrsort.keys.census import Census
+from mrsort.keys.grammar import Key
+from mrsort.keys.inference import Doubt, Origin, Verdict, infer, is_inferred, stated_field
+from mrsort.keys.reading import SPACES, family_of, fits, kind_of
+from mrsort.sizes import show_size
+
+WORD_WITH_DIGITS = kernel.KIND_WORD | kernel.WEAK
+MAX_WORDS_LOOKED_AT = 20
+
+Censuses = dict[int, Census]  # of one column, by source
+
+
+class RereadError(Exception):
+    """The readings have been corrected, and the run must start again."""
+
+
+class _Column:
+    def __init__(self, stated: Field) -> None:
+        self.stated = stated
+        self.positions: dict[int, int] = {}  # by source
+        self.ahead: Censuses = {}  # of the first rows, and of those that were read ahead
+        self.mapped: Censuses = {}
+        self.short_dates: list[str] = []
+        self.unread: tuple[str, str] | None = None
+        self.warning: tuple[str, str] | None = None
+
+
+class TypeInference:
+    """Declare the columns, add each source, and guess. The engine then observes and confirms."""
+
+    def __init__(self, inputs: Inputs, temp_dir: str, *, may_reread: bool) -> None:
+        self.fields: list[Field] = []
+        self._inputs, self._temp_dir, self._may_reread = inputs, temp_dir, may_reread
+        self._columns: dict[int, _Column] = {}
+        self._lookahead = Lookahead(inputs, temp_dir)
+        self._table_mark = TableMark(self._lookahead, inputs)
+        self._has_read_all = False
+
+    def declare(self, key: Key, date_format: str) -> int:
+        """Returns its number in `fields`, under which tasks report its census."""
+        options, number = self._inputs.options, len(self.fields)
+        self.fields.append(stated_field(key, options.decimal, date_format, options.nulls))
+        if is_inferred(key):
+            self._columns[number] = _Column(self.fields[number])
+        return number
+
+    def add(self, source: Source, sample: Sample, positions: Mapping[int, int]) -> None:
+        """`positions` says where the declared columns are in this source."""
+        wanted = {number: at for number, at in positions.items() if number in self._columns}
+        if not wanted:
+            return
+        # With very many keys, the first rows of each are fewer.
+        rows = min(SAMPLE_ROWS, max(20, 100_000 // len(wanted)))
+        table = sample.scan(wanted.values(), rows, source.layout.first_line)
+        for number, position in wanted.items():
+            column = self._columns[number]
+            column.positions[source.number] = position
+            census = column.ahead[source.number] = Census()
+            classes = take_census(census, source, table, position, column.stated.reader())
+            self._look_at_first_rows(column, source, table, classes)
+            marks = {len(fits(each)) for each in census.classes("number")}
+            if 1 not in marks and (2 in marks or source.layout.dialect.separator == b";"):
+                self._table_mark.add(source, sample)
+
+    def _look_at_first_rows(
+        self, column: _Column, source: Source, table: Table, classes: bytes
+    ) -> None:
+        def distinct(wanted: Iterable[int]) -> Iterator[str]:
+            cells = zip(table.cells(column.positions[source.number]), classes, strict=True)
+            found = dict.fromkeys(cell for cell, each in cells if each in wanted)
+            return (cell.decode(errors="surrogateescape").strip(SPACES) for cell in found)
+
+        census, key = column.ahead[source.number], column.stated.key
+        is_text = not key.type and census.commonest_family() == "text"
+        if is_text and WORD_WITH_DIGITS in census.counts and not column.unread:
+            words = list(islice(distinct(census.classes("text")), MAX_WORDS_LOOKED_AT))
+            if message := unread_words(key.column, words):
+                column.unread = (source.name, message)
+        short = [e for e in census.counts if kind_of(e) == kernel.KIND_DATE and e & kernel.WEAK]
+        if short and len(column.short_dates) < 10 * SAMPLE_ROWS:
+            column.short_dates += distinct(short)
+
+    def guess(self) -> None:
+        """Fills in `fields`. Raises if no cell settles a doubt that must be settled."""
+        if self._may_reread and self._columns:
+            self._inputs.hold_pipes(self._temp_dir)
+        least = Doubt.OPEN if self._may_reread else Doubt.ASSUMED
+        verdicts = self._verdicts()
+
+        def is_in_doubt(bytes_read: int) -> bool:
+            doubt = max((verdict.doubt for verdict in verdicts.values()), default=Doubt.NONE)
+            return doubt == Doubt.BLOCKING or (doubt >= least and bytes_read < MAX_HELD)
+
+        if is_in_doubt(0):
+            with closing(self._read_ahead()) as progress:
+                for bytes_read in progress:
+                    verdicts = self._verdicts()
+                    if not is_in_doubt(bytes_read):
+                        break
+        self._adopt(self._verdicts(final=True) if self._has_read_all else verdicts)
+        for number, column in self._columns.items():
+            if column.unread and self.fields[number].reading.kind == "plain":
+                self._inputs.findings.add(f"unread key {number}", *column.unread)
+
+    def _read_ahead(self) -> Generator[int, None, None]:
+        """Yields the bytes read so far, each time that they have doubled."""
+        done = due = 0
+        for source in self._inputs.sources:
+            columns = [each for each in self._columns.values() if source.number in each.positions]
+            readers = [column.stated.reader() for column in columns]
+            positions = [column.positions[source.number] for column in columns]
+            censuses = [Census() for _ in columns]
+            for table in self._lookahead.tables(source, positions) if columns else ():
+                for column, census, reader in zip(columns, censuses, readers, strict=True):
+                    take_census(census, source, table, column.positions[source.number], reader)
+                    column.ahead[source.number] = census
+                if (done := done + table.end - table.start) >= due:
+                    due = min(2 * done, done + MAX_HELD // 4)
+                    yield done
+        self._has_read_all = True
+
+    def _verdicts(self, *, mapped: bool = False, final: bool = False) -> dict[int, Verdict]:
+        def origin(number: int) -> Origin:
+            source = self._inputs.sources[number]
+            return Origin(number, source.name, source.layout.dialect.separator)
+
+        least = Doubt.ASSUMED if self._may_reread else Doubt.BLOCKING
+        table_mark = partial(self._table_mark.find, read_on_from=least if final else None)
+        verdicts = {}
+        for number, column in self._columns.items():
+            censuses = column.mapped if mapped else column.ahead
+            by_origin = {origin(source): census for source, census in sorted(censuses.items())}
+            verdicts[number] = infer(column.stated, by_origin, table_mark)
+        return verdicts
+
+    def _adopt(self, verdicts: Mapping[int, Verdict]) -> bool:
+        """Returns whether any reading has changed."""
+        self._refuse(verdicts.values())
+        before = list(self.fields)
+        for number, verdict in verdicts.items():
+            self.fields[number] = self.fields[number]._replace(reading=verdict.reading)
+            self._columns[number].warning = verdict.warning
+        return self.fields != before
+
+    def _refuse(self, verdicts: Iterable[Verdict]) -> None:
+        if error := next((verdict.error for verdict in verdicts if verdict.error), ""):
+            if self._lookahead.fault:
+                raise self._lookahead.fault  # which may hide the cell that would settle it
+            if self._lookahead.was_cut_short:
+                problem, _, remedy = error.rpartition("; ")
+                error = f"{problem}, in the {show_size(MAX_HELD)} held of a pipe; {remedy}"
+            raise Error(error)
+
+    def _is_open_to_change(self) -> bool:
+        return self._may_reread and not self._has_read_all and self._inputs.can_rewind()
+
+    def revise(self) -> bool:
+        """Counts all the cells now, if the run can start again. True if any reading has changed."""
+        if not self._columns or not self._is_open_to_change():
+            return False
+        for _ in self._read_ahead():
+            pass
+        return self._adopt(self._verdicts(final=True))
+
+    def has_met_doubtful_cells(self) -> bool:
+        """Whether the rows that are mapped might have another order under another reading."""
+
+        def is_doubtful(cell_class: int, column: _Column) -> bool:
+            if family_of(cell_class) in ("", "text"):
+                return kind_of(cell_class) == kernel.KIND_INFINITY
+            is_untyped = column.stated.key.type in ("", "leading num", "leading size")
+            needs_family = cell_class & kernel.WEAK or fits(cell_class) not in ((), (".",))
+            return len(fits(cell_class)) > 1 or bool(is_untyped and needs_family)
+
+        return any(
+            is_doubtful(cell_class, column)
+            for column in self._columns.values()
+            for census in column.mapped.values()
+            for cell_class in census.counts
+        )
+
+    def start_again(self) -> None:
+        self._inputs.rewind()
+        for column in self._columns.values():
+            column.mapped = {}
+
+    def observe(self, source: Source, censuses: Mapping[int, Census]) -> None:
+        """Takes a map task's censuses. Raises RereadError, so that no more rows are rejected."""
+        for number, census in censuses.items():
+            if column := self._columns.get(number):
+                column.mapped.setdefault(source.number, Census()).merge(census)
+                if self.fields[number].has_misfits(census.counts) and self.revise():
+                    raise RereadError
+
+    def confirm(self, findings: Findings) -> None:
+        """Once every row is mapped. Raises RereadError if the guess was wrong, or adds warnings."""
+        totals = {n: Census.total(column.mapped.values()) for n, column in self._columns.items()}
+        if self._may_reread:
+            verdicts = self._verdicts(mapped=True, final=True)
+            self._refuse(verdicts.values())
+            if self._is_open_to_change() and self._differ(verdicts, totals):
+                self._has_read_all = True
+                self._adopt(verdicts)
+                raise RereadError
+            for number, verdict in verdicts.items():
+                self._columns[number].warning = verdict.warning
+        for number, column in self._columns.items():
+            found = [column.warning, self._late_unread(column, totals[number])]
+            found += cautions(self.fields[number], totals[number], column.short_dates)
+            for at, caution in enumerate(filter(None, found)):
+                findings.add(f"caution {at} of key {number}", *caution)
+
+    def _differ(self, verdicts: Mapping[int, Verdict], totals: Mapping[int, Census]) -> bool:
+        def fates(field: Field, classes: Sequence[int]) -> list[int]:
+            return [field.fates[each] for each in classes]
+
+        return any(
+            fates(self.fields[number], classes := list(totals[number].counts))
+            != fates(self.fields[number]._replace(reading=verdict.reading), classes)
+            for number, verdict in verdicts.items()
+        )
+
+    def _late_unread(self, column: _Column, total: Census) -> tuple[str, str] | None:
+        """The first word with a digit, if the first rows had none to show what such words are."""
+        word = total.examples.get(WORD_WITH_DIGITS)
+        if not word or column.stated.key.type or total.commonest_family() != "text":
+            return None
+        if WORD_WITH_DIGITS in column.ahead[word.source].counts:
+            return None
+        message = unread_words(column.stated.key.column, [word.text])
+        return (word.place, message) if message else None

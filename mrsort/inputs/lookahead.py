@@ -1,0 +1,112 @@
+"""Reads rows in the main process, ahead of the map tasks, to see how their cells are spelled."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import DataError, quote
+from mrsort.inputs.holding import MAX_HELD, NotHeldError
+from mrsort.inputs.rows import RowScanner
+from mrsort.inputs.sample import SAMPLE_BYTES, Sample
+from mrsort.inputs.sources import Inputs, Source
+from mrsort.inputs.table import Selection, Table
+from mrsort.keys.cells import Field
+from mrsort.keys.census import Census, Example
+from mrsort.keys.grammar import Key
+from mrsort.keys.inference import Doubt
+from mrsort.keys.lookalikes import looks_like_address
+from mrsort.keys.reading import SPACES, fits
+
+MARK_ROWS = 100
+MAX_MARK_COLUMNS = 1000
+
+
+def example(source: Source, table: Table, column: int, row: int) -> Example:
+    text = table.cells(column)[row][:400].decode(errors="surrogateescape").strip(SPACES)
+    return Example(source.number, table.line_of(row), source.name, text)
+
+
+def take_census(
+    census: Census, source: Source, table: Table, column: int, reader: kernel.CellReader
+) -> bytes:
+    """Returns the class of each cell."""
+    classes, sketch = kernel.classes(table.column(column, reader))
+    census.add(classes, sketch, lambda row: example(source, table, column, row))
+    return classes
+
+
+class Lookahead:
+    """It stops at a row that cannot be scanned, which a map task will report in its turn."""
+
+    def __init__(self, inputs: Inputs, temp_dir: str) -> None:
+        self.fault: DataError | None = None
+        self.was_cut_short = False
+        self._inputs, self._temp_dir = inputs, temp_dir
+
+    def tables(self, source: Source, columns: Iterable[int]) -> Iterator[Table]:
+        inputs, layout = self._inputs, source.layout
+        scanner = RowScanner(source.name, layout, inputs.options.max_row_size, drop_bare=False)
+        chunks = inputs.chunks_ahead(source, SAMPLE_BYTES, self._temp_dir)
+        try:
+            yield from scanner.tables(chunks, Selection(columns, 0), layout.first_line)
+        except DataError as fault:
+            if not source.stamp and source.encoding != "utf-8":
+                raise  # the bytes that failed to decode are gone, so no task would meet them
+            self.fault = self.fault or fault
+        except NotHeldError:
+            self.was_cut_short = True
+
+
+class TableMark:
+    """The decimal mark that any of the table's columns show, for one that cannot show its own."""
+
+    def __init__(self, lookahead: Lookahead, inputs: Inputs) -> None:
+        self._lookahead, self._inputs = lookahead, inputs
+        self._shown: dict[str, Example] = {}
+        self._sampled: set[int] = set()
+        self._read_on_for = Doubt.NONE
+
+    def add(self, source: Source, sample: Sample) -> None:
+        if source.number not in self._sampled:
+            self._sampled.add(source.number)
+            self._look(source, sample.scan(_columns(source), MARK_ROWS, source.layout.first_line))
+
+    def find(self, doubt: Doubt, read_on_from: Doubt | None) -> str:
+        """Empty if they show none, or both. For a doubt that is grave enough, it reads on."""
+        is_wanted = read_on_from is not None and doubt >= read_on_from
+        if is_wanted and not self._shown and doubt > self._read_on_for:
+            self._read_on_for = doubt
+            self._read_on(None if doubt == Doubt.BLOCKING else MAX_HELD)
+            if doubt == Doubt.ASSUMED and list(self._shown) == [","]:
+                cell = self._shown[","]
+                self._inputs.findings.add(
+                    "late decimal commas",
+                    cell.place,
+                    f"{quote(cell.text)} has a decimal comma, so keys such as 1.234 are taken for "
+                    "thousands; say which is the decimal mark, with --decimal . or --decimal ,",
+                )
+        return next(iter(self._shown)) if len(self._shown) == 1 else ""
+
+    def _read_on(self, limit: int | None) -> None:
+        done = 0
+        for source in self._inputs.sources:
+            for table in self._lookahead.tables(source, _columns(source)):
+                self._look(source, table)
+                done += table.end - table.start
+                if self._shown or (limit and done >= limit):
+                    return
+
+    def _look(self, source: Source, table: Table) -> None:
+        reader = Field(Key("", "num")).reader()
+        for column in _columns(source):
+            census = Census()
+            take_census(census, source, table, column, reader)
+            for cell_class in census.classes("number"):
+                cell, marks = census.examples[cell_class], fits(cell_class)
+                has_mark = len(marks) == 1 and re.search("[0-9][.,][0-9]", cell.text)
+                if has_mark and not looks_like_address(cell.text):
+                    self._shown.setdefault(marks[0], cell)
+
+
+def _columns(source: Source) -> range:
+    return range(min(len(source.layout.names), MAX_MARK_COLUMNS))

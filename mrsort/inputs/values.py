@@ -1,0 +1,146 @@
+"""A job's typed column of one table, as a list for `map` or an array for `map_batch`."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from functools import cache
+from itertools import repeat
+from operator import add, floordiv
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from mrsort._kernel import native as kernel
+from mrsort.keys.cells import Field
+from mrsort.keys.grammar import Key
+
+if TYPE_CHECKING:
+    from numpy.ma import MaskedArray
+
+EPOCH = datetime(1970, 1, 1)
+DAY = 86_400_000_000  # in microseconds
+
+
+class TypedColumn(NamedTuple):
+    name: str  # in the file, for messages
+    position: int
+    type: type
+    required: bool = False
+    field: Field = Field(Key(""))
+    number: int = -1  # of the field, among those whose readings are inferred
+
+
+class Values:
+    """One column of a table, as Python objects."""
+
+    def __init__(self, column: TypedColumn, items: list[Any]) -> None:
+        self.column, self.items = column, items
+
+    def missing_rows(self) -> list[int]:
+        empty = ("", b"", None)
+        return [row for row, item in enumerate(self.items) if item in empty]
+
+    def as_list(self) -> list[Any]:
+        return self.items
+
+    def as_array(self) -> "MaskedArray[Any, Any]":
+        import numpy as np
+
+        kind, objects = self.column.type, np.fromiter(self.items, object, len(self.items))
+        may_lack = kind not in (str, bytes) or self.column.field.reading.nulls
+        mask = np.equal(objects, np.array(None)) if may_lack else False
+        return np.ma.masked_array(objects.astype(bool) if kind is bool else objects, mask)
+
+
+class Converted(Values):
+    """A column as the kernel wrote it. Each outcome is CELL_READ, which is 0, or CELL_MISSING."""
+
+    def __init__(self, column: TypedColumn, outcomes: bytearray) -> None:
+        self.column, self.outcomes = column, outcomes
+
+    def missing_rows(self) -> list[int]:
+        return list(rows_with(self.outcomes, kernel.CELL_MISSING))
+
+    def as_list(self) -> list[Any]:
+        items = self._objects()
+        for row in self.missing_rows():
+            items[row] = None
+        return items
+
+    def as_array(self) -> "MaskedArray[Any, Any]":
+        import numpy as np
+
+        return np.ma.masked_array(self._array(), np.frombuffer(self.outcomes, bool))
+
+    def _objects(self) -> list[Any]:
+        raise NotImplementedError
+
+    def _array(self) -> Any:
+        import numpy as np
+
+        return np.fromiter(self.as_list(), object, len(self.outcomes))
+
+
+class Numbers(Converted):
+    """Of 64 bits."""
+
+    def __init__(self, column: TypedColumn, outcomes: bytearray, packed: bytearray) -> None:
+        super().__init__(column, outcomes)
+        self.view: Any = memoryview(packed).cast("d" if column.type is float else "q")
+
+    def _objects(self) -> list[Any]:
+        return self.view.tolist()  # type: ignore[no-any-return]
+
+    def _array(self) -> Any:
+        import numpy as np
+
+        return np.asarray(self.view)
+
+
+class Decimals(Converted):
+    def __init__(self, column: TypedColumn, outcomes: bytearray, spellings: list[str]) -> None:
+        super().__init__(column, outcomes)
+        self._spellings = spellings
+
+    def _objects(self) -> list[Any]:
+        return list(map(Decimal, self._spellings))
+
+
+class Moments(Converted):
+    """Microseconds from 1970 on each cell's own clock, and that clock's offset in seconds."""
+
+    def __init__(
+        self, column: TypedColumn, outcomes: bytearray, packed: bytearray, offsets: bytearray
+    ) -> None:
+        super().__init__(column, outcomes)
+        self._clocks, self._offsets = memoryview(packed).cast("q"), memoryview(offsets).cast("i")
+
+    def _objects(self) -> list[Any]:
+        if self.column.type is date:
+            days = map(floordiv, self._clocks, repeat(DAY))
+            return list(map(date.fromordinal, map(add, days, repeat(EPOCH.toordinal()))))
+        spans = map(timedelta(microseconds=1).__mul__, self._clocks)
+        return list(map(add, map(_epoch_at, self._offsets), spans))
+
+    def _array(self) -> Any:
+        import numpy as np
+
+        clocks, offsets = np.asarray(self._clocks), np.asarray(self._offsets, np.int64)
+        if self.column.type is date:
+            moments = (clocks // DAY).view("datetime64[D]")
+        else:
+            offsets[offsets == kernel.NO_OFFSET] = 0
+            moments = (clocks - offsets * 1_000_000).view("datetime64[us]")
+        moments[np.frombuffer(self.outcomes, bool)] = "NaT"
+        return moments
+
+
+@cache
+def _epoch_at(offset: int) -> datetime:
+    zone = None if offset == kernel.NO_OFFSET else timezone(timedelta(seconds=offset))
+    return EPOCH.replace(tzinfo=zone)
+
+
+def rows_with(outcomes: bytes | bytearray, outcome: int) -> Iterator[int]:
+    row = outcomes.find(outcome)
+    while row >= 0:
+        yield row
+        row = outcomes.find(outcome, row + 1)

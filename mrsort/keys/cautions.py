@@ -1,0 +1,102 @@
+"""The warnings about a key's cells, once they have all been counted."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mrsort._kernel import native as kernel
+from mrsort.errors import quote
+from mrsort.keys.cells import Field
+from mrsort.keys.census import Census
+from mrsort.keys.lookalikes import (
+    format_like,
+    looks_like_address,
+    looks_like_amount,
+    looks_like_date,
+    year_first_cell,
+)
+from mrsort.keys.reading import family_of, kind_of
+
+STATED_AS = {"number": "num", "date": "date", "time": "time"}
+
+Caution = tuple[str, str]  # a place and a message
+
+
+def unread_words(column: str, words: Sequence[str]) -> str:
+    """A message, if most of these words look as if they had a value."""
+    for looks_like, noun, remedy in (
+        (looks_like_date, "dates or times", "date=FORMAT"),
+        (looks_like_amount, "amounts", "plain numbers"),
+    ):
+        alike = list(filter(looks_like, words))
+        if 2 * len(alike) > len(words):
+            if re.search("[\udc80-\udcff]", alike[0]):
+                remedy = "the file's --encoding"
+            return (
+                f"{quote(column)} sorts as text, since {noun} such as {quote(alike[0])} "
+                f"cannot be read; give {remedy}, or give the key :text"
+            )
+    return ""
+
+
+def cautions(field: Field, census: Census, short_dates: Sequence[str]) -> Iterator[Caution]:
+    """`short_dates` are some of the column's cells that are dates with a year of two digits."""
+    column, fates = quote(field.key.column), field.fates
+    values = [each for each in census.counts if family_of(each) and fates[each] < kernel.FATE_TEXT]
+    if not field.key.type:
+        yield from _mixed_kinds(field, census, values)
+        yield from _values_left_as_text(field, census)
+    if cell := census.first(each for each in values if kind_of(each) == kernel.KIND_YEARLESS):
+        yield (
+            cell.place,
+            f"dates in {column}, such as {quote(cell.text)}, have no year, and are read as in one "
+            "leap year, with January first; give the key a date=FORMAT to say that this is meant",
+        )
+    dates = [each for each in values if kind_of(each) == kernel.KIND_DATE and each & kernel.WEAK]
+    if cell := census.first(dates):
+        order, texts = field.reading.order, [census.examples[each].text for each in dates]
+        if text := year_first_cell([*texts, *short_dates], order):
+            as_read = "mdy" if order == "mdy" and "." not in text[:6] else "dmy"
+            yield (
+                cell.place,
+                f"dates in {column}, such as {quote(text)}, are read with the year last, though it "
+                f"may be first; give the key date={format_like(text, 'ymd')} or "
+                f"date={format_like(text, as_read)}, or give that format to --date-format",
+            )
+
+
+def _mixed_kinds(field: Field, census: Census, values: list[int]) -> Iterator[Caution]:
+    families = [each for each in STATED_AS if each in map(family_of, values)]
+    if not families:
+        return
+    main = field.reading.kind if field.reading.kind in families else families[0]
+    remedy = f"give the key :{STATED_AS[main]} or :text to say which it is"
+    holds = f"{quote(field.key.column)} holds both {main}s and"
+    if cell := census.first(census.classes("text")):
+        message = f"{holds} text, such as {quote(cell.text)}, and the text sorts last"
+        if field.reading.kind == "plain" and (value := census.first(values)):
+            message += f", after {quote(value.text)}"
+        yield cell.place, f"{message}; {remedy}"
+    if cell := census.first(each for each in values if family_of(each) != main):
+        kinds = ", then ".join(f"{each}s" for each in families)
+        yield cell.place, f"{holds} cells such as {quote(cell.text)}, and sorts {kinds}; {remedy}"
+
+
+def _values_left_as_text(field: Field, census: Census) -> Iterator[Caution]:
+    word = census.first(census.classes("text"))
+    if word and not any(map(str.isalpha, word.text)) and field.reading.kind == "plain":
+        return  # a column of versions, addresses or telephone numbers
+    left = [
+        each
+        for each in census.counts
+        if family_of(each) in STATED_AS
+        and field.fates[each] == kernel.FATE_TEXT
+        and not looks_like_address(census.examples[each].text)
+    ]
+    if left:
+        first = min(left, key=census.examples.__getitem__)
+        cell, family = census.examples[first], family_of(first)
+        yield (
+            cell.place,
+            f"{quote(cell.text)} in {quote(field.key.column)} may be a {family}, but sorts as "
+            f"text; give the key :{STATED_AS[family]} or :text to say which it is",
+        )

@@ -1,0 +1,105 @@
+"""Finds the keys that a join matches, or fails to match, against what its user would expect."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import permutations
+
+from mrsort._kernel import native as kernel
+from mrsort.counters import Findings
+from mrsort.errors import quote
+from mrsort.keys.cautions import STATED_AS
+from mrsort.keys.cells import Field, families
+from mrsort.keys.census import Census
+from mrsort.keys.reading import kind_of
+from mrsort.shuffle.order import Blocks
+
+
+class NearMisses:
+    """Follows a join's keys in order, until two of one value fail to match by their spelling.
+
+    A key is its value, its spellings, their size and its side. One value's keys may be divided
+    between reduce tasks, so each reports its first and last value's to a watch in the main process.
+    """
+
+    def __init__(self) -> None:
+        self.miss: tuple[bytes, bytes] | None = None  # the left's key and the right's
+        self._first: list[bytes] = []
+        self._value = b""
+        self._keys: dict[bytes, None] = {}  # of that value
+
+    def watching(self, blocks: Blocks) -> Iterator[bytes]:
+        for block in blocks:
+            if not self.miss:
+                self.add(kernel.parts(kernel.respelled(block), kernel.PART_KEY))
+            yield block
+
+    def add(self, keys: Iterable[bytes]) -> None:
+        for key in keys:
+            if (value := key[: -2 - key[-2]]) != self._value:
+                self._end_value()
+                self._value = value
+            self._keys[key] = None
+
+    def _end_value(self) -> None:
+        self._first, keys, self._keys = self._first or list(self._keys), self._keys, {}
+        left, right = (
+            {key[:-1]: key for key in keys if key[-1] == side}
+            for side in (kernel.SIDE_LEFT, kernel.SIDE_RIGHT)
+        )
+        for own, other in permutations((left, right)):
+            if not self.miss and other and (unmatched := own.keys() - other.keys()):
+                pair = own[min(unmatched)], other[min(other)]
+                self.miss = pair if own is left else pair[::-1]
+
+    def report(self) -> list[bytes]:
+        """The keys that another watch needs, to see what this one saw."""
+        last = list(self._keys)
+        self._end_value()
+        return list(self.miss) if self.miss else self._first + last
+
+    def warn(self, fields: Sequence[Field], sides: tuple[str, str], findings: Findings) -> None:
+        self._end_value()
+        if not self.miss:
+            return
+        pairs = zip(*map(_spellings, self.miss), strict=True)
+        left, right = next(pair for pair in pairs if pair[0] != pair[1])
+        (family,) = families([left], ())
+        untyped = [field for field in fields if not field.key.type]
+        named = [field for field in untyped if field.reading.kind == family] or untyped
+        stated = STATED_AS.get(family) or STATED_AS.get(named[0].reading.kind, "num")
+        columns = " or ".join(quote(field.key.column) for field in named)
+        findings.add(
+            "near misses",
+            sides[0],
+            f"{quote(left)} does not match {quote(right)} in {sides[1]}, since they are spelled "
+            f"differently; to match by value, give {columns} the type :{stated}, or give it :text "
+            "to match as written",
+        )
+
+
+def _spellings(key: bytes) -> list[str]:
+    """Each is encoded as text: a tag, its bytes and a 0."""
+    fields = key[-2 - key[-2] : -2].split(b"\0")[:-1]
+    return [field[1:].decode(errors="surrogateescape") for field in fields]
+
+
+def warn_of_matching_markers(
+    fields: Sequence[Field], sides: Sequence[Mapping[int, Census]], findings: Findings
+) -> None:
+    """In an untyped key, NA is text: it may be Namibia."""
+    for at, field in enumerate(fields):
+        if field.key.type or not all(at in censuses for censuses in sides):
+            continue
+        left, right = (censuses[at] for censuses in sides)
+        ignored = kernel.WEAK if field.key.nocase else 0
+        on_right = {each | ignored for each in right.counts}
+        markers = [e for e in left.counts if kind_of(e) == kernel.KIND_MARKER]
+        if cell := left.first(each for each in markers if each | ignored in on_right):
+            stated = STATED_AS.get(field.reading.kind)
+            by_type = f" or the type :{stated}" if stated else ""
+            findings.add(
+                f"matching markers {at}",
+                cell.place,
+                f"{quote(cell.text)} is in {quote(field.key.column)} on both sides, and matches "
+                f"as any text does; if it means a missing cell, give --null {quote(cell.text)}"
+                f"{by_type}, or else give the key :text",
+            )

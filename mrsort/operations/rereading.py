@@ -1,0 +1,38 @@
+"""Runs a plan under the readings that were guessed, and again if they turn out to be wrong."""
+
+from collections.abc import Callable, Sequence
+
+from mrsort.errors import DataError, MisfitError
+from mrsort.inputs.inferring import RereadError, TypeInference
+from mrsort.inputs.sources import Inputs
+from mrsort.keys.cells import Field
+from mrsort.outputs.base import Output
+from mrsort.outputs.single import is_stream
+from mrsort.record import JobRecord
+from mrsort.runtime.engine import execute
+from mrsort.runtime.options import RunOptions
+from mrsort.runtime.plan import Plan
+
+
+def execute_keyed(
+    make_plan: Callable[[Sequence[Field]], Plan],
+    inference: TypeInference,
+    inputs: Inputs,
+    output: Output,
+    options: RunOptions,
+) -> JobRecord:
+    """The plan must write nothing to the output until all its rows are mapped."""
+    inference.guess()
+    if inputs.options.rejects and is_stream(inputs.options.rejects):
+        inference.revise()  # a row that has gone there cannot be taken back
+    plan = make_plan(tuple(inference.fields))
+    try:
+        return execute(plan, inputs, output, options, inference)
+    except RereadError:
+        pass
+    except DataError as error:
+        is_in_doubt = plan.checks_order and inference.has_met_doubtful_cells()
+        if not ((isinstance(error, MisfitError) or is_in_doubt) and inference.revise()):
+            raise
+    inference.start_again()
+    return execute(make_plan(tuple(inference.fields)), inputs, output, options, inference)

@@ -1,0 +1,33 @@
+/* Cell readers such as Python would make. */
+#include "key.h"
+#include "target.h"
+
+enum { UNTYPED = READ_NUMBERS | READ_DATES | READ_TIMES };
+
+/* Texts come back as they went. A page has characters of every sort that text.c tells apart. */
+static void answer(void *context, Question question, Slice text, Buffer *out) {
+    (void)context;
+    if (question != ASK_CHARACTERS) {
+        buffer_add_slice(out, text);
+        return;
+    }
+    static const Character sorts[] = {
+        {0, 0, ""}, {0, 2, "ss"}, {0, 6, "longer"}, {0, UNSTABLE, ""}, {220, 0, ""}, {230, 0, ""},
+        {UNSTABLE, 0, ""},
+    };
+    for (size_t at = 0; at < 256; at++)
+        buffer_add(out, &sorts[at % (sizeof sorts / sizeof *sorts)], sizeof *sorts);
+}
+
+/* A cell is read under `convention` if it fits that. If not, it is text to an untyped reader. */
+static CellReader reader_of(FieldType type, unsigned flags, unsigned convention) {
+    CellReader reader = {.type = type, .flags = flags, .helper = {answer, NULL}};
+    const uint8_t unread = is_untyped(&reader) || flags & READ_LEADING ? FATE_TEXT : FATE_BAD;
+    for (unsigned cell_class = 0; cell_class < 256; cell_class++) {
+        unsigned kind = cell_class & KIND_MASK, fits = cell_class & (kind < KIND_TIME ? 3 : 7);
+        uint8_t fate = fits >> convention & 1 ? (uint8_t)(FATE_VALUE + convention) : unread;
+        if (!fits) fate = cell_class == (KIND_FORMATTED | WEAK) ? FATE_UNFORMATTED : FATE_VALUE;
+        reader.fates[cell_class] = kind < KIND_WORD ? FATE_MISSING : kind == KIND_WORD ? unread : fate;
+    }
+    return reader;
+}
