@@ -1,7 +1,10 @@
 """What is compared with what. A command is a shell line, with {names} for its files."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from benchmarks.spellings import SPELLINGS, Spelling
 
 GB = 10_000_000  # rows of about 100 bytes
 DATA = {
@@ -13,6 +16,9 @@ DATA = {
     "planes": ("planes", 1),
     "reviews": ("reviews", 4_000_000),
     "clicks": ("clicks", 1_000_000),
+    "new_york": ("new-york", GB),
+    "new_york_integers": ("new-york-integers", GB),
+    **{f"key_{name}".replace("-", "_"): (f"key-{name}", 3_000_000) for name in SPELLINGS},
     **{
         kind.replace("-", "_"): (kind, GB)
         for kind in ("tera", "random", "sorted", "reversed", "one-key", "korean")
@@ -38,6 +44,8 @@ class Case(NamedTuple):
     measure: str
     goal: float | None
     check: Check | None = Check()
+    baseline: str = ""  # the same work on an integer key. Such cases have a table of their own
+    baseline_goal: float | None = None  # for our time over that
 
 
 def peer(recipe: str, inputs: str = "{flights}") -> str:
@@ -48,11 +56,11 @@ def peers(recipe: str, inputs: str = "{flights}") -> dict[str, str]:
     return {tool: peer(f"{tool.lower()}_{recipe}", inputs) for tool in ("Polars", "DuckDB")}
 
 
-def gnu_sort(memory: str) -> str:
+def gnu_sort(memory: str, keys: str = "-k17,17 -k16,16nr", data: str = "{flights}") -> str:
     return (
         "{{ IFS= read -r header; echo $header; "
-        f"LC_ALL=C sort -s -t, -k17,17 -k16,16nr -S {memory} --parallel $(nproc); "
-        "}} < {flights} > {out}"
+        f"LC_ALL=C sort -s -t, {keys} -S {memory} --parallel $(nproc); "
+        f"}}}} < {data} > {{out}}"
     )
 
 
@@ -64,6 +72,42 @@ def delay_count(data: str, options: str = "") -> str:
     return f"mrsort run delay-count {{{data}}} - -q {options} > {{out}}"
 
 
+def spelled(name: str, spelling: Spelling) -> Case:
+    data = f"{{key_{name}}}".replace("-", "_")
+    others = {"Polars": peer("polars_spelled", f"{data} {name}")} if spelling.polars else {}
+    if spelling.gnu:
+        others["GNU sort"] = gnu_sort("8G", f"-k2,2{spelling.gnu}", data)
+    modifier = spelling.modifier and f":{spelling.modifier}"
+    shown = "`:order=`" if "order=" in modifier else f"`{modifier}`"
+    return Case(
+        f"key-{name}",
+        f"`{spelling.shown}`" + (f", {shown}" if modifier else ""),
+        f"mrsort sort -k {shlex.quote(f'key{modifier}')} -S 256M {data} -o {{out}}",
+        others,
+        "speed-up",
+        2,
+        Check(["n"]),
+        f"mrsort sort -k n -S 256M {data} -o {{out}}",
+        spelling.goal,
+    )
+
+
+def typed_column(name: str, kind: str) -> Case:
+    data = f"{{key_{name}}}".replace("-", "_")
+    run = f"mrsort run benchmarks/typed_column.py {data} - -q"
+    return Case(
+        f"key-job-{kind}",
+        f"A job's `{kind}` column of `{SPELLINGS[name].shown}`",
+        f"{run} -D column=key -D type={kind} > {{out}}",
+        {},
+        "speed-up",
+        None,
+        Check(),
+        f"{run} -D column=n -D type=int > {{out}}",
+    )
+
+
+NEW_YORK = "mrsort sort --secondary -k origin -k time_hour:desc"
 SORT = "mrsort sort -k Origin -k DepDelay:desc -S 256M"
 TO_FILE = SORT + " {flights} -o {out}"
 FLIGHTS = Check(["Origin", "DepDelay"])
@@ -239,4 +283,20 @@ CASES = [
         "speed-up",
         None,
     ),
+    *(spelled(name, spelling) for name, spelling in SPELLINGS.items()),
+    Case(
+        "key-new-york",
+        "1 GB of real flights, by `origin` and `1/1/2013 5:00:00 AM`",
+        NEW_YORK + " {new_york} -o {out}",
+        {"Polars": peer("polars_new_york", "{new_york}")},
+        "speed-up",
+        2,
+        Check(["origin", "time_hour"]),
+        NEW_YORK + " {new_york_integers} -o {out}",
+        1.3,
+    ),
+    typed_column("us", "date"),
+    typed_column("us", "datetime"),
+    typed_column("dollars", "float"),
+    typed_column("dollars", "Decimal"),
 ]

@@ -67,6 +67,23 @@ def polars_posted(output: str, path: str) -> None:
     _polars_reviews(output, path, "posted")
 
 
+def polars_spelled(output: str, path: str, name: str) -> None:
+    import polars as pl
+
+    from benchmarks.spellings import SPELLINGS
+
+    pl.scan_csv(path, infer_schema=False).sort(SPELLINGS[name].polars()).sink_csv(output)
+
+
+def polars_new_york(output: str, path: str) -> None:
+    """Each time occurs in some fifty rows, so Polars' cache of parsed times is left on."""
+    import polars as pl
+
+    moment = pl.col("time_hour").str.to_datetime("%m/%d/%Y %I:%M:%S %p")
+    table = _polars_flights(path, "origin", "time_hour").with_columns(moment)
+    _polars_write_lines(table.sort("origin", "time_hour", descending=[False, True]), output)
+
+
 def polars_delay_count(output: str, path: str) -> None:
     import polars as pl
 

@@ -12,6 +12,7 @@ class Result(NamedTuple):
     ours: float
     others: dict[str, float]
     memory: int
+    baseline: float = 0
 
     @property
     def ratio(self) -> float:
@@ -21,6 +22,8 @@ class Result(NamedTuple):
     def row(self) -> str:
         case, faster = self.case, self.case.measure == "speed-up"
         others = ", ".join(f"{name} {_time(seconds)}" for name, seconds in self.others.items())
+        if case.baseline:
+            return self._key_row(others)
         ratio = f"{self.ratio:.2f} times {'as fast' if faster else 'the time'}"
         goal = ""
         if case.goal:
@@ -29,7 +32,20 @@ class Result(NamedTuple):
         memory = f"{self.memory / 2**20:.0f} MB" if self.memory else ""
         return f"| {case.work} | {_time(self.ours)} | {memory} | {others} | {ratio} | {goal} |"
 
+    def _key_row(self, others: str) -> str:
+        case, slowdown = self.case, self.ours / self.baseline
+        missed = ", **missed**"
+        cells = [case.work, _time(self.ours), f"{slowdown:.2f}", others, ""]
+        if case.baseline_goal and slowdown > case.baseline_goal:
+            cells[2] += missed
+        if others:
+            cells[4] = f"{self.ratio:.2f}" + (missed if self.ratio < (case.goal or 0) else "")
+        return f"| {' | '.join(cells)} |"
 
+
+KEY_HEAD = (
+    "| Key | mrsort | Times an integer's time | Against | Times as fast |\n|---|--:|--:|---|--:|"
+)
 HEAD = "| Work | mrsort | Memory | Against | Ratio | Goal |\n|---|--:|--:|---|---|---|"
 
 
@@ -41,6 +57,7 @@ def chart(results: Sequence[Result]) -> str:
     """A bar for each tool's time, in the cases that have another tool in them."""
     tools = {"Polars", "DuckDB", "GNU sort", "mrjob"}
     shown = [result for result in results if tools >= result.others.keys()]
+    shown = [result for result in shown if not result.case.baseline]
     scale = 520 / max((max(result.ours, *result.others.values()) for result in shown), default=1)
     shapes, y = [], 8
     for result in shown:
