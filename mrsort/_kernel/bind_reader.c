@@ -28,7 +28,9 @@ int as_reader(PyObject *object, void *reader) {
 static void ask_python(void *functions, Question question, Slice text, Buffer *answer) {
     if (PyErr_Occurred()) return;
     PyObject *function = PyTuple_GetItem(functions, question);
-    PyObject *string = function ? PyUnicode_DecodeUTF8((const char *)text.data, COUNT(text.size), "surrogateescape") : NULL;
+    PyObject *string = function ? PyUnicode_DecodeUTF8((const char *)text.data, COUNT(text.size),
+                                                       "surrogateescape")
+                                : NULL;
     PyObject *result = string ? PyObject_CallFunctionObjArgs(function, string, NULL) : NULL;
     Slice bytes;
     if (result && as_slice(result, &bytes)) buffer_add_slice(answer, bytes);
@@ -55,9 +57,9 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     Slice fates, steps;
     SELF->arguments = Py_NewRef(args);
     reader->helper.ask = ask_python;
-    if (!PyArg_ParseTuple(args, "IIO&O&O&O&O&O!", &reader->type, &reader->flags, SLICE(fates), SLICE(steps),
-                          SLICE(reader->format.names), as_words, &reader->nulls, as_words,
-                          &reader->listed, &PyTuple_Type, &reader->helper.context) ||
+    if (!PyArg_ParseTuple(args, "IIO&O&O&O&O&O!", &reader->type, &reader->flags, SLICE(fates),
+                          SLICE(steps), SLICE(reader->format.names), as_words, &reader->nulls,
+                          as_words, &reader->listed, &PyTuple_Type, &reader->helper.context) ||
         (fates.size != sizeof reader->fates && !refuse("not a fate for each class"))) {
         Py_DECREF(object);
         return NULL;
@@ -88,8 +90,8 @@ PyType_Spec reader_spec = {"native.CellReader", sizeof(ReaderObject), 0, Py_TPFL
 
 static int as_column(PyObject *object, void *result) {
     Column *column = result;
-    return PyArg_ParseTuple(object, "O&O&O&", as_table, &column->table, SIZE(column->mark), as_reader,
-                            &column->reader) &&
+    return PyArg_ParseTuple(object, "O&O&O&", as_table, &column->table, SIZE(column->mark),
+                            as_reader, &column->reader) &&
            has_cell(&column->table, column->mark);
 }
 
@@ -97,7 +99,8 @@ FUNCTION(classes) {
     Column column;
     PARSE("O&", as_column, &column);
     Buffer classes = zeros(column.table.rows), sketch = zeros(SKETCH_SIZE);
-    if (!classes.failed && !sketch.failed) classes.failed = !classify_column(&column, classes.data, sketch.data);
+    if (!classes.failed && !sketch.failed)
+        classes.failed = !classify_column(&column, classes.data, sketch.data);
     return Py_BuildValue("NN", finish(&classes), finish(&sketch));
 }
 
@@ -118,7 +121,8 @@ FUNCTION(convert) {
     Column column;
     int conversion;
     PARSE("O&i", as_column, &column, &conversion);
-    Py_ssize_t rows = COUNT(column.table.rows), sizes[] = {1, 1, 8, conversion == TO_MICROSECONDS ? 4 : 0};
+    Py_ssize_t rows = COUNT(column.table.rows),
+               sizes[] = {1, 1, 8, conversion == TO_MICROSECONDS ? 4 : 0};
     PyObject *arrays[4];
     void *data[4];
     bool good = true;
@@ -126,7 +130,8 @@ FUNCTION(convert) {
         arrays[at] = good ? PyByteArray_FromStringAndSize(NULL, sizes[at] * rows) : NULL;
         if ((good = arrays[at])) data[at] = PyByteArray_AsString(arrays[at]);
     }
-    if (good && !convert_column(&column, (Conversion)conversion, &(Converted){data[0], data[1], data[2], data[3]})) {
+    if (good && !convert_column(&column, (Conversion)conversion,
+                                &(Converted){data[0], data[1], data[2], data[3]})) {
         Py_CLEAR(arrays[0]);
         PyErr_NoMemory();
     }
@@ -141,4 +146,5 @@ FUNCTION(spellings) {
     return finish(&out);
 }
 
-PyMethodDef column_functions[] = {ENTRY(classes), ENTRY(histogram), ENTRY(convert), ENTRY(spellings), {0}};
+PyMethodDef column_functions[] = {
+    ENTRY(classes), ENTRY(histogram), ENTRY(convert), ENTRY(spellings), {0}};

@@ -7,10 +7,10 @@
 static bool read_shape(PyObject *object, const Table *table, RecordShape *shape) {
     PyObject *pairs;
     Slice stretches;
-    if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&bI", &PyTuple_Type, &pairs, SIZE(shape->group_fields),
-                          SIZE(shape->spelled_fields), SLICE(shape->key_suffix), SLICE(stretches),
-                          SLICE(shape->value_prefix), SLICE(shape->value_suffix), &shape->separator,
-                          &shape->flags))
+    if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&bI", &PyTuple_Type, &pairs,
+                          SIZE(shape->group_fields), SIZE(shape->spelled_fields),
+                          SLICE(shape->key_suffix), SLICE(stretches), SLICE(shape->value_prefix),
+                          SLICE(shape->value_suffix), &shape->separator, &shape->flags))
         return false;
     shape->stretches = (const void *)stretches.data;
     shape->stretch_count = stretches.size / sizeof(Stretch);
@@ -18,11 +18,12 @@ static bool read_shape(PyObject *object, const Table *table, RecordShape *shape)
         if (!has_mark(table, shape->stretches[at].from) || !has_mark(table, shape->stretches[at].to))
             return false;
     shape->field_count = (size_t)PyTuple_Size(pairs);
-    if (!(shape->fields = calloc(shape->field_count + 1, sizeof(KeyField)))) return PyErr_NoMemory();
+    if (!(shape->fields = calloc(shape->field_count + 1, sizeof(KeyField))))
+        return PyErr_NoMemory();
     for (size_t at = 0; at < shape->field_count; at++) {
         KeyField *field = &shape->fields[at];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, COUNT(at)), "O&O&", SIZE(field->mark), as_reader,
-                              &field->reader) ||
+        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, COUNT(at)), "O&O&", SIZE(field->mark),
+                              as_reader, &field->reader) ||
             !has_cell(table, field->mark))
             return false;
     }
@@ -37,7 +38,8 @@ FUNCTION(encode_rows) {
     PARSE("O&OK", as_table, &table, &shape_object, &first_row);
     if (read_shape(shape_object, &table, &shape)) {
         Buffer records = buffer_for(table.data.size);
-        Buffer classes = zeros(shape.field_count * table.rows), sketches = zeros(shape.field_count * SKETCH_SIZE);
+        Buffer classes = zeros(shape.field_count * table.rows);
+        Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);
         Encoding encoding = {first_row, &records, classes.data, sketches.data};
         if (!classes.failed && !sketches.failed) encode_rows(&table, &shape, &encoding);
         result = Py_BuildValue("NNN", finish(&records), finish(&classes), finish(&sketches));

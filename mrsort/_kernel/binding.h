@@ -62,7 +62,9 @@ static inline PyObject *to_bytes(Slice text) {
 
 /* Frees the buffer. An exception that a Helper met comes out here. */
 static inline PyObject *finish(Buffer *buffer) {
-    PyObject *bytes = PyErr_Occurred() ? NULL : buffer->failed ? PyErr_NoMemory() : to_bytes(buffer_slice(buffer));
+    PyObject *bytes = PyErr_Occurred() ? NULL
+                      : buffer->failed ? PyErr_NoMemory()
+                                       : to_bytes(buffer_slice(buffer));
     buffer_free(buffer);
     return bytes;
 }

@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+/* All that such a function calls is inlined, so that the slices it passes stay in registers. */
+#define FLATTEN __attribute__((flatten))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 
 typedef struct {
@@ -79,6 +81,7 @@ static inline void buffer_free(Buffer *buffer) {
 }
 
 static inline uint8_t *put_big_endian(uint8_t *out, uint64_t value, int size) {
+#pragma GCC unroll 8
     while (size--) *out++ = (uint8_t)(value >> 8 * size);
     return out;
 }

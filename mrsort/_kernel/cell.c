@@ -20,16 +20,12 @@ static inline bool is_wide_space(const uint8_t *at, size_t size) {
     return !memcmp(at, "\u2009", 3) || !memcmp(at, "\u202f", 3) || !memcmp(at, "\u3000", 3);
 }
 
-bool take_wide_space(Slice *text) {
-    size_t size = text->data[0] == 0xc2 ? 2 : 3;
-    if (text->size < size || !is_wide_space(text->data, size)) return false;
-    *text = slice_from(*text, size);
-    return true;
+size_t leading_wide_space(Slice text) {
+    size_t size = text.data[0] == 0xc2 ? 2 : 3;
+    return text.size >= size && is_wide_space(text.data, size) ? size : 0;
 }
 
-bool drop_wide_space(Slice *text) {
-    size_t size = text->data[text->size - 1] == 0xa0 ? 2 : 3;
-    if (text->size < size || !is_wide_space(text->data + text->size - size, size)) return false;
-    text->size -= size;
-    return true;
+size_t trailing_wide_space(Slice text) {
+    size_t size = text.data[text.size - 1] == 0xa0 ? 2 : 3;
+    return text.size >= size && is_wide_space(text.data + text.size - size, size) ? size : 0;
 }

@@ -37,26 +37,29 @@ static inline Slice table_cell(const Table *table, const uint32_t *row, size_t m
 /* The spaces that are ignored around a cell. Python strips the same ones. */
 #define SPACES " \t\r\u00a0\u2009\u202f\u3000"
 
-static inline bool is_ascii_space(uint8_t byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
+static inline bool is_ascii_space(uint8_t byte) {
+    return byte == ' ' || byte == '\t' || byte == '\r';
+}
 
-/* Each takes one of SPACES, from the start or from the end. */
-bool take_wide_space(Slice *text);
-bool drop_wide_space(Slice *text);
+/* The size of one of the other SPACES at the start, or at the end; or 0. The text is not empty. */
+size_t leading_wide_space(Slice text);
+size_t trailing_wide_space(Slice text);
 
 ALWAYS_INLINE bool take_space(Slice *text) {
     if (!text->size) return false;
-    if (!is_ascii_space(text->data[0])) return text->data[0] >= 0xc2 && take_wide_space(text);
-    *text = slice_from(*text, 1);
+    size_t size = text->data[0] < 0xc2 ? is_ascii_space(text->data[0]) : leading_wide_space(*text);
+    if (!size) return false;
+    *text = slice_from(*text, size);
     return true;
 }
 
 ALWAYS_INLINE Slice trim(Slice text) {
-    if (text.size && (int8_t)text.data[0] > ' ' && (int8_t)text.data[text.size - 1] > ' ') return text;
+    if (text.size && (int8_t)text.data[0] > ' ' && (int8_t)text.data[text.size - 1] > ' ')
+        return text;
     while (take_space(&text)) continue;
-    while (text.size) {
+    for (size_t size = 1; size && text.size; text.size -= size) {
         uint8_t last = text.data[text.size - 1];
-        if (is_ascii_space(last)) text.size--;
-        else if (last < 0x80 || !drop_wide_space(&text)) break;
+        size = last < 0x80 ? is_ascii_space(last) : trailing_wide_space(text);
     }
     return text;
 }
@@ -82,8 +85,11 @@ static inline bool take_byte(Slice *text, uint8_t wanted) {
 ALWAYS_INLINE bool take_word(Slice *text, const char *word) {
     size_t size = strlen(word);
     if (text->size < size) return false;
-    for (size_t at = 0; at < size; at++)
-        if (lower_case(text->data[at]) != (uint8_t)word[at]) return false;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < size; at++) {
+        uint8_t wanted = (uint8_t)word[at], case_bit = is_letter(wanted) ? 0x20 : 0;
+        if ((text->data[at] | case_bit) != wanted) return false;
+    }
     *text = slice_from(*text, size);
     return true;
 }
@@ -108,15 +114,19 @@ ALWAYS_INLINE uint64_t first_word(Slice text) {
     const uint8_t *data = text.data;
     size_t size = text.size;
     if (size >= 8) return get_word(data);
-    if (size >= 4) return get_half_word(data) | (uint64_t)get_half_word(data + size - 4) << 8 * (size - 4);
+    if (size >= 4)
+        return get_half_word(data) | (uint64_t)get_half_word(data + size - 4) << 8 * (size - 4);
     if (!size) return 0;
-    return data[0] | (uint64_t)data[size / 2] << 8 * (size / 2) | (uint64_t)data[size - 1] << 8 * (size - 1);
+    return data[0] | (uint64_t)data[size / 2] << 8 * (size / 2) |
+           (uint64_t)data[size - 1] << 8 * (size - 1);
 }
 
 /* Where `word` is among names of up to four bytes, from 1, or 0. It has no branch to mispredict. */
 ALWAYS_INLINE int find_name(const char names[][4], int count, uint32_t word) {
     int found = 0;
-    for (int at = 0; at < count; at++) found |= get_half_word((const uint8_t *)names[at]) == word ? at + 1 : 0;
+#pragma GCC unroll 20
+    for (int at = 0; at < count; at++)
+        found = get_half_word((const uint8_t *)names[at]) == word ? at + 1 : found;
     return found;
 }
 

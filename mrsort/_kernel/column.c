@@ -4,7 +4,8 @@
 
 static inline void read_row(const Column *column, size_t row, Value *value, Scratch *scratch) {
     const Table *table = &column->table;
-    read_value(column->reader, table_cell(table, table_row(table, row), column->mark, &scratch->cell), value, scratch);
+    Slice cell = table_cell(table, table_row(table, row), column->mark, &scratch->cell);
+    read_value(column->reader, cell, value, scratch);
 }
 
 bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch) {
@@ -32,7 +33,9 @@ static void spell_number(const Number *number, Buffer *out) {
     buffer_add(out, first, (size_t)(tail + sizeof tail - first));
 }
 
-static inline bool is_number(const Value *value) { return value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT; }
+static inline bool is_number(const Value *value) {
+    return value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT;
+}
 
 bool spell_column(const Column *column, Buffer *out) {
     Scratch scratch = {0};
@@ -50,8 +53,9 @@ bool spell_column(const Column *column, Buffer *out) {
 
 /* Up to 15 digits and a power of ten up to 22 are exact as doubles, so one step rounds rightly. */
 static inline double as_float(const Number *number, Buffer *spare) {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                    1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     int64_t exponent = number->exponent - (int64_t)number->fraction.size;
     if (number->whole.size + number->fraction.size <= 15 && llabs(exponent) <= 22) {
         int64_t digits = append_digits(append_digits(0, number->whole), number->fraction);
@@ -65,7 +69,7 @@ static inline double as_float(const Number *number, Buffer *spare) {
 }
 
 static inline bool as_integer(Number number, int64_t *value) {
-    while (number.fraction.size && number.fraction.data[number.fraction.size - 1] == '0') number.fraction.size--;
+    drop_zeros(&number.fraction);
     size_t size = number.whole.size + number.fraction.size;
     int64_t exponent = number.exponent - (int64_t)number.fraction.size;
     uint64_t digits = 0;
@@ -85,30 +89,39 @@ static inline int64_t short_integer_value(ShortInteger number) {
     return (value ^ -(int64_t)number.negative) + number.negative;
 }
 
-static inline void store_float(int64_t *place, double value) { memcpy(place, &value, sizeof value); }
+static inline void store_float(int64_t *place, double value) {
+    memcpy(place, &value, sizeof value);
+}
 
 /* The infinities are the first and the last moment that Python has. */
-static inline CellOutcome convert_moment(const Value *value, int64_t *microseconds, int32_t *offset) {
+static inline CellOutcome convert_moment(const Value *value, int64_t *microseconds,
+                                         int32_t *offset) {
     const int64_t day = (int64_t)86400 * 1000000, epoch = day_number(1970, 1, 1);
-    const int64_t first = (day_number(1, 1, 1) - epoch) * day, last = (day_number(9999, 12, 31) + 1 - epoch) * day - 1;
+    const int64_t first = (day_number(1, 1, 1) - epoch) * day;
+    const int64_t last = (day_number(9999, 12, 31) + 1 - epoch) * day - 1;
     const Moment *moment = &value->moment;
     if (value->kind == KIND_INFINITY) {
         *microseconds = value->amount.number.negative ? first : last;
         return CELL_READ;
     }
     if (value->kind <= KIND_TIME) return CELL_BAD;
-    int64_t found = (moment->days[0] - epoch) * day + moment->seconds * 1000000 + moment->nanoseconds / 1000;
+    int64_t found =
+        (moment->days[0] - epoch) * day + moment->seconds * 1000000 + moment->nanoseconds / 1000;
     if (found < first || found > last) return CELL_BAD;
     *microseconds = found;
     if (moment->zoned) *offset = moment->offset;
     return CELL_READ;
 }
 
-static inline CellOutcome convert_number(const Value *value, Conversion conversion, int64_t *place, Buffer *spare) {
+static inline CellOutcome convert_number(const Value *value, Conversion conversion, int64_t *place,
+                                         Buffer *spare) {
     const Number *number = &value->amount.number;
     if (!is_number(value) && value->kind != KIND_INFINITY) return CELL_BAD;
-    if (conversion == TO_INTEGER) return is_number(value) && as_integer(*number, place) ? CELL_READ : CELL_TOO_LARGE;
-    store_float(place, is_number(value) ? as_float(number, spare) : number->negative ? -INFINITY : INFINITY);
+    if (conversion == TO_INTEGER)
+        return is_number(value) && as_integer(*number, place) ? CELL_READ : CELL_TOO_LARGE;
+    store_float(place, is_number(value)   ? as_float(number, spare)
+                       : number->negative ? -INFINITY
+                                          : INFINITY);
     return CELL_READ;
 }
 
@@ -116,7 +129,8 @@ bool convert_column(const Column *shared, Conversion conversion, const Converted
     const Column column = *shared; /* copies cannot alias the output */
     const Converted out = *shared_out;
     const Table *table = &column.table;
-    bool quick = conversion != TO_MICROSECONDS && takes_short_integers(column.reader) && !column.reader->nulls.slots;
+    bool quick = conversion != TO_MICROSECONDS && takes_short_integers(column.reader) &&
+                 !column.reader->nulls.slots;
     Scratch scratch = {0};
     for (size_t row = 0; row < table->rows; row++) {
         Slice span = table_span(table, table_row(table, row), column.mark, column.mark + 1);
@@ -135,8 +149,9 @@ bool convert_column(const Column *shared, Conversion conversion, const Converted
         if (conversion == TO_MICROSECONDS) out.offsets[row] = NO_OFFSET;
         CellOutcome outcome = value.fate == FATE_MISSING ? CELL_MISSING : CELL_BAD;
         if (value.fate < FATE_TEXT)
-            outcome = conversion == TO_MICROSECONDS ? convert_moment(&value, place, &out.offsets[row])
-                                                    : convert_number(&value, conversion, place, &scratch.second);
+            outcome = conversion == TO_MICROSECONDS
+                          ? convert_moment(&value, place, &out.offsets[row])
+                          : convert_number(&value, conversion, place, &scratch.second);
         out.classes[row] = value.cell_class;
         out.outcomes[row] = (uint8_t)outcome;
     }

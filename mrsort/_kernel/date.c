@@ -18,11 +18,14 @@ typedef struct {
 } Digits;
 
 ALWAYS_INLINE Digits take_integer(Slice *text) {
-    unsigned value = 0;
-    size_t size = 0;
-    for (; size < text->size && is_digit(text->data[size]); size++) value = value * 10 + text->data[size] - '0';
-    *text = slice_from(*text, size);
-    return (Digits){size > 9 ? 0 : (int)value, size};
+    Digits digits = {0, 0};
+#pragma GCC unroll 9
+    for (; digits.size < 9; digits.size++) { /* which is more than any part may have */
+        if (digits.size == text->size || !is_digit(text->data[digits.size])) break;
+        digits.value = digits.value * 10 + text->data[digits.size] - '0';
+    }
+    *text = slice_from(*text, digits.size);
+    return digits;
 }
 
 static inline bool is_short(Digits digits) { return digits.size == 1 || digits.size == 2; }
@@ -51,13 +54,14 @@ static inline int year_of(Digits year) {
 
 /* Where its first three letters are among `names`, from 1, or 0. */
 ALWAYS_INLINE int name_number(Slice text, const char names[][4], int count) {
-    if (text.size < 3 || !is_letter(text.data[0]) || !is_letter(text.data[1]) || !is_letter(text.data[2]))
+    if (text.size < 3 || !is_letter(text.data[0]) || !is_letter(text.data[1]) ||
+        !is_letter(text.data[2]))
         return 0;
     return find_name(names, count, ((uint32_t)first_word(text) & 0xffffff) | 0x202020);
 }
 
 /* Three letters, four, or all, and perhaps a dot. Returns its number, or 0. */
-static int take_month(Slice *text) {
+ALWAYS_INLINE int take_month(Slice *text) {
     int month = name_number(*text, MONTHS, 12);
     if (!month) return 0;
     const char *end = MONTH_ENDS[month - 1];
@@ -69,7 +73,7 @@ static int take_month(Slice *text) {
     return month;
 }
 
-static bool take_weekday(Slice *text) {
+static inline bool take_weekday(Slice *text) {
     if (!name_number(*text, WEEKDAYS, 7)) return false;
     while (is_letter(peek(*text))) *text = slice_from(*text, 1);
     take_byte(text, '.');
@@ -79,7 +83,8 @@ static bool take_weekday(Slice *text) {
 
 static inline void skip_ordinal(Slice *text) {
     if (is_letter(peek(*text)))
-        (void)(take_word(text, "st") || take_word(text, "nd") || take_word(text, "rd") || take_word(text, "th"));
+        (void)(take_word(text, "st") || take_word(text, "nd") || take_word(text, "rd") ||
+               take_word(text, "th"));
 }
 
 /* Minutes, and perhaps seconds and their fraction, after the hours. */
@@ -88,7 +93,8 @@ ALWAYS_INLINE bool take_minutes(Slice *text, Moment *moment) {
     if (!take_two_digits(text, &minute) || minute > 59) return false;
     if (take_byte(text, ':')) {
         if (!take_two_digits(text, &second) || second > 59) return false;
-        if (text->size > 1 && (text->data[0] == '.' || text->data[0] == ',') && is_digit(text->data[1])) {
+        if (text->size > 1 && (text->data[0] == '.' || text->data[0] == ',') &&
+            is_digit(text->data[1])) {
             *text = slice_from(*text, 1);
             moment->nanoseconds = as_nanoseconds(take_digits(text));
         }
@@ -115,32 +121,32 @@ ALWAYS_INLINE bool take_half(Slice *text, int *hour) {
 ALWAYS_INLINE bool take_clock(Slice *text, Moment *moment) {
     Digits hour = take_integer(text);
     bool has_minutes = take_byte(text, ':');
-    if (!is_short(hour) || hour.value > 23 || (has_minutes && !take_minutes(text, moment))) return false;
+    if (!is_short(hour) || hour.value > 23 || (has_minutes && !take_minutes(text, moment)))
+        return false;
     if (!take_half(text, &hour.value) && !has_minutes) return false;
     moment->seconds += hour.value * 3600;
     return true;
 }
 
-/* Takes all that is left. */
-static bool take_zone(Slice *text, Moment *moment) {
-    take_spaces(text);
-    moment->zoned = take_word(text, "z") || take_word(text, "utc") || take_word(text, "gmt");
-    bool west = take_byte(text, '-');
-    if (!west && !take_byte(text, '+')) return !text->size;
-    Digits hours = take_integer(text);
+static bool end_with_zone(Slice text, Moment *moment) {
+    take_spaces(&text);
+    moment->zoned = take_word(&text, "z") || take_word(&text, "utc") || take_word(&text, "gmt");
+    bool west = take_byte(&text, '-');
+    if (!west && !take_byte(&text, '+')) return !text.size;
+    Digits hours = take_integer(&text);
     int minutes = 0;
     if (hours.size == 3 || hours.size == 4) {
         minutes = hours.value % 100;
         hours.value /= 100;
     } else if (!is_short(hours)) {
         return false;
-    } else if (take_byte(text, ':')) {
-        take_two_digits(text, &minutes);
+    } else if (take_byte(&text, ':')) {
+        take_two_digits(&text, &minutes);
     }
     minutes += 60 * hours.value;
     moment->offset = 60 * (west ? -minutes : minutes);
     moment->zoned = true;
-    return minutes < 24 * 60 && !text->size;
+    return minutes < 24 * 60 && !text.size;
 }
 
 ALWAYS_INLINE bool take_time_gap(Slice *text) {
@@ -153,7 +159,7 @@ ALWAYS_INLINE bool take_time_gap(Slice *text) {
 static bool take_end(Slice text, Moment *moment) {
     if (!text.size) return true;
     if (!take_word(&text, "t") && !take_byte(&text, ':') && !take_time_gap(&text)) return false;
-    return take_clock(&text, moment) && (!text.size || take_zone(&text, moment));
+    return take_clock(&text, moment) && (!text.size || end_with_zone(text, moment));
 }
 
 static bool end_with_day(Slice text, int year, int month, int day, Moment *moment) {
@@ -174,7 +180,7 @@ static bool end_after_named_day(Slice text, int month, int day, bool gap_needed,
         timed.yearless = year.size != 4 || rest.size;
         set_day(&timed, day_number(timed.yearless ? LEAP_YEAR : year.value, month, day));
         *moment = timed;
-        return moment->days[0] && (!timed.yearless || take_zone(&after_clock, moment));
+        return moment->days[0] && (!timed.yearless || end_with_zone(after_clock, moment));
     }
     bool comma = take_byte(&text, ','), dashed = peek(text) == '-' || peek(text) == '/';
     bool gap = comma && gap_needed ? take_spaces(&text) : take_gap(&text);
@@ -208,12 +214,14 @@ static bool parse_month_first(Slice text, bool weekday, Moment *moment) {
     if (gaps == 1 && !weekday && (number.size == 4 || (excel && number.size == 2 && !text.size)))
         return end_with_day(text, year_of(number), month, 1, moment);
     skip_ordinal(&text);
-    return gaps && !comma && is_short(number) && end_after_named_day(text, month, number.value, true, moment);
+    return gaps && !comma && is_short(number) &&
+           end_after_named_day(text, month, number.value, true, moment);
 }
 
 ALWAYS_INLINE bool take_year_first_gap(Slice *text, const char *korean, const char *chinese) {
     if (take_dash(text)) return true;
-    if (!take_byte(text, '.') && !take_word(text, korean) && !take_word(text, chinese)) return false;
+    if (!take_byte(text, '.') && !take_word(text, korean) && !take_word(text, chinese))
+        return false;
     take_space(text);
     return true;
 }
@@ -265,6 +273,7 @@ static bool end_dashed(Slice text, Digits first, uint8_t dash, Moment *moment) {
     if (hyphens && first.size == 2 && second.size == 2 && third.size == 2)
         days[ORDER_YMD] = day_number(year_of(first), second.value, third.value);
     int32_t latest = 0, sum = 0, count = 0;
+#pragma GCC unroll 3
     for (int order = 0; order < ORDER_COUNT; order++) {
         moment->fits |= (unsigned)(days[order] != 0) << order;
         latest = days[order] > latest ? days[order] : latest;
@@ -287,7 +296,8 @@ bool parse_date(Slice text, bool stated, Moment *moment) {
     Digits first = take_integer(&text);
     if (first.size == 4) return end_year_first(text, first.value, stated, moment);
     if (first.size == 8 && stated)
-        return end_with_day(text, first.value / 10000, first.value / 100 % 100, first.value % 100, moment);
+        return end_with_day(text, first.value / 10000, first.value / 100 % 100, first.value % 100,
+                            moment);
     if (!first.size) {
         Slice rest = text;
         if (!take_weekday(&rest)) return parse_month_first(text, false, moment);
@@ -309,8 +319,10 @@ bool parse_time(Slice text, Moment *moment) {
     bool negative = take_byte(&text, '-'), is_signed = negative || take_byte(&text, '+');
     Digits hours = take_integer(&text);
     bool has_minutes = take_byte(&text, ':');
-    if (!hours.size || hours.size > 8 || (has_minutes && !take_minutes(&text, moment))) return false;
-    moment->unmistakable = text.size && !is_signed && is_short(hours) && take_half(&text, &hours.value);
+    if (!hours.size || hours.size > 8 || (has_minutes && !take_minutes(&text, moment)))
+        return false;
+    moment->unmistakable =
+        text.size && !is_signed && is_short(hours) && take_half(&text, &hours.value);
     moment->seconds += (int64_t)hours.value * 3600;
     if (negative) {
         moment->seconds = -moment->seconds - (moment->nanoseconds != 0);

@@ -27,7 +27,8 @@ static inline int32_t day_number(int year, int month, int day) {
         return 0;
     /* Counting from March puts the leap day at the end of the year. */
     unsigned years = (unsigned)(year - (month < 3)), months = (unsigned)(month + 9) % 12;
-    return (int32_t)(365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5) + day;
+    return (int32_t)(365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5) +
+           day;
 }
 
 static inline void set_day(Moment *moment, int32_t day) {

@@ -137,7 +137,9 @@ static bool match_steps(Match *match, size_t next, Slice text, uint64_t rest) {
 static inline int weekday_of(int32_t day) { return (day + 1) % 7; }
 
 /* The first `weekday` on or after `day`. */
-static inline int32_t next_weekday(int32_t day, int weekday) { return day + (weekday + 7 - weekday_of(day)) % 7; }
+static inline int32_t next_weekday(int32_t day, int weekday) {
+    return day + (weekday + 7 - weekday_of(day)) % 7;
+}
 
 static inline int or_else(int part, int otherwise) { return part == UNSET ? otherwise : part; }
 
@@ -147,18 +149,24 @@ static int32_t resolve_day(const int *parts, bool *stray) {
     if (parts[DATE_YEAR_DAY] == UNSET && parts[DATE_MONDAY_WEEK] == UNSET &&
         parts[DATE_SUNDAY_WEEK] == UNSET && parts[DATE_ISO_WEEK] == UNSET) {
         int32_t day = day_number(year, or_else(parts[DATE_MONTH], 1), or_else(parts[DATE_DAY], 1));
-        return day && parts[DATE_DAY] == UNSET && weekday != UNSET ? next_weekday(day, 0) + weekday : day;
+        return day && parts[DATE_DAY] == UNSET && weekday != UNSET ? next_weekday(day, 0) + weekday
+                                                                   : day;
     }
     int32_t first = day_number(year, 1, 1), last = day_number(year, 12, 31), day, anchor;
     if (!first) return 0;
-    if (parts[DATE_YEAR_DAY] != UNSET) return first + parts[DATE_YEAR_DAY] - 1 > last ? 0 : first + parts[DATE_YEAR_DAY] - 1;
+    if (parts[DATE_YEAR_DAY] != UNSET) {
+        day = first + parts[DATE_YEAR_DAY] - 1;
+        return day > last ? 0 : day;
+    }
     if (parts[DATE_ISO_WEEK] != UNSET) { /* which belongs to the year of its Thursday */
         anchor = next_weekday(first, 3) + 7 * (parts[DATE_ISO_WEEK] - 1);
         day = anchor - 3 + or_else(weekday, 0);
     } else if (parts[DATE_MONDAY_WEEK] != UNSET) {
-        day = anchor = next_weekday(first, 0) + 7 * (parts[DATE_MONDAY_WEEK] - 1) + or_else(weekday, 0);
+        day = anchor =
+            next_weekday(first, 0) + 7 * (parts[DATE_MONDAY_WEEK] - 1) + or_else(weekday, 0);
     } else {
-        day = anchor = next_weekday(first, 6) + 7 * (parts[DATE_SUNDAY_WEEK] - 1) + (or_else(weekday, 6) + 1) % 7;
+        day = anchor = next_weekday(first, 6) + 7 * (parts[DATE_SUNDAY_WEEK] - 1) +
+                       (or_else(weekday, 6) + 1) % 7;
     }
     *stray = anchor < first || anchor > last;
     return day;
@@ -172,12 +180,17 @@ bool parse_formatted(Slice text, const DateFormat *format, Moment *moment) {
     if (!match_steps(&match, 0, text, 0)) return false;
     bool stray = false;
     int32_t day = resolve_day(parts, &stray);
-    int hour = or_else(parts[DATE_HOUR], 0), afternoon = parts[DATE_AFTERNOON], weekday = parts[DATE_WEEKDAY];
-    /* Parts that contradict the instant are kept in `rest`, so that such cells tie with no other. */
-    bool wrong_half = hour > 12 && afternoon == 0, wrong_weekday = weekday != UNSET && weekday != weekday_of(day);
-    moment->rest = moment->rest * 32 + (uint64_t)((wrong_weekday ? weekday + 1 : 0) * 4 + wrong_half * 2 + stray);
+    int hour = or_else(parts[DATE_HOUR], 0);
+    int afternoon = parts[DATE_AFTERNOON], weekday = parts[DATE_WEEKDAY];
+    /* Parts that contradict the instant are kept in `rest`, so that such cells tie with no other.
+     */
+    bool wrong_half = hour > 12 && afternoon == 0;
+    bool wrong_weekday = weekday != UNSET && weekday != weekday_of(day);
+    int contradictions = (wrong_weekday ? weekday + 1 : 0) * 4 + wrong_half * 2 + stray;
+    moment->rest = moment->rest * 32 + (uint64_t)contradictions;
     if (afternoon != UNSET && hour <= 12) hour = hour % 12 + 12 * afternoon;
-    moment->seconds = hour * 3600 + or_else(parts[DATE_MINUTE], 0) * 60 + or_else(parts[DATE_SECOND], 0);
+    moment->seconds =
+        hour * 3600 + or_else(parts[DATE_MINUTE], 0) * 60 + or_else(parts[DATE_SECOND], 0);
     set_day(moment, day);
     return day > 0;
 }

@@ -25,27 +25,40 @@ static inline void finish_field(Buffer *key, uint8_t *tag, uint8_t *end, bool in
     key->size = (size_t)(end - key->data);
 }
 
+/* Each as if more followed. */
+static inline uint8_t *put_pairs(uint8_t *out, Slice digits) {
+    for (; digits.size >= 2; digits = slice_from(digits, 2))
+        *out++ = (uint8_t)(20 * (digits.data[0] - '0') + 2 * (digits.data[1] - '0') + 1);
+    if (digits.size) *out++ = (uint8_t)(20 * (digits.data[0] - '0') + 1);
+    return out;
+}
+
 static inline void encode_number(Buffer *key, const Number *number, unsigned flags) {
-    size_t first = 0, end = number->whole.size + number->fraction.size;
-    while (first < end && !digit_at(number, first)) first++;
-    while (first < end && !digit_at(number, end - 1)) end--;
-    if (first == end) {
+    Slice whole = number->whole, fraction = number->fraction;
+    while (take_byte(&whole, '0')) continue;
+    int64_t exponent = number->exponent + (int64_t)whole.size;
+    while (!whole.size && take_byte(&fraction, '0')) exponent--;
+    drop_zeros(&fraction);
+    if (!fraction.size) drop_zeros(&whole);
+    if (!whole.size && !fraction.size) {
         buffer_add_byte(key, TAG_ZERO);
         return;
     }
-    uint8_t *tag = buffer_room(key, 10 + (end - first) / 2);
+    uint8_t *tag = buffer_room(key, 10 + (whole.size + fraction.size) / 2);
     if (!tag) return;
     uint8_t *out = tag + 1;
-    int64_t exponent = number->exponent + (int64_t)number->whole.size - (int64_t)first;
     int64_t step = SCALE_SHORT + exponent - LEAST_SHORT_EXPONENT;
     if (exponent < LEAST_SHORT_EXPONENT || exponent > MOST_SHORT_EXPONENT) {
         step = exponent < 0 ? SCALE_TINY : SCALE_HUGE;
         out = put_big_endian(out, (uint64_t)exponent, 8);
     }
-    for (size_t at = first; at < end; at += 2) {
-        unsigned pair = 10 * digit_at(number, at) + (at + 1 < end ? digit_at(number, at + 1) : 0);
-        *out++ = (uint8_t)(2 * pair + (at + 2 < end));
+    out = put_pairs(out, whole);
+    if (whole.size % 2 && fraction.size) { /* the last pair has room for a digit */
+        out[-1] = (uint8_t)(out[-1] + 2 * (fraction.data[0] - '0'));
+        fraction = slice_from(fraction, 1);
     }
+    out = put_pairs(out, fraction);
+    out[-1]--; /* none follow */
     bool mirrored = number->negative != !!(flags & DESCENDING);
     *tag = (uint8_t)(mirrored ? TAG_ZERO - step : TAG_ZERO + step);
     finish_field(key, tag, out, mirrored);
@@ -79,7 +92,8 @@ static inline void encode_moment(Buffer *key, uint8_t kind, const Moment *moment
     if (!tag) return;
     *tag = kind;
     int64_t midnight = kind == TAG_TIME ? (int64_t)1 << 39 : (int64_t)moment->days[0] * 86400;
-    uint8_t *out = put_big_endian(tag + 1, (uint64_t)(midnight + moment->seconds - moment->offset), 5);
+    uint8_t *out =
+        put_big_endian(tag + 1, (uint64_t)(midnight + moment->seconds - moment->offset), 5);
     if (!moment->nanoseconds && !moment->rest) *out++ = 0;
     else out = put_big_endian(out, (1 << 24) + 2 * moment->nanoseconds + (moment->rest != 0), 4);
     if (moment->rest) out = put_big_endian(out, moment->rest, 8);
@@ -159,7 +173,8 @@ static inline void encode_amount(Buffer *key, Amount *amount, unsigned flags, Sc
     if (goes_by_unit(flags)) {
         size_t size = number->whole.size + number->fraction.size, zeros = 0;
         while (zeros < size && !digit_at(number, zeros)) zeros++;
-        encode_integer(key, zeros == size ? 0 : number->negative ? -amount->unit : amount->unit, flags);
+        int unit = number->negative ? -amount->unit : amount->unit;
+        encode_integer(key, zeros == size ? 0 : unit, flags);
     } else if (flags & READ_SIZES && amount->unit) {
         scale_number(number, amount->unit, &scratch->second);
     }
@@ -178,14 +193,17 @@ uint8_t encode_cell(Buffer *key, Slice cell, const CellReader *reader, Scratch *
             encode_missing(key, flags);
             return KIND_MISSING;
         }
-        if (reader->type != AS_BYTES) encode_words(key, text, reader, scratch);
-        else encode_text(key, flags & FOLD_CASE ? upper_case_form(text, &scratch->first) : text, flags);
+        bool is_exact = reader->type == AS_BYTES;
+        if (is_exact && flags & FOLD_CASE) text = upper_case_form(text, &scratch->first);
+        if (is_exact) encode_text(key, text, flags);
+        else encode_words(key, text, reader, scratch);
         return KIND_WORD;
     }
     Value value;
     read_value(reader, cell, &value, scratch);
     if (value.fate > FATE_TEXT) encode_missing(key, flags);
-    else if (value.fate == FATE_TEXT || value.kind < KIND_INFINITY) encode_words(key, value.text, reader, scratch);
+    else if (value.fate == FATE_TEXT || value.kind < KIND_INFINITY)
+        encode_words(key, value.text, reader, scratch);
     else if (value.kind == KIND_INFINITY) encode_infinity(key, value.amount.number.negative, flags);
     else if (value.kind <= KIND_LEADING) encode_amount(key, &value.amount, flags, scratch);
     else encode_moment(key, value.kind == KIND_TIME ? TAG_TIME : TAG_DATE, &value.moment, flags);

@@ -2,8 +2,9 @@
 
 static const char SYMBOLS[][4] = {"€", "¢", "£", "¥", "₩", "₪", "₫", "₱",
                                   "₴", "₹", "₺", "₽", "฿", "원", "円", "元"};
-static const char CODES[][4] = {"USD", "EUR", "GBP", "JPY", "CHF", "CNY", "KRW", "INR", "CAD", "AUD",
-                                "NZD", "SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN", "zł",  "Kč"};
+static const char CODES[][4] = {"USD", "EUR", "GBP", "JPY", "CHF", "CNY", "KRW",
+                                "INR", "CAD", "AUD", "NZD", "SEK", "NOK", "DKK",
+                                "PLN", "CZK", "BRL", "MXN", "zł",  "Kč"};
 static const char UNITS[] = "kmgtpezy";
 
 /* What stands around the digits. */
@@ -68,7 +69,8 @@ static inline bool take_currency(Slice *text, Ornaments *found) {
 /* Beside a currency sign, typesetters' spaces and a cell's line break count as spaces too. */
 static inline bool take_gap(Slice *text) {
     if (take_space(text) || take_byte(text, '\n')) return true;
-    if (text->size < 3 || memcmp(text->data, "\u2000", 2) || (uint8_t)(text->data[2] - 0x80) > 10) return false;
+    if (text->size < 3 || memcmp(text->data, "\u2000", 2) || (uint8_t)(text->data[2] - 0x80) > 10)
+        return false;
     *text = slice_from(*text, 3);
     return true;
 }
@@ -81,6 +83,8 @@ static void take_ornaments(Slice *text, Ornaments *found, bool leading) {
             if (found->sign != (byte == ')' ? '(' : 0)) return;
             found->sign = byte;
             *text = slice_from(*text, 1);
+        } else if (byte == '$') { /* the commonest, spared the search */
+            found->symbol = take_byte(text, '$');
         } else if (!found->percent && take_byte(text, '%')) {
             found->percent = true;
         } else if (!found->sign && take_wide_minus(text)) {
@@ -96,7 +100,8 @@ static inline size_t group_mark_size(Slice text) {
     uint8_t byte = peek(text);
     if (byte < 0x80) return byte == ',' || byte == '.' || byte == ' ' || byte == '\'';
     if (take_word(&text, "\u00a0")) return 2;
-    return take_word(&text, "\u2019") || take_word(&text, "\u2009") || take_word(&text, "\u202f") ? 3 : 0;
+    if (take_word(&text, "\u2009") || take_word(&text, "\u202f")) return 3;
+    return take_word(&text, "\u2019") ? 3 : 0;
 }
 
 /* Takes the groups of three digits that follow `whole`, or of two as in 12,34,567, and makes
@@ -109,7 +114,8 @@ static inline size_t take_groups(Slice *text, Slice *whole, Buffer *spare) {
     if (!digits) return 0;
     size_t size = 0, threes = 0, twos = 0;
     for (; size < whole->size; size++) digits[size] = whole->data[size];
-    while (rest.size > mark.size && rest.data[0] == mark.data[0] && is_digit(rest.data[mark.size]) &&
+    while (rest.size > mark.size && rest.data[0] == mark.data[0] &&
+           is_digit(rest.data[mark.size]) &&
            (mark.size == 1 || !memcmp(rest.data, mark.data, mark.size))) {
         size_t start = size;
         for (rest = slice_from(rest, mark.size); is_digit(peek(rest)); rest = slice_from(rest, 1))
@@ -124,7 +130,7 @@ static inline size_t take_groups(Slice *text, Slice *whole, Buffer *spare) {
     return threes + twos;
 }
 
-bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
+FLATTEN bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     Number *number = &amount->number;
     Ornaments ornaments = {0};
     const Slice cell = text;
@@ -142,7 +148,9 @@ bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
         amount->fits = mark == '.' ? FITS_POINT : FITS_COMMA;
     } else if (groups && (group_mark == '.' || group_mark == ',')) {
         amount->lone_mark = groups == 1 ? group_mark : 0;
-        amount->fits = groups == 1 ? FITS_POINT | FITS_COMMA : group_mark == '.' ? FITS_COMMA : FITS_POINT;
+        amount->fits = groups == 1         ? FITS_POINT | FITS_COMMA
+                       : group_mark == '.' ? FITS_COMMA
+                                           : FITS_POINT;
     }
     if (!number->whole.size && !number->fraction.size) return false;
     take_exponent(&text, &number->exponent);
@@ -152,8 +160,8 @@ bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     number->negative = ornaments.sign == '-' || ornaments.sign == ')';
     number->exponent -= ornaments.percent ? 2 : 0;
     amount->euro = ornaments.euro;
-    amount->unmistakable =
-        ornaments.symbol || ornaments.percent || (number->fraction.size && (groups || ornaments.code));
+    amount->unmistakable = ornaments.symbol || ornaments.percent ||
+                           (number->fraction.size && (groups || ornaments.code));
     return !text.size && ornaments.sign != '(';
 }
 
@@ -188,21 +196,36 @@ bool parse_leading_number(Slice text, Amount *amount) {
     return true;
 }
 
+/* Writes backwards from `first`, and returns the new first digit, which may be a zero. */
+static inline uint8_t *put_digits_before(uint8_t *first, uint64_t value) {
+    for (; value; value /= 100) {
+        unsigned pair = (unsigned)(value % 100);
+        *--first = (uint8_t)('0' + pair % 10);
+        *--first = (uint8_t)('0' + pair / 10);
+    }
+    return first;
+}
+
 void scale_number(Number *number, int unit, Buffer *spare) {
-    enum { MAX_NEW_DIGITS = 25, MAX_UNITS_A_PASS = 5 }; /* so that the carry fits in 64 bits */
+    enum { MAX_NEW_DIGITS = 28, MAX_UNITS_A_PASS = 5 }; /* so that the carry fits in 64 bits */
     size_t size = number->whole.size + number->fraction.size;
     spare->size = 0;
     uint8_t *room = buffer_room(spare, MAX_NEW_DIGITS + size);
     if (!room) return;
     uint8_t *first = room + MAX_NEW_DIGITS, *end = first + size;
-    for (size_t at = 0; at < size; at++) first[at] = (uint8_t)('0' + digit_at(number, at));
+    if (size + 3 * (size_t)unit <= 19) { /* which is nearly always, and fits in a word */
+        int64_t digits = append_digits(append_digits(0, number->whole), number->fraction);
+        first = put_digits_before(end, (uint64_t)digits << 10 * unit);
+        unit = 0;
+    }
+    for (size_t at = 0; unit && at < size; at++) first[at] = (uint8_t)('0' + digit_at(number, at));
     for (; unit > 0; unit -= MAX_UNITS_A_PASS) {
         uint64_t carry = 0;
         for (uint8_t *digit = end; digit-- > first; carry /= 10) {
             carry += (uint64_t)(*digit - '0') << 10 * LESSER(unit, MAX_UNITS_A_PASS);
             *digit = (uint8_t)('0' + carry % 10);
         }
-        for (; carry; carry /= 10) *--first = (uint8_t)('0' + carry % 10);
+        first = put_digits_before(first, carry);
     }
     number->exponent -= (int64_t)number->fraction.size;
     number->whole = (Slice){first, (size_t)(end - first)};

@@ -36,12 +36,17 @@ static inline void choose_mark(Amount *amount, uint8_t point) {
     if (amount->lone_mark == point) amount->number.exponent -= 3;
 }
 
-/* Multiplies by 1,024 to the power `unit`, exactly. The new digits lie in `spare`. */
+/* Multiplies by 1,024 to the power `unit`, from 1, exactly. The new digits lie in `spare`. */
 void scale_number(Number *number, int unit, Buffer *spare);
+
+static inline void drop_zeros(Slice *digits) {
+    while (digits->size && digits->data[digits->size - 1] == '0') digits->size--;
+}
 
 static inline unsigned digit_at(const Number *number, size_t at) {
     size_t whole = number->whole.size;
-    return (at < whole ? number->whole.data[at] : number->fraction.data[at - whole]) - (unsigned)'0';
+    return (at < whole ? number->whole.data[at] : number->fraction.data[at - whole]) -
+           (unsigned)'0';
 }
 
 /* Eight digits, each the value of a byte. The lowest byte is the first, and may be a zero. */
@@ -56,7 +61,8 @@ ALWAYS_INLINE bool parse_short_integer(const Table *table, Slice span, ShortInte
     if (span.size - 1 >= 8 || table->data.data + table->data.size - span.data < 8) return false;
     uint64_t word = get_word(span.data);
     number->negative = ((uint8_t)word == '-') & (span.size > 1);
-    word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative)) << (64 - 8 * span.size);
+    word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative))
+           << (64 - 8 * span.size);
     number->digits = word;
     return !(((word + 0x7676767676767676) | word) & 0x8080808080808080);
 }

@@ -3,12 +3,15 @@
 static inline bool has_digit(Slice text) {
     for (size_t at = 0; at < text.size; at += 8) {
         uint64_t word = first_word(slice_from(text, at)) ^ 0x3030303030303030;
-        if (~((word & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676) & ~word & 0x8080808080808080) return true;
+        if (~((word & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676) & ~word & 0x8080808080808080)
+            return true;
     }
     return false;
 }
 
-static inline bool is_word(Slice text, const char *word) { return take_word(&text, word) && !text.size; }
+static inline bool is_word(Slice text, const char *word) {
+    return take_word(&text, word) && !text.size;
+}
 
 static uint8_t classify_word(Slice text, Value *value) {
     static const char markers[][4] = {"NA", "N/A", "NULL", "NAN", "\\N"};
@@ -24,13 +27,15 @@ static uint8_t classify_word(Slice text, Value *value) {
 
 static inline uint8_t amount_class(const Amount *amount) {
     bool continental = amount->lone_mark == ',' || (amount->lone_mark && amount->euro);
-    unsigned kind = amount->plain ? KIND_NUMBER : amount->unmistakable ? KIND_AMOUNT : KIND_AMOUNT | WEAK;
+    unsigned kind = amount->plain          ? KIND_NUMBER
+                    : amount->unmistakable ? KIND_AMOUNT
+                                           : KIND_AMOUNT | WEAK;
     return (uint8_t)(kind | amount->fits | (continental ? CONTINENTAL : 0));
 }
 
-/* `uniq -c` writes `   4 200` for a count and a number, and `du` writes `4 m` for a size and a name.
- * So a line with a space in it is not one number if it is indented, and is the only kind that is
- * WEAK. A unit is one to GNU sort, or ends in B. */
+/* `uniq -c` writes `   4 200` for a count and a number, and `du` writes `4 m` for a size and a
+ * name. So a line with a space in it is not one number if it is indented, and is the only kind that
+ * is WEAK. A unit is one to GNU sort, or ends in B. */
 static uint8_t classify_line(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
     Slice text = value->text;
     Amount leading, *amount = &value->amount;
@@ -49,23 +54,32 @@ static uint8_t classify_line(const CellReader *reader, Slice cell, Value *value,
 }
 
 static inline uint8_t date_class(const Moment *moment) {
-    unsigned kind = moment->yearless ? KIND_YEARLESS : moment->year_first ? KIND_YEAR_FIRST : KIND_DATE;
+    unsigned kind = moment->yearless     ? KIND_YEARLESS
+                    : moment->year_first ? KIND_YEAR_FIRST
+                                         : KIND_DATE;
     return (uint8_t)(kind | moment->fits | (moment->unmistakable ? 0 : WEAK));
 }
 
-ALWAYS_INLINE uint8_t classify(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
+static inline uint8_t time_class(const Moment *moment) {
+    return moment->unmistakable ? KIND_TIME : KIND_TIME | WEAK;
+}
+
+/* No cell is of two kinds, so the column's own kind is tried first. */
+ALWAYS_INLINE uint8_t classify(const CellReader *reader, Slice cell, Value *value,
+                               Scratch *scratch) {
     Slice text = value->text;
     unsigned flags = reader->flags;
+    Moment *moment = &value->moment;
+    bool stated = !is_untyped(reader);
+    if (flags & DATES_FIRST && parse_date(text, stated, moment)) return date_class(moment);
+    if (flags & TIMES_FIRST && parse_time(text, moment)) return time_class(moment);
     if (!is_digit(text.data[0]) && !has_digit(text)) return classify_word(text, value);
     if (flags & READ_LEADING) return classify_line(reader, cell, value, scratch);
-    if (flags & READ_SIZES ? parse_size(text, &value->amount, &scratch->first)
-                           : flags & READ_NUMBERS && parse_amount(text, &value->amount, &scratch->first))
+    if (flags & READ_NUMBERS &&
+        (flags & READ_SIZES ? parse_size : parse_amount)(text, &value->amount, &scratch->first))
         return amount_class(&value->amount);
-    if (flags & READ_DATES && parse_date(text, !is_untyped(reader), &value->moment))
-        return date_class(&value->moment);
-    if (flags & READ_TIMES && parse_time(text, &value->moment))
-        return value->moment.unmistakable ? KIND_TIME : KIND_TIME | WEAK;
-    return KIND_WORD | WEAK;
+    if (flags & READ_DATES && parse_date(text, stated, moment)) return date_class(moment);
+    return flags & READ_TIMES && parse_time(text, moment) ? time_class(moment) : KIND_WORD | WEAK;
 }
 
 void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {

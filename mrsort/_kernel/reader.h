@@ -11,7 +11,7 @@
 #include "text.h"
 #include "words.h"
 
-/* A class is a kind, perhaps WEAK, and the conventions that the cell fits, in its low three bits. */
+/* A class is a kind, perhaps WEAK, and the conventions that the cell fits, in three bits. */
 enum {
     KIND_MISSING = 0x00,
     KIND_MARKER = 0x10, /* NA, N/A, NULL, NaN or \N. The low bits say which, and if in capitals */
@@ -58,6 +58,8 @@ enum {
     READ_DATES = 0x40,
     READ_TIMES = 0x80,
     READ_LEADING = 0x100, /* as GNU sort does, a line that is not one number goes by its start */
+    DATES_FIRST = 0x200,  /* these two only save time */
+    TIMES_FIRST = 0x400,
 };
 
 typedef struct {
@@ -92,12 +94,15 @@ static inline bool is_untyped(const CellReader *reader) {
 }
 
 /* GNU sort compares sizes by their units first. */
-static inline bool goes_by_unit(unsigned flags) { return flags & READ_SIZES && flags & READ_LEADING; }
+static inline bool goes_by_unit(unsigned flags) {
+    return flags & READ_SIZES && flags & READ_LEADING;
+}
 
 /* Whether a cell of a few digits is the plain integer that it seems. */
 static inline bool takes_short_integers(const CellReader *reader) {
     return reader->type == AS_VALUE && reader->fates[KIND_NUMBER] == FATE_VALUE &&
-           reader->flags & READ_NUMBERS && !goes_by_unit(reader->flags) && !reader->format.step_count;
+           reader->flags & READ_NUMBERS && !goes_by_unit(reader->flags) &&
+           !reader->format.step_count;
 }
 
 /* A sketch shows how many distinct words, numbers, times and dates there are. Each has a quarter
@@ -106,8 +111,10 @@ enum { SKETCH_SIZE = 512 };
 
 static inline void sketch_add(uint8_t *sketch, uint8_t cell_class, uint64_t hash) {
     unsigned kind = cell_class & KIND_MASK, bit = (unsigned)(hash >> 54);
-    unsigned quarter = (unsigned)((kind >= KIND_NUMBER) + (kind >= KIND_TIME) + (kind >= KIND_DATE));
-    if (quarter || kind == KIND_WORD) sketch[quarter * (SKETCH_SIZE / 4) + bit / 8] |= (uint8_t)(1 << bit % 8);
+    unsigned quarter =
+        (unsigned)((kind >= KIND_NUMBER) + (kind >= KIND_TIME) + (kind >= KIND_DATE));
+    if (quarter || kind == KIND_WORD)
+        sketch[quarter * (SKETCH_SIZE / 4) + bit / 8] |= (uint8_t)(1 << bit % 8);
 }
 
 /* Frees the buffers, and says whether any has failed. */

@@ -2,29 +2,69 @@
 
 #include "record.h"
 
+enum { RECENT_BITS = 8, MAX_RECENT_KEY = 48 };
+enum { FIRST_MISSES = 256, MISSES_A_HIT = 8 }; /* after which, remembering does not pay */
+
+/* A cell that was encoded earlier in this table. Real columns repeat themselves. */
+typedef struct {
+    const uint8_t *sketch; /* which tells its field */
+    Slice span;
+    uint32_t hash;
+    uint8_t cell_class, key_size, key[MAX_RECENT_KEY];
+} Recent;
+
 typedef struct {
     Buffer key, spellings, value;
     Scratch scratch;
     size_t group_size;
     bool missing, bad;
+    size_t misses, hits;
+    Recent recent[1 << RECENT_BITS];
 } Workings;
+
+/* `span` is a raw cell. Returns its class. */
+static inline uint8_t encode_or_recall(const Table *table, Slice span, const CellReader *reader,
+                                       uint8_t *sketch, Workings *work) {
+    const size_t start = work->key.size;
+    const bool may_recall = work->misses < FIRST_MISSES + MISSES_A_HIT * work->hits &&
+                            reader->type < AS_BYTES && span.size <= MAX_RECENT_KEY &&
+                            buffer_room(&work->key, MAX_RECENT_KEY);
+    uint64_t hash = may_recall ? hash_text(span) : 0;
+    Recent *recent = &work->recent[hash >> (64 - RECENT_BITS)];
+    if (may_recall && recent->hash == (uint32_t)(hash >> 24) && recent->sketch == sketch &&
+        slice_equal(recent->span, span)) {
+        memcpy(work->key.data + start, recent->key, MAX_RECENT_KEY);
+        work->key.size += recent->key_size;
+        work->hits++;
+        return recent->cell_class;
+    }
+    work->misses += may_recall;
+    Slice cell = table_text(table, span, &work->scratch.cell);
+    uint8_t cell_class = encode_cell(&work->key, cell, reader, &work->scratch);
+    if (may_recall && work->key.size - start <= MAX_RECENT_KEY) {
+        recent->sketch = sketch, recent->span = span, recent->hash = (uint32_t)(hash >> 24);
+        recent->cell_class = cell_class, recent->key_size = (uint8_t)(work->key.size - start);
+        memcpy(recent->key, work->key.data + start, MAX_RECENT_KEY);
+    }
+    if (is_untyped(reader)) sketch_add(sketch, cell_class, hash_text(trim(cell)));
+    return cell_class;
+}
 
 static inline void add_field(const Table *table, size_t row, const RecordShape *shape, size_t index,
                              Encoding *encoding, Workings *work) {
     const KeyField field = shape->fields[index];
     const CellReader *reader = field.reader;
-    Slice cell = table_span(table, table_row(table, row), field.mark, field.mark + 1);
+    Slice span = table_span(table, table_row(table, row), field.mark, field.mark + 1);
     uint8_t *sketch = encoding->sketches + index * SKETCH_SIZE, cell_class = KIND_NUMBER;
     size_t start = work->key.size;
     ShortInteger small;
-    if (takes_short_integers(reader) && parse_short_integer(table, cell, &small) &&
-        !words_find(&reader->nulls, cell)) {
+    if (takes_short_integers(reader) && parse_short_integer(table, span, &small) &&
+        !words_find(&reader->nulls, span)) {
         encode_short_integer(&work->key, small, reader->flags);
-        sketch_add(sketch, KIND_NUMBER, mix(get_word(cell.data) & UINT64_MAX >> (64 - 8 * cell.size)));
+        uint64_t digits = get_word(span.data) & UINT64_MAX >> (64 - 8 * span.size);
+        sketch_add(sketch, KIND_NUMBER, mix(digits));
     } else {
-        cell = table_text(table, cell, &work->scratch.cell);
-        cell_class = encode_cell(&work->key, cell, reader, &work->scratch);
-        if (is_untyped(reader)) sketch_add(sketch, cell_class, hash_text(cell = trim(cell)));
+        cell_class = encode_or_recall(table, span, reader, sketch, work);
     }
     encoding->classes[index * table->rows + row] = cell_class;
     if (work->key.size == start || reader->type == AS_WHOLE_KEY) return;
@@ -33,6 +73,7 @@ static inline void add_field(const Table *table, size_t row, const RecordShape *
         work->missing = true;
         work->bad |= reader->fates[cell_class] == FATE_BAD;
     } else if (index < shape->spelled_fields && tag != TAG_TEXT && is_untyped(reader)) {
+        Slice cell = trim(table_text(table, span, &work->scratch.cell));
         if (reader->flags & FOLD_CASE) cell = upper_case_form(cell, &work->scratch.first);
         encode_text(&work->spellings, cell, 0);
     }
@@ -56,7 +97,8 @@ static inline void build_key(const Table *table, size_t row, const RecordShape *
             work->spellings.size = 0;
         }
         if (done != shape->group_fields) continue;
-        if (shape->flags & MEASURE_SPELLINGS) buffer_add_byte(&work->key, spelled > 255 ? 0 : (uint8_t)spelled);
+        if (shape->flags & MEASURE_SPELLINGS)
+            buffer_add_byte(&work->key, spelled > 255 ? 0 : (uint8_t)spelled);
         work->group_size = work->key.size;
     }
     if (work->bad && shape->flags & BAD_DISTINCT)

@@ -16,12 +16,13 @@ typedef struct {
 } Stretch;
 
 enum {
-    WHOLE_ROW = 1,    /* the value is the row as it came */
-    REQUOTE = 2,      /* each stretch is one cell, quoted if it holds the new separator */
-    BARE_LAST = 4,    /* rows of bare separators go after all others */
+    WHOLE_ROW = 1, /* the value is the row as it came */
+    REQUOTE = 2, /* each stretch is one cell, quoted if it holds the new separator */
+    BARE_LAST = 4, /* rows of bare separators go after all others */
     SKIP_MISSING = 8, /* a row with a missing key field makes no record */
     BAD_DISTINCT = 16, /* a row with a bad key cell equals no other row */
-    MEASURE_SPELLINGS = 32 /* a group ends in the size of its spellings, or in 0 if that is over 255 */
+    MEASURE_SPELLINGS =
+        32 /* a group ends in the size of its spellings, or in 0 if that is over 255 */
 };
 
 typedef struct {

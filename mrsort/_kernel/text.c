@@ -8,7 +8,8 @@ static const Character *pages[PAGE_COUNT];
 
 bool is_ascii(Slice text) {
     uint64_t bits = first_word(text);
-    for (size_t at = 8; at < text.size; at += 8) bits |= get_word(text.data + LESSER(at, text.size - 8));
+    for (size_t at = 8; at < text.size; at += 8)
+        bits |= get_word(text.data + LESSER(at, text.size - 8));
     return !(bits & 0x8080808080808080);
 }
 
@@ -35,7 +36,8 @@ static bool load_page(uint32_t point, Slice character, const Helper *helper) {
     return pages[point / PAGE_LENGTH];
 }
 
-/* Unicode's quick check. With `folded`, it also writes the folded text. False leaves it to Python. */
+/* Unicode's quick check. With `folded`, it also writes the folded text. False leaves it to Python.
+ */
 ALWAYS_INLINE bool is_stable(Slice text, const Helper *helper, Buffer *folded) {
     uint8_t *out = folded ? buffer_room(folded, 3 * text.size + 8) : NULL;
     if (folded && !out) return false;
@@ -48,9 +50,11 @@ ALWAYS_INLINE bool is_stable(Slice text, const Helper *helper, Buffer *folded) {
             before = 0;
             continue;
         }
-        if (!pages[point / PAGE_LENGTH] && !load_page(point, (Slice){text.data, size}, helper)) return false;
+        if (!pages[point / PAGE_LENGTH] && !load_page(point, (Slice){text.data, size}, helper))
+            return false;
         const Character *character = &pages[point / PAGE_LENGTH][point % PAGE_LENGTH];
-        if (character->combining == UNSTABLE || (character->combining && character->combining < before))
+        if (character->combining == UNSTABLE ||
+            (character->combining && character->combining < before))
             return false;
         before = character->combining;
         if (folded && character->size) {
@@ -70,7 +74,8 @@ ALWAYS_INLINE bool is_stable(Slice text, const Helper *helper, Buffer *folded) {
 Slice normal_form(Slice text, bool fold, const Helper *helper, Buffer *spare) {
     if (!fold && (is_ascii(text) || is_stable(text, helper, NULL))) return text;
     spare->size = 0;
-    if (!fold || !is_stable(text, helper, spare)) helper->ask(helper->context, ASK_NORMAL_FORM, text, spare);
+    if (!fold || !is_stable(text, helper, spare))
+        helper->ask(helper->context, ASK_NORMAL_FORM, text, spare);
     return buffer_slice(spare);
 }
 

@@ -27,7 +27,8 @@ typedef struct {
 
 bool is_ascii(Slice text);
 
-/* NFC, of the folded text if `fold`. Bytes that are not UTF-8 stay. The result may lie in `spare`. */
+/* NFC, of the folded text if `fold`. Bytes that are not UTF-8 stay. The result may lie in `spare`.
+ */
 Slice normal_form(Slice text, bool fold, const Helper *helper, Buffer *spare);
 
 /* Puts each run of digits in the order of its value, by writing its length first. */

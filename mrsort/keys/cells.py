@@ -27,6 +27,7 @@ VALUE_TYPES = {
     "date": kernel.READ_DATES,
     "time": kernel.READ_TIMES,
 }
+TRIED_FIRST = {"date": kernel.DATES_FIRST, "time": kernel.TIMES_FIRST}
 COMPLAINTS = {
     "": "is not a date",
     "num": "is not a number",
@@ -85,6 +86,8 @@ class Field(NamedTuple):
 def _reader(field: Field, default_year: int) -> kernel.CellReader:
     key, reading = field
     flags = field.flags | (0 if key.date_format else VALUE_TYPES.get(key.type, 0))
+    if not key.type:
+        flags |= TRIED_FIRST.get(reading.kind, 0)
     normal_form = characters.folded if key.nocase else characters.composed
     collate: list[Callable[[str], bytes]] = []
     if key.locale:

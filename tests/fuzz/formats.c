@@ -3,7 +3,7 @@
 
 enum { MAX_STEPS = 8 };
 
-static const uint8_t NAMES[] = "\1\3jan" "\3\5march" "\3\3mar" "\0\2am" "\1\2pm" "\0\3mon" "\6\1" "7";
+static const uint8_t NAMES[] = "\1\3jan\3\5march\3\3mar" "\0\2am\1\2pm" "\0\3mon\6\0017";
 static const Step STEPS[] = {
     {STEP_NUMBER, DATE_YEAR, 4, 4, 1, 9999, 10000},
     {STEP_SHORT_YEAR, DATE_YEAR, 2, 2, 0, 99, 10000},
@@ -28,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
     Step steps[1 + MAX_STEPS] = {{STEP_DEFAULT, DATE_YEAR, 0, 0, LEAP_YEAR, 0, 0}};
     const size_t count = LESSER((size_t)data[0] % MAX_STEPS + 1, size);
-    for (size_t at = 1; at < count; at++) steps[at] = STEPS[data[at] % (sizeof STEPS / sizeof *STEPS)];
+    for (size_t at = 1; at < count; at++)
+        steps[at] = STEPS[data[at] % (sizeof STEPS / sizeof *STEPS)];
     CellReader reader = reader_of(AS_VALUE, UNTYPED, 0);
     reader.format = (DateFormat){steps, count, {NAMES, sizeof NAMES - 1}};
     /* Seeded input seldom fits its format as a whole, so each start of it is tried. */

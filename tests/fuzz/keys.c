@@ -64,6 +64,16 @@ static void check_order(const Slice cells[2], CellReader reader) {
     assert(compare_encoded(cells, &reader, &down) && down == -up);
 }
 
+/* The order in which the kinds are tried must play no part. */
+static void check_kinds_are_apart(Slice cell) {
+    Amount amount;
+    Moment moment;
+    Buffer spare = {0};
+    bool is_number = parse_amount(cell, &amount, &spare);
+    assert(is_number + parse_date(cell, false, &moment) + parse_time(cell, &moment) <= 1);
+    buffer_free(&spare);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const unsigned values[] = {
         UNTYPED, READ_NUMBERS, READ_DATES, READ_TIMES, READ_NUMBERS | READ_SIZES,
@@ -86,5 +96,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_order(cells, reader);
         free(reader.listed.slots);
     }
+    check_kinds_are_apart(cells[0]);
     return 0;
 }

@@ -27,7 +27,9 @@ static CellReader reader_of(FieldType type, unsigned flags, unsigned convention)
         unsigned kind = cell_class & KIND_MASK, fits = cell_class & (kind < KIND_TIME ? 3 : 7);
         uint8_t fate = fits >> convention & 1 ? (uint8_t)(FATE_VALUE + convention) : unread;
         if (!fits) fate = cell_class == (KIND_FORMATTED | WEAK) ? FATE_UNFORMATTED : FATE_VALUE;
-        reader.fates[cell_class] = kind < KIND_WORD ? FATE_MISSING : kind == KIND_WORD ? unread : fate;
+        reader.fates[cell_class] = kind < KIND_WORD    ? FATE_MISSING
+                                   : kind == KIND_WORD ? unread
+                                                       : fate;
     }
     return reader;
 }

@@ -23,9 +23,11 @@ static Survey survey_bytewise(Slice data, Dialect dialect, QuoteState state) {
 
 static void convert_cells(const Column *column, const uint8_t *expected_classes) {
     const size_t rows = column->table.rows;
-    const Converted out = {malloc(rows + 1), malloc(rows + 1), calloc(rows + 1, 8), calloc(rows + 1, 4)};
+    const Converted out = {malloc(rows + 1), malloc(rows + 1), calloc(rows + 1, 8),
+                           calloc(rows + 1, 4)};
     for (Conversion conversion = TO_INTEGER; conversion <= TO_MICROSECONDS; conversion++)
-        assert(convert_column(column, conversion, &out) && !memcmp(out.classes, expected_classes, rows));
+        assert(convert_column(column, conversion, &out) &&
+               !memcmp(out.classes, expected_classes, rows));
     Buffer spellings = {0};
     assert(spell_column(column, &spellings) && spellings.size >= 2 * rows);
     buffer_free(&spellings);

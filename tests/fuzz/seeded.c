@@ -4,9 +4,9 @@
 
 static const char *const PIECES[] = {
     "\"", "\"\"", ",", ",", "\n", "\r", "\t", " ", "-", ".", "e", "0", "1", "79", "NA", "\xc3\xa9",
-    "2024-02-29", "T12:30", "a prefix that many keys share", "\n", "/", ":", "12", "234", "$", "%", "(",
-    ")", "K", "\xe2\x82\xac", "\xc2\xa0", "\xcc\x81", "\xf0\x9f", "Mar", "Mon ", " PM", "+0100", "inf",
-    "3/2/", "2 Mar ", "[",
+    "2024-02-29", "T12:30", "a prefix that many keys share", "\n", "/", ":", "12", "234", "$", "%",
+    "(", ")", "K", "\xe2\x82\xac", "\xc2\xa0", "\xcc\x81", "\xf0\x9f", "Mar", "Mon ", " PM",
+    "+0100", "inf", "3/2/", "2 Mar ", "[",
 };
 
 static size_t below(size_t limit) {

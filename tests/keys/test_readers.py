@@ -267,3 +267,16 @@ def test_a_jobs_datetimes(sh, batches):
     found = read_by_a_job(sh, datetime, instants, batches=batches)
     in_utc = [each.astimezone(UTC).replace(tzinfo=None) if each.tzinfo else each for each in found]
     assert in_utc == list(instants.values())
+
+
+@pytest.mark.parametrize("spell", [cells.number, cells.date])
+def test_a_repeated_cell_has_the_key_that_it_has_alone_in_each_of_its_fields(spell):
+    texts = random.Random(1987).choices(cells.seeded(spell, 200), k=3000)
+    untyped = Reading("date", ".", "dmy", text_allowed=True, mixed=True)
+    fields = [Field(Key("k"), untyped), Field(Key("k", "natural", descending=True))]
+    encoder = RowEncoder(KeyPlan(fields, spelled_fields=2), [0, 0], b",")
+
+    def keys(found):
+        return encoder.keys(Table(as_rows(found).encode(), Dialect(), Selection([0], 2)))
+
+    assert keys(texts) == [keys([text])[0] for text in texts]
