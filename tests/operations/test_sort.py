@@ -153,3 +153,11 @@ def test_the_library_returns_the_job_record_and_raises_its_own_errors(sh):
 def test_a_name_is_not_taken_for_a_gnu_key(sh, key, order):
     rows = sh(f"mrsort sort --header -k {key}", "id,1h,24h\na,30,2\nb,1,10\nc,4,1\n")
     assert "".join(row[0] for row in rows.splitlines()[1:]) == order
+
+
+def test_one_large_group_is_in_order_in_a_file_and_whole_in_a_part(sh):
+    sh("(echo g,n; seq 100000 | sed s/^/x,/) > in.csv")
+    sort = "mrsort sort --secondary -k g -k n:desc in.csv -j 2 --split-size 100K"
+    sh(f"{sort} -o file; {sort} --reducers 2 -o parts")
+    assert sh.read("file") == "g,n\n" + "".join(f"x,{n}\n" for n in range(100_000, 0, -1))
+    assert sh.read("parts/part-r-00000") == sh.read("file")

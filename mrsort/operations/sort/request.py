@@ -53,5 +53,6 @@ class Request(NamedTuple):
         )
 
     def shuffle(self) -> Shuffle:
-        grouped = bool(self.group_fields or self.top or self.one_row_a_key)
+        # In one file, a group that is only written may be shared out among the workers.
+        grouped = bool((self.group_fields and self.to_directory) or self.top or self.one_row_a_key)
         return Shuffle(self.parts, ranged=not self.partial, grouped=grouped)
