@@ -16,8 +16,8 @@ DATA = {
     "planes": ("planes", 1),
     "reviews": ("reviews", 4_000_000),
     "clicks": ("clicks", 1_000_000),
-    "new_york": ("new-york", GB),
-    "new_york_integers": ("new-york-integers", GB),
+    "new_york": ("new-york", 10_800_000),
+    "new_york_integers": ("new-york-integers", 10_800_000),
     **{f"key_{name}".replace("-", "_"): (f"key-{name}", 3_000_000) for name in SPELLINGS},
     **{
         kind.replace("-", "_"): (kind, GB)
