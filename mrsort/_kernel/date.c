@@ -211,7 +211,9 @@ static bool parse_month_first(Slice text, bool weekday, Moment *moment) {
     size_t gaps = 0;
     while (take_gap(&text)) gaps++;
     Digits number = take_integer(&text);
-    if (gaps == 1 && !weekday && (number.size == 4 || (excel && number.size == 2 && !text.size)))
+    /* Mar-24 10:00 is a day with no year. */
+    bool short_year = excel && number.size == 2 && (!text.size || number.value > 31);
+    if (gaps == 1 && !weekday && (number.size == 4 || short_year))
         return end_with_day(text, year_of(number), month, 1, moment);
     skip_ordinal(&text);
     return gaps && !comma && is_short(number) &&

@@ -169,7 +169,7 @@ static int32_t resolve_day(const int *parts, bool *stray) {
                        (or_else(weekday, 6) + 1) % 7;
     }
     *stray = anchor < first || anchor > last;
-    return day;
+    return anchor > last && weekday == UNSET ? day - 1 : day; /* before the next year's first */
 }
 
 bool parse_formatted(Slice text, const DateFormat *format, Moment *moment) {

@@ -130,6 +130,13 @@ static inline size_t take_groups(Slice *text, Slice *whole, Buffer *spare) {
     return threes + twos;
 }
 
+/* In `100,-` and `20.--`, they are no sign. */
+static inline bool take_dashes_for_cents(Slice *text) {
+    const size_t size = text->size;
+    while (take_byte(text, '-') || take_wide_minus(text) || take_word(text, "\u2014")) continue;
+    return text->size != size;
+}
+
 FLATTEN bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     Number *number = &amount->number;
     Ornaments ornaments = {0};
@@ -142,9 +149,11 @@ FLATTEN bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     uint8_t group_mark = peek(text);
     size_t groups = take_groups(&text, &number->whole, spare);
     uint8_t mark = peek(text);
+    bool dashed = false;
     if ((mark == '.' || mark == ',') && !(groups && mark == group_mark)) {
         text = slice_from(text, 1);
         number->fraction = take_digits(&text);
+        dashed = !number->fraction.size && take_dashes_for_cents(&text);
         amount->fits = mark == '.' ? FITS_POINT : FITS_COMMA;
     } else if (groups && (group_mark == '.' || group_mark == ',')) {
         amount->lone_mark = groups == 1 ? group_mark : 0;
@@ -155,7 +164,7 @@ FLATTEN bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     if (!number->whole.size && !number->fraction.size) return false;
     take_exponent(&text, &number->exponent);
 
-    amount->plain = bare && !text.size && (!groups || amount->lone_mark);
+    amount->plain = bare && !text.size && !dashed && (!groups || amount->lone_mark);
     if (text.size) take_ornaments(&text, &ornaments, false);
     number->negative = ornaments.sign == '-' || ornaments.sign == ')';
     number->exponent -= ornaments.percent ? 2 : 0;

@@ -34,8 +34,8 @@ static inline uint8_t amount_class(const Amount *amount) {
 }
 
 /* `uniq -c` writes `   4 200` for a count and a number, and `du` writes `4 m` for a size and a
- * name. So a line with a space in it is not one number if it is indented, and is the only kind that
- * is WEAK. A unit is one to GNU sort, or ends in B. */
+ * name. So a line with a space in it is not one number if it is indented. Only such lines are WEAK,
+ * and those that may be IP addresses. A unit is one to GNU sort, or ends in B. */
 static uint8_t classify_line(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
     Slice text = value->text;
     Amount leading, *amount = &value->amount;
@@ -46,8 +46,9 @@ static uint8_t classify_line(const CellReader *reader, Slice cell, Value *value,
         bool named = sizes && is_letter(last) && lower_case(last) != 'b' &&
                      (has_space || (last != 'k' && last == lower_case(last)));
         bool parted = begins && has_space;
+        bool dotted = begins && amount->fits == FITS_COMMA && !slice_holds(text, ',');
         if (!named && !(parted && cell.data != text.data))
-            return amount_class(amount) & (parted ? 0xff : (uint8_t)~WEAK);
+            return amount_class(amount) & (parted || dotted ? 0xff : (uint8_t)~WEAK);
     }
     *amount = leading;
     return begins ? KIND_LEADING : KIND_WORD;

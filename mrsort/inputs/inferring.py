@@ -100,7 +100,8 @@ class TypeInference:
         is_text = not key.type and census.commonest_family() == "text"
         if is_text and WORD_WITH_DIGITS in census.counts and not column.unread:
             words = list(islice(distinct(census.classes("text")), MAX_WORDS_LOOKED_AT))
-            if message := unread_words(key.column, words):
+            name = source.layout.name_of(column.positions[source.number])
+            if message := unread_words(name, words):
                 column.unread = (source.name, message)
         short = [e for e in census.counts if kind_of(e) == kernel.KIND_DATE and e & kernel.WEAK]
         if short and len(column.short_dates) < 10 * SAMPLE_ROWS:
@@ -253,5 +254,5 @@ class TypeInference:
             return None
         if WORD_WITH_DIGITS in column.ahead[word.source].counts:
             return None
-        message = unread_words(column.stated.key.column, [word.text])
+        message = unread_words(word.column, [word.text])
         return (word.place, message) if message else None

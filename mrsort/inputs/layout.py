@@ -46,6 +46,11 @@ class Layout(NamedTuple):
             width -= 1
         return width
 
+    def name_of(self, column: int) -> str:
+        """For a message. One with no name, as past the end of ragged rows, has its number."""
+        name = self.names[column].strip(SPACES) if column < len(self.names) else ""
+        return name or str(column + 1)
+
 
 class Want(NamedTuple):
     """What an operation wants of an input."""

@@ -23,7 +23,8 @@ MAX_MARK_COLUMNS = 1000
 
 def example(source: Source, table: Table, column: int, row: int) -> Example:
     text = table.cells(column)[row][:400].decode(errors="surrogateescape").strip(SPACES)
-    return Example(source.number, table.line_of(row), source.name, text)
+    line, name = table.line_of(row), source.layout.name_of(column)
+    return Example(source.number, line, source.name, text, name)
 
 
 def take_census(

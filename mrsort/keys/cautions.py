@@ -12,6 +12,7 @@ from mrsort.keys.lookalikes import (
     looks_like_address,
     looks_like_amount,
     looks_like_date,
+    sorts_as_text,
     year_first_cell,
 )
 from mrsort.keys.reading import family_of, kind_of
@@ -23,6 +24,7 @@ Caution = tuple[str, str]  # a place and a message
 
 def unread_words(column: str, words: Sequence[str]) -> str:
     """A message, if most of these words look as if they had a value."""
+    words = [word for word in words if not sorts_as_text(word)]
     for looks_like, noun, remedy in (
         (looks_like_date, "dates or times", "date=FORMAT"),
         (looks_like_amount, "amounts", "plain numbers"),
@@ -40,7 +42,7 @@ def unread_words(column: str, words: Sequence[str]) -> str:
 
 def cautions(field: Field, census: Census, short_dates: Sequence[str]) -> Iterator[Caution]:
     """`short_dates` are some of the column's cells that are dates with a year of two digits."""
-    column, fates = quote(field.key.column), field.fates
+    fates = field.fates
     values = [each for each in census.counts if family_of(each) and fates[each] < kernel.FATE_TEXT]
     if not field.key.type:
         yield from _mixed_kinds(field, census, values)
@@ -48,8 +50,9 @@ def cautions(field: Field, census: Census, short_dates: Sequence[str]) -> Iterat
     if cell := census.first(each for each in values if kind_of(each) == kernel.KIND_YEARLESS):
         yield (
             cell.place,
-            f"dates in {column}, such as {quote(cell.text)}, have no year, and are read as in one "
-            "leap year, with January first; give the key a date=FORMAT to say that this is meant",
+            f"dates in {quote(cell.column)}, such as {quote(cell.text)}, have no year, and are "
+            "read as in one leap year, with January first; to say that this is meant, give the "
+            "key a date=FORMAT, or give --date-format",
         )
     dates = [each for each in values if kind_of(each) == kernel.KIND_DATE and each & kernel.WEAK]
     if cell := census.first(dates):
@@ -58,8 +61,8 @@ def cautions(field: Field, census: Census, short_dates: Sequence[str]) -> Iterat
             as_read = "mdy" if order == "mdy" and "." not in text[:6] else "dmy"
             yield (
                 cell.place,
-                f"dates in {column}, such as {quote(text)}, are read with the year last, though it "
-                f"may be first; give the key date={format_like(text, 'ymd')} or "
+                f"dates in {quote(cell.column)}, such as {quote(text)}, are read with the year "
+                f"last, though it may be first; give the key date={format_like(text, 'ymd')} or "
                 f"date={format_like(text, as_read)}, or give that format to --date-format",
             )
 
@@ -70,15 +73,17 @@ def _mixed_kinds(field: Field, census: Census, values: list[int]) -> Iterator[Ca
         return
     main = field.reading.kind if field.reading.kind in families else families[0]
     remedy = f"give the key :{STATED_AS[main]} or :text to say which it is"
-    holds = f"{quote(field.key.column)} holds both {main}s and"
+    holds = f"holds both {main}s and"
     if cell := census.first(census.classes("text")):
-        message = f"{holds} text, such as {quote(cell.text)}, and the text sorts last"
+        message = f"{quote(cell.column)} {holds} text, such as {quote(cell.text)}"
+        message += ", and the text sorts last"
         if field.reading.kind == "plain" and (value := census.first(values)):
             message += f", after {quote(value.text)}"
         yield cell.place, f"{message}; {remedy}"
     if cell := census.first(each for each in values if family_of(each) != main):
         kinds = ", then ".join(f"{each}s" for each in families)
-        yield cell.place, f"{holds} cells such as {quote(cell.text)}, and sorts {kinds}; {remedy}"
+        message = f"{quote(cell.column)} {holds} cells such as {quote(cell.text)}"
+        yield cell.place, f"{message}, and sorts {kinds}; {remedy}"
 
 
 def _values_left_as_text(field: Field, census: Census) -> Iterator[Caution]:
@@ -97,6 +102,6 @@ def _values_left_as_text(field: Field, census: Census) -> Iterator[Caution]:
         cell, family = census.examples[first], family_of(first)
         yield (
             cell.place,
-            f"{quote(cell.text)} in {quote(field.key.column)} may be a {family}, but sorts as "
+            f"{quote(cell.text)} in {quote(cell.column)} may be a {family}, but sorts as "
             f"text; give the key :{STATED_AS[family]} or :text to say which it is",
         )

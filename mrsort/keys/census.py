@@ -18,6 +18,7 @@ class Example(NamedTuple):
     line: int
     file: str
     text: str
+    column: str  # as its own file names it
 
     @property
     def place(self) -> str:

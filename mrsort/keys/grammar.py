@@ -91,6 +91,7 @@ def _apply(key: Key, modifier: str) -> Key:
         return key._replace(**SWITCHES[modifier])  # type: ignore[arg-type]
     name, has_argument, argument = modifier.partition("=")
     if has_argument and name == "date":
+        _refuse_late_switch(key, name, argument)
         key = key._replace(date_format=checked_date_format(argument))
     elif argument and name == "locale":
         key = key._replace(locale=argument)
@@ -108,13 +109,16 @@ def _apply(key: Key, modifier: str) -> Key:
     return key._replace(type=name)
 
 
-def _with_order(key: Key, text: str) -> Key:
-    late = re.search(r"(?<!\\):([a-z-]+)\Z", text)
+def _refuse_late_switch(key: Key, name: str, argument: str) -> None:
+    late = re.search(r"(?<!\\):([a-z-]+)\Z", argument)
     if late and late[1] in SWITCHES:
-        raise Error(
-            f"order= comes last in a key; write {quote(f'{key.column}:{late[1]}:order=...')}, "
-            "or write a colon in a value as \\:"
-        )
+        escape = ", or write a colon in a value as \\:" if name == "order" else ""
+        right = quote(f"{key.column}:{late[1]}:{name}=...")
+        raise Error(f"{name}= comes last in a key; write {right}{escape}")
+
+
+def _with_order(key: Key, text: str) -> Key:
+    _refuse_late_switch(key, "order", text)
     if text.startswith("@") and text[1:]:
         return key._replace(list_file=text[1:].replace("\\:", ":"))
     values = re.findall(r"(?:\\[/:@\\]|[^/])+", text)

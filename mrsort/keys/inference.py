@@ -159,8 +159,9 @@ class _Rules:
         return Verdict(
             reading,
             Doubt.BLOCKING,
-            f"{cell.file}: the dates in {self._column}, such as {quote(cell.text)}, read more than "
-            f"one way; give its key {formats}, or give one of those formats to --date-format",
+            f"{cell.file}: the dates in {quote(cell.column)}, such as {quote(cell.text)}, read "
+            f"more than one way; give its key {formats}, or give one of those formats to "
+            "--date-format",
         )
 
     def _is_blank(self) -> bool:
@@ -173,7 +174,7 @@ class _Rules:
             return Verdict(reading, Doubt.OPEN if reading.kind == "unknown" else Doubt.NONE)
         options, rivals = self._agreed("number", MARKS)
         if rivals:
-            problem = f"mark decimals differently in {self._column}; convert one, or give --decimal"
+            problem = f"mark decimals differently in {self._column}; convert one of them"
             return Verdict(reading, Doubt.BLOCKING, f"{' and '.join(rivals)} {problem}")
         if len(options) == 1:
             return Verdict(reading._replace(decimal=options[0]))
@@ -199,7 +200,7 @@ class _Rules:
         cell = self._all.first(continental or doubtful)
         if doubt == Doubt.ASSUMED or not cell:
             return Verdict(reading._replace(decimal="."), doubt)
-        problem = f"the numbers in {self._column}, such as {quote(cell.text)}, read two ways"
+        problem = f"the numbers in {quote(cell.column)}, such as {quote(cell.text)}, read two ways"
         remedy = "say which is the decimal mark, with --decimal . or --decimal ,"
         others = self._all.rows(self._all.counts) - self._all.rows(doubtful)
         has_commas = all("," in self._all.examples[each].text for each in continental)

@@ -11,15 +11,21 @@ MONTH = (
 )
 
 
+def sorts_as_text(text: str) -> bool:
+    """Whether it is a date that needs no reading: one with its year first, and all its zeros."""
+    return bool(re.match(r"\d{4}-\d\d(?:$|-\d\d(?! \d:))", text))
+
+
 def looks_like_date(text: str) -> bool:
     """Whether it is a date or a time that would not sort rightly as text."""
-    if len(text) > 48 or not re.search(r"\d", text) or re.match(r"\d{4}-\d\d-\d\d", text):
+    if len(text) > 48 or not re.search(r"\d", text) or sorts_as_text(text):
         return False
     return bool(
         re.match(
             rf"\[?{WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]\d{{4}}\b"
             rf"|\d\d?\.?[- ]\w{{3,9}}\.?[- ](?:19|20)\d\d$|\d\d?[-/ ](?:{MONTH})\b"
-            rf"|(?:{MONTH})[- ]+\d|\d:\d\d\b|\d\d:\d\d(?::\d\d)? ?[ap]m)",
+            rf"|(?:{MONTH})[- ]+\d|\d:\d\d\b|\d\d?[:.]\d\d(?::\d\d)? ?[ap]m"
+            r"|[0-3]?\d(?:/[0-3]?\d|\.[01]?\d\.)$|(?:19|20)\d\d-(?:\d$|\d\d-\d\d \d:))",
             text,
             re.IGNORECASE,
         )
@@ -27,8 +33,8 @@ def looks_like_date(text: str) -> bool:
 
 
 def looks_like_amount(text: str) -> bool:
-    """Such as `$1.5M`, `100,-`, or a currency sign in another encoding."""
-    sign = r"(?:[$£€¥]|(?<![A-Za-z])[\udc80\udca3-\udca5]|\bFr\.|\b[CD]R\b|(?<=[0-9])[.,]-$)"
+    """Such as `$1.5M`, `100 CR`, or a currency sign in another encoding."""
+    sign = r"(?:[$£€¥]|(?<![A-Za-z])[\udc80\udca3-\udca5]|\bFr\.|\b[CD]R\b)"
     has_digits = len(text) < 32 and re.fullmatch("[^0-9]{0,5}[0-9][0-9., ]*[^0-9]{0,5}", text)
     return bool(has_digits and re.search(sign, text))
 

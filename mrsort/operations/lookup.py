@@ -18,6 +18,7 @@ from mrsort.inputs.options import Path
 from mrsort.inputs.table import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.collation import icu_version
+from mrsort.keys.reading import family_of
 from mrsort.outputs.fragments import Saving
 from mrsort.outputs.index import INDEX, Index, Sorting, Stretch, file_mark, read_index
 from mrsort.outputs.single import StreamOutput
@@ -87,6 +88,8 @@ class _Query:
         self._missing = self._prefix + kernel.encode_field(None, 0, fields[depth - 1].flags)
         if fields[depth - 1].key.type == "line":
             self._missing = b"\n"  # which no line is
+        for end in (low, high):
+            _refuse_other_kind(fields[depth - 1], end)
         self._low, self._high = (
             None if end is None else self._key(self.plan, [*cells, _as_cell(end)])
             for end in (low, high)
@@ -112,23 +115,36 @@ class _Query:
         return self.overlaps(key, key) and not (self._ranged and key == self._missing)
 
 
+def _refuse_other_kind(field: Field, end: Value | None) -> None:
+    """Among untyped dates, 2025 would be a number and 2024-03 text, beyond all of them."""
+    kind = field.reading.kind
+    if end is None or field.key.type or kind not in ("date", "time") or not str(end)[:1].isdigit():
+        return
+    if family_of(field.reader().classify(_as_cell(end))) != kind:
+        problem = f"{quote(str(end))} in {quote(field.key.column)} is not a {kind}"
+        raise Error(f"{problem}; give a value like those in the rows")
+
+
 def _as_cell(value: Value) -> bytes:
     return str(value).encode(errors="surrogateescape")
 
 
 def _has_corrected_order(index: Index) -> bool:
-    """Whether it may hold dates that were misread, or not read, when format 1 was written."""
+    """Whether it may hold cells that were misread, or not read, when format 1 was written."""
     if index.format > 1:
         return False
     for at, (_, reading) in enumerate(index.sorting.fields):
-        codes = set(re.findall("%(.)", reading.date_format))
-        was_dropped = codes & set("aAuwUWVGZ") or ("p" in codes and "I" not in codes)
+        ends = (cells for each in index.stretches for cells in (each.first, each.last) if cells)
+        seen = b"\n".join(cells[at] for cells in ends).decode(errors="replace")
+        if re.search("[0-9][.,][-\u2012\u2013\u2212]", seen):
+            return True  # 100,- was taken for -100
         if reading.kind not in ("date", "unknown"):
             continue
+        codes = set(re.findall("%(.)", reading.date_format))
+        was_dropped = codes & set("aAuwUWVGZ") or ("p" in codes and "I" not in codes)
         if reading.text_allowed or was_dropped:
             return True
-        cells = (stretch.first[at] for stretch in index.stretches if stretch.first)
-        if any(re.search(rb"[a-zA-Z].* \d\d:", cell) for cell in cells):
+        if re.search(r"[a-zA-Z].* \d\d:", seen):
             return True  # an hour may have been taken for a year
     return False
 

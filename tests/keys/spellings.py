@@ -27,7 +27,8 @@ def _number_pattern(mark, other):
     if other == ",":
         whole += "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
     return re.compile(
-        rf"(?P<before>{ORNAMENTS})(?P<whole>{whole})(?:[{mark}](?P<fraction>[0-9]*))?"
+        rf"(?P<before>{ORNAMENTS})(?P<whole>{whole})"
+        rf"(?:[{mark}](?:(?P<fraction>[0-9]+)|(?:{MINUS}|\u2014)*+))?"
         rf"(?:[eE](?P<exponent>(?:\+|{MINUS})?[0-9]{{1,17}}))?(?P<after>{ORNAMENTS})"
     )
 
@@ -87,6 +88,7 @@ SHAPES = [
     rf"(?P<m>\d\d)/(?P<y>(?:19|20)\d\d){END}",
     rf"{NAME},?{GAP}{YYYY}{END}",
     rf"(?=[a-z]{{3}}-){NAME}-(?P<y>\d\d)",  # as Excel writes a month
+    rf"(?=[a-z]{{3}}-){NAME}-(?P<y>3[2-9]|[4-9]\d){END}",
     *(
         rf"{start}{BEFORE_CLOCK}{CLOCK}{end}"
         for start in (DAY_FIRST, MONTH_FIRST)

@@ -32,6 +32,9 @@ def icu():
         ("k", ["[28/Mar/2023:17:00:00 +0200]", "28/Mar/2023:16:00:00", "[03/Apr/2023:09:00:00"]),
         ("k", ["-infinity", "Sun Dec 04 04:47:44 2005", "Fri Jan  6 01:00:00 2006", "infinity"]),
         ("k", ["-Inf", "-7", "2.5", "Inf"]),
+        ("k", ["-3,-", "5,50", "20,- €", "kr 100,\u2013", "1.000,--"]),
+        ("k", ["7.50-", "5.50", "CHF 20.\u2013", "100.-"]),
+        ("k:date=%Y-W%V", ["2021-W52", "2021-W53", "2022-W01"]),
         ("k:time:desc", ["100:00", "0:00:00.5", "0:00", "-0:30", "NA"]),
         ("k:order=high/medium/low", ["high", " medium", "low", "High", "urgent", ""]),
         ("k:desc:order=high/low", ["low", "high", "b", "a", ""]),
@@ -60,6 +63,7 @@ def test_an_index_keeps_the_list_of_a_file_that_is_gone(sh):
     ("key", "words"),
     [
         ("k:order=a/b:desc", "order= comes last"),
+        ("k:date=%d/%m/%Y:desc", "date= comes last"),
         ("k:order=", "unknown modifier"),
         ("k:order=@absent", "absent"),
         ("k:order=@/dev/null", "lists no values"),

@@ -42,6 +42,11 @@ def test_a_line_that_is_one_number_keeps_its_value(sh):
     assert sh("mrsort sort --lines -n", "1e3\n$5\n\n20 x\n2\n") == "2\n$5\n20 x\n1e3\n\n"
 
 
+def test_addresses_go_by_their_first_numbers(sh):
+    lines = ["10.0.0.1\n", "192.168.100.200\n", "203.0.113.5\n"]
+    assert sh("mrsort sort --lines -n", "".join(lines[::-1])) == "".join(lines)
+
+
 def test_a_line_that_begins_with_no_number_is_not_0(sh):
     assert "<stdin>:2" in sh.error("mrsort sort --lines -n", "1 a\nb\n")
     assert sh("mrsort sort --lines -nu --bad-rows keep", "c\n1 a\nb\n") == "1 a\nc\nb\n"

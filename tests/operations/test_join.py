@@ -70,3 +70,10 @@ def test_a_warning_names_the_side_that_holds_the_cell(sh, cells, place):
     sh.write("r.csv", "id,b\n" + "".join(f"{cell},y\n" for cell in cells.split()))
     left = "1" if "three" in cells else "a"
     assert f"warning: {place}" in sh.run("mrsort join - r.csv -k id", f"id,a\n{left},x\n")[1]
+
+
+def test_a_message_names_the_column_as_its_own_side_does(sh):
+    sh.write("l.csv", "id,a\n1,x\n"), sh.write("r.csv", "ref,b\n1,y\n2,y\nzz,y\n")
+    join = "mrsort join l.csv r.csv --right-key ref -k id"
+    assert "r.csv:4: 'ref' holds" in sh.run(join)[1]
+    assert "r.csv:4: 'zz' in 'ref'" in sh.error(f"{join}:num")

@@ -80,6 +80,12 @@ def test_values_are_read_as_the_sort_read_its_cells(sh, options, given, query, e
     assert sh(f"mrsort sort {options} -o out/; mrsort lookup out {query}", given) == expected
 
 
+@pytest.mark.parametrize("end", ["--from 2025", "--to 2024-02", "--from 2024-02-30"])
+def test_a_range_of_dates_needs_dates_for_its_ends(sh, end):
+    sh("mrsort sort -k d -o out/", "d\n25/03/2024\n01/02/2024\n")
+    assert "is not a date" in sh.error(f"mrsort lookup out {end}")
+
+
 def test_inspect_shows_an_index(sh, sorted_folder):
     shown = sh("mrsort inspect out/_index")
     assert "index, format 2: partial order, 2 files" in shown
@@ -102,6 +108,7 @@ def test_a_directory_of_format_1_still_opens(sh):
         ("times", "9:59:59", "t,n\n9:59:59,2\n"),  # which it sorted as text
         ("weekdays", "Mon", "d,n\nMon,2\n"),  # which all tied
         ("no-year", "'Feb 1 22:00:00'", "t,n\nFeb 1 22:00:00,3\n"),  # whose hours were years
+        ("dashes", "20,-", "p;n\n20,-;3\n"),  # which it took for signs
     ],
 )
 def test_format_1_finds_its_rows_where_their_order_was_corrected_later(sh, name, query, expected):

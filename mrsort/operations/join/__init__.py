@@ -101,7 +101,8 @@ def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
         if len({left, renamed} - {plain}) > 1:
             raise Error(
                 f"the keys {quote(left.column)} and {quote(right.column)} have different "
-                "modifiers; give them on -k alone, and one side's date format to --date-format"
+                "modifiers; give them on -k alone, or if one side has ISO dates, give the other's "
+                "format to --date-format"
             )
         shared.append(renamed if left == plain else left)
     return shared

@@ -89,7 +89,12 @@ class JoinPlan(Plan):
         def encoder(files: KeyedFiles, side: int, value: Projection, *, alone: bool) -> RowEncoder:
             count, flags = len(self._fields), 0 if alone else kernel.SKIP_MISSING
             flags |= kernel.MEASURE_SPELLINGS if self._has_spellings else 0
-            keys = KeyPlan(self._fields, count, count, flags, bytes([side]))
+            names = map(source.layout.name_of, files.keys_in(source))  # for its own messages
+            fields = [
+                Field(key._replace(column=name), reading)
+                for (key, reading), name in zip(self._fields, names, strict=True)
+            ]
+            keys = KeyPlan(fields, count, count, flags, bytes([side]))
             return files.encoder(source, keys, value)
 
         if source.number in self._left.places:
