@@ -204,6 +204,8 @@ KINDS: dict[str, Callable[[Generator, int], pl.DataFrame]] = {
 
 def generate(kind: str, rows: int, path: Path) -> None:
     random, plain = np.random.default_rng(SEED), kind == "tera"
+    if kind.startswith("new-york"):
+        rows = max(rows, 20_000)  # past January 12, or nothing tells the day from the month
     batches = [(done, min(BATCH, rows - done)) for done in range(0, rows, BATCH)]
     if kind.startswith("new-york"):
         tables = (new_york(*batch, as_integers=kind != "new-york") for batch in batches)
