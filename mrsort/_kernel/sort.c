@@ -63,6 +63,8 @@ static inline void insertion_sort(Entry *entries, size_t count) {
 
 /* Moves the windows to the first byte, at `depth` or after, that the keys don't all share. */
 static size_t move_windows(Slice records, Entry *entries, size_t count, size_t depth) {
+    for (size_t i = 0; i < LESSER(count, PREFETCH_AHEAD); i++)
+        __builtin_prefetch(records.data + entries[i].offset + depth);
     Slice first = entry_key(records, entries[0]);
     size_t shared = first.size;
     for (size_t i = 1; i < count && shared > depth; i++) {

@@ -15,15 +15,20 @@ bool is_ascii(Slice text) {
 
 /* The size of the character that is not ASCII at the start, or 0 if that is not valid UTF-8. */
 static inline size_t decode(Slice text, uint32_t *point) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t size = text.data[0] < 0xe0 ? 2 : text.data[0] < 0xf0 ? 3 : 4;
-    if (text.data[0] < 0xc2 || text.data[0] > 0xf4 || text.size < size) return 0;
+    if (text.data[0] < 0xe0) { /* most alphabets, which are spared the loop */
+        if (text.data[0] < 0xc2 || text.size < 2 || text.data[1] >> 6 != 2) return 0;
+        *point = (text.data[0] & 0x1fu) << 6 | (text.data[1] & 0x3f);
+        return 2;
+    }
+    size_t size = text.data[0] < 0xf0 ? 3 : 4;
+    if (text.data[0] > 0xf4 || text.size < size) return 0;
     *point = text.data[0] & (0x7fu >> size);
     for (size_t at = 1; at < size; at++) {
         if (text.data[at] >> 6 != 2) return 0;
         *point = *point << 6 | (text.data[at] & 0x3f);
     }
-    return *point < least[size] || *point > 0x10ffff || *point >> 11 == 0xd800 >> 11 ? 0 : size;
+    uint32_t least = size == 3 ? 0x800 : 0x10000;
+    return *point < least || *point > 0x10ffff || *point >> 11 == 0xd800 >> 11 ? 0 : size;
 }
 
 static bool load_page(uint32_t point, Slice character, const Helper *helper) {
@@ -63,7 +68,9 @@ ALWAYS_INLINE bool is_stable(Slice text, const Helper *helper, Buffer *folded) {
             out += character->size;
             before = UNSTABLE; /* it may end in a mark, which another could have to go before */
         } else if (folded) {
-            for (size_t at = 0; at < size; at++) *out++ = text.data[at];
+            memcpy(out, text.data, 2); /* two that overlap, for any size from 2 to 4 */
+            memcpy(out + size - 2, text.data + size - 2, 2);
+            out += size;
         }
         text = slice_from(text, size);
     }

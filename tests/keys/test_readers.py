@@ -192,6 +192,9 @@ def test_text_is_composed_and_folded_as_python_does_it(nocase, form):
     pool = [*"".join(decomposed[:3000]), *changing[:3000], "\udce9"]
     chance = random.Random(1987)
     mixed = ["".join(chance.choices(pool, k=3)) for _ in range(5 * cells.COUNT)]
+    # A lax decoder would find a capital in each.
+    malformed = [b"\xc1\x81", b"\xc3\x04", b"\xe0\x83\x84", b"\xf0\x80\x83\x84"]
+    mixed += [each.decode(errors="surrogateescape") for each in malformed]
     texts = [f"<{text}>" for text in (*characters, *decomposed, *mixed)]
     keys = encode(Field(Key("k", "text", nocase=nocase)), texts)
     expected = encode(Field(Key("k", "bytes")), map(form, texts))
