@@ -51,7 +51,8 @@ class Sampler:
             self.step *= 2
             self.keys = {at: key for at, key in self.keys.items() if self._skip_from(at) == 0}
         skip = self._skip_from(self._seen)
-        for at, key in enumerate(kernel.parts(block, self._part, skip, self.step) * (skip < count)):
+        wanted = len(range(skip, count, self.step))  # often none, and then the block is not read
+        for at, key in enumerate(kernel.parts(block, self._part, skip, self.step, wanted)):
             self.keys[self._seen + skip + at * self.step] = key[: LONGEST_SAMPLE + 1]
         self._seen += count
 
