@@ -169,16 +169,21 @@ class _FolderWriter:
     @contextmanager
     def _opened(self) -> Iterator[AlignedWriter]:
         try:
-            if self._file.descriptor == CLOSED:
-                creating = 0 if self.size else os.O_CREAT
-                self._file.descriptor = os.open(self._path, os.O_WRONLY | creating, 0o666)
-            yield self._file
+            yield self._open()
         except OSError as cause:
             raise self._folder.refusal(cause) from None
 
+    def _open(self) -> AlignedWriter:
+        if self._file.descriptor == CLOSED:
+            creating = 0 if self.size else os.O_CREAT
+            self._file.descriptor = os.open(self._path, os.O_WRONLY | creating, 0o666)
+        return self._file
+
     def write(self, data: bytes) -> None:
-        with self._opened() as file:
-            file.write(data)
+        try:  # a context manager costs too much for each block
+            self._open().write(data)
+        except OSError as cause:
+            raise self._folder.refusal(cause) from None
         self.size += len(data)
 
     def rest(self) -> None:
