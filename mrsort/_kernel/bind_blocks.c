@@ -37,13 +37,14 @@ FUNCTION(values) {
     Slice block;
     int with_keys = 0;
     PARSE("O&|p", SLICE(block), &with_keys);
-    Buffer out = buffer_for(block.size);
+    Buffer out;
+    PyObject *values = begin_block(&out, block.size);
     size_t count = 0;
     for (Record record; record_next(&block, &record); count++) {
         if (with_keys) buffer_add_slice(&out, record.key);
         buffer_add_slice(&out, record.value);
     }
-    return Py_BuildValue("Nn", finish(&out), COUNT(count));
+    return Py_BuildValue("Nn", finish_block(&out, values), COUNT(count));
 }
 
 FUNCTION(seek) {
@@ -73,9 +74,10 @@ FUNCTION(fold) {
     int kind;
     size_t last = 0;
     PARSE("O&i", SLICE(block), &kind);
-    Buffer out = buffer_for(block.size);
+    Buffer out;
+    PyObject *folded = begin_block(&out, block.size + 1);
     bool complete = fold_block(block, (FoldKind)kind, &out, &last);
-    return Py_BuildValue("NnN", finish(&out), COUNT(last), PyBool_FromLong(complete));
+    return Py_BuildValue("NnN", finish_block(&out, folded), COUNT(last), PyBool_FromLong(complete));
 }
 
 FUNCTION(top) {

@@ -6,6 +6,7 @@ typedef struct {
     PyObject_HEAD
     Merger merger;
     PyObject *blocks; /* keeps each run's block alive */
+    PyObject *merged; /* that the merger is writing in */
 } MergerObject;
 
 #define SELF ((MergerObject *)object)
@@ -13,16 +14,20 @@ typedef struct {
 static void merger_dealloc(PyObject *object) {
     merger_free(&SELF->merger);
     Py_XDECREF(SELF->blocks);
+    Py_XDECREF(SELF->merged);
     free_instance(object);
 }
 
 static PyObject *merger_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
     size_t count;
-    PARSE("O&", SIZE(count));
+    int values_only;
+    PARSE("O&p", SIZE(count), &values_only);
     PyObject *object = PyType_GenericAlloc(type, 0);
     if (!object) return NULL;
-    if ((SELF->blocks = PyDict_New()) && count < INT32_MAX && merger_open(&SELF->merger, count))
+    if ((SELF->blocks = PyDict_New()) && count < INT32_MAX && merger_open(&SELF->merger, count)) {
+        SELF->merger.values_only = values_only;
         return object;
+    }
     Py_DECREF(object);
     return PyErr_NoMemory();
 }
@@ -42,15 +47,19 @@ METHOD(feed) {
 
 METHOD(advance) {
     size_t size;
-    Buffer *out = &SELF->merger.out;
+    Merger *merger = &SELF->merger;
     PARSE("O&", SIZE(size));
-    long state = merger_advance(&SELF->merger, size);
-    if (out->failed) return PyErr_NoMemory();
+    if (!SELF->merged && !(SELF->merged = begin_block(&merger->out, with_last_record(size))))
+        return NULL;
+    long state = merger_advance(merger, size);
+    if (merger->out.failed) return PyErr_NoMemory();
     if (state == MERGE_MALFORMED) return refuse("malformed record");
     if (state >= 0) return PyLong_FromLong(state);
-    Slice merged = buffer_slice(out);
-    out->size = 0;
-    return to_bytes(merged);
+    PyObject *result = Py_BuildValue("Nnn", finish_block(&merger->out, SELF->merged),
+                                     COUNT(merger->records), COUNT(merger->record_bytes));
+    SELF->merged = NULL;
+    merger->records = merger->record_bytes = 0;
+    return result;
 }
 
 static PyMethodDef methods[] = {ENTRY(feed), ENTRY(advance), {0}};

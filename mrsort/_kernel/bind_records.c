@@ -31,18 +31,21 @@ static bool read_shape(PyObject *object, const Table *table, RecordShape *shape)
 }
 
 FUNCTION(encode_rows) {
+    enum { USUAL_KEY = 32 }; /* with the framing of its record */
     Table table;
     RecordShape shape = {0};
     PyObject *shape_object, *result = NULL;
     unsigned long long first_row;
     PARSE("O&OK", as_table, &table, &shape_object, &first_row);
     if (read_shape(shape_object, &table, &shape)) {
-        Buffer records = buffer_for(table.data.size);
+        Buffer records;
+        PyObject *block = begin_block(&records, table.data.size + USUAL_KEY * table.rows);
         Buffer classes = zeros(shape.field_count * table.rows);
         Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);
         Encoding encoding = {first_row, &records, classes.data, sketches.data};
-        if (!classes.failed && !sketches.failed) encode_rows(&table, &shape, &encoding);
-        result = Py_BuildValue("NNN", finish(&records), finish(&classes), finish(&sketches));
+        if (block && !classes.failed && !sketches.failed) encode_rows(&table, &shape, &encoding);
+        block = finish_block(&records, block);
+        result = Py_BuildValue("NNN", block, finish(&classes), finish(&sketches));
     }
     free(shape.fields);
     return result;

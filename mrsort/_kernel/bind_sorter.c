@@ -47,9 +47,10 @@ METHOD(sort) {
 METHOD(take) {
     size_t stop, size;
     PARSE("O&O&", SIZE(stop), SIZE(size));
-    Buffer out = buffer_for(size);
-    sorter_take(&SELF->sorter, stop, size, &out);
-    return finish(&out);
+    Buffer out;
+    PyObject *block = begin_block(&out, with_last_record(size));
+    if (block) sorter_take(&SELF->sorter, stop, size, &out);
+    return finish_block(&out, block);
 }
 
 METHOD(clear) {

@@ -69,15 +69,34 @@ static inline PyObject *finish(Buffer *buffer) {
     return bytes;
 }
 
-static inline Buffer buffer_for(size_t size) {
-    Buffer buffer = {0};
-    buffer_room(&buffer, size);
-    return buffer;
+/* A block is written in the bytes object that will return it, which spares a copy. */
+static inline PyObject *begin_block(Buffer *buffer, size_t capacity) {
+    PyObject *block = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)capacity);
+    uint8_t *data = block ? (uint8_t *)PyBytes_AsString(block) : NULL;
+    *buffer = (Buffer){data, 0, data ? capacity : 0, .failed = !data, .borrowed = data};
+    return block;
 }
+
+/* Like `finish`, and takes over `block`. One that is half empty is copied, to give up the rest. */
+static inline PyObject *finish_block(Buffer *buffer, PyObject *block) {
+    bool fits = buffer->borrowed && buffer->size > buffer->capacity / 2;
+    if (!fits || buffer->failed || PyErr_Occurred()) {
+        PyObject *copy = finish(buffer);
+        Py_XDECREF(block);
+        return copy;
+    }
+    buffer->data[buffer->size] = 0;
+    Py_SET_SIZE((PyVarObject *)block, (Py_ssize_t)buffer->size); /* nobody has seen it yet */
+    buffer_free(buffer);
+    return block;
+}
+
+/* For a block that ends with the record that takes it to `size`. */
+static inline size_t with_last_record(size_t size) { return size + size / 32; }
 
 static inline Buffer zeros(size_t size) {
     uint8_t *data = calloc(size + 1, 1);
-    return (Buffer){data, data ? size : 0, data ? size + 1 : 0, !data};
+    return (Buffer){data, data ? size : 0, data ? size + 1 : 0, .failed = !data};
 }
 
 /* Takes over `item`. On failure the list is released and set to NULL. */

@@ -22,6 +22,7 @@ typedef struct {
     uint8_t *data;
     size_t size, capacity;
     bool failed;
+    bool borrowed; /* `data` is another's, so it is left for a copy if it is outgrown */
 } Buffer;
 
 static inline Slice slice_from(Slice text, size_t start) {
@@ -49,11 +50,13 @@ static inline Slice buffer_slice(const Buffer *buffer) {
 static inline uint8_t *buffer_room(Buffer *buffer, size_t size) {
     if (__builtin_expect(buffer->capacity - buffer->size <= size, 0)) {
         size_t capacity = (buffer->size + size) / 2 * 3 + 256;
-        uint8_t *data = realloc(buffer->data, capacity);
+        uint8_t *data = realloc(buffer->borrowed ? NULL : buffer->data, capacity);
         if (!data) {
             buffer->failed = true;
             return NULL;
         }
+        if (buffer->borrowed) memcpy(data, buffer->data, buffer->size);
+        buffer->borrowed = false;
         buffer->data = data;
         buffer->capacity = capacity;
     }
@@ -76,7 +79,7 @@ static inline void buffer_add_byte(Buffer *buffer, uint8_t byte) { buffer_add(bu
 static inline void buffer_add_word(Buffer *buffer, uint32_t word) { buffer_add(buffer, &word, 4); }
 
 static inline void buffer_free(Buffer *buffer) {
-    free(buffer->data);
+    if (!buffer->borrowed) free(buffer->data);
     *buffer = (Buffer){0};
 }
 

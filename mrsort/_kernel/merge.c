@@ -94,7 +94,9 @@ long merger_advance(Merger *merger, size_t size) {
         if (merger->out.size >= size || merger->out.failed) return MERGE_FULL;
         Run *run = &merger->runs[winner.run];
         Slice key = run->head.key;
-        buffer_add_slice(&merger->out, run->head.whole);
+        buffer_add_slice(&merger->out, merger->values_only ? run->head.value : run->head.whole);
+        merger->records++;
+        merger->record_bytes += run->head.whole.size;
         if (!record_next(&run->rest, &run->head)) {
             merger->hungry = true;
             merger->last_key.size = 0;

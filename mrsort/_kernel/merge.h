@@ -22,6 +22,8 @@ typedef struct {
     bool hungry;
     Buffer last_key; /* of a hungry run, whose block is about to be let go */
     Buffer out;
+    bool values_only;             /* go to `out`, in place of whole records */
+    size_t records, record_bytes; /* that have gone there */
 } Merger;
 
 enum { MERGE_FULL = -1, MERGE_DONE = -2, MERGE_MALFORMED = -3 };

@@ -121,9 +121,9 @@ class Sorter:
 
 @final
 class Merger:
-    def __new__(cls, runs: int, /) -> Merger: ...
-    def advance(self, size: int, /) -> bytes | int:
-        """A block, empty at the end, or the number of the run that must be fed first."""
+    def __new__(cls, runs: int, values_only: bool, /) -> Merger: ...
+    def advance(self, size: int, /) -> tuple[bytes, int, int] | int:
+        """A block, its records and their bytes, all empty at the end; or the run to feed first."""
     def feed(self, block: bytes, /) -> None: ...
 
 SPACES: Final[str]

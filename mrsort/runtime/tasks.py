@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from mrsort._kernel import native as kernel
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters, Findings
 from mrsort.errors import Error
 from mrsort.inputs.options import InputOptions
@@ -162,10 +161,10 @@ class ReduceTask(NamedTuple):
         merge = Merge(setup.scratch, setup.budget, counters, scope.prefix)
 
         def counted() -> Iterator[bytes]:
-            for block in merge.blocks(share.segments):
-                counters.add(REDUCE_INPUT_RECORDS, kernel.measure(block)[0])
-                counters.add(REDUCE_SHUFFLE_BYTES, len(block))
-                link.advance(len(block))
+            for block, records, size in merge.blocks(share.segments):
+                counters.add(REDUCE_INPUT_RECORDS, records)
+                counters.add(REDUCE_SHUFFLE_BYTES, size)
+                link.advance(size)
                 yield block
 
         def merged(order: ByteOrder) -> Iterator[bytes]:

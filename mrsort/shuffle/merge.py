@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from mrsort.counters import SPILLED_RECORDS, Counters
 from mrsort.shuffle.budget import Budget
-from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.order import ByteOrder, Counted
 from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
 from mrsort.sizes import KB
 from mrsort.storage import Store
@@ -28,12 +28,12 @@ class Merge:
         self._store, self._budget, self._counters, self._prefix = store, budget, counters, prefix
         self._written = 0
 
-    def blocks(self, runs: list[Segment]) -> Iterator[bytes]:
+    def blocks(self, runs: list[Segment]) -> Iterator[Counted]:
         while len(runs) > 2 and self._cost(runs) > self._budget.buffer:
             runs = self._pass(runs)
             self.passes += 1
         self.passes += 1
-        yield from self._merged(runs)
+        yield from self._merged(runs, self.order)
 
     def _cost(self, runs: list[Segment]) -> int:
         least = self._budget.buffer // MOST_RUNS
@@ -61,14 +61,12 @@ class Merge:
         self._written += 1
         name = f"{self._prefix}-merge-{self._written}.spill"
         with SpillWriter(self._store, name, indexed=False) as writer:
-            for block in self._merged(runs):
+            for block, _, _ in self._merged(runs, self.order.of_records()):
                 self._counters.add(SPILLED_RECORDS, writer.add(block))
             return writer.finish()
 
-    def _merged(self, runs: list[Segment]) -> Iterator[bytes]:
-        yield from self.order.merge(
-            [read_segment(self._store, run) for run in runs], self._budget.block
-        )
+    def _merged(self, runs: list[Segment], order: ByteOrder) -> Iterator[Counted]:
+        yield from order.merge([read_segment(self._store, run) for run in runs], self._budget.block)
         for run in runs:
             if run.spill.name.startswith(self._prefix):
                 self._store.remove(run.spill.name)

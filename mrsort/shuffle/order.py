@@ -6,26 +6,39 @@ from typing import Any
 from mrsort._kernel import native as kernel
 
 Blocks = Iterable[bytes]
+# What a merge gives: a block or its values, then how many records that is, and their bytes.
+Counted = tuple[bytes, int, int]
 
 
 class ByteOrder:
     expansion = 1  # of a record in memory, over its size in a block
+    values_only = False
 
     def arrange(self, blocks: Blocks, size: int) -> Blocks:
         """Finishes the sort of one partition, which the kernel has put in byte order."""
         return blocks
 
-    def merge(self, runs: Sequence[Iterator[bytes]], size: int) -> Iterator[bytes]:
-        """Ties go to the earlier run. No block, in or out, is empty."""
-        if len(runs) == 1:
-            yield from runs[0]
+    def merge(self, runs: Sequence[Iterator[bytes]], size: int) -> Iterator[Counted]:
+        """Ties go to the earlier run. No block, in or out, is without records."""
+        if len(runs) == 1 and not self.values_only:
+            yield from map(_measured, runs[0])
             return
-        merger = kernel.Merger(len(runs))
-        while (step := merger.advance(size)) != b"":
+        merger = kernel.Merger(len(runs), self.values_only)
+        while (step := merger.advance(size)) != (b"", 0, 0):
             if isinstance(step, int):
                 merger.feed(next(runs[step], b""))
             else:
                 yield step
+
+    def of_records(self) -> "ByteOrder":
+        """For a pass whose output is merged again."""
+        return ByteOrder() if self.values_only else self
+
+
+class ValuesInByteOrder(ByteOrder):
+    """Merges to the records' values, end to end, which spares a pass to strip their keys."""
+
+    values_only = True
 
 
 class ComparatorOrder(ByteOrder):
@@ -39,10 +52,15 @@ class ComparatorOrder(ByteOrder):
     def arrange(self, blocks: Blocks, size: int) -> Blocks:
         return _in_blocks(sorted(_values(blocks), key=self._sort_key), size)
 
-    def merge(self, runs: Sequence[Iterator[bytes]], size: int) -> Iterator[bytes]:
+    def merge(self, runs: Sequence[Iterator[bytes]], size: int) -> Iterator[Counted]:
         import heapq
 
-        return _in_blocks(heapq.merge(*map(_values, runs), key=self._sort_key), size)
+        values = heapq.merge(*map(_values, runs), key=self._sort_key)
+        return map(_measured, _in_blocks(values, size))
+
+
+def _measured(block: bytes) -> Counted:
+    return block, kernel.measure(block)[0], len(block)
 
 
 def refilled(blocks: Blocks, size: int) -> Iterator[bytes]:

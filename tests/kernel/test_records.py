@@ -17,7 +17,7 @@ from mrsort.keys.characters import composed, page_of
 from mrsort.keys.grammar import Key
 from mrsort.keys.reading import Reading
 from mrsort.shuffle import combine
-from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
 
 keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(
     b"".join
@@ -54,8 +54,25 @@ def test_the_sorter_is_a_stable_sort(found, repeats):
 def test_the_merge_gives_ties_to_the_earlier_run(found, size):
     pairs = numbered(found)
     runs = [by_key(pairs[at : at + size]) for at in range(0, len(pairs), size)]
-    blocks = [iter([frame(run[at : at + 3]) for at in range(0, len(run), 3)]) for run in runs]
-    assert unframe(ByteOrder().merge(blocks, 50)) == by_key(pairs)
+    blocks = [[frame(run[at : at + 3]) for at in range(0, len(run), 3)] for run in runs]
+    values = b"".join(value for _, value in by_key(pairs))
+    for order, expected in ((ByteOrder(), frame(by_key(pairs))), (ValuesInByteOrder(), values)):
+        merged = list(order.merge([iter(run) for run in blocks], 50))
+        assert b"".join(block for block, _, _ in merged) == expected
+        assert sum(count for _, count, _ in merged) == len(pairs)
+        assert sum(size for _, _, size in merged) == len(frame(pairs))
+
+
+@pytest.mark.parametrize("size", [1, 64, 1000])
+def test_a_block_is_whole_whether_it_falls_short_of_its_room_or_outgrows_it(size):
+    for length in range(2 * size + 10):
+        pairs, sorter = [(b"a", b"x" * (size // 2)), (b"b", b"y" * length)], kernel.Sorter(1)
+        sorter.add(frame(pairs), b"")
+        sorter.sort()
+        assert unframe(iter(partial(sorter.take, 2, size), b"")) == pairs
+        merged = ByteOrder().merge([iter([frame([pair])]) for pair in pairs], size)
+        assert unframe(block for block, _, _ in merged) == pairs
+        assert kernel.values(frame(pairs)) == (pairs[0][1] + pairs[1][1], 2)
 
 
 @pytest.mark.parametrize(
@@ -102,6 +119,7 @@ def test_calls_leak_neither_memory_nor_references():
         RowEncoder(KeyPlan([Field(Key("k", "text"))]), [1], b",").keys(table)
         kernel.fold(block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0), kernel.values(block)
         list(ByteOrder().merge([iter([block]), iter([block])], 20))
+        kernel.Merger(2, True).advance(1000)  # let go in the middle of a block
         with pytest.raises(TypeError):
             kernel.frame([[text, 1.5]], [data, data], 1)
 

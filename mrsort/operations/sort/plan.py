@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import REDUCE_OUTPUT_RECORDS
+from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.inputs.keyed import Projection, read_records
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.sources import Source
@@ -16,7 +16,7 @@ from mrsort.outputs.base import Output
 from mrsort.runtime.plan import Merged, Plan, Scope
 from mrsort.shuffle import combine
 from mrsort.shuffle.collector import Collector
-from mrsort.shuffle.order import Blocks, ByteOrder
+from mrsort.shuffle.order import Blocks, ByteOrder, ValuesInByteOrder
 
 FOLDS = {"first": kernel.KEEP_FIRST, "last": kernel.KEEP_LAST}
 
@@ -77,5 +77,9 @@ class SortPlan(Plan):
             self._check.add(note)
 
     def reduce(self, merged: Merged, scope: Scope) -> None:
-        rows = self._writer.write(self._shrink(merged(ByteOrder())), scope)
+        if self.preamble_size is None or self._request.to_directory:
+            rows = self._writer.write(self._shrink(merged(ByteOrder())), scope)
+        else:  # each value is a row, and there is no index that wants their keys
+            self._writer.write_rows(merged(ValuesInByteOrder()), scope)
+            rows = scope.counters[REDUCE_INPUT_RECORDS]
         scope.counters.add(REDUCE_OUTPUT_RECORDS, rows)

@@ -75,6 +75,13 @@ class RowWriter:
             rows += self._write_file("", map(itemgetter(1), pieces), scope, new=True)
         return rows
 
+    def write_rows(self, rows: Iterable[bytes], scope: Scope) -> None:
+        name = part_name(scope.number)
+        self._begin(name, scope, new=scope.begins_part)
+        for data in rows:
+            scope.files.write(name, data)
+        scope.files.close(name)
+
     def _write_file(self, name: str, blocks: Blocks, scope: Scope, *, new: bool) -> int:
         """With no name, the file is named after its first row."""
         indexed, rows = self._request.to_directory, 0
