@@ -24,17 +24,21 @@ ALWAYS_INLINE uint64_t code_of(const Run *run, size_t shared) {
     return (uint64_t)(MOST_STEPS - steps) << 59 | bytes << 3 | LESSER(rest.size, STEP);
 }
 
-/* Reads the keys, and gives the loser its code against the winner. True if `a` wins. */
-static inline bool wins_draw(const Run *runs, Contender *a, Contender *b) {
-    if (a->code == ENDED || a->code == SAME) return a->run < b->run;
-    Slice first = runs[a->run].head.key, second = runs[b->run].head.key;
-    size_t shared = shared_size(first, second, (MOST_STEPS - (a->code >> 59)) * STEP);
+typedef struct {
+    uint64_t losers_code; /* against the winner */
+    bool a_wins;
+} Draw;
+
+/* Reads the keys of two runs that have the same code. All is passed by value, since a contender
+ * whose address is taken would go through memory at every match. */
+static inline Draw settle_draw(const Run *runs, uint64_t code, size_t a, size_t b) {
+    if (code == ENDED || code == SAME) return (Draw){code, a < b};
+    Slice first = runs[a].head.key, second = runs[b].head.key;
+    size_t shared = shared_size(first, second, (MOST_STEPS - (code >> 59)) * STEP);
     int next_a = shared < first.size ? first.data[shared] : -1;
     int next_b = shared < second.size ? second.data[shared] : -1;
-    bool wins = next_a == next_b ? a->run < b->run : next_a < next_b;
-    Contender *loser = wins ? b : a;
-    loser->code = code_of(&runs[loser->run], shared);
-    return wins;
+    bool a_wins = next_a == next_b ? a < b : next_a < next_b;
+    return (Draw){code_of(&runs[a_wins ? b : a], shared), a_wins};
 }
 
 bool merger_open(Merger *merger, size_t count) {
@@ -47,26 +51,33 @@ bool merger_open(Merger *merger, size_t count) {
 }
 
 /* While the tree is filling, a contender waits at the first vacant node. */
-ALWAYS_INLINE void play(Merger *merger, Contender winner, bool filling) {
+ALWAYS_INLINE void play(Merger *merger, uint64_t code, size_t run, bool filling) {
     Contender *tree = merger->tree;
-    for (size_t node = (winner.run + merger->count) / 2; node; node /= 2) {
-        Contender other = tree[node];
-        if (filling && other.run == VACANT) {
-            tree[node] = winner;
-            return;
+    size_t node = (run + merger->count) / 2;
+    for (; node && !(filling && tree[node].run == VACANT); node /= 2) {
+        uint64_t others_code = tree[node].code;
+        size_t other = tree[node].run;
+        bool upset = others_code < code;
+        tree[node].code = upset ? code : others_code;
+        if (__builtin_expect(others_code == code, 0)) {
+            Draw draw = settle_draw(merger->runs, code, other, run);
+            tree[node].code = draw.losers_code;
+            upset = draw.a_wins;
         }
-        bool upset = other.code < winner.code;
-        if (other.code == winner.code) upset = wins_draw(merger->runs, &other, &winner);
         /* On random keys a branch here is mispredicted half the time. */
-        uint64_t codes = (other.code ^ winner.code) & -(uint64_t)upset;
-        size_t runs = (other.run ^ winner.run) & -(size_t)upset;
-        tree[node] = (Contender){other.code ^ codes, other.run ^ runs};
-        winner = (Contender){winner.code ^ codes, winner.run ^ runs};
+        size_t swap = (other ^ run) & -(size_t)upset;
+        tree[node].run = other ^ swap;
+        run ^= swap;
+        code = LESSER(others_code, code);
     }
-    tree[0] = winner;
+    tree[node].code = code, tree[node].run = run;
 }
 
+/* For the head of `run`, against the key that was before it in the same block. Most differ in the
+ * first step, and then the place is no matter. */
 ALWAYS_INLINE uint64_t code_after(const Run *run, Slice last_key) {
+    const uint8_t *limit = run->rest.data + run->rest.size;
+    if ((key_window(run->head.key, limit) ^ key_window(last_key, limit)) >> 8) return code_of(run, 0);
     return code_of(run, shared_size(run->head.key, last_key, 0));
 }
 
@@ -80,8 +91,9 @@ bool merger_feed(Merger *merger, Slice block) {
     Run *run = &merger->runs[index];
     run->rest = block;
     bool has_record = record_next(&run->rest, &run->head);
-    uint64_t code = has_record ? code_after(run, buffer_slice(&merger->last_key)) : ENDED;
-    play(merger, (Contender){code, index}, true);
+    Slice last_key = buffer_slice(&merger->last_key);
+    uint64_t code = has_record ? code_of(run, shared_size(run->head.key, last_key, 0)) : ENDED;
+    play(merger, code, index, true);
     merger->started += merger->started < merger->count;
     merger->hungry = false;
     return has_record || !block.size;
@@ -108,8 +120,8 @@ long merger_advance(Merger *merger, size_t size) {
         /* There are more runs than the processor's own prefetcher can follow. */
         __builtin_prefetch(run->rest.data + LESSER(run->rest.size, 64));
         __builtin_prefetch(run->rest.data + LESSER(run->rest.size, 128));
-        winner.code = code_after(run, key);
-        if (winner.code != SAME) play(merger, winner, false);
+        uint64_t code = code_after(run, key);
+        if (code != SAME) play(merger, code, winner.run, false);
     }
     return merger_hungry_run(merger);
 }

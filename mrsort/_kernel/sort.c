@@ -82,6 +82,17 @@ static size_t move_windows(Slice records, Entry *entries, size_t count, size_t d
     return shared;
 }
 
+static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth);
+
+/* For entries that are each within INSERTION_LIMIT of their place. */
+static void finish_sort(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth) {
+    insertion_sort(entries, count);
+    for (size_t start = 0, end = 1; start < count; start = end++) {
+        while (end < count && entries[end].window == entries[start].window) end++;
+        if (end - start > 1) radix_sort(records, entries + start, spare, end - start, depth);
+    }
+}
+
 static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth) {
     while (count > 1) {
         uint64_t differing = 0;
@@ -92,14 +103,7 @@ static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count
             depth = move_windows(records, entries, count, depth);
             continue;
         }
-        if (count <= INSERTION_LIMIT) {
-            insertion_sort(entries, count);
-            for (size_t start = 0, end = 1; start < count; start = end++) {
-                while (end < count && entries[end].window == entries[start].window) end++;
-                if (end - start > 1) radix_sort(records, entries + start, spare, end - start, depth);
-            }
-            return;
-        }
+        if (count <= INSERTION_LIMIT) break;
         int bits = LESSER(64 - __builtin_clzll(count), MOST_RADIX_BITS);
         int top = 64 - __builtin_clzll(differing), shift = top - LESSER(top, bits);
         uint32_t mask = (1u << bits) - 1, ends[1 << MOST_RADIX_BITS], largest = 0, largest_size = 0;
@@ -113,6 +117,7 @@ static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count
         }
         for (size_t i = 0; i < count; i++) spare[ends[entries[i].window >> shift & mask]++] = entries[i];
         memcpy(entries, spare, count * sizeof *entries);
+        if (largest_size <= INSERTION_LIMIT) break;
         /* Looping on the largest bucket keeps the recursion shallow whatever the keys are. */
         for (uint32_t bucket = 0, start = 0; bucket <= mask; start = ends[bucket++])
             if (ends[bucket] - start > 1 && bucket != largest)
@@ -120,6 +125,7 @@ static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count
         entries += ends[largest] - largest_size;
         count = largest_size;
     }
+    finish_sort(records, entries, spare, count, depth);
 }
 
 void sorter_sort(Sorter *sorter) {
