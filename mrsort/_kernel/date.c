@@ -12,6 +12,20 @@ static const char MONTH_ENDS[][8] = {"uary", "ruary", "ch",     "il",   "",     
                                      "y",    "ust",   "tember", "ober", "ember", "ember"};
 static const char WEEKDAYS[][4] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
 
+/* Inlined behind a parser's many tests, it looks cold to GCC, which then divides the slow way. It
+ * has no branch on its arguments, since in half of all rows the day is one that no month can be. */
+__attribute__((noinline)) int32_t day_number(int year, int month, int day) {
+    static const uint8_t most_days[16] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    /* Counting from March puts the leap day at the end of the year. */
+    static const uint16_t days_before[16] = {0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
+    bool exists = (year > 0) & ((unsigned)month <= 12) & ((unsigned)day - 1 < most_days[month & 15]);
+    if (__builtin_expect((month == 2) & (day == 29), 0))
+        exists = year > 0 && year % 4 == 0 && (year % 100 || year % 400 == 0);
+    unsigned years = (unsigned)(year - (month < 3)), centuries = years / 100;
+    unsigned days = 365 * years + years / 4 - centuries + centuries / 4 + days_before[month & 15];
+    return (int32_t)(days + (unsigned)day) & -(int32_t)exists;
+}
+
 typedef struct {
     int value;
     size_t size; /* in digits */

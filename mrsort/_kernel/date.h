@@ -19,17 +19,7 @@ typedef struct {
 } Moment;
 
 /* Counted from the day before 0000-03-01, so above 0; or 0 if there is no such day. */
-static inline int32_t day_number(int year, int month, int day) {
-    static const uint8_t month_days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    if (year < 1 || month < 1 || month > 12 || day < 1) return 0;
-    if (day > month_days[month - 1] &&
-        !(month == 2 && day == 29 && year % 4 == 0 && (year % 100 || year % 400 == 0)))
-        return 0;
-    /* Counting from March puts the leap day at the end of the year. */
-    unsigned years = (unsigned)(year - (month < 3)), months = (unsigned)(month + 9) % 12;
-    return (int32_t)(365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5) +
-           day;
-}
+int32_t day_number(int year, int month, int day);
 
 static inline void set_day(Moment *moment, int32_t day) {
     for (int order = 0; order < ORDER_COUNT; order++) moment->days[order] = day;

@@ -101,33 +101,29 @@ static bool match_steps(Match *match, size_t next, Slice text, uint64_t rest) {
     for (; next < format.step_count; next++) {
         const Step *step = &format.steps[next];
         int value;
-        switch (step->kind) {
-        case STEP_BYTE:
-            if (!text.size || lower_case(text.data[0]) != step->low) return false;
-            text = slice_from(text, 1);
-            break;
-        case STEP_SPACES:
-            if (!take_blank(&text)) return false;
-            while (take_blank(&text)) continue;
-            break;
-        case STEP_OFFSET:
-            if (!take_offset(&text, match->moment)) return false;
-            break;
-        case STEP_DEFAULT:
-            rest = set_part(match, step, step->low, rest);
-            break;
-        case STEP_NAME:
-            if (step->low > step->high || step->high > format.names.size) return false;
-            value = take_name(&text, slice_from((Slice){format.names.data, step->high}, step->low));
-            if (value == UNSET) return false;
-            rest = set_part(match, step, value, rest);
-            break;
-        default:
+        /* The commonest come first. The jump of a switch would often be mispredicted. */
+        if (step->kind == STEP_NUMBER || step->kind == STEP_SHORT_YEAR ||
+            step->kind == STEP_FRACTION) {
             if (next + 1 < format.step_count && step[1].max_digits)
                 return match_giving_back(match, next, text, rest);
             Slice digits = peek_digits(&text, step, &value);
             if (!use_digits(match, step, digits, value, &rest)) return false;
             text = slice_from(text, digits.size);
+        } else if (step->kind == STEP_BYTE) {
+            if (!text.size || lower_case(text.data[0]) != step->low) return false;
+            text = slice_from(text, 1);
+        } else if (step->kind == STEP_SPACES) {
+            if (!take_blank(&text)) return false;
+            while (take_blank(&text)) continue;
+        } else if (step->kind == STEP_NAME) {
+            if (step->low > step->high || step->high > format.names.size) return false;
+            value = take_name(&text, slice_from((Slice){format.names.data, step->high}, step->low));
+            if (value == UNSET) return false;
+            rest = set_part(match, step, value, rest);
+        } else if (step->kind == STEP_DEFAULT) {
+            rest = set_part(match, step, step->low, rest);
+        } else if (!take_offset(&text, match->moment)) {
+            return false;
         }
     }
     match->moment->rest = rest;

@@ -109,6 +109,11 @@ static inline size_t group_mark_size(Slice text) {
 static inline size_t take_groups(Slice *text, Slice *whole, Buffer *spare) {
     Slice rest = *text, mark = {text->data, group_mark_size(*text)};
     if (!mark.size || whole->size - 1 > 2 || whole->data[0] == '0') return 0;
+    /* Most decimal marks are told by the byte that would follow a group of three. */
+    size_t after = mark.size + 3;
+    if (text->size < after || (text->size > after && is_digit(text->data[after]) &&
+                               is_digit(text->data[after - 1])))
+        return 0;
     spare->size = 0;
     uint8_t *digits = buffer_room(spare, whole->size + text->size);
     if (!digits) return 0;

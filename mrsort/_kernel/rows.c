@@ -3,7 +3,7 @@
 #include "record.h"
 
 enum { RECENT_BITS = 8, MAX_RECENT_KEY = 48 };
-enum { FIRST_MISSES = 256, MISSES_A_HIT = 8 }; /* after which, remembering does not pay */
+enum { FIRST_MISSES = 256, MISSES_A_HIT = 1 }; /* after which, remembering does not pay */
 
 /* A cell that was encoded earlier in this table. Real columns repeat themselves. */
 typedef struct {
