@@ -16,7 +16,7 @@ class Budget(NamedTuple):
     @property
     def chunk(self) -> int:
         """Of input, read and encoded at a time. It is meant to stay in the processor's cache."""
-        return max(64, min(self.share // 32, 256 * KB))
+        return max(64, min(self.share // 32, 512 * KB))
 
     @property
     def batch(self) -> int:

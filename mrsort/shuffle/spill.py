@@ -6,7 +6,6 @@ All four are msgpack. docs/formats.md has the layout.
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 import msgpack
@@ -14,7 +13,7 @@ from xxhash import xxh3_64_intdigest as checksum
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import DamagedSpillError
-from mrsort.storage import Reader, Store
+from mrsort.storage import Store
 
 HEADER = msgpack.packb({"mrsort": "spill", "format": 1})
 # [size, checksum, [records...]] and [index offset, checksum], with fixed-width numbers.
@@ -112,35 +111,36 @@ class SpillWriter:
         self._index.values_before.append(self._values)
 
 
-@contextmanager
-def _opened(store: Store, name: str) -> Iterator[Reader]:
-    """A spill is open only while a block is read, so a merge needs one descriptor in all."""
-    try:
-        with store.open(name) as file:
-            yield file
-    except FileNotFoundError:
-        raise DamagedSpillError(name, "is missing") from None
-    except OSError as cause:
-        raise DamagedSpillError(name, f"cannot be read: {cause.strerror}") from None
+def _unreadable(name: str, cause: OSError) -> DamagedSpillError:
+    if isinstance(cause, FileNotFoundError):
+        return DamagedSpillError(name, "is missing")
+    return DamagedSpillError(name, f"cannot be read: {cause.strerror}")
 
 
 def read_index(store: Store, name: str) -> Index:
-    with _opened(store, name) as file:
-        end = file.size() - FOOTER.size
-        if end > 0 and file.read(0, len(HEADER)) == HEADER:
-            footer = file.read(end, FOOTER.size)
-            start = min(FOOTER.unpack(footer.ljust(FOOTER.size))[2], end)
-            index = file.read(start, end - start)
-            if footer == FOOTER.pack(0x92, 0xCF, start, 0xCF, checksum(index, start)):
-                return Index(**msgpack.unpackb(index))
+    try:
+        with store.open(name) as file:
+            end = file.size() - FOOTER.size
+            if end > 0 and file.read(0, len(HEADER)) == HEADER:
+                footer = file.read(end, FOOTER.size)
+                start = min(FOOTER.unpack(footer.ljust(FOOTER.size))[2], end)
+                index = file.read(start, end - start)
+                if footer == FOOTER.pack(0x92, 0xCF, start, 0xCF, checksum(index, start)):
+                    return Index(**msgpack.unpackb(index))
+    except OSError as cause:
+        raise _unreadable(name, cause) from None
     raise DamagedSpillError(name, "has a damaged header or index")
 
 
 def read_block(store: Store, spill: Spill, offset: int) -> bytes:
-    with _opened(store, spill.name) as file:
-        head = file.read(offset, BLOCK_HEAD.size)
-        _, _, size, _, _, _, count = BLOCK_HEAD.unpack(head.ljust(BLOCK_HEAD.size))
-        block = file.read(offset + BLOCK_HEAD.size, min(size, spill.largest_block))
+    """A spill is open only while a block is read, so a merge needs one descriptor in all."""
+    try:
+        with store.open(spill.name) as file:
+            head = file.read(offset, BLOCK_HEAD.size)
+            _, _, size, _, _, _, count = BLOCK_HEAD.unpack(head.ljust(BLOCK_HEAD.size))
+            block = file.read(offset + BLOCK_HEAD.size, min(size, spill.largest_block))
+    except OSError as cause:
+        raise _unreadable(spill.name, cause) from None
     if head != _block_head(block, count, offset):
         raise DamagedSpillError(spill.name, f"fails its checksum at byte {offset:,}")
     return block
