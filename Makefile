@@ -4,10 +4,13 @@ BIN := $(VENV)/bin
 KERNEL := $(wildcard mrsort/_kernel/*.[ch])
 # The kernel without its binding needs no Python.
 LOOPS := $(filter-out mrsort/_kernel/bind% %.h,$(KERNEL))
+OBJECTS := $(patsubst mrsort/_kernel/%.c,%.o,$(filter %.c,$(KERNEL)))
+LOOP_OBJECTS := $(filter-out bind%,$(OBJECTS))
 TARGETS := scanner keys formats spill
 FUZZ_HEADERS := $(wildcard tests/fuzz/*.h)
 WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+ARM_CC := aarch64-linux-gnu-gcc $(WARNINGS) -O2
 FUZZ_SECONDS ?= 600
 
 .PHONY: demo test locale lint sanitize arm installs fuzz bench docs
@@ -20,8 +23,8 @@ demo: $(VENV)/built
 test: $(VENV)/dev
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup
 
-locale: $(VENV)/dev
-	$(BIN)/python -m pip install --quiet --editable '.[locale]'
+locale: | $(VENV)/dev
+	$(BIN)/python -m pip install --quiet PyICU
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check
@@ -32,11 +35,10 @@ lint: $(VENV)/dev
 	  $(filter %.c,$(KERNEL)) -o /dev/null
 
 # The tests run on a copy of the package, so that the usual kernel stays where it is.
-sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%)
+sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%) $(OBJECTS:%=build/asan/%)
 	for target in $(TARGETS); do build/seeded-$$target || exit; done
-	rm -rf build/sanitized && mkdir build/sanitized && cp -R mrsort tests pyproject.toml build/sanitized
-	gcc $(SANITIZE) -shared -fPIC -I $(INCLUDE) $(filter %.c,$(KERNEL)) \
-	  -o build/sanitized/mrsort/_kernel/native.abi3.so
+	rm -rf build/sanitized && mkdir build/sanitized && cp -Rp mrsort tests pyproject.toml build/sanitized
+	gcc $(SANITIZE) -shared $(filter %.o,$^) -o build/sanitized/mrsort/_kernel/native.abi3.so
 	cd build/sanitized && LD_PRELOAD=$$(gcc -print-file-name=libasan.so) PYTHONMALLOC=malloc \
 	  ASAN_OPTIONS=detect_leaks=0 ../../$(BIN)/python -m pytest -q -n 2 --capture=sys \
 	  tests/kernel tests/keys tests/shuffle tests/operations/test_sort_properties.py \
@@ -78,9 +80,14 @@ $(VENV)/dev: pyproject.toml | $(VENV)/built
 build/fuzzer-%: tests/fuzz/%.c $(KERNEL) $(FUZZ_HEADERS)
 	mkdir -p build && clang $(SANITIZE) -fsanitize=fuzzer -I mrsort/_kernel $< $(LOOPS) -o $@
 
-build/seeded-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL) $(FUZZ_HEADERS)
-	mkdir -p build && gcc $(SANITIZE) -I mrsort/_kernel $< tests/fuzz/seeded.c $(LOOPS) -o $@
+build/asan/%.o: mrsort/_kernel/%.c $(KERNEL) | $(BIN)/python
+	mkdir -p $(@D) && gcc $(SANITIZE) -fPIC -I $(INCLUDE) -c $< -o $@
 
-build/arm-%: tests/fuzz/%.c tests/fuzz/seeded.c $(KERNEL) $(FUZZ_HEADERS)
-	mkdir -p build && aarch64-linux-gnu-gcc $(WARNINGS) -O2 -static -I mrsort/_kernel $< \
-	  tests/fuzz/seeded.c $(LOOPS) -o $@
+build/seeded-%: tests/fuzz/%.c tests/fuzz/seeded.c $(LOOP_OBJECTS:%=build/asan/%) $(FUZZ_HEADERS)
+	gcc $(SANITIZE) -I mrsort/_kernel $(filter-out %.h,$^) -o $@
+
+build/aarch64/%.o: mrsort/_kernel/%.c $(KERNEL)
+	mkdir -p $(@D) && $(ARM_CC) -c $< -o $@
+
+build/arm-%: tests/fuzz/%.c tests/fuzz/seeded.c $(LOOP_OBJECTS:%=build/aarch64/%) $(FUZZ_HEADERS)
+	$(ARM_CC) -static -I mrsort/_kernel $(filter-out %.h,$^) -o $@
