@@ -5,7 +5,7 @@ KERNEL := $(wildcard mrsort/_kernel/*.[ch])
 # The kernel without its binding needs no Python.
 LOOPS := $(filter-out mrsort/_kernel/bind% %.h,$(KERNEL))
 OBJECTS := $(patsubst mrsort/_kernel/%.c,%.o,$(filter %.c,$(KERNEL)))
-LOOP_OBJECTS := $(filter-out bind%,$(OBJECTS))
+LOOP_OBJECTS := $(LOOPS:mrsort/_kernel/%.c=%.o)
 TARGETS := scanner keys formats spill
 FUZZ_HEADERS := $(wildcard tests/fuzz/*.h)
 WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror
@@ -23,8 +23,9 @@ demo: $(VENV)/built
 test: $(VENV)/dev
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup
 
-locale: | $(VENV)/dev
-	$(BIN)/python -m pip install --quiet PyICU
+# Installing '.[locale]' would build the kernel again, under any target that runs beside this one.
+locale: $(VENV)/dev
+	$(BIN)/python -m pip install --quiet $(LOCALE_EXTRA)
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check
@@ -64,6 +65,8 @@ docs: $(VENV)/built
 	$(BIN)/python docs/reference.py > docs/reference.md
 
 INCLUDE = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
+LOCALE_EXTRA = $(shell $(BIN)/python -c 'import shlex, tomllib; print(shlex.join( \
+  tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["locale"]))')
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

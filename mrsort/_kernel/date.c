@@ -12,8 +12,8 @@ static const char MONTH_ENDS[][8] = {"uary", "ruary", "ch",     "il",   "",     
                                      "y",    "ust",   "tember", "ober", "ember", "ember"};
 static const char WEEKDAYS[][4] = {"mon", "tue", "wed", "thu", "fri", "sat", "sun"};
 
-/* Inlined behind a parser's many tests, it looks cold to GCC, which then divides the slow way. It
- * has no branch on its arguments, since in half of all rows the day is one that no month can be. */
+/* Inlined behind a parser's many tests, it looks cold to GCC, which then divides the slow way.
+ * Only a leap day takes a branch: 25/03 is tried in both orders, so failing is not predictable. */
 __attribute__((noinline)) int32_t day_number(int year, int month, int day) {
     static const uint8_t most_days[16] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     /* Counting from March puts the leap day at the end of the year. */

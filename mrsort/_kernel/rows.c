@@ -3,7 +3,7 @@
 #include "record.h"
 
 enum { RECENT_BITS = 8, MAX_RECENT_KEY = 48 };
-enum { FIRST_MISSES = 256, MISSES_A_HIT = 1 }; /* after which, remembering does not pay */
+enum { FIRST_MISSES = 256 }; /* after which, remembering pays only with a hit for each miss */
 
 /* A cell that was encoded earlier in this table. Real columns repeat themselves. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 static inline uint8_t encode_or_recall(const Table *table, Slice span, const CellReader *reader,
                                        uint8_t *sketch, Workings *work) {
     const size_t start = work->key.size;
-    const bool may_recall = work->misses < FIRST_MISSES + MISSES_A_HIT * work->hits &&
+    const bool may_recall = work->misses < FIRST_MISSES + work->hits &&
                             reader->type < AS_BYTES && span.size <= MAX_RECENT_KEY &&
                             buffer_room(&work->key, MAX_RECENT_KEY);
     uint64_t hash = may_recall ? hash_text(span) : 0;
