@@ -6,7 +6,8 @@
  * partition. Memory is the records and two entries for each. */
 #include "sort.h"
 
-enum { INSERTION_LIMIT = 24, MOST_RADIX_BITS = 11, PREFETCH_AHEAD = 12 };
+enum { INSERTION_LIMIT = 24, MOST_RADIX_BITS = 11, KEYS_AHEAD = 48, RECORDS_AHEAD = 12 };
+enum { USUAL_HEAD = 4 }; /* the bytes of a record before its key */
 #define PARTITION_DEPTH SIZE_MAX
 
 static uint32_t hash_group(Slice group) {
@@ -61,78 +62,94 @@ static inline void insertion_sort(Entry *entries, size_t count) {
     }
 }
 
+/* The record's head and its window may lie on two cache lines. */
+static inline void prefetch_key(Slice records, Entry entry, size_t depth) {
+    __builtin_prefetch(records.data + entry.offset);
+    __builtin_prefetch(records.data + entry.offset + LESSER(USUAL_HEAD + depth + 8, entry.size));
+}
+
 /* Moves the windows to the first byte, at `depth` or after, that the keys don't all share. */
 static size_t move_windows(Slice records, Entry *entries, size_t count, size_t depth) {
-    for (size_t i = 0; i < LESSER(count, PREFETCH_AHEAD); i++)
-        __builtin_prefetch(records.data + entries[i].offset + depth);
+    for (size_t i = 0; i < LESSER(count, KEYS_AHEAD); i++)
+        prefetch_key(records, entries[i], depth);
     Slice first = entry_key(records, entries[0]);
     size_t shared = first.size;
     for (size_t i = 1; i < count && shared > depth; i++) {
-        Slice key = entry_key(records, entries[i]);
-        if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(records.data + entries[i + PREFETCH_AHEAD].offset + depth);
-        shared = shared_size((Slice){first.data, shared}, key, depth);
+        if (i + KEYS_AHEAD < count) prefetch_key(records, entries[i + KEYS_AHEAD], depth);
+        shared = shared_size((Slice){first.data, shared}, entry_key(records, entries[i]), depth);
     }
     for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count)
-            __builtin_prefetch(records.data + entries[i + PREFETCH_AHEAD].offset + shared);
+        if (i + KEYS_AHEAD < count) prefetch_key(records, entries[i + KEYS_AHEAD], shared);
         Slice rest = slice_from(entry_key(records, entries[i]), shared);
         entries[i].window = key_window(rest, records.data + records.size);
     }
     return shared;
 }
 
-static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth);
-
-/* For entries that are each within INSERTION_LIMIT of their place. */
-static void finish_sort(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth) {
-    insertion_sort(entries, count);
-    for (size_t start = 0, end = 1; start < count; start = end++) {
-        while (end < count && entries[end].window == entries[start].window) end++;
-        if (end - start > 1) radix_sort(records, entries + start, spare, end - start, depth);
+/* Reads no record. A pass settles five bits or more, which bounds the recursion. */
+static void sort_windows(Entry *entries, Entry *spare, size_t count) {
+    if (count <= INSERTION_LIMIT) {
+        insertion_sort(entries, count);
+        return;
     }
+    uint64_t differing = 0;
+    for (size_t i = 1; i < count; i++) differing |= entries[i].window ^ entries[0].window;
+    if (!differing) return;
+    int bits = LESSER(64 - __builtin_clzll(count), MOST_RADIX_BITS);
+    int top = 64 - __builtin_clzll(differing), shift = top - LESSER(top, bits);
+    uint32_t mask = (1u << bits) - 1, ends[1 << MOST_RADIX_BITS], largest = 0;
+    memset(ends, 0, sizeof *ends << bits);
+    for (size_t i = 0; i < count; i++) ends[entries[i].window >> shift & mask]++;
+    for (uint32_t bucket = 0, start = 0; bucket <= mask; bucket++) {
+        uint32_t size = ends[bucket];
+        if (size > largest) largest = size;
+        ends[bucket] = start;
+        start += size;
+    }
+    for (size_t i = 0; i < count; i++) spare[ends[entries[i].window >> shift & mask]++] = entries[i];
+    memcpy(entries, spare, count * sizeof *entries);
+    if (__builtin_ctzll(differing) >= shift) return;
+    if (largest <= INSERTION_LIMIT) {
+        insertion_sort(entries, count); /* each is near its place */
+        return;
+    }
+    for (uint32_t bucket = 0, start = 0; bucket <= mask; start = ends[bucket++])
+        if (ends[bucket] - start > 1) sort_windows(entries + start, spare, ends[bucket] - start);
 }
 
-static void radix_sort(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth) {
-    while (count > 1) {
-        uint64_t differing = 0;
-        for (size_t i = 1; i < count; i++) differing |= entries[i].window ^ entries[0].window;
-        if (!differing) {
-            if (!may_differ_later(entries[0].window, depth)) return;
-            depth = depth == PARTITION_DEPTH ? 0 : depth + WINDOW_BYTES;
-            depth = move_windows(records, entries, count, depth);
-            continue;
+static void sort_keys(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth) {
+    for (;;) {
+        sort_windows(entries, spare, count);
+        size_t deeper = depth == PARTITION_DEPTH ? 0 : depth + WINDOW_BYTES;
+        size_t majority = 0, majority_size = 0, fetched = 0;
+        for (size_t start = 0, end = 1; start < count; start = end++) {
+            if (!may_differ_later(entries[start].window, depth)) continue;
+            while (end < count && entries[end].window == entries[start].window) end++;
+            size_t tied = end - start;
+            if (tied == 1) continue;
+            if (tied > count / 2) {
+                majority = start, majority_size = tied;
+                continue;
+            }
+            /* A short stretch is over before its own records could be fetched. */
+            if (fetched < end) fetched = end;
+            for (; fetched < LESSER(count, end + KEYS_AHEAD); fetched++)
+                prefetch_key(records, entries[fetched], deeper);
+            sort_keys(records, entries + start, spare, tied,
+                      move_windows(records, entries + start, tied, deeper));
         }
-        if (count <= INSERTION_LIMIT) break;
-        int bits = LESSER(64 - __builtin_clzll(count), MOST_RADIX_BITS);
-        int top = 64 - __builtin_clzll(differing), shift = top - LESSER(top, bits);
-        uint32_t mask = (1u << bits) - 1, ends[1 << MOST_RADIX_BITS], largest = 0, largest_size = 0;
-        memset(ends, 0, sizeof *ends << bits);
-        for (size_t i = 0; i < count; i++) ends[entries[i].window >> shift & mask]++;
-        for (uint32_t bucket = 0, start = 0; bucket <= mask; bucket++) {
-            uint32_t size = ends[bucket];
-            if (size > largest_size) largest = bucket, largest_size = size;
-            ends[bucket] = start;
-            start += size;
-        }
-        for (size_t i = 0; i < count; i++) spare[ends[entries[i].window >> shift & mask]++] = entries[i];
-        memcpy(entries, spare, count * sizeof *entries);
-        if (largest_size <= INSERTION_LIMIT) break;
-        /* Looping on the largest bucket keeps the recursion shallow whatever the keys are. */
-        for (uint32_t bucket = 0, start = 0; bucket <= mask; start = ends[bucket++])
-            if (ends[bucket] - start > 1 && bucket != largest)
-                radix_sort(records, entries + start, spare, ends[bucket] - start, depth);
-        entries += ends[largest] - largest_size;
-        count = largest_size;
+        if (!majority_size) return;
+        /* Looping on the majority keeps the recursion shallow whatever the keys are. */
+        entries += majority, count = majority_size;
+        depth = move_windows(records, entries, count, deeper);
     }
-    finish_sort(records, entries, spare, count, depth);
 }
 
 void sorter_sort(Sorter *sorter) {
     Entry *spare = (void *)buffer_room(&sorter->spare, sorter->entries.size);
     if (!spare) return;
-    radix_sort(buffer_slice(&sorter->records), (void *)sorter->entries.data, spare,
-               sorter_count(sorter), sorter->partitions > 1 ? PARTITION_DEPTH : 0);
+    sort_keys(buffer_slice(&sorter->records), (void *)sorter->entries.data, spare,
+              sorter_count(sorter), sorter->partitions > 1 ? PARTITION_DEPTH : 0);
 }
 
 void sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out) {
@@ -140,8 +157,8 @@ void sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out) {
     const uint8_t *records = sorter->records.data;
     size_t at = sorter->taken;
     for (stop = LESSER(stop, sorter_count(sorter)); at < stop && out->size < size; at++) {
-        if (at + PREFETCH_AHEAD < stop) {
-            Entry ahead = entries[at + PREFETCH_AHEAD];
+        if (at + RECORDS_AHEAD < stop) {
+            Entry ahead = entries[at + RECORDS_AHEAD];
             __builtin_prefetch(records + ahead.offset);
             __builtin_prefetch(records + ahead.offset + ahead.size / 2);
             __builtin_prefetch(records + ahead.offset + ahead.size - 1);

@@ -1,7 +1,9 @@
 import contextlib
 import gc
+import random
 import sys
 import tracemalloc
+from array import array
 from functools import partial
 
 import msgpack
@@ -48,6 +50,23 @@ def test_the_sorter_is_a_stable_sort(found, repeats):
     sorter.add(frame(pairs), b"")
     (count,) = sorter.sort()
     assert unframe(iter(partial(sorter.take, count, 100), b"")) == by_key(pairs)
+
+
+@pytest.mark.parametrize("partitions", [1, 3])
+@pytest.mark.parametrize("odds", [1, 20])
+def test_keys_that_tie_at_many_depths_are_sorted(partitions, odds):
+    """At long odds, most keys go on together each time that a few part from them."""
+    chance = random.Random(odds)
+    pieces, weights = [b"seven b", b"seven c", "жук".encode(), b"\0"], [odds, 1, 1, 1]
+    found = [
+        b"".join(chance.choices(pieces, weights, k=chance.randint(0, 40))) for _ in range(5000)
+    ]
+    pairs, sorter = numbered(found * 2), kernel.Sorter(partitions)
+    chosen = array("I", (len(key) % partitions for key, _ in pairs))
+    sorter.add(frame(pairs), chosen.tobytes())
+    sorter.sort()
+    expected = sorted(pairs, key=lambda pair: (len(pair[0]) % partitions, pair[0]))
+    assert unframe([sorter.take(len(pairs), 1 << 24)]) == expected
 
 
 @given(st.lists(keys, max_size=200), st.integers(1, 30))
