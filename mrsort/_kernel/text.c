@@ -87,7 +87,7 @@ Slice normal_form(Slice text, bool fold, const Helper *helper, Buffer *spare) {
 }
 
 /* The length is a digit, so a run keeps its order among other characters. From 9 on, it is a 9,
- * the number of bytes that the length takes, and those. */
+ * the number of bytes that the length takes, and those. The digits follow, two to a byte. */
 Slice natural_form(Slice text, Buffer *spare) {
     spare->size = 0;
     uint8_t *out = buffer_room(spare, 2 * text.size + 24);
@@ -107,7 +107,9 @@ Slice natural_form(Slice text, Buffer *spare) {
             *out++ = (uint8_t)size;
             out = put_big_endian(out, digits.size, (int)size);
         }
-        for (size_t at = 0; at < digits.size; at++) *out++ = digits.data[at];
+        for (; digits.size >= 2; digits = slice_from(digits, 2))
+            *out++ = (uint8_t)(10 * (digits.data[0] - '0') + digits.data[1]);
+        if (digits.size) *out++ = digits.data[0];
     }
     spare->size = (size_t)(out - spare->data);
     return buffer_slice(spare);
