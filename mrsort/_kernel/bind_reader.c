@@ -146,5 +146,15 @@ FUNCTION(spellings) {
     return finish(&out);
 }
 
+FUNCTION(timestamps) {
+    Slice values, offsets;
+    Buffer out = {0};
+    PARSE("O&O&", SLICE(values), SLICE(offsets));
+    if (offsets.size && 2 * offsets.size != values.size) return refuse("one offset for each");
+    spell_moments((const void *)values.data, offsets.size ? (const void *)offsets.data : NULL,
+                  values.size / 8, &out);
+    return finish(&out);
+}
+
 PyMethodDef column_functions[] = {
-    ENTRY(classes), ENTRY(histogram), ENTRY(convert), ENTRY(spellings), {0}};
+    ENTRY(classes), ENTRY(histogram), ENTRY(convert), ENTRY(spellings), ENTRY(timestamps), {0}};

@@ -157,3 +157,38 @@ bool convert_column(const Column *shared, Conversion conversion, const Converted
     }
     return !scratch_free(&scratch);
 }
+
+static inline uint8_t *put_pair(uint8_t *out, uint64_t value) {
+    out[0] = (uint8_t)('0' + value / 10), out[1] = (uint8_t)('0' + value % 10);
+    return out + 2;
+}
+
+static inline uint8_t *put_clock(uint8_t *out, uint8_t before, uint64_t seconds) {
+    out[0] = before, out[3] = out[6] = ':';
+    put_pair(out + 1, seconds / 3600);
+    put_pair(out + 4, seconds / 60 % 60);
+    return put_pair(out + 7, seconds % 60);
+}
+
+void spell_moments(const int64_t *values, const int32_t *offsets, size_t count, Buffer *out) {
+    const uint64_t day = (uint64_t)86400 * 1000000, epoch = (uint64_t)day_number(1970, 1, 1) * day;
+    uint8_t *at = buffer_room(out, count * sizeof "2020-07-13T10:55:39.123456+05:30:00");
+    if (!at) return;
+    for (size_t row = 0; row < count; row++) {
+        const uint64_t moment = epoch + (uint64_t)values[row], fraction = moment % 1000000;
+        const CalendarDate date = calendar_date((int32_t)(moment / day));
+        at = put_pair(put_pair(at, date.year / 100), date.year % 100);
+        *at++ = '-', at = put_pair(at, date.month);
+        *at++ = '-', at = put_pair(at, date.day);
+        if (offsets) {
+            at = put_clock(at, 'T', moment % day / 1000000);
+            *at++ = '.';
+            at = put_pair(put_pair(at, fraction / 10000), fraction / 100 % 100);
+            at = put_pair(at, fraction % 100);
+            if (offsets[row] != NO_OFFSET)
+                at = put_clock(at, offsets[row] < 0 ? '-' : '+', (uint64_t)abs(offsets[row]));
+        }
+        *at++ = '\n';
+    }
+    out->size = (size_t)(at - out->data);
+}

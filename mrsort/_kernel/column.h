@@ -31,4 +31,7 @@ bool convert_column(const Column *column, Conversion conversion, const Converted
 /* Writes each number as digits and an exponent, and a line end. Any other cell is written as 0. */
 bool spell_column(const Column *column, Buffer *out);
 
+/* Writes each converted moment in ISO 8601, and a line end. Without `offsets`, only its date. */
+void spell_moments(const int64_t *values, const int32_t *offsets, size_t count, Buffer *out);
+
 #endif

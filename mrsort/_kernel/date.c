@@ -26,6 +26,15 @@ __attribute__((noinline)) int32_t day_number(int year, int month, int day) {
     return (int32_t)(days + (unsigned)day) & -(int32_t)exists;
 }
 
+CalendarDate calendar_date(int32_t day) {
+    /* In quarters of a day, a century and a year each have a whole length. */
+    unsigned quarters = 4 * (unsigned)day - 1, in_century = quarters % 146097 | 3;
+    unsigned years = quarters / 146097 * 100 + in_century / 1461, in_year = in_century % 1461 / 4;
+    unsigned months = (5 * in_year + 2) / 153; /* from March, when every five have 153 days */
+    return (CalendarDate){years + (months >= 10), (months + 2) % 12 + 1,
+                          in_year - (153 * months + 2) / 5 + 1};
+}
+
 typedef struct {
     int value;
     size_t size; /* in digits */

@@ -21,6 +21,13 @@ typedef struct {
 /* Counted from the day before 0000-03-01, so above 0; or 0 if there is no such day. */
 int32_t day_number(int year, int month, int day);
 
+typedef struct {
+    unsigned year, month, day;
+} CalendarDate;
+
+/* The inverse of `day_number`. */
+CalendarDate calendar_date(int32_t day);
+
 static inline void set_day(Moment *moment, int32_t day) {
     for (int order = 0; order < ORDER_COUNT; order++) moment->days[order] = day;
 }

@@ -50,6 +50,9 @@ def convert(
 def spellings(column: _Column, /) -> bytes:
     """A line for each cell, with its number as Decimal reads it, or else 0."""
 
+def timestamps(microseconds: bytes, offsets: bytes, /) -> bytes:
+    """A line of ISO 8601 for each moment that `convert` gave. With no offsets, only the dates."""
+
 def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[dict[str, object]]:
     """Columns as rows."""
 

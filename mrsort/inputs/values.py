@@ -1,11 +1,8 @@
 """A job's typed column of one table, as a list for `map` or an array for `map_batch`."""
 
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta, timezone
+from datetime import date, datetime
 from decimal import Decimal
-from functools import cache
-from itertools import repeat
-from operator import add, floordiv
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrsort._kernel import native as kernel
@@ -15,7 +12,6 @@ from mrsort.keys.grammar import Key
 if TYPE_CHECKING:
     from numpy.ma import MaskedArray
 
-EPOCH = datetime(1970, 1, 1)
 DAY = 86_400_000_000  # in microseconds
 
 
@@ -114,11 +110,10 @@ class Moments(Converted):
         self._clocks, self._offsets = memoryview(packed).cast("q"), memoryview(offsets).cast("i")
 
     def _objects(self) -> list[Any]:
-        if self.column.type is date:
-            days = map(floordiv, self._clocks, repeat(DAY))
-            return list(map(date.fromordinal, map(add, days, repeat(EPOCH.toordinal()))))
-        spans = map(timedelta(microseconds=1).__mul__, self._clocks)
-        return list(map(add, map(_epoch_at, self._offsets), spans))
+        """Python makes them from ISO text several times as fast as from numbers."""
+        kind, offsets = (date, b"") if self.column.type is date else (datetime, self._offsets)
+        texts = kernel.timestamps(bytes(self._clocks), bytes(offsets))
+        return list(map(kind.fromisoformat, texts.decode().split()))
 
     def _array(self) -> Any:
         import numpy as np
@@ -131,12 +126,6 @@ class Moments(Converted):
             moments = (clocks - offsets * 1_000_000).view("datetime64[us]")
         moments[np.frombuffer(self.outcomes, bool)] = "NaT"
         return moments
-
-
-@cache
-def _epoch_at(offset: int) -> datetime:
-    zone = None if offset == kernel.NO_OFFSET else timezone(timedelta(seconds=offset))
-    return EPOCH.replace(tzinfo=zone)
 
 
 def rows_with(outcomes: bytes | bytearray, outcome: int) -> Iterator[int]:

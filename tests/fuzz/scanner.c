@@ -30,6 +30,9 @@ static void convert_cells(const Column *column, const uint8_t *expected_classes)
                !memcmp(out.classes, expected_classes, rows));
     Buffer spellings = {0};
     assert(spell_column(column, &spellings) && spellings.size >= 2 * rows);
+    spellings.size = 0;
+    spell_moments(out.values, out.offsets, rows, &spellings);
+    assert(spellings.size >= rows * sizeof "2020-07-13T10:55:39.123456");
     buffer_free(&spellings);
     free(out.classes), free(out.outcomes), free(out.values), free(out.offsets);
 }

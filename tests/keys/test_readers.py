@@ -272,6 +272,24 @@ def test_a_jobs_datetimes(sh, batches):
     assert in_utc == list(instants.values())
 
 
+def test_a_job_gets_every_day_of_the_calendars_cycle(sh):
+    days = [date.min, date.max, *(date(1700, 1, 1) + timedelta(step) for step in range(146_097))]
+    assert read_by_a_job(sh, date, map(str, days), batches=False) == days
+
+
+def test_a_jobs_datetimes_keep_their_own_clocks_and_offsets(sh):
+    chance, moments = random.Random(7), [datetime.min, datetime.max]
+    for _ in range(2000):
+        zone = chance.choice(
+            [None, UTC, timezone(timedelta(seconds=chance.randint(-86399, 86399)))]
+        )
+        clock = DAY_ONE + (datetime.max - DAY_ONE) * chance.random()
+        moments.append(clock.replace(tzinfo=zone))
+    texts = [moment.isoformat(timespec="microseconds") for moment in moments]
+    found = read_by_a_job(sh, datetime, texts, batches=False, date_format="%FT%T.%f%z")
+    assert [moment.isoformat(timespec="microseconds") for moment in found] == texts
+
+
 @pytest.mark.parametrize("spell", [cells.number, cells.date])
 def test_a_repeated_cell_has_the_key_that_it_has_alone_in_each_of_its_fields(spell):
     texts = random.Random(1987).choices(cells.seeded(spell, 200), k=3000)
