@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
@@ -13,6 +13,7 @@ from mrsort.errors import Error
 NONE = type(None)
 KERNEL_KINDS = {int: "numbers", str: "str", bytes: "bytes"}
 ABSENT = bytearray()  # a field past the end of a shorter key
+WIDEST_OFFSET = timedelta(hours=23, minutes=59)
 
 
 class Descending:
@@ -113,15 +114,36 @@ def _spelled(value: Any) -> tuple[str, int, bytes]:
     if isinstance(value, bytes):
         return "bytes", kernel.KIND_WORD, value
     if isinstance(value, datetime):
-        if value.utcoffset() is None:
+        if (offset := value.utcoffset()) is None:
             return "datetimes without a time zone", kernel.KIND_DATE, value.isoformat().encode()
-        moment = value.astimezone(UTC).isoformat().encode()
-        return "datetimes with a time zone", kernel.KIND_DATE, moment
+        return "datetimes with a time zone", kernel.KIND_DATE, _instant(value, offset).encode()
     if isinstance(value, date):
         return "dates", kernel.KIND_DATE, value.isoformat().encode()
     if is_numpy_scalar(value):
-        return _spelled(value.item())
+        return _spelled(from_numpy(value))
     raise unsupported_key(value)
+
+
+def _instant(moment: datetime, offset: timedelta) -> str:
+    """Spelled on a clock that is nearer the calendar's middle. In UTC it may be past either end."""
+    shift, zone = (WIDEST_OFFSET, "+23:59") if moment.year < 5000 else (-WIDEST_OFFSET, "-23:59")
+    return (moment.replace(tzinfo=None) + (shift - offset)).isoformat() + zone
+
+
+def from_numpy(given: Any) -> Any:
+    """A scalar's value, or an array's list. NumPy gives an integer for a moment that is finer than
+    Python's, or outside its years."""
+    if given.dtype.kind != "M":
+        return given.tolist()
+    if "ns" in given.dtype.name:
+        given = given.astype("datetime64[us]")
+    moments = given.ravel().tolist()
+    if int in (types := list(map(type, moments))):
+        raise Error(
+            f"the job gave the datetime64 {given.ravel()[types.index(int)]}, which is outside "
+            "Python's years 1 to 9999; clip it or leave it out"
+        )
+    return moments if given.ndim == 1 else given.tolist()
 
 
 def is_numpy_scalar(value: Any) -> bool:

@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections import namedtuple
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from itertools import groupby
 
@@ -150,6 +150,33 @@ def test_numbers_compare_by_value_and_none_is_last():
         10**30,
         None,
     ]
+
+
+def test_datetimes_with_offsets_go_by_instant_to_the_calendars_ends():
+    zones = [timezone(timedelta(seconds=each)) for each in (3600, -18_000, 0, 30_472, -17_762)]
+    clocks = [datetime.max, datetime(5000, 1, 1), datetime(4999, 12, 31, 23), datetime.min]
+    keys = [clock.replace(tzinfo=zone) for clock in clocks for zone in zones]
+    found = through([(key, at) for at, key in enumerate(keys)])
+    assert [at for _, at in found] == sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def test_a_datetime64_of_nanoseconds_is_a_datetime_and_not_an_integer():
+    moment = datetime(2024, 3, 2, 14, 5)
+    assert through([(np.datetime64(moment, "ns"),) * 2]) == [(moment, moment)]
+
+
+@pytest.mark.parametrize("cell", ["9999-12-31T23:59:59-05:00", "0001-01-01T00:00:00+01:00"])
+@pytest.mark.parametrize("fold", [None, mrsort.SUM])
+def test_a_batch_cannot_emit_an_instant_that_python_has_no_year_for(cell, fold):
+    class Moments(mrsort.Job):
+        columns = {"at": datetime}
+        combine = fold
+
+        def map_batch(self, batch, ctx):
+            ctx.emit(batch["at"], 1)
+
+    with pytest.raises(mrsort.Error, match="outside Python's years"):
+        mrsort.testing.run(Moments, [{"at": cell}])
 
 
 def test_a_value_that_is_changed_after_it_was_yielded_is_not_affected():

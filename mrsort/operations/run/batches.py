@@ -9,7 +9,7 @@ import numpy as np
 from mrsort.errors import Error, quote
 from mrsort.inputs.values import Values
 from mrsort.job import Pair
-from mrsort.keys.values import Descending
+from mrsort.keys.values import Descending, from_numpy
 
 
 class ColumnBatch:
@@ -43,13 +43,13 @@ class Emitted:
         if isinstance(self.content, list):
             self.content = np.fromiter(self.content, object)
         self.is_array = isinstance(self.content, np.ndarray) and self.content.ndim > 0
-        if self.is_array and self.content.dtype.kind == "M" and "ns" in self.content.dtype.name:
-            self.content = self.content.astype("datetime64[us]")  # or it would list as integers
         if isinstance(self.content, np.generic | np.ndarray) and not self.is_array:
-            self.content = self.content.tolist()
+            self.content = from_numpy(self.content)
 
     def items(self, rows: int) -> Iterable[Any]:
-        return self.marked(self.content.tolist() if self.is_array else repeat(self.content, rows))
+        return self.marked(
+            from_numpy(self.content) if self.is_array else repeat(self.content, rows)
+        )
 
     def marked(self, items: Iterable[Any]) -> Iterable[Any]:
         return map(Descending, items) if self.descending else items

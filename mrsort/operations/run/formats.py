@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple, Protocol
 
 from mrsort.errors import Error
-from mrsort.keys.values import Descending, is_numpy_scalar
+from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar
 from mrsort.outputs.fragments import part_name
 from mrsort.runtime.plan import Scope
 
@@ -41,7 +41,7 @@ def _simpler(value: Any) -> Any:
     if isinstance(value, Decimal):
         return str(value)
     if is_numpy_scalar(value):
-        return value.item()
+        return from_numpy(value)
     if isinstance(value, int | float):
         return int(value) if isinstance(value, int) else float(value)
     raise Error(

@@ -19,7 +19,7 @@ from msgpack import ExtType
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import Error
-from mrsort.keys.values import Descending, is_numpy_scalar, plain
+from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar, plain
 
 OBJECT, TUPLE, NAMED_TUPLE, INTEGER, DECIMAL, DATE, DATETIME = range(7)
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
@@ -44,7 +44,7 @@ def frozen(value: Any) -> Any:
     kind = type(value)
     if kind in SCALARS or (kind is tuple and SCALARS.issuperset(map(type, value))):
         return value
-    return frozen(value.item()) if is_numpy_scalar(value) else ExtType(OBJECT, _exactly(value))
+    return frozen(from_numpy(value)) if is_numpy_scalar(value) else ExtType(OBJECT, _exactly(value))
 
 
 def pack(keys: Sequence[Any], frozen_values: Iterable[Any]) -> list[bytes]:
@@ -80,7 +80,7 @@ def _reduced(value: Any) -> Any:
             DATETIME if isinstance(value, datetime) else DATE, value.isoformat().encode()
         )
     if type(value) is Descending or is_numpy_scalar(value):
-        inner = value.value if type(value) is Descending else value.item()
+        inner = value.value if type(value) is Descending else from_numpy(value)
         is_ready = type(inner) in SCALARS and not (type(inner) is int and inner.bit_length() > 63)
         return inner if is_ready else _reduced(inner)
     bases: tuple[type, ...] = (dict, list, float, bytes)

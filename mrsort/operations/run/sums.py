@@ -12,7 +12,7 @@ import numpy as np
 
 from mrsort.counters import COMBINE_INPUT_RECORDS, MAP_OUTPUT_RECORDS, Counters
 from mrsort.job import Pair
-from mrsort.keys.values import Descending
+from mrsort.keys.values import Descending, from_numpy
 from mrsort.operations.run.batches import Emission, Emitted, as_rows
 
 Array = np.ndarray[Any, Any]
@@ -97,6 +97,6 @@ def _coded(column: Emitted, rows: int) -> tuple[Array | int, Sequence[Any]]:
         least, most = int(numbers.min()), int(numbers.max())
         if most - least < rows:
             return numbers.astype(np.intp, copy=False) - least, range(least, most + 1)
-    items = column.content.tolist()
+    items = from_numpy(column.content)
     codes = {item: code for code, item in enumerate(dict.fromkeys(items))}
     return np.fromiter(map(codes.__getitem__, items), np.intp, rows), tuple(codes)
