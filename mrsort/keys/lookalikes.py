@@ -25,6 +25,8 @@ def looks_like_date(text: str) -> bool:
             rf"\[?{WEEKDAY}(?:\d\d?[-/.]\d\d?[-/.]\d{{4}}\b"
             rf"|\d\d?\.?[- ]\w{{3,9}}\.?[- ](?:19|20)\d\d$|\d\d?[-/ ](?:{MONTH})\b"
             rf"|(?:{MONTH})[- ]+\d|\d:\d\d\b|\d\d?[:.]\d\d(?::\d\d)? ?[ap]m"
+            r"|\d\d?:\d\d(?::[\d.]+ ?-\d\d|(?::[\d.]+)? ?(?:\+\d\d|(?:z|utc|[a-z]{2,3}t)$))"
+            r"|[01]?\d[-/](?:19|20)\d\d$|\d{4}[년年] ?\d\d?[월月]"
             r"|[0-3]?\d(?:/[0-3]?\d|\.[01]?\d\.)$|(?:19|20)\d\d-(?:\d$|\d\d-\d\d \d:))",
             text,
             re.IGNORECASE,
@@ -34,7 +36,7 @@ def looks_like_date(text: str) -> bool:
 
 def looks_like_amount(text: str) -> bool:
     """Such as `$1.5M`, `100 CR`, or a currency sign in another encoding."""
-    sign = r"(?:[$£€¥]|(?<![A-Za-z])[\udc80\udca3-\udca5]|\bFr\.|\b[CD]R\b)"
+    sign = r"(?:[$£€¥]|(?<![A-Za-z])[\udc80\udca3-\udca5]|\b(?:Fr\.|R[sp]|Ft\b|[CD]R\b))"
     has_digits = len(text) < 32 and re.fullmatch("[^0-9]{0,5}[0-9][0-9., ]*[^0-9]{0,5}", text)
     return bool(has_digits and re.search(sign, text))
 

@@ -143,11 +143,14 @@ def test_what_cannot_be_read_safely_is_an_error_that_names_the_cause(sort, given
         (b"5-Jan", "date=FORMAT"),
         (b"11:05 PM EST", "date=FORMAT"),
         *((cell, "date=FORMAT") for cell in (b"25.03.", b"3/25", b"2024-3", b"9.30 am")),
+        *((cell, "date=FORMAT") for cell in (b"3/2024", b"03-2024", "2024년 3월".encode())),
+        *((b"10:00:00" + zone, "date=FORMAT") for zone in (b"Z", b" EST", b"+02:00", b".5-05")),
+        (b"09:00-10:00", None),
         (b"2024-03-02 9:05:00 CET", "date=FORMAT"),
         (b"2024-03-02 10:05:00 CET", None),
         (b"2024-03", None),
         (b"$1.5M", "plain numbers"),
-        (b"100.00 CR", "plain numbers"),
+        *((cell, "plain numbers") for cell in (b"100.00 CR", b"Rs. 5", b"Rp5.000", b"5 Ft")),
         (b"\xa3100", "--encoding"),
         *(
             (cell, None)
