@@ -1,6 +1,7 @@
 """What a job's author sees. docs/jobs.md explains it on one page."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from decimal import Inexact, localcontext
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     from numpy.ma import MaskedArray
 
 Pair = tuple[Any, Any]
+MOST_SUM_DIGITS = 10_000
 
 
 class Column(NamedTuple):
@@ -90,7 +92,17 @@ class Fold(NamedTuple):
         return value
 
 
-SUM, MIN, MAX = Fold("SUM", sum), Fold("MIN", min), Fold("MAX", max)
+def _exact_sum(values: Iterable[Any]) -> Any:
+    """Python would round a sum of Decimals to 28 digits, and so by where the splits fall."""
+    with localcontext(prec=MOST_SUM_DIGITS) as context:
+        context.traps[Inexact] = True
+        try:
+            return sum(values)
+        except Inexact:
+            raise Error(f"a SUM has over {MOST_SUM_DIGITS:,} digits; round its values") from None
+
+
+SUM, MIN, MAX = Fold("SUM", _exact_sum), Fold("MIN", min), Fold("MAX", max)
 
 
 class Job:

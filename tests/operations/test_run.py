@@ -139,6 +139,11 @@ def test_keys_reach_the_reducer_as_they_were_yielded(key):
     assert (type(found), repr(found)) == (type(key), repr(key))
 
 
+def test_a_sum_of_decimals_is_not_rounded():
+    pairs = [(1, Decimal("1" * 34 + ".56")), (1, Decimal("0.01"))]
+    assert through(pairs, combine=mrsort.SUM) == [(1, Decimal("1" * 34 + ".57"))]
+
+
 def test_numbers_compare_by_value_and_none_is_last():
     keys = [None, 2.5, Decimal(2), np.int64(3), 10**30, -1, True]
     assert [key for key, _ in through([(key, 0) for key in keys])] == [
@@ -247,6 +252,7 @@ def test_setup_and_cleanup_run_once_a_task_and_a_reducer_may_stop_early():
         ([(1, 0), (2, 0)], {"compare": lambda _, a, b: a < b}, "return a number"),
         ([(1, 0), (2, 0)], {"compare_groups": lambda _, a, b: a == b}, "return a number"),
         ([(1, 2), (1, None)], {"combine": mrsort.SUM}, "leave out missing values"),
+        ([(1, Decimal("1e99999")), (1, 1)], {"combine": mrsort.SUM}, "over 10,000 digits"),
         ([], {"outputs": ("../x",)}, "an output named"),
     ],
 )
