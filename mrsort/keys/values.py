@@ -125,8 +125,9 @@ def _spelled(value: Any) -> tuple[str, int, bytes]:
 
 
 def _instant(moment: datetime, offset: timedelta) -> str:
-    """Spelled on a clock that is nearer the calendar's middle. In UTC it may be past either end."""
-    shift, zone = (WIDEST_OFFSET, "+23:59") if moment.year < 5000 else (-WIDEST_OFFSET, "-23:59")
+    """Spelled on a clock that is nearer the year 2000. In UTC it may be outside its type's years,
+    which for pandas are only 1677 to 2262."""
+    shift, zone = (WIDEST_OFFSET, "+23:59") if moment.year < 2000 else (-WIDEST_OFFSET, "-23:59")
     return (moment.replace(tzinfo=None) + (shift - offset)).isoformat() + zone
 
 

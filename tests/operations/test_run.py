@@ -160,9 +160,24 @@ def test_numbers_compare_by_value_and_none_is_last():
 def test_datetimes_with_offsets_go_by_instant_to_the_calendars_ends():
     zones = [timezone(timedelta(seconds=each)) for each in (3600, -18_000, 0, 30_472, -17_762)]
     clocks = [datetime.max, datetime(5000, 1, 1), datetime(4999, 12, 31, 23), datetime.min]
+    clocks += [datetime(2000, 1, 1), datetime(1999, 12, 31, 23)]
     keys = [clock.replace(tzinfo=zone) for clock in clocks for zone in zones]
     found = through([(key, at) for at, key in enumerate(keys)])
     assert [at for _, at in found] == sorted(range(len(keys)), key=keys.__getitem__)
+
+
+def test_a_datetime_with_a_narrower_range_is_a_key_at_both_its_ends():
+    ends = [datetime(1677, 9, 22, tzinfo=UTC), datetime(2262, 4, 11, tzinfo=UTC)]
+
+    class Timestamp(datetime):
+        def __add__(self, span):
+            moment = super().__add__(span)
+            if not ends[0] <= moment.replace(tzinfo=UTC) <= ends[1]:
+                raise OverflowError
+            return moment
+
+    found = through([(Timestamp.fromisoformat(end.isoformat()), 0) for end in reversed(ends)])
+    assert [key for key, _ in found] == ends
 
 
 def test_a_datetime64_of_nanoseconds_is_a_datetime_and_not_an_integer():
