@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     from mrsort import testing
     from mrsort.errors import DataError, DataWarning, Error, JobError, NotSortedError
     from mrsort.job import MAX, MIN, SUM, Batch, Column, Context, Job, Records
+    from mrsort.job_record import JobRecord
     from mrsort.keys.values import desc
     from mrsort.operations.join import join
     from mrsort.operations.lookup import lookup
     from mrsort.operations.run import run
     from mrsort.operations.sort import sort
     from mrsort.operations.stream import stream
-    from mrsort.record import JobRecord
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,7 +47,7 @@ _HOMES = {
     "errors": ("DataError", "DataWarning", "Error", "JobError", "NotSortedError"),
     "job": ("MAX", "MIN", "SUM", "Batch", "Column", "Context", "Job", "Records"),
     "keys.values": ("desc",),
-    "record": ("JobRecord",),
+    "job_record": ("JobRecord",),
     **{f"operations.{name}": (name,) for name in ("join", "lookup", "run", "sort", "stream")},
 }
 

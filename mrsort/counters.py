@@ -52,33 +52,33 @@ class Counters:
         return self.groups[FRAMEWORK][name]
 
 
-Finding = namedtuple("Finding", "place message count")
+Diagnostic = namedtuple("Diagnostic", "location message count")
 
 
-class Findings:
+class Diagnostics:
     """Warnings in the making. Each topic keeps its first place and message, and a total."""
 
     def __init__(self) -> None:
-        self.topics: dict[str, Finding] = {}
+        self.topics: dict[str, Diagnostic] = {}
         self.announced: list[str] = []
 
-    def add(self, topic: str, place: str, message: str, count: int = 1) -> None:
-        first = self.topics.get(topic) or Finding(place, message, 0)
-        self.topics[topic] = Finding(first.place, first.message, first.count + count)
+    def add(self, topic: str, location: str, message: str, count: int = 1) -> None:
+        first = self.topics.get(topic) or Diagnostic(location, message, 0)
+        self.topics[topic] = Diagnostic(first.location, first.message, first.count + count)
 
-    def add_once(self, place: str, message: str) -> None:
+    def add_once(self, location: str, message: str) -> None:
         """For what every task may notice, and is not worth counting."""
-        self.add(f"{place}: {message}", place, message, count=0)
+        self.add(f"{location}: {message}", location, message, count=0)
 
-    def merge(self, later: "Findings") -> None:
-        for topic, finding in later.topics.items():
-            self.add(topic, *finding)
+    def merge(self, later: "Diagnostics") -> None:
+        for topic, diagnostic in later.topics.items():
+            self.add(topic, *diagnostic)
 
     def announce(self) -> None:
         """Gives each warning, and moves it to `announced`."""
         texts = [
-            f"{place}: {message}" + (f" (the first of {count:,} {topic})" if count > 1 else "")
-            for topic, (place, message, count) in self.topics.items()
+            f"{location}: {message}" + (f" (the first of {count:,} {topic})" if count > 1 else "")
+            for topic, (location, message, count) in self.topics.items()
         ]
         texts = [text for text in texts if text not in self.announced]
         self.topics.clear()

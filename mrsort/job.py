@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from numpy.ma import MaskedArray
 
 Pair = tuple[Any, Any]
-MOST_SUM_DIGITS = 10_000
+MAX_SUM_DIGITS = 10_000
 
 
 class Column(NamedTuple):
@@ -94,12 +94,12 @@ class Fold(NamedTuple):
 
 def _exact_sum(values: Iterable[Any]) -> Any:
     """Python would round a sum of Decimals to 28 digits, and so by where the splits fall."""
-    with localcontext(prec=MOST_SUM_DIGITS) as context:
+    with localcontext(prec=MAX_SUM_DIGITS) as context:
         context.traps[Inexact] = True
         try:
             return sum(values)
         except Inexact:
-            raise Error(f"a SUM has over {MOST_SUM_DIGITS:,} digits; round its values") from None
+            raise Error(f"a SUM has over {MAX_SUM_DIGITS:,} digits; round its values") from None
 
 
 SUM, MIN, MAX = Fold("SUM", _exact_sum), Fold("MIN", min), Fold("MAX", max)

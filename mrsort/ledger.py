@@ -35,6 +35,6 @@ class Ledger:
         _check(self.records_spilled, "records were spilled", records_merged, "read back")
 
 
-def _check(expected: int, what: str, found: int, fate: str) -> None:
+def _check(expected: int, what: str, found: int, outcome: str) -> None:
     if expected != found:
-        raise Error(f"{expected:,} {what}, but {found:,} were {fate}; {REMEDY}")
+        raise Error(f"{expected:,} {what}, but {found:,} were {outcome}; {REMEDY}")

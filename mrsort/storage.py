@@ -125,7 +125,7 @@ class Writer(Protocol):
     size: int
 
     def write(self, data: bytes) -> None: ...
-    def rest(self) -> None:
+    def release_descriptor(self) -> None:
         """Holds no file descriptor, and no data, until it is next used."""
 
     def finish(self) -> None: ...
@@ -209,7 +209,7 @@ class _FolderWriter:
             raise self._folder.refusal(cause) from None
         self.size += len(data)
 
-    def rest(self) -> None:
+    def release_descriptor(self) -> None:
         with self._opened() as file:
             file.flush()
             self._close()
@@ -219,7 +219,7 @@ class _FolderWriter:
         os.close(descriptor)
 
     def finish(self) -> None:
-        self.rest()
+        self.release_descriptor()
         try:
             if self._draft:
                 os.rename(self._path, self._folder.locate(self._name))
@@ -272,7 +272,7 @@ class _MemoryFile:
         self._content += data
         self.size += len(data)
 
-    def rest(self) -> None:
+    def release_descriptor(self) -> None:
         pass
 
     def finish(self) -> None:

@@ -19,7 +19,7 @@ from mrsort.operations.run.plan import JobPlan
 from mrsort.outputs.base import Output
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
-from mrsort.runtime.plan import Scope
+from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.stats import Stats
 
 __all__ = ["Result", "run"]
@@ -38,7 +38,9 @@ class _Capture:
     def __init__(self, outputs: Sequence[str]) -> None:
         self.pairs: dict[str, list[Pair]] = {name: [] for name in (MAIN, *outputs)}
 
-    def open(self, scope: Scope, phase: str, outputs: Sequence[str], *, has_main: bool) -> Sink:
+    def open(
+        self, context: TaskContext, phase: str, outputs: Sequence[str], *, has_main: bool
+    ) -> Sink:
         return self
 
     def write(self, output: str, key: Any, value: Any) -> None:
@@ -70,9 +72,9 @@ def run(
         columns = read_first_rows(maker.sample, inputs, inference, path)
         plan = JobPlan(maker, columns, capture, checked_parts(reducers, least=0))
         stats = Stats(maker.name, run_options(options), [path], "-")
-        record = execute(plan, inputs, Output(), stats, inference)
+        job_record = execute(plan, inputs, Output(), stats, inference)
     result = Result(capture.pairs.pop(MAIN))
-    result.outputs, result.counters = capture.pairs, record["counters"]
+    result.outputs, result.counters = capture.pairs, job_record["counters"]
     return result
 
 

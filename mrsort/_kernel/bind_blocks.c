@@ -61,7 +61,7 @@ FUNCTION(group_end) {
     Slice block, group = {0};
     size_t offset, most = SIZE_MAX;
     PARSE("O&O&|O&", SLICE(block), SIZE(offset), SIZE(most));
-    block = slice_from(block, LESSER(offset, block.size));
+    block = slice_from(block, MIN(offset, block.size));
     for (Record record; most-- && record_next(&block, &record); offset += record.whole.size) {
         if (group.data && !slice_equal(record_group(&record), group)) break;
         group = record_group(&record);

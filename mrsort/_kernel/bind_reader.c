@@ -54,17 +54,17 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     PyObject *object = PyType_GenericAlloc(type, 0);
     if (!object) return NULL;
     CellReader *reader = &SELF->reader;
-    Slice fates, steps;
+    Slice actions, steps;
     SELF->arguments = Py_NewRef(args);
     reader->helper.ask = ask_python;
-    if (!PyArg_ParseTuple(args, "IIO&O&O&O&O&O!", &reader->type, &reader->flags, SLICE(fates),
+    if (!PyArg_ParseTuple(args, "IIO&O&O&O&O&O!", &reader->type, &reader->flags, SLICE(actions),
                           SLICE(steps), SLICE(reader->format.names), as_words, &reader->nulls,
                           as_words, &reader->listed, &PyTuple_Type, &reader->helper.context) ||
-        (fates.size != sizeof reader->fates && !refuse("not a fate for each class"))) {
+        (actions.size != sizeof reader->actions && !refuse("not an action for each class"))) {
         Py_DECREF(object);
         return NULL;
     }
-    memcpy(reader->fates, fates.data, fates.size);
+    memcpy(reader->actions, actions.data, actions.size);
     reader->format.steps = (const void *)steps.data;
     reader->format.step_count = steps.size / sizeof(Step);
     return object;

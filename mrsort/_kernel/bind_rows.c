@@ -48,7 +48,7 @@ FUNCTION(scan) {
     size_t start;
     ScanRequest request;
     PARSE("O&O&O&O&O&O&O&I", SLICE(data), SIZE(start), as_dialect, &request.dialect, SLICE(marks),
-          SIZE(request.least_cells), SIZE(request.most_rows), SIZE(request.most_row_bytes),
+          SIZE(request.min_cells), SIZE(request.max_rows), SIZE(request.max_row_bytes),
           &request.drop);
     request.marks = (const void *)marks.data;
     request.mark_count = marks.size / 4;

@@ -10,7 +10,7 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 /* All that such a function calls is inlined, so that the slices it passes stay in registers. */
 #define FLATTEN __attribute__((flatten))
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 typedef struct {
     const uint8_t *data;
@@ -34,7 +34,7 @@ static inline bool slice_equal(Slice a, Slice b) {
 }
 
 static inline int slice_compare(Slice a, Slice b) {
-    int order = memcmp(a.data, b.data, LESSER(a.size, b.size));
+    int order = memcmp(a.data, b.data, MIN(a.size, b.size));
     return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
@@ -104,7 +104,7 @@ static inline uint32_t get_half_word(const uint8_t *in) {
 
 /* The bytes before the first that differs. The first `known` are known to be the same. */
 ALWAYS_INLINE size_t shared_size(Slice a, Slice b, size_t known) {
-    size_t size = LESSER(a.size, b.size), at = LESSER(known, size);
+    size_t size = MIN(a.size, b.size), at = MIN(known, size);
     for (; at + 8 <= size; at += 8) {
         uint64_t differing = get_word(a.data + at) ^ get_word(b.data + at);
         if (differing) return at + (size_t)__builtin_ctzll(differing) / 8;

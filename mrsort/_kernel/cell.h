@@ -18,8 +18,8 @@ static inline const uint32_t *table_row(const Table *table, size_t row) {
 
 /* The bytes from one mark up to the separator before another. */
 static inline Slice table_span(const Table *table, const uint32_t *row, size_t from, size_t to) {
-    size_t end = LESSER((size_t)row[ROW_MARKS + to] - 1, table->data.size);
-    size_t start = LESSER(row[ROW_MARKS + from], end);
+    size_t end = MIN((size_t)row[ROW_MARKS + to] - 1, table->data.size);
+    size_t start = MIN(row[ROW_MARKS + from], end);
     return (Slice){table->data.data + start, end - start};
 }
 

@@ -42,7 +42,7 @@ bool spell_column(const Column *column, Buffer *out) {
     for (size_t row = 0; row < column->table.rows; row++) {
         Value value;
         read_row(column, row, &value, &scratch);
-        if (value.fate >= FATE_TEXT) buffer_add_byte(out, '0');
+        if (value.action >= ACTION_TEXT) buffer_add_byte(out, '0');
         else if (is_number(&value)) spell_number(&value.amount.number, out);
         else if (value.kind != KIND_INFINITY) buffer_add_byte(out, '0');
         else buffer_add(out, value.amount.number.negative ? "-inf" : "+inf", 4);
@@ -147,8 +147,8 @@ bool convert_column(const Column *shared, Conversion conversion, const Converted
         read_row(shared, row, &value, &scratch);
         *place = 0;
         if (conversion == TO_MICROSECONDS) out.offsets[row] = NO_OFFSET;
-        CellOutcome outcome = value.fate == FATE_MISSING ? CELL_MISSING : CELL_BAD;
-        if (value.fate < FATE_TEXT)
+        CellOutcome outcome = value.action == ACTION_MISSING ? CELL_MISSING : CELL_BAD;
+        if (value.action < ACTION_TEXT)
             outcome = conversion == TO_MICROSECONDS
                           ? convert_moment(&value, place, &out.offsets[row])
                           : convert_number(&value, conversion, place, &scratch.second);

@@ -15,10 +15,10 @@ static const char WEEKDAYS[][4] = {"mon", "tue", "wed", "thu", "fri", "sat", "su
 /* Inlined behind a parser's many tests, it looks cold to GCC, which then divides the slow way.
  * Only a leap day takes a branch: 25/03 is tried in both orders, so failing is not predictable. */
 __attribute__((noinline)) int32_t day_number(int year, int month, int day) {
-    static const uint8_t most_days[16] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    static const uint8_t max_days[16] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     /* Counting from March puts the leap day at the end of the year. */
     static const uint16_t days_before[16] = {0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
-    bool exists = (year > 0) & ((unsigned)month <= 12) & ((unsigned)day - 1 < most_days[month & 15]);
+    bool exists = (year > 0) & ((unsigned)month <= 12) & ((unsigned)day - 1 < max_days[month & 15]);
     if (__builtin_expect((month == 2) & (day == 29), 0))
         exists = year > 0 && year % 4 == 0 && (year % 100 || year % 400 == 0);
     unsigned years = (unsigned)(year - (month < 3)), centuries = years / 100;

@@ -36,7 +36,7 @@ static inline int full_year(int two_digits) { return two_digits + (two_digits < 
 
 /* Digits past the ninth are dropped. */
 static inline uint32_t as_nanoseconds(Slice digits) {
-    digits.size = LESSER(digits.size, 9);
+    digits.size = MIN(digits.size, 9);
     uint32_t nanoseconds = (uint32_t)append_digits(0, digits);
     for (size_t place = digits.size; place < 9; place++) nanoseconds *= 10;
     return nanoseconds;

@@ -64,7 +64,7 @@ static bool match_steps(Match *match, size_t next, Slice text, uint64_t rest);
 /* As many as the step admits. A day may be padded with a space. */
 static inline Slice peek_digits(Slice *text, const Step *step, int *value) {
     bool padded = step->part == DATE_DAY && take_byte(text, ' ');
-    size_t most = LESSER(padded ? 1u : LESSER(step->max_digits, 9u), text->size);
+    size_t most = MIN(padded ? 1u : MIN(step->max_digits, 9u), text->size);
     Slice digits = {text->data, 0};
     for (*value = 0; digits.size < most && is_digit(text->data[digits.size]); digits.size++)
         *value = *value * 10 + text->data[digits.size] - '0';

@@ -109,8 +109,8 @@ static void write_lines(Slice records, Slice end, Buffer *out, size_t *lines) {
 static bool write_pairs(Slice lefts, Slice rights, size_t size, JoinPlace *place, Buffer *out,
                         size_t *lines) {
     Record left, right;
-    for (lefts = slice_from(lefts, LESSER(place->left, lefts.size)); record_next(&lefts, &left);) {
-        Slice rest = slice_from(rights, LESSER(place->right, rights.size));
+    for (lefts = slice_from(lefts, MIN(place->left, lefts.size)); record_next(&lefts, &left);) {
+        Slice rest = slice_from(rights, MIN(place->right, rights.size));
         for (; record_next(&rest, &right); place->right += right.whole.size, ++*lines) {
             if (out->size >= size) return false;
             buffer_add_slice(out, left.value);
@@ -124,7 +124,7 @@ static bool write_pairs(Slice lefts, Slice rights, size_t size, JoinPlace *place
 
 size_t join_block(Slice block, const JoinRules *rules, JoinPlace *place, Buffer *out) {
     size_t lines = 0;
-    Slice rest = slice_from(block, LESSER(place->group, block.size));
+    Slice rest = slice_from(block, MIN(place->group, block.size));
     while (out->size < rules->size) {
         Record first;
         Slice start = rest, ahead = rest;
@@ -150,7 +150,7 @@ size_t join_block(Slice block, const JoinRules *rules, JoinPlace *place, Buffer 
 
 static inline Slice unspelled(const Record *record) {
     Slice group = record_group(record);
-    if (group.size) group.size -= LESSER(group.size, 1u + group.data[group.size - 1]);
+    if (group.size) group.size -= MIN(group.size, 1u + group.data[group.size - 1]);
     return group;
 }
 

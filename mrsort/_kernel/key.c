@@ -16,7 +16,7 @@
  * stored past a run, so it is free to change. */
 #include "key.h"
 
-enum { LEAST_SHORT_EXPONENT = -19, MOST_SHORT_EXPONENT = 40 };
+enum { MIN_SHORT_EXPONENT = -19, MAX_SHORT_EXPONENT = 40 };
 enum { SCALE_TINY = 1, SCALE_SHORT = 2, SCALE_HUGE = 62 };
 
 static inline void finish_field(Buffer *key, uint8_t *tag, uint8_t *end, bool inverted) {
@@ -47,8 +47,8 @@ static inline void encode_number(Buffer *key, const Number *number, unsigned fla
     uint8_t *tag = buffer_room(key, 10 + (whole.size + fraction.size) / 2);
     if (!tag) return;
     uint8_t *out = tag + 1;
-    int64_t step = SCALE_SHORT + exponent - LEAST_SHORT_EXPONENT;
-    if (exponent < LEAST_SHORT_EXPONENT || exponent > MOST_SHORT_EXPONENT) {
+    int64_t step = SCALE_SHORT + exponent - MIN_SHORT_EXPONENT;
+    if (exponent < MIN_SHORT_EXPONENT || exponent > MAX_SHORT_EXPONENT) {
         step = exponent < 0 ? SCALE_TINY : SCALE_HUGE;
         out = put_big_endian(out, (uint64_t)exponent, 8);
     }
@@ -73,7 +73,7 @@ void encode_short_integer(Buffer *key, ShortInteger number, unsigned flags) {
     int pairs = 4 - __builtin_clzll(digits | 1) / 16;
     uint64_t bytes = (2 * digit_pairs(digits) + 0x0001000100010001) ^ (uint64_t)1 << 16 * (pairs - 1);
     int mirrored = -(number.negative != !!(flags & DESCENDING));
-    int step = (SCALE_SHORT + 8 - zeros - LEAST_SHORT_EXPONENT) & -nonzero;
+    int step = (SCALE_SHORT + 8 - zeros - MIN_SHORT_EXPONENT) & -nonzero;
     tag[0] = (uint8_t)(TAG_ZERO + ((step ^ mirrored) - mirrored));
     for (int at = 0; at < 4; at++) tag[1 + at] = (uint8_t)(bytes >> 16 * at) ^ (uint8_t)mirrored;
     key->size += (size_t)(1 + (pairs & -nonzero));
@@ -201,8 +201,8 @@ uint8_t encode_cell(Buffer *key, Slice cell, const CellReader *reader, Scratch *
     }
     Value value;
     read_value(reader, cell, &value, scratch);
-    if (value.fate > FATE_TEXT) encode_missing(key, flags);
-    else if (value.fate == FATE_TEXT || value.kind < KIND_INFINITY)
+    if (value.action > ACTION_TEXT) encode_missing(key, flags);
+    else if (value.action == ACTION_TEXT || value.kind < KIND_INFINITY)
         encode_words(key, value.text, reader, scratch);
     else if (value.kind == KIND_INFINITY) encode_infinity(key, value.amount.number.negative, flags);
     else if (value.kind <= KIND_LEADING) encode_amount(key, &value.amount, flags, scratch);

@@ -11,17 +11,17 @@
 #define ENDED UINT64_MAX
 #define VACANT SIZE_MAX
 
-/* The two lowest codes: no difference at all, and none within MOST_STEPS. */
-enum { SAME, FAR, STEP = WINDOW_BYTES, MOST_STEPS = 30 };
+/* The two lowest codes: no difference at all, and none within MAX_STEPS. */
+enum { SAME, FAR, STEP = WINDOW_BYTES, MAX_STEPS = 30 };
 
 /* For the head of `run`, which has `shared` bytes in common with a key that is not above it. */
 ALWAYS_INLINE uint64_t code_of(const Run *run, size_t shared) {
     size_t steps = shared / STEP;
     if (shared == run->head.key.size) return SAME;
-    if (steps >= MOST_STEPS) return FAR;
+    if (steps >= MAX_STEPS) return FAR;
     Slice rest = slice_from(run->head.key, steps * STEP);
     uint64_t bytes = key_window(rest, run->rest.data + run->rest.size) >> 8;
-    return (uint64_t)(MOST_STEPS - steps) << 59 | bytes << 3 | LESSER(rest.size, STEP);
+    return (uint64_t)(MAX_STEPS - steps) << 59 | bytes << 3 | MIN(rest.size, STEP);
 }
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
 static inline Draw settle_draw(const Run *runs, uint64_t code, size_t a, size_t b) {
     if (code == ENDED || code == SAME) return (Draw){code, a < b};
     Slice first = runs[a].head.key, second = runs[b].head.key;
-    size_t shared = shared_size(first, second, (MOST_STEPS - (code >> 59)) * STEP);
+    size_t shared = shared_size(first, second, (MAX_STEPS - (code >> 59)) * STEP);
     int next_a = shared < first.size ? first.data[shared] : -1;
     int next_b = shared < second.size ? second.data[shared] : -1;
     bool a_wins = next_a == next_b ? a < b : next_a < next_b;
@@ -68,7 +68,7 @@ ALWAYS_INLINE void play(Merger *merger, uint64_t code, size_t run, bool filling)
         size_t swap = (other ^ run) & -(size_t)upset;
         tree[node].run = other ^ swap;
         run ^= swap;
-        code = LESSER(others_code, code);
+        code = MIN(others_code, code);
     }
     tree[node].code = code, tree[node].run = run;
 }
@@ -118,8 +118,8 @@ long merger_advance(Merger *merger, size_t size) {
             break;
         }
         /* There are more runs than the processor's own prefetcher can follow. */
-        __builtin_prefetch(run->rest.data + LESSER(run->rest.size, 64));
-        __builtin_prefetch(run->rest.data + LESSER(run->rest.size, 128));
+        __builtin_prefetch(run->rest.data + MIN(run->rest.size, 64));
+        __builtin_prefetch(run->rest.data + MIN(run->rest.size, 128));
         uint64_t code = code_after(run, key);
         if (code != SAME) play(merger, code, winner.run, false);
     }

@@ -24,9 +24,9 @@ def scan(
     start: int,
     dialect: _Dialect,
     marks: bytes,
-    least_cells: int,
-    most_rows: int,
-    most_row_bytes: int,
+    min_cells: int,
+    max_rows: int,
+    max_row_bytes: int,
     drop: int,
     /,
 ) -> tuple[bytes, bytes, int, int, int, int, int, int, int]:
@@ -100,7 +100,7 @@ class CellReader:
         cls,
         type: int,
         flags: int,
-        fates: bytes,
+        actions: bytes,
         steps: bytes,
         names: bytes,
         nulls: tuple[bytes, ...],
@@ -157,11 +157,11 @@ KIND_MASK: Final[int]
 WEAK: Final[int]
 CONTINENTAL: Final[int]
 SKETCH_SIZE: Final[int]
-FATE_VALUE: Final[int]
-FATE_TEXT: Final[int]
-FATE_MISSING: Final[int]
-FATE_BAD: Final[int]
-FATE_UNFORMATTED: Final[int]
+ACTION_VALUE: Final[int]
+ACTION_TEXT: Final[int]
+ACTION_MISSING: Final[int]
+ACTION_BAD: Final[int]
+ACTION_UNFORMATTED: Final[int]
 AS_VALUE: Final[int]
 AS_TEXT: Final[int]
 AS_NATURAL: Final[int]

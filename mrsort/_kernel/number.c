@@ -43,7 +43,7 @@ bool parse_number(Slice text, Number *number) {
 
 static inline bool take_currency(Slice *text, Ornaments *found) {
     size_t size = 0;
-    while (size < LESSER(text->size, 2) && (uint8_t)(text->data[size] - 'A') < 26) size++;
+    while (size < MIN(text->size, 2) && (uint8_t)(text->data[size] - 'A') < 26) size++;
     uint32_t word = (uint32_t)first_word(*text) & (text->data[0] == 0xc2 ? 0xffff : 0xffffff);
     if (size < text->size && text->data[size] == '$') {
         found->symbol = true;
@@ -236,7 +236,7 @@ void scale_number(Number *number, int unit, Buffer *spare) {
     for (; unit > 0; unit -= MAX_UNITS_A_PASS) {
         uint64_t carry = 0;
         for (uint8_t *digit = end; digit-- > first; carry /= 10) {
-            carry += (uint64_t)(*digit - '0') << 10 * LESSER(unit, MAX_UNITS_A_PASS);
+            carry += (uint64_t)(*digit - '0') << 10 * MIN(unit, MAX_UNITS_A_PASS);
             *digit = (uint8_t)('0' + carry % 10);
         }
         first = put_digits_before(first, carry);

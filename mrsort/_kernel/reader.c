@@ -92,21 +92,21 @@ void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scr
     else if (reader->flags & READ_NUMBERS && parse_amount(text, &also, &scratch->first))
         value->cell_class = KIND_FORMATTED | WEAK;
     else value->cell_class = KIND_FORMATTED;
-    value->fate = reader->fates[value->cell_class];
-    if (value->fate == FATE_TEXT && reader->flags & READ_LEADING) {
-        value->fate = parse_leading_number(text, &value->amount) ? FATE_VALUE : FATE_BAD;
-        if (value->fate == FATE_BAD) value->cell_class = KIND_WORD;
+    value->action = reader->actions[value->cell_class];
+    if (value->action == ACTION_TEXT && reader->flags & READ_LEADING) {
+        value->action = parse_leading_number(text, &value->amount) ? ACTION_VALUE : ACTION_BAD;
+        if (value->action == ACTION_BAD) value->cell_class = KIND_WORD;
     }
     value->kind = value->cell_class & KIND_MASK;
-    if (value->fate == FATE_UNFORMATTED) {
+    if (value->action == ACTION_UNFORMATTED) {
         uint8_t otherwise = text.size ? classify(reader, cell, value, scratch) : KIND_MISSING;
         value->kind = otherwise & KIND_MASK;
-        value->fate = reader->fates[otherwise] < FATE_TEXT ? reader->fates[otherwise] : FATE_TEXT;
+        value->action = reader->actions[otherwise] < ACTION_TEXT ? reader->actions[otherwise] : ACTION_TEXT;
     }
-    if (value->fate >= FATE_TEXT) return;
+    if (value->action >= ACTION_TEXT) return;
     if (value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT)
-        choose_mark(&value->amount, value->fate == FATE_VALUE ? '.' : ',');
-    else if (value->kind > KIND_TIME) value->moment.days[0] = value->moment.days[value->fate];
+        choose_mark(&value->amount, value->action == ACTION_VALUE ? '.' : ',');
+    else if (value->kind > KIND_TIME) value->moment.days[0] = value->moment.days[value->action];
 }
 
 bool scratch_free(Scratch *scratch) {

@@ -1,7 +1,7 @@
 /* Reads the cells of one column.
  *
  * A cell's class says what it could be, whatever its column is: a word, or a date that has its day
- * first. Python counts the classes to infer how the column is spelled, and gives each class a fate:
+ * first. Python counts the classes to infer how the column is spelled, and gives each class an action:
  * to be read as a value under some convention, to be text, or to make its row bad. */
 #ifndef MRSORT_READER_H
 #define MRSORT_READER_H
@@ -31,11 +31,11 @@ enum {
 };
 
 enum {
-    FATE_VALUE, /* plus the convention's number */
-    FATE_TEXT = FATE_VALUE + ORDER_COUNT,
-    FATE_MISSING,
-    FATE_BAD,
-    FATE_UNFORMATTED, /* it is read again, without the format */
+    ACTION_VALUE, /* plus the convention's number */
+    ACTION_TEXT = ACTION_VALUE + ORDER_COUNT,
+    ACTION_MISSING,
+    ACTION_BAD,
+    ACTION_UNFORMATTED, /* it is read again, without the format */
 };
 
 typedef enum {
@@ -65,7 +65,7 @@ enum {
 typedef struct {
     FieldType type;
     unsigned flags;
-    uint8_t fates[256];
+    uint8_t actions[256];
     DateFormat format;
     Words nulls, listed;
     Helper helper;
@@ -79,7 +79,7 @@ typedef struct {
 typedef struct {
     Slice text; /* trimmed */
     uint8_t cell_class;
-    uint8_t kind, fate; /* as it was read in the end */
+    uint8_t kind, action; /* as it was read in the end */
     union {
         Amount amount; /* up to KIND_LEADING */
         Moment moment; /* whose first `days` is the chosen one */
@@ -100,7 +100,7 @@ static inline bool goes_by_unit(unsigned flags) {
 
 /* Whether a cell of a few digits is the plain integer that it seems. */
 static inline bool takes_short_integers(const CellReader *reader) {
-    return reader->type == AS_VALUE && reader->fates[KIND_NUMBER] == FATE_VALUE &&
+    return reader->type == AS_VALUE && reader->actions[KIND_NUMBER] == ACTION_VALUE &&
            reader->flags & READ_NUMBERS && !goes_by_unit(reader->flags) &&
            !reader->format.step_count;
 }

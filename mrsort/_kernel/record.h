@@ -79,7 +79,7 @@ ALWAYS_INLINE uint64_t key_window(Slice key, const uint8_t *limit) {
     uint8_t padded[8] = {0};
     if (limit - key.data < 8) key.data = memcpy(padded, key.data, key.size);
     uint64_t word = __builtin_bswap64(get_word(key.data));
-    return (word & ~(UINT64_MAX >> 8 * LESSER(key.size, WINDOW_BYTES))) | LESSER(key.size, 8);
+    return (word & ~(UINT64_MAX >> 8 * MIN(key.size, WINDOW_BYTES))) | MIN(key.size, 8);
 }
 
 #endif

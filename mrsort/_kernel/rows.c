@@ -71,7 +71,7 @@ static inline void add_field(const Table *table, size_t row, const RecordShape *
     uint8_t tag = work->key.data[start];
     if (tag_is_missing(tag)) {
         work->missing = true;
-        work->bad |= reader->fates[cell_class] == FATE_BAD;
+        work->bad |= reader->actions[cell_class] == ACTION_BAD;
     } else if (index < shape->spelled_fields && tag != TAG_TEXT && is_untyped(reader)) {
         Slice cell = trim(table_text(table, span, &work->scratch.cell));
         if (reader->flags & FOLD_CASE) cell = upper_case_form(cell, &work->scratch.first);
@@ -124,7 +124,7 @@ static bool needs_quotes(const Table *table, Slice cell, const RecordShape *shap
 static inline Slice build_value(const Table *table, const uint32_t *row, const RecordShape *shape,
                                 Workings *work) {
     if (shape->flags & WHOLE_ROW) {
-        size_t end = LESSER(row[ROW_END], table->data.size), start = LESSER(row[ROW_MARKS], end);
+        size_t end = MIN(row[ROW_END], table->data.size), start = MIN(row[ROW_MARKS], end);
         return (Slice){table->data.data + start, end - start};
     }
     Buffer *value = &work->value;

@@ -160,7 +160,7 @@ ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
     const ScanRequest request = *shared; /* a copy cannot alias the output, so it stays in registers */
     const Dialect dialect = request.dialect;
     const size_t row_bytes = 4 * (ROW_MARKS + request.mark_count);
-    for (size_t count = 0; start < data.size && count < request.most_rows;) {
+    for (size_t count = 0; start < data.size && count < request.max_rows;) {
         uint32_t *words = (void *)buffer_room(&scan->rows, row_bytes);
         if (!words) break;
         uint32_t *starts = words + ROW_MARKS;
@@ -171,11 +171,11 @@ ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
         Slice text = {data.data + start, (row.end ? row.end - 1 : data.size) - start};
         while (dialect.quoting && text.size && text.data[text.size - 1] == '\r') text.size--;
 
-        if (row.inner_lines || !row.end || text.size > request.most_row_bytes) {
+        if (row.inner_lines || !row.end || text.size > request.max_row_bytes) {
             const uint8_t *place = text.data;
             if (dialect.quoting && dialect.multiline)
                 scan->fault = check_quotes(text, dialect, &place);
-            if (!scan->fault && text.size > request.most_row_bytes)
+            if (!scan->fault && text.size > request.max_row_bytes)
                 scan->fault = FAULT_LONG_ROW, place = text.data;
             scan->fault_at = (size_t)(place - data.data);
             if (scan->fault || !row.end) break;
@@ -196,7 +196,7 @@ ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
         }
         for (size_t mark = row.marks_found; mark < request.mark_count; mark++)
             starts[mark] = (uint32_t)text_end + 1;
-        if (cells < request.least_cells && !empty && !scan->short_rows++) scan->first_short = count;
+        if (cells < request.min_cells && !empty && !scan->short_rows++) scan->first_short = count;
         words[ROW_END] = (uint32_t)row.end;
         words[ROW_CELLS] = (uint32_t)cells | (empty && cells > 1 ? ROW_IS_BARE : 0);
         scan->rows.size += row_bytes;

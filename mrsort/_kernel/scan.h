@@ -31,8 +31,8 @@ typedef struct {
     Dialect dialect;
     const uint32_t *marks; /* cell numbers, rising, from 0 to the table's width */
     size_t mark_count;
-    size_t least_cells; /* a row with fewer is short */
-    size_t most_rows, most_row_bytes;
+    size_t min_cells; /* a row with fewer is short */
+    size_t max_rows, max_row_bytes;
     unsigned drop;
 } ScanRequest;
 

@@ -6,14 +6,14 @@
  * partition. Memory is the records and two entries for each. */
 #include "sort.h"
 
-enum { INSERTION_LIMIT = 24, MOST_RADIX_BITS = 11, KEYS_AHEAD = 48, RECORDS_AHEAD = 12 };
+enum { INSERTION_LIMIT = 24, MAX_RADIX_BITS = 11, KEYS_AHEAD = 48, RECORDS_AHEAD = 12 };
 enum { USUAL_HEAD = 4 }; /* the bytes of a record before its key */
 #define PARTITION_DEPTH SIZE_MAX
 
 static uint32_t hash_group(Slice group) {
     uint64_t hash = group.size;
     for (size_t at = 0; at < group.size; at += 8) {
-        hash ^= get_big_endian(group.data + at, LESSER(group.size - at, 8));
+        hash ^= get_big_endian(group.data + at, MIN(group.size - at, 8));
         hash *= 0x9e3779b97f4a7c15;
         hash ^= hash >> 32;
     }
@@ -65,12 +65,12 @@ static inline void insertion_sort(Entry *entries, size_t count) {
 /* The record's head and its window may lie on two cache lines. */
 static inline void prefetch_key(Slice records, Entry entry, size_t depth) {
     __builtin_prefetch(records.data + entry.offset);
-    __builtin_prefetch(records.data + entry.offset + LESSER(USUAL_HEAD + depth + 8, entry.size));
+    __builtin_prefetch(records.data + entry.offset + MIN(USUAL_HEAD + depth + 8, entry.size));
 }
 
 /* Moves the windows to the first byte, at `depth` or after, that the keys don't all share. */
 static size_t move_windows(Slice records, Entry *entries, size_t count, size_t depth) {
-    for (size_t i = 0; i < LESSER(count, KEYS_AHEAD); i++)
+    for (size_t i = 0; i < MIN(count, KEYS_AHEAD); i++)
         prefetch_key(records, entries[i], depth);
     Slice first = entry_key(records, entries[0]);
     size_t shared = first.size;
@@ -95,9 +95,9 @@ static void sort_windows(Entry *entries, Entry *spare, size_t count) {
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++) differing |= entries[i].window ^ entries[0].window;
     if (!differing) return;
-    int bits = LESSER(64 - __builtin_clzll(count), MOST_RADIX_BITS);
-    int top = 64 - __builtin_clzll(differing), shift = top - LESSER(top, bits);
-    uint32_t mask = (1u << bits) - 1, ends[1 << MOST_RADIX_BITS], largest = 0;
+    int bits = MIN(64 - __builtin_clzll(count), MAX_RADIX_BITS);
+    int top = 64 - __builtin_clzll(differing), shift = top - MIN(top, bits);
+    uint32_t mask = (1u << bits) - 1, ends[1 << MAX_RADIX_BITS], largest = 0;
     memset(ends, 0, sizeof *ends << bits);
     for (size_t i = 0; i < count; i++) ends[entries[i].window >> shift & mask]++;
     for (uint32_t bucket = 0, start = 0; bucket <= mask; bucket++) {
@@ -133,7 +133,7 @@ static void sort_keys(Slice records, Entry *entries, Entry *spare, size_t count,
             }
             /* A short stretch is over before its own records could be fetched. */
             if (fetched < end) fetched = end;
-            for (; fetched < LESSER(count, end + KEYS_AHEAD); fetched++)
+            for (; fetched < MIN(count, end + KEYS_AHEAD); fetched++)
                 prefetch_key(records, entries[fetched], deeper);
             sort_keys(records, entries + start, spare, tied,
                       move_windows(records, entries + start, tied, deeper));
@@ -156,7 +156,7 @@ void sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out) {
     const Entry *entries = (void *)sorter->entries.data;
     const uint8_t *records = sorter->records.data;
     size_t at = sorter->taken;
-    for (stop = LESSER(stop, sorter_count(sorter)); at < stop && out->size < size; at++) {
+    for (stop = MIN(stop, sorter_count(sorter)); at < stop && out->size < size; at++) {
         if (at + RECORDS_AHEAD < stop) {
             Entry ahead = entries[at + RECORDS_AHEAD];
             __builtin_prefetch(records + ahead.offset);

@@ -9,7 +9,7 @@ static const Character *pages[PAGE_COUNT];
 bool is_ascii(Slice text) {
     uint64_t bits = first_word(text);
     for (size_t at = 8; at < text.size; at += 8)
-        bits |= get_word(text.data + LESSER(at, text.size - 8));
+        bits |= get_word(text.data + MIN(at, text.size - 8));
     return !(bits & 0x8080808080808080);
 }
 
@@ -100,7 +100,7 @@ Slice natural_form(Slice text, Buffer *spare) {
         }
         while (take_byte(&text, '0')) continue;
         Slice digits = take_digits(&text);
-        *out++ = (uint8_t)('0' + LESSER(digits.size, 9));
+        *out++ = (uint8_t)('0' + MIN(digits.size, 9));
         if (digits.size >= 9) {
             size_t size = 1;
             while (digits.size >> 8 * size) size++;

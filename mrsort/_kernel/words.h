@@ -21,7 +21,7 @@ ALWAYS_INLINE uint64_t mix(uint64_t word) { return (word ^ word >> 29) * 0x9e377
 ALWAYS_INLINE uint64_t hash_text(Slice text) {
     uint64_t hash = mix(first_word(text));
     for (size_t at = 8; at < text.size; at += 8)
-        hash = mix(hash + get_word(text.data + LESSER(at, text.size - 8)));
+        hash = mix(hash + get_word(text.data + MIN(at, text.size - 8)));
     return hash;
 }
 

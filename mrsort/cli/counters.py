@@ -5,14 +5,14 @@ from contextlib import suppress
 import click
 
 from mrsort.counters import FRAMEWORK
-from mrsort.record import JobRecord
+from mrsort.job_record import JobRecord
 
 
-def show_counters(record: JobRecord) -> None:
+def show_counters(job_record: JobRecord) -> None:
     """The job's own come last, where the eye falls. click drops the styles off a terminal."""
     groups = {
         _printable(group): {_printable(name): f"{count:,}" for name, count in counts.items()}
-        for group, counts in record["counters"].items()
+        for group, counts in job_record["counters"].items()
     }
     rows = [row for counts in groups.values() for row in counts.items()]
     left, right = (max(map(len, column)) for column in zip(*rows, strict=True))

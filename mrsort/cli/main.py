@@ -12,7 +12,7 @@ import click
 
 from mrsort import __version__
 from mrsort.errors import DataWarning, Error, JobError, NotSortedError, printable
-from mrsort.runtime.collector import calm_collector
+from mrsort.runtime.garbage import tune_garbage_collection
 from mrsort.runtime.stopping import Stopped, stop_on_signals
 
 COMMANDS = ("sort", "join", "lookup", "run", "jobs", "stream", "report", "inspect")
@@ -48,7 +48,7 @@ def mrsort() -> None:
 
 def main() -> NoReturn:
     stop_on_signals()
-    calm_collector()
+    tune_garbage_collection()
     # NumPy would start a thread for each core, in a process that is about to fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.simplefilter("always", DataWarning)

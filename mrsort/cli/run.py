@@ -27,7 +27,7 @@ def _complete_job(_: click.Context, __: click.Parameter, start: str) -> list[Com
 
 PARAMETERS = [
     click.Argument(["job"], shell_complete=_complete_job),
-    paths("places", "INPUT... OUTPUT", nargs=-1),
+    paths("locations", "INPUT... OUTPUT", nargs=-1),
     *section(
         "Job",
         option("-D params", "NAME=VALUE", "A parameter.", multiple=True, callback=assignments),
@@ -45,7 +45,7 @@ PARAMETERS = [
 
 @click.command("run", cls=Command, params=PARAMETERS)
 def command(
-    job: str, places: tuple[str, ...], no_combiner: bool, codec: Any, quiet: bool, **options: Any
+    job: str, locations: tuple[str, ...], no_combiner: bool, codec: Any, quiet: bool, **options: Any
 ) -> None:
     """Run a MapReduce job that is built in, or written in Python.
 
@@ -59,11 +59,11 @@ def command(
     """
     from mrsort.operations.run import run
 
-    if len(places) < 2:
+    if len(locations) < 2:
         raise Error("a job needs an input and an output; give both, with - for a standard stream")
     options["compress"] = codec or options["compress"]
-    record = run(
-        job, places[:-1], places[-1], combiner=not no_combiner, progress=not quiet, **options
+    job_record = run(
+        job, locations[:-1], locations[-1], combiner=not no_combiner, progress=not quiet, **options
     )
     if not quiet:
-        show_counters(record)
+        show_counters(job_record)

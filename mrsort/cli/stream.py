@@ -123,9 +123,9 @@ def command(
     _accept_only("-fs", file_system, "local", "file:///", "file:/")
     _accept_only("-jt", job_tracker, "local")
     files = [*single_files, *(file for listed in file_lists for file in listed.split(","))]
-    record = stream(inputs, output, files=files, progress=not quiet, **options)
+    job_record = stream(inputs, output, files=files, progress=not quiet, **options)
     if not quiet:
-        show_counters(record)
+        show_counters(job_record)
 
 
 def _accept_only(name: str, given: str | None, *accepted: str) -> None:

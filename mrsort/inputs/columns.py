@@ -72,9 +72,9 @@ def numbered(width: int) -> list[str]:
 def match_columns(wanted: Sequence[str], header: Sequence[str]) -> list[int] | None:
     """Where each of one file's columns is in another file, or None if their sets differ."""
     for spell in (str, loosely):
-        places: dict[str, list[int]] = {}
+        positions: dict[str, list[int]] = {}
         for at in reversed(range(len(header))):
-            places.setdefault(spell(header[at]), []).append(at)
+            positions.setdefault(spell(header[at]), []).append(at)
         if sorted(map(spell, wanted)) == sorted(map(spell, header)):
-            return [places[spell(name)].pop() for name in wanted]
+            return [positions[spell(name)].pop() for name in wanted]
     return None

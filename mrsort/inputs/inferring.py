@@ -1,9 +1,9 @@
 """Infers how each typed column is read, so that the order of the rows plays no part.
 
-The reading that holds is the one that a census of the whole column gives. Taking that first would
+The format that holds is the one that a profile of the whole column gives. Taking that first would
 cost a pass over the input. So the first rows give a guess, and rows after them are read ahead only
-while they leave a doubt. The map tasks then take the census as they go. If it gives any cell that
-they met another fate than the guess did, the run starts again.
+while they leave a doubt. The map tasks then take the profile as they go. If it gives any cell that
+they met another action than the guess did, the run starts again.
 
 A job's code is not run twice, and a pipe cannot be read again once it has passed what is held of
 it. There the guess stands, and a cell that contradicts it is a bad row.
@@ -15,38 +15,38 @@ from functools import partial
 from itertools import islice
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import Error
 from mrsort.inputs.holding import MAX_HELD
-from mrsort.inputs.lookahead import Lookahead, TableMark, take_census
+from mrsort.inputs.lookahead import Lookahead, TableMark, profile_column
 from mrsort.inputs.sample import SAMPLE_ROWS, Sample
 from mrsort.inputs.sources import Inputs, Source
 from mrsort.inputs.table import Table
-from mrsort.keys.cautions import cautions, unread_words
 from mrsort.keys.cells import Field
-from mrsort.keys.census import Census
+from mrsort.keys.column_format import SPACES, family_of, fits, kind_of
+from mrsort.keys.diagnostics import column_warnings, unread_words
 from mrsort.keys.grammar import Key
 from mrsort.keys.inference import Doubt, Origin, Verdict, infer, is_inferred, stated_field
-from mrsort.keys.reading import SPACES, family_of, fits, kind_of
+from mrsort.keys.profile import ColumnProfile
 from mrsort.sizes import show_size
 
 WORD_WITH_DIGITS = kernel.KIND_WORD | kernel.WEAK
 MAX_WORDS_LOOKED_AT = 20
 MAX_SAMPLED_FILES = 1000  # for a guess that the map tasks will check
 
-Censuses = dict[int, Census]  # of one column, by source
+Profiles = dict[int, ColumnProfile]  # of one column, by source
 
 
 class RereadError(Exception):
-    """The readings have been corrected, and the run must start again."""
+    """The formats have been corrected, and the run must start again."""
 
 
 class _Column:
     def __init__(self, stated: Field) -> None:
         self.stated = stated
         self.positions: dict[int, int] = {}  # by source
-        self.ahead: Censuses = {}  # of the first rows, and of those that were read ahead
-        self.mapped: Censuses = {}
+        self.ahead: Profiles = {}  # of the first rows, and of those that were read ahead
+        self.mapped: Profiles = {}
         self.short_dates: list[str] = []
         self.unread: tuple[str, str] | None = None
         self.warning: tuple[str, str] | None = None
@@ -64,7 +64,7 @@ class TypeInference:
         self._has_read_all, self._sampled = False, 0
 
     def declare(self, key: Key, date_format: str) -> int:
-        """Returns its number in `fields`, under which tasks report its census."""
+        """Returns its number in `fields`, under which tasks report its profile."""
         options, number = self._inputs.options, len(self.fields)
         self.fields.append(stated_field(key, options.decimal, date_format, options.nulls))
         if is_inferred(key):
@@ -86,10 +86,10 @@ class TypeInference:
         table = sample.scan(wanted.values(), rows, source.layout.first_line)
         for number, position in wanted.items():
             column = self._columns[number]
-            census = column.ahead[source.number] = Census()
-            classes = take_census(census, source, table, position, column.stated.reader())
+            profile = column.ahead[source.number] = ColumnProfile()
+            classes = profile_column(profile, source, table, position, column.stated.reader())
             self._look_at_first_rows(column, source, table, classes)
-            marks = {len(fits(each)) for each in census.classes("number")}
+            marks = {len(fits(each)) for each in profile.classes("number")}
             if 1 not in marks and (2 in marks or source.layout.dialect.separator == b";"):
                 self._table_mark.add(source, sample)
 
@@ -101,14 +101,14 @@ class TypeInference:
             found = dict.fromkeys(cell for cell, each in cells if each in wanted)
             return (cell.decode(errors="surrogateescape").strip(SPACES) for cell in found)
 
-        census, key = column.ahead[source.number], column.stated.key
-        is_text = not key.type and census.commonest_family() == "text"
-        if is_text and WORD_WITH_DIGITS in census.counts and not column.unread:
-            words = list(islice(distinct(census.classes("text")), MAX_WORDS_LOOKED_AT))
+        profile, key = column.ahead[source.number], column.stated.key
+        is_text = not key.type and profile.commonest_family() == "text"
+        if is_text and WORD_WITH_DIGITS in profile.counts and not column.unread:
+            words = list(islice(distinct(profile.classes("text")), MAX_WORDS_LOOKED_AT))
             name = source.layout.name_of(column.positions[source.number])
             if message := unread_words(name, words):
                 column.unread = (source.name, message)
-        short = [e for e in census.counts if kind_of(e) == kernel.KIND_DATE and e & kernel.WEAK]
+        short = [e for e in profile.counts if kind_of(e) == kernel.KIND_DATE and e & kernel.WEAK]
         if short and len(column.short_dates) < 10 * SAMPLE_ROWS:
             column.short_dates += distinct(short)
 
@@ -131,8 +131,8 @@ class TypeInference:
                         break
         self._adopt(self._verdicts(final=True) if self._has_read_all else verdicts)
         for number, column in self._columns.items():
-            if column.unread and self.fields[number].reading.kind == "plain":
-                self._inputs.findings.add(f"unread key {number}", *column.unread)
+            if column.unread and self.fields[number].format.kind == "plain":
+                self._inputs.diagnostics.add(f"unread key {number}", *column.unread)
 
     def _read_ahead(self) -> Generator[int, None, None]:
         """Yields the bytes read so far, each time that they have doubled."""
@@ -141,11 +141,11 @@ class TypeInference:
             columns = [each for each in self._columns.values() if source.number in each.positions]
             readers = [column.stated.reader() for column in columns]
             positions = [column.positions[source.number] for column in columns]
-            censuses = [Census() for _ in columns]
+            profiles = [ColumnProfile() for _ in columns]
             for table in self._lookahead.tables(source, positions) if columns else ():
-                for column, census, reader in zip(columns, censuses, readers, strict=True):
-                    take_census(census, source, table, column.positions[source.number], reader)
-                    column.ahead[source.number] = census
+                for column, profile, reader in zip(columns, profiles, readers, strict=True):
+                    profile_column(profile, source, table, column.positions[source.number], reader)
+                    column.ahead[source.number] = profile
                 if (done := done + table.end - table.start) >= due:
                     due = min(2 * done, done + MAX_HELD // 4)
                     yield done
@@ -160,17 +160,17 @@ class TypeInference:
         table_mark = partial(self._table_mark.find, read_on_from=least if final else None)
         verdicts = {}
         for number, column in self._columns.items():
-            censuses = column.mapped if mapped else column.ahead
-            by_origin = {origin(source): census for source, census in sorted(censuses.items())}
+            profiles = column.mapped if mapped else column.ahead
+            by_origin = {origin(source): profile for source, profile in sorted(profiles.items())}
             verdicts[number] = infer(column.stated, by_origin, table_mark)
         return verdicts
 
     def _adopt(self, verdicts: Mapping[int, Verdict]) -> bool:
-        """Returns whether any reading has changed."""
+        """Returns whether any format has changed."""
         self._refuse(verdicts.values())
         before = list(self.fields)
         for number, verdict in verdicts.items():
-            self.fields[number] = self.fields[number]._replace(reading=verdict.reading)
+            self.fields[number] = self.fields[number]._replace(format=verdict.format)
             self._columns[number].warning = verdict.warning
         return self.fields != before
 
@@ -187,7 +187,7 @@ class TypeInference:
         return self._may_reread and not self._has_read_all and self._inputs.can_rewind()
 
     def revise(self) -> bool:
-        """Counts all the cells now, if the run can start again. True if any reading has changed."""
+        """Counts all the cells now, if the run can start again. True if any format has changed."""
         if not self._columns or not self._is_open_to_change():
             return False
         for _ in self._read_ahead():
@@ -195,7 +195,7 @@ class TypeInference:
         return self._adopt(self._verdicts(final=True))
 
     def has_met_doubtful_cells(self) -> bool:
-        """Whether the rows that are mapped might have another order under another reading."""
+        """Whether the rows that are mapped might have another order under another format."""
 
         def is_doubtful(cell_class: int, column: _Column) -> bool:
             if family_of(cell_class) in ("", "text"):
@@ -207,8 +207,8 @@ class TypeInference:
         return any(
             is_doubtful(cell_class, column)
             for column in self._columns.values()
-            for census in column.mapped.values()
-            for cell_class in census.counts
+            for profile in column.mapped.values()
+            for cell_class in profile.counts
         )
 
     def start_again(self) -> None:
@@ -216,18 +216,20 @@ class TypeInference:
         for column in self._columns.values():
             column.mapped = {}
 
-    def observe(self, source: Source, censuses: Mapping[int, Census]) -> None:
-        """Takes a map task's censuses. Raises RereadError, so that no more rows are rejected."""
-        for number, census in censuses.items():
+    def observe(self, source: Source, profiles: Mapping[int, ColumnProfile]) -> None:
+        """Takes a map task's profiles. Raises RereadError, so that no more rows are rejected."""
+        for number, profile in profiles.items():
             if column := self._columns.get(number):
-                if column.mapped.setdefault(source.number, census) is not census:
-                    column.mapped[source.number].merge(census)
-                if self.fields[number].has_misfits(census.counts) and self.revise():
+                if column.mapped.setdefault(source.number, profile) is not profile:
+                    column.mapped[source.number].merge(profile)
+                if self.fields[number].has_misfits(profile.counts) and self.revise():
                     raise RereadError
 
-    def confirm(self, findings: Findings) -> None:
+    def confirm(self, diagnostics: Diagnostics) -> None:
         """Once every row is mapped. Raises RereadError if the guess was wrong, or adds warnings."""
-        totals = {n: Census.total(column.mapped.values()) for n, column in self._columns.items()}
+        totals = {
+            n: ColumnProfile.total(column.mapped.values()) for n, column in self._columns.items()
+        }
         if self._may_reread:
             verdicts = self._verdicts(mapped=True, final=True)
             self._refuse(verdicts.values())
@@ -239,26 +241,26 @@ class TypeInference:
                 self._columns[number].warning = verdict.warning
         for number, column in self._columns.items():
             found = [column.warning, self._late_unread(column, totals[number])]
-            found += cautions(self.fields[number], totals[number], column.short_dates)
-            for at, caution in enumerate(filter(None, found)):
-                findings.add(f"caution {at} of key {number}", *caution)
+            found += column_warnings(self.fields[number], totals[number], column.short_dates)
+            for at, warning in enumerate(filter(None, found)):
+                diagnostics.add(f"caution {at} of key {number}", *warning)
 
-    def _differ(self, verdicts: Mapping[int, Verdict], totals: Mapping[int, Census]) -> bool:
-        def fates(field: Field, classes: Sequence[int]) -> list[int]:
-            return [field.fates[each] for each in classes]
+    def _differ(self, verdicts: Mapping[int, Verdict], totals: Mapping[int, ColumnProfile]) -> bool:
+        def actions(field: Field, classes: Sequence[int]) -> list[int]:
+            return [field.actions[each] for each in classes]
 
         return any(
-            fates(self.fields[number], classes := list(totals[number].counts))
-            != fates(self.fields[number]._replace(reading=verdict.reading), classes)
+            actions(self.fields[number], classes := list(totals[number].counts))
+            != actions(self.fields[number]._replace(format=verdict.format), classes)
             for number, verdict in verdicts.items()
         )
 
-    def _late_unread(self, column: _Column, total: Census) -> tuple[str, str] | None:
+    def _late_unread(self, column: _Column, total: ColumnProfile) -> tuple[str, str] | None:
         """The first word with a digit, if the first rows had none to show what such words are."""
         word = total.examples.get(WORD_WITH_DIGITS)
         if not word or column.stated.key.type or total.commonest_family() != "text":
             return None
-        if WORD_WITH_DIGITS in column.ahead.get(word.source, Census()).counts:
+        if WORD_WITH_DIGITS in column.ahead.get(word.source, ColumnProfile()).counts:
             return None
         message = unread_words(word.column, [word.text])
-        return (word.place, message) if message else None
+        return (word.location, message) if message else None

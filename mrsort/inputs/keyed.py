@@ -56,7 +56,7 @@ class RowEncoder:
         self.columns = {*columns, *ends}
         self._readers = [field.reader() for field in plan.fields]
         self.value_fields = [at for at, field in enumerate(plan.fields) if field.has_values]
-        self._fates = {at: plan.fields[at].fates for at in self.value_fields}
+        self._actions = {at: plan.fields[at].actions for at in self.value_fields}
         self._shaped: tuple[Selection, _Shape] | None = None
 
     def _join_neighbours(self, columns: Iterable[int | None]) -> list[tuple[int, int] | None]:
@@ -99,14 +99,14 @@ class RowEncoder:
         found: dict[int, str] = {}
         for at in self.value_fields:
             classes = encoded.classes_of(at)
-            fates = classes.translate(self._fates[at])
-            if (row := fates.find(kernel.FATE_BAD)) < 0:
+            actions = classes.translate(self._actions[at])
+            if (row := actions.find(kernel.ACTION_BAD)) < 0:
                 continue
             field, cells = self.plan.fields[at], table.cells(self.key_columns[at])
             while row >= 0:
                 problem = f"in {quote(field.key.column)} {field.complaint(classes[row])}"
                 found.setdefault(row, f"{quote(cells[row])} {problem}")
-                row = fates.find(kernel.FATE_BAD, row + 1)
+                row = actions.find(kernel.ACTION_BAD, row + 1)
         return found
 
     def keys(self, table: Table) -> list[bytes]:
@@ -144,9 +144,9 @@ def read_records(
         encoded = first.encode(table, first_row)
         for at in first.value_fields:
             cell = partial(example, reader.source, table, first.key_columns[at])
-            reader.census(at).add(encoded.classes_of(at), encoded.sketch_of(at), cell)
+            reader.profile(at).add(encoded.classes_of(at), encoded.sketch_of(at), cell)
         problems = first.problems(table, encoded)
-        if (problems or table.wide) and _settle(reader, first, table, problems):
+        if (problems or table.wide) and _handle_bad_rows(reader, first, table, problems):
             encoded = first.encode(table, first_row)
         yield table, [encoded, *(each.encode(table) for each in encoders[1:])]
         reader.mapped(encoded.rows)
@@ -164,13 +164,13 @@ def _refuse_to_lose_cells(reader: SplitReader, encoder: RowEncoder, table: Table
         )
 
 
-def _settle(
+def _handle_bad_rows(
     reader: SplitReader, encoder: RowEncoder, table: Table, problems: dict[int, str]
 ) -> bool:
     try:
-        return reader.settle(table, problems)
+        return reader.handle_bad_rows(table, problems)
     except DataError as error:
         fields = encoder.plan.fields
-        if any(fields[at].has_misfits(each.counts) for at, each in reader.censuses.items()):
+        if any(fields[at].has_misfits(each.counts) for at, each in reader.profiles.items()):
             raise MisfitError(*error.args) from None
         raise

@@ -5,23 +5,23 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import DataError, Error, plural, quote
 from mrsort.inputs.columns import by_name, numbered
 from mrsort.inputs.options import InputOptions
-from mrsort.inputs.sample import MOST_COLUMNS, Sample
+from mrsort.inputs.sample import MAX_COLUMNS, Sample
 from mrsort.inputs.separators import (
     HADOOP_SEPARATORS,
-    MOST_TITLE_ROWS,
+    MAX_TITLE_ROWS,
     given_names,
     row_with_names,
-    tell_line_end,
-    tell_separator,
+    sniff_line_end,
+    sniff_separator,
 )
 from mrsort.inputs.table import Dialect
+from mrsort.job_record import STREAMING_FORMAT
 from mrsort.keys.cells import families
-from mrsort.keys.reading import SPACES
-from mrsort.record import STREAMING_FORMAT
+from mrsort.keys.column_format import SPACES
 
 JOB_SEPARATORS = {"text": HADOOP_SEPARATORS, "csv": b","}
 
@@ -55,7 +55,7 @@ class Layout(NamedTuple):
         return name or str(column + 1)
 
 
-class Want(NamedTuple):
+class ReadSpec(NamedTuple):
     """What an operation wants of an input."""
 
     columns: Sequence[str] = ()
@@ -73,45 +73,51 @@ class Head(NamedTuple):
     sibling: Layout | None = None  # of the first input
 
 
-def tell_layout(
-    head: Head, want: Want, options: InputOptions, findings: Findings
+def sniff_dialect(
+    head: Head, read_spec: ReadSpec, options: InputOptions, diagnostics: Diagnostics
 ) -> tuple[Layout, Sample]:
     """The layout, and the first rows of data."""
     data, sibling = head.data, head.sibling
     if sibling and _begins_like(head, sibling):
         data += missing_line_end(data, sibling.dialect) if head.whole else b""
         return sibling, Sample(data, len(sibling.preamble), sibling.dialect)
-    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) and not want.keep_mark else 0
-    line_end = b"\n" if want.lines else tell_line_end(data, start)
-    whole_lines = want.lines and not want.columns
+    start = (
+        len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) and not read_spec.keep_mark else 0
+    )
+    line_end = b"\n" if read_spec.lines else sniff_line_end(data, start)
+    whole_lines = read_spec.lines and not read_spec.columns
     stated = options.separator or JOB_SEPARATORS.get(head.output_format, b"")
     multiline = head.output_format != STREAMING_FORMAT
-    dialect = Dialect(b"" if whole_lines else stated, line_end, not want.lines, multiline)
+    dialect = Dialect(b"" if whole_lines else stated, line_end, not read_spec.lines, multiline)
     if head.whole and data[start:]:
         data += missing_line_end(data, dialect)
     skipped = _skip_lines(head.name, data, start, dialect, options.skip or 0)
-    if not want.lines and (line := re.compile(rb'"?sep=(.)"?[,;]*(\r?\n|\r)').match(data, start)):
+    if not read_spec.lines and (
+        line := re.compile(rb'"?sep=(.)"?[,;]*(\r?\n|\r)').match(data, start)
+    ):
         dialect, start = dialect._replace(separators=options.separator or line[1]), line.end()
     start = max(start, skipped)
 
     if dialect.separators or whole_lines:
         sample = Sample(data, start, dialect)
     else:
-        sample = tell_separator(data, start, dialect, want.columns)
-        if want.lines and len(set(sample.widths)) > 1:
+        sample = sniff_separator(data, start, dialect, read_spec.columns)
+        if read_spec.lines and len(set(sample.widths)) > 1:
             guess = quote(sample.dialect.separator)
             problem = f"the lines are cut into cells at {guess}, though they differ in number"
-            findings.add("files cut unevenly", head.name, f"{problem}; give the separator with -t")
-    if max(sample.widths, default=0) > MOST_COLUMNS:
+            diagnostics.add(
+                "files cut unevenly", head.name, f"{problem}; give the separator with -t"
+            )
+    if max(sample.widths, default=0) > MAX_COLUMNS:
         raise DataError(
             head.name,
             sample.line_of(sample.widths.index(max(sample.widths))),
-            f"the row has more than {MOST_COLUMNS:,} columns; check its line ends, or use --lines",
+            f"the row has more than {MAX_COLUMNS:,} columns; check its line ends, or use --lines",
         )
-    if not sample.widths or (want.lines and not options.header):
-        names = numbered(max(sample.widths, default=int(want.lines)))
-        return Layout(sample.dialect, tuple(names), data[:start], ragged=want.lines), sample
-    return _tell_header(head, sample, want, options, findings)
+    if not sample.widths or (read_spec.lines and not options.header):
+        names = numbered(max(sample.widths, default=int(read_spec.lines)))
+        return Layout(sample.dialect, tuple(names), data[:start], ragged=read_spec.lines), sample
+    return _sniff_header(head, sample, read_spec, options, diagnostics)
 
 
 def _begins_like(head: Head, sibling: Layout) -> bool:
@@ -136,22 +142,27 @@ def missing_line_end(data: bytes, dialect: Dialect) -> bytes:
     return dialect.terminator if data.endswith(b"\r") else dialect.line_end
 
 
-def _tell_header(
-    head: Head, sample: Sample, want: Want, options: InputOptions, findings: Findings
+def _sniff_header(
+    head: Head, sample: Sample, read_spec: ReadSpec, options: InputOptions, diagnostics: Diagnostics
 ) -> tuple[Layout, Sample]:
-    names = given_names(want.columns, sample)
+    names = given_names(read_spec.columns, sample)
     from_job = (
         head.output_format in JOB_SEPARATORS or sample.dialect.separators == HADOOP_SEPARATORS
     )
     row = 0
-    if options.skip is None and options.header is not False and not from_job and not want.lines:
+    if (
+        options.skip is None
+        and options.header is not False
+        and not from_job
+        and not read_spec.lines
+    ):
         found = row_with_names(sample, names)
         row = _row_below_titles(sample) if found is None else found
         if found is None and names:
             _refuse_full_titles(head, sample, names)
     start = sample.table.offset(row)
     if row:
-        findings.add(
+        diagnostics.add(
             "files with titles",
             f"{head.name}:{sample.line_of(row)}",
             f"passed over {plural(row, 'title row')} above this one; give --skip N to say how many",
@@ -160,12 +171,12 @@ def _tell_header(
     has_header = options.header
     if has_header is None:
         has_header = not from_job and (
-            bool(names) or _guess_header(head, sample, row, options.nulls, findings)
+            bool(names) or _guess_header(head, sample, row, options.nulls, diagnostics)
         )
     if has_header:
         header = sample.table.row(row)
         preamble = sample.head[: start + len(header)]
-        layout = Layout(sample.dialect, tuple(sample.cells(row)), preamble, header, want.lines)
+        layout = Layout(sample.dialect, tuple(sample.cells(row)), preamble, header, read_spec.lines)
     else:
         width = max(sample.widths) if from_job else max(sample.widths[row], sample.usual_width)
         preamble = sample.head[: start if row else sample.start]
@@ -175,7 +186,7 @@ def _tell_header(
 
 def _refuse_full_titles(head: Head, sample: Sample, names: Sequence[str]) -> None:
     """Rows as full as the header may be data, so they are passed over only if the user says so."""
-    for row in range(1, min(len(sample.widths), MOST_TITLE_ROWS)):
+    for row in range(1, min(len(sample.widths), MAX_TITLE_ROWS)):
         if all(by_name(name, sample.cells(row)) for name in names):
             line = sample.line_of(row)
             raise DataError(
@@ -193,7 +204,7 @@ def _row_below_titles(sample: Sample) -> int:
     def is_sparse(row: int) -> bool:
         return sample.widths[row] < width or sample.filled(row) <= width // 2
 
-    for row in range(1, min(len(sample.widths) - 1, MOST_TITLE_ROWS)):
+    for row in range(1, min(len(sample.widths) - 1, MAX_TITLE_ROWS)):
         if not is_sparse(row - 1):
             break
         if sample.filled(row) <= sample.filled(best) or sample.widths[row] < width:
@@ -209,7 +220,7 @@ def _row_below_titles(sample: Sample) -> int:
 
 
 def _guess_header(
-    head: Head, sample: Sample, row: int, nulls: tuple[str, ...], findings: Findings
+    head: Head, sample: Sample, row: int, nulls: tuple[str, ...], diagnostics: Diagnostics
 ) -> bool:
     sibling = head.sibling
     if sibling and sibling.header and sorted(sibling.names) == sorted(sample.cells(row)):
@@ -223,7 +234,7 @@ def _guess_header(
         guess = "this row reads like those below it, so it is taken as data"
     else:
         guess = "it is unclear whether this row is a header, so it is taken as one"
-    findings.add(
+    diagnostics.add(
         f"files read with{'out' if is_data else ''} a header",
         f"{head.name}:{sample.line_of(row)}",
         f"{guess}; give --header or -H/--no-header to say",

@@ -11,11 +11,11 @@ from mrsort.inputs.sample import SAMPLE_BYTES, Sample
 from mrsort.inputs.sources import Inputs, Source
 from mrsort.inputs.table import Selection, Table
 from mrsort.keys.cells import Field
-from mrsort.keys.census import Census, Example
+from mrsort.keys.column_format import SPACES, fits
 from mrsort.keys.grammar import Key
 from mrsort.keys.inference import Doubt
 from mrsort.keys.lookalikes import looks_like_address
-from mrsort.keys.reading import SPACES, fits
+from mrsort.keys.profile import ColumnProfile, Example
 
 MARK_ROWS = 100
 MAX_MARK_COLUMNS = 1000
@@ -27,12 +27,12 @@ def example(source: Source, table: Table, column: int, row: int) -> Example:
     return Example(source.number, line, source.name, text, name)
 
 
-def take_census(
-    census: Census, source: Source, table: Table, column: int, reader: kernel.CellReader
+def profile_column(
+    profile: ColumnProfile, source: Source, table: Table, column: int, reader: kernel.CellReader
 ) -> bytes:
     """Returns the class of each cell."""
     classes, sketch = kernel.classes(table.column(column, reader))
-    census.add(classes, sketch, lambda row: example(source, table, column, row))
+    profile.add(classes, sketch, lambda row: example(source, table, column, row))
     return classes
 
 
@@ -80,9 +80,9 @@ class TableMark:
             self._read_on(None if doubt == Doubt.BLOCKING else MAX_HELD)
             if doubt == Doubt.ASSUMED and list(self._shown) == [","]:
                 cell = self._shown[","]
-                self._inputs.findings.add(
+                self._inputs.diagnostics.add(
                     "late decimal commas",
-                    cell.place,
+                    cell.location,
                     f"{quote(cell.text)} has a decimal comma, so keys such as 1.234 are taken for "
                     "thousands; say which is the decimal mark, with --decimal . or --decimal ,",
                 )
@@ -100,10 +100,10 @@ class TableMark:
     def _look(self, source: Source, table: Table) -> None:
         reader = Field(Key("", "num")).reader()
         for column in _columns(source):
-            census = Census()
-            take_census(census, source, table, column, reader)
-            for cell_class in census.classes("number"):
-                cell, marks = census.examples[cell_class], fits(cell_class)
+            profile = ColumnProfile()
+            profile_column(profile, source, table, column, reader)
+            for cell_class in profile.classes("number"):
+                cell, marks = profile.examples[cell_class], fits(cell_class)
                 has_mark = len(marks) == 1 and re.search("[0-9][.,][0-9]", cell.text)
                 if has_mark and not looks_like_address(cell.text):
                     self._shown.setdefault(marks[0], cell)

@@ -4,13 +4,13 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from mrsort.counters import INPUT, MAP_INPUT_RECORDS, Counters, Findings
+from mrsort.counters import INPUT, MAP_INPUT_RECORDS, Counters, Diagnostics
 from mrsort.errors import DataError, plural
 from mrsort.inputs.options import InputOptions
 from mrsort.inputs.rows import RowScanner
 from mrsort.inputs.splits import Split, file_chunks, piece_chunks
 from mrsort.inputs.table import Selection, Table, split_row
-from mrsort.keys.census import Census
+from mrsort.keys.profile import ColumnProfile
 from mrsort.ledger import Ledger
 from mrsort.storage import Store
 
@@ -19,7 +19,7 @@ class Accounts(NamedTuple):
     """What the splits of one task add to."""
 
     counters: Counters
-    findings: Findings
+    diagnostics: Diagnostics
     ledger: Ledger
 
 
@@ -37,8 +37,8 @@ class SplitReader:
         reject: Callable[[bytes], None],
     ) -> None:
         self.split, self.source, self.options = split, split.source, options
-        self.counters, self.findings, self.ledger = accounts
-        self.censuses: dict[int, Census] = {}  # by the number of the field
+        self.counters, self.diagnostics, self.ledger = accounts
+        self.profiles: dict[int, ColumnProfile] = {}  # by the number of the field
         self._scratch, self._advance, self._reject = scratch, advance, reject
 
     def chunks(self, size: int) -> Iterator[bytes]:
@@ -61,8 +61,8 @@ class SplitReader:
     def tables(
         self, columns: Iterable[int], size: int, *, drop_bare: bool = False
     ) -> Iterator[Table]:
-        """The caller must `settle` each table before it uses the rows, and then say how many it
-        has `mapped`."""
+        """The caller must `handle_bad_rows` before it uses a table, and then say how many rows
+        it has `mapped`."""
         name, layout = self.source.name, self.source.layout
         scanner = RowScanner(name, layout, self.options.max_row_size, drop_bare=drop_bare)
         selection = Selection(columns, len(layout.names))
@@ -92,20 +92,22 @@ class SplitReader:
     def mapped(self, rows: int) -> None:
         self.ledger.rows_mapped += rows
 
-    def census(self, field: int) -> Census:
-        if field not in self.censuses:
-            self.censuses[field] = Census()
-        return self.censuses[field]
+    def profile(self, field: int) -> ColumnProfile:
+        if field not in self.profiles:
+            self.profiles[field] = ColumnProfile()
+        return self.profiles[field]
 
     def note(self, topic: str, table: Table, row: int, message: str, count: int = 1) -> None:
         """Only a topic's first place is worked out, since that means counting lines."""
-        place = "" if topic in self.findings.topics else self.place(table, row)
-        self.findings.add(topic, place, message, count)
+        location = "" if topic in self.diagnostics.topics else self.location(table, row)
+        self.diagnostics.add(topic, location, message, count)
 
-    def place(self, table: Table, row: int) -> str:
+    def location(self, table: Table, row: int) -> str:
         return f"{self.source.name}:{table.line_of(row)}"
 
-    def settle(self, table: Table, problems: dict[int, str], unusable: Container[int] = ()) -> bool:
+    def handle_bad_rows(
+        self, table: Table, problems: dict[int, str], unusable: Container[int] = ()
+    ) -> bool:
         """Raises for the first bad row, or keeps or skips them all. True if any has left `table`.
 
         `problems` are by row, and `unusable` are those among them that cannot even be kept.
@@ -119,10 +121,12 @@ class SplitReader:
             raise DataError(self.source.name, table.line_of(rows[0]), remedy)
         skipped = {row for row in rows if self.options.bad_rows == "skip" or row in unusable}
         for row in rows:
-            fate = "skipped" if row in skipped else "kept"
-            self.counters.add(f"Bad rows {fate}", 1, INPUT)
+            outcome = "skipped" if row in skipped else "kept"
+            self.counters.add(f"Bad rows {outcome}", 1, INPUT)
             problem = problems[row].rpartition("; ")[0]
-            self.note(f"bad rows {fate}", table, row, f"{problem}, so the row is bad, and {fate}")
+            self.note(
+                f"bad rows {outcome}", table, row, f"{problem}, so the row is bad, and {outcome}"
+            )
             self._reject(table.row(row))
         if skipped:
             self.ledger.rows_skipped += len(skipped)

@@ -44,7 +44,7 @@ class RowScanner:
             given = len(data)
             if at_end and data and not overlong:
                 data += missing_line_end(data, layout.dialect)
-            start, most_rows = 0, max(1, min(1 << 15, MB // selection.stride))
+            start, max_rows = 0, max(1, min(1 << 15, MB // selection.stride))
             while True:
                 table = Table(
                     data,
@@ -52,12 +52,12 @@ class RowScanner:
                     selection,
                     start=start,
                     line=line,
-                    least_cells=0 if layout.ragged else layout.named_width,
-                    most_rows=most_rows,
-                    most_row_bytes=self._limit,
+                    min_cells=0 if layout.ragged else layout.named_width,
+                    max_rows=max_rows,
+                    max_row_bytes=self._limit,
                     drop=self._drop,
                 )
-                start, line, full = table.end, line + table.lines, table.count == most_rows
+                start, line, full = table.end, line + table.lines, table.count == max_rows
                 if table.lines:
                     self.scanned += min(table.end, given) - table.start
                     yield table

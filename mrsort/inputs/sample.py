@@ -1,4 +1,4 @@
-"""The first rows of an input, from which its layout and its readings are told."""
+"""The first rows of an input, from which its dialect and its columns' types are sniffed."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -6,12 +6,12 @@ from functools import cached_property
 from mrsort._kernel import native as kernel
 from mrsort.inputs.table import Dialect, Selection, Table, split_row
 from mrsort.keys.cells import families
-from mrsort.keys.reading import SPACES
+from mrsort.keys.column_format import SPACES
 from mrsort.sizes import MB
 
 SAMPLE_ROWS = 1000
 SAMPLE_BYTES = MB
-MOST_COLUMNS = 65536
+MAX_COLUMNS = 65536
 ROWS_TO_TYPE = 20
 
 
@@ -37,7 +37,7 @@ class Sample:
             Selection(columns, 0),
             start=self.start,
             line=line,
-            most_rows=rows,
+            max_rows=rows,
             drop=kernel.DROP_BLANK | kernel.DROP_BARE,
         )
 
@@ -48,7 +48,7 @@ class Sample:
 
     def cells(self, row: int) -> list[str]:
         if row not in self._rows:
-            too_wide = self.widths[row] > MOST_COLUMNS
+            too_wide = self.widths[row] > MAX_COLUMNS
             self._rows[row] = [] if too_wide else split_row(self.table.row(row), self.dialect)
         return self._rows[row]
 
@@ -67,7 +67,7 @@ class Sample:
             self.dialect,
             Selection(range(len(cells)), 0),
             start=end,
-            most_rows=ROWS_TO_TYPE,
+            max_rows=ROWS_TO_TYPE,
         )
         verdict = None
         for column, kind in enumerate(families(cells, nulls)):

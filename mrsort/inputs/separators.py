@@ -9,10 +9,10 @@ from mrsort.inputs.table import Dialect
 
 CANDIDATES = (b",", b"\t", b";", b"|")
 HADOOP_SEPARATORS = b",\t"
-MOST_TITLE_ROWS = 100
+MAX_TITLE_ROWS = 100
 
 
-def tell_line_end(head: bytes, start: int) -> bytes:
+def sniff_line_end(head: bytes, start: int) -> bytes:
     if b"\r" not in head:
         return b"\n"
     first_row = rb'(?:(?<![^,;\t|\xbf])(?:"[^"]*+")++|[^\r\n])*+(\r*\n|\r)'
@@ -23,7 +23,7 @@ def tell_line_end(head: bytes, start: int) -> bytes:
 def row_with_names(sample: Sample, names: Sequence[str]) -> int | None:
     """The row that holds all of `names` and has more filled cells than any above it."""
     found, most = None, -1
-    for row in range(min(len(sample.widths), MOST_TITLE_ROWS) if names else 0):
+    for row in range(min(len(sample.widths), MAX_TITLE_ROWS) if names else 0):
         if (filled := sample.filled(row)) <= most:
             continue
         most = filled
@@ -41,7 +41,7 @@ def given_names(columns: Sequence[str], sample: Sample) -> list[str]:
     return [name for name in columns if not is_number(name) or int(name) > width]
 
 
-def tell_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[str]) -> Sample:
+def sniff_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[str]) -> Sample:
     """The first rows, cut by the separator that makes the best table of them."""
 
     def cut_by(separators: bytes) -> Sample:

@@ -8,18 +8,18 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import Error
 from mrsort.inputs.files import Stamp, changed, list_files
 from mrsort.inputs.holding import HeldPipe
-from mrsort.inputs.layout import Head, Layout, Want, tell_layout
+from mrsort.inputs.layout import Head, Layout, ReadSpec, sniff_dialect
 from mrsort.inputs.opening import InputStream, refuse_other_formats
 from mrsort.inputs.options import InputOptions, Path, as_paths
 from mrsort.inputs.rows import row_fault
 from mrsort.inputs.sample import SAMPLE_BYTES, Sample
-from mrsort.inputs.separators import tell_line_end
+from mrsort.inputs.separators import sniff_line_end
 from mrsort.inputs.table import Dialect, Selection, Table
-from mrsort.record import JOB_RECORD, STREAMING_FORMAT, load_record
+from mrsort.job_record import JOB_RECORD, STREAMING_FORMAT, load_job_record
 from mrsort.sizes import show_size
 
 BLANK_LINES = re.compile(rb'(?:\xef\xbb\xbf)?[\r\n \t,;|"]*[\r\n]')
@@ -57,13 +57,15 @@ class Inputs:
     def __init__(self, options: InputOptions) -> None:
         self.options = options
         self.sources: list[Source] = []
-        self.findings = Findings()
+        self.diagnostics = Diagnostics()
         self.paths: list[str] = []
         self._streams: dict[int, InputStream] = {}
         self._held: dict[int, HeldPipe] = {}
         self._job_files = cache(_job_files)
 
-    def add(self, paths: Path | Iterable[Path], want: Want) -> Iterator[tuple[Source, Sample]]:
+    def add(
+        self, paths: Path | Iterable[Path], read_spec: ReadSpec
+    ) -> Iterator[tuple[Source, Sample]]:
         """Yields each input that is not empty, with its first rows."""
         first = None
         for path in list_files(as_paths(paths)):
@@ -73,9 +75,9 @@ class Inputs:
             number = len(self.sources)
             stream = self._streams[number] = InputStream(path, self.options.encoding)
             output_format = self._output_format(path)
-            data, whole = self._read_head(stream, want, output_format)
+            data, whole = self._read_head(stream, read_spec, output_format)
             head = Head(stream.name, data, whole, output_format, first)
-            layout, sample = tell_layout(head, want, self.options, self.findings)
+            layout, sample = sniff_dialect(head, read_spec, self.options, self.diagnostics)
             if not layout.names:
                 self._refuse_broken_start(head, sample)
             if stream.stamp or not layout.names:
@@ -87,20 +89,24 @@ class Inputs:
                 self.sources.append(_describe(number, path, stream, head, layout))
                 yield self.sources[-1], sample
 
-    def _read_head(self, stream: InputStream, want: Want, output_format: str) -> tuple[bytes, bool]:
+    def _read_head(
+        self, stream: InputStream, read_spec: ReadSpec, output_format: str
+    ) -> tuple[bytes, bool]:
         """Its start, and whether that is all. It has rows below any that are skipped or blank."""
         size = SAMPLE_BYTES
         while True:
             data = stream.peek(size)
-            refuse_other_formats(stream.name, data, any_bytes=want.lines)
+            refuse_other_formats(stream.name, data, any_bytes=read_spec.lines)
             if len(data) < size:
                 return data, True
-            line_end = b"\n" if want.lines else tell_line_end(data[:SAMPLE_BYTES], 0)
+            line_end = b"\n" if read_spec.lines else sniff_line_end(data[:SAMPLE_BYTES], 0)
             multiline = output_format != STREAMING_FORMAT
-            dialect = Dialect(self.options.separator or b",", line_end, not want.lines, multiline)
+            dialect = Dialect(
+                self.options.separator or b",", line_end, not read_spec.lines, multiline
+            )
             _, lines, _, _ = kernel.survey(data, dialect, kernel.AT_CELL_START)
             skip, limit = self.options.skip or 0, self.options.max_row_size
-            blank = 0 if want.lines else _blank_bytes(data, dialect, skip)
+            blank = 0 if read_spec.lines else _blank_bytes(data, dialect, skip)
             is_blank = blank > SAMPLE_BYTES // 2 and len(data) - blank < SAMPLE_BYTES // 2
             if lines > skip and not is_blank:
                 return data, False
@@ -108,7 +114,7 @@ class Inputs:
                 problem = f"begins with about {show_size(blank)} of blank lines"
                 raise Error(f"{stream.name}: {problem}; remove them, or raise --max-row-size")
             if size > limit:
-                table = Table(data, dialect, Selection((), 0), most_row_bytes=0)
+                table = Table(data, dialect, Selection((), 0), max_row_bytes=0)
                 raise row_fault(stream.name, table, limit, at_end=False)
             size = min(4 * size, limit + 2)
             del data
@@ -157,7 +163,7 @@ class Inputs:
 
     def rewind(self) -> None:
         """Makes ready to read every input again, and forgets what was found in their rows."""
-        self.findings.topics.clear()
+        self.diagnostics.topics.clear()
         for source in self.sources:
             self.release(source)
         for pipe in self._held.values():
@@ -211,8 +217,8 @@ def _job_files(folder: str) -> dict[str, str]:
     if not os.path.isfile(os.path.join(folder, JOB_RECORD)):
         return {}
     try:
-        record = load_record(folder or ".")
-        unstated = STREAMING_FORMAT if record["name"] == "stream" else ""  # as 0.1.0 left it
-        return dict.fromkeys(record["files"], str(record.get("output_format", unstated)))
+        job_record = load_job_record(folder or ".")
+        unstated = STREAMING_FORMAT if job_record["name"] == "stream" else ""  # as 0.1.0 left it
+        return dict.fromkeys(job_record["files"], str(job_record.get("output_format", unstated)))
     except (Error, LookupError, TypeError):
         return {}

@@ -46,9 +46,9 @@ class Table:
         *,
         start: int = 0,
         line: int = 1,
-        least_cells: int = 0,
-        most_rows: int = 1 << 30,
-        most_row_bytes: int = 1 << 30,
+        min_cells: int = 0,
+        max_rows: int = 1 << 30,
+        max_row_bytes: int = 1 << 30,
         drop: int = 0,
     ) -> None:
         self.data, self.dialect, self.selection = data, dialect, selection
@@ -64,7 +64,7 @@ class Table:
             self.fault,
             self.fault_at,
         ) = kernel.scan(
-            data, start, dialect, selection.packed, least_cells, most_rows, most_row_bytes, drop
+            data, start, dialect, selection.packed, min_cells, max_rows, max_row_bytes, drop
         )
         self.wide = memoryview(wide).cast("I").tolist()
         self._hold(words)
@@ -116,6 +116,6 @@ class Table:
 
 def split_row(row: bytes, dialect: Dialect) -> list[str]:
     """All the cells of one row. Bytes that are not UTF-8 become surrogates."""
-    (width,) = Table(row, dialect, Selection((), 0), most_rows=1).widths()
-    table = Table(row, dialect, Selection(range(width), width), most_rows=1)
+    (width,) = Table(row, dialect, Selection((), 0), max_rows=1).widths()
+    table = Table(row, dialect, Selection(range(width), width), max_rows=1)
     return [table.cells(column)[0].decode(errors="surrogateescape") for column in range(width)]

@@ -14,14 +14,14 @@ from mrsort.inputs.table import Table
 from mrsort.inputs.values import Decimals, Moments, Numbers, TypedColumn, Values, rows_with
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.cells import families
-from mrsort.keys.reading import SPACES
+from mrsort.keys.column_format import SPACES
 
 # The type of key that reads as each type of column does. Empty needs no reading.
 STATED_AS = {int: "num", float: "num", Decimal: "num", date: "date", datetime: "date"}
 STATED_AS |= {str: "", bytes: "", bool: ""}
 TRUTHS = {"true": True, "yes": True, "t": True, "y": True, "1": True}
 TRUTHS |= {"false": False, "no": False, "f": False, "n": False, "0": False}
-MOST_INTEGER_DIGITS = 4000  # Python's own limit on printing an int is a little higher
+MAX_INTEGER_DIGITS = 4000  # Python's own limit on printing an int is a little higher
 STRPTIME_YEAR = 1900  # of a date whose format has none
 NOT_UTF8 = "is not UTF-8; give the file's --encoding, such as cp1252"
 
@@ -37,7 +37,7 @@ def read_columns(
     quoting = reader.source.layout.dialect.quoting
     for table in reader.tables(positions, size, drop_bare=quoting):
         values, problems, unusable = _read_table(table, readers)
-        if reader.settle(table, problems, unusable):
+        if reader.handle_bad_rows(table, problems, unusable):
             values, _, _ = _read_table(table, readers)
         if table.count:
             yield table, values
@@ -47,7 +47,7 @@ def _column_reader(reader: SplitReader, column: TypedColumn) -> ColumnReader:
     if STATED_AS[column.type]:
         return partial(_read_values, reader, column, column.field.reader(STRPTIME_YEAR))
     if column.type is bool:
-        truths = BoundedCache[bytes, Any](partial(_truth, column.field.reading.nulls), weigh=len)
+        truths = BoundedCache[bytes, Any](partial(_truth, column.field.format.nulls), weigh=len)
         return partial(_read_truths, column, truths)
     return partial(_read_texts, column)
 
@@ -77,7 +77,7 @@ def _read_texts(column: TypedColumn, table: Table, complaints: Problems) -> Valu
     except UnicodeDecodeError:
         items = list(map(_decoded, table.cells(at)))
         complaints |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
-    if nulls := column.field.reading.nulls:
+    if nulls := column.field.format.nulls:
         classes, _ = kernel.classes(table.column(at, column.field.reader()))
         cells = table.cells(at)
         for row in rows_with(classes, kernel.KIND_MISSING):
@@ -127,8 +127,8 @@ def _read_values(
         cells, kernel.TO_MICROSECONDS if is_moment else conversion
     )
     if is_moment:  # only dates can call for a warning
-        place = partial(example, reader.source, table, column.position)
-        reader.census(column.number).add(bytes(classes), b"", place)
+        location = partial(example, reader.source, table, column.position)
+        reader.profile(column.number).add(bytes(classes), b"", location)
     bad = list(rows_with(outcomes, kernel.CELL_BAD))
     texts = table.cells(column.position) if bad else []
     for row in bad:
@@ -164,7 +164,7 @@ def _with_large(numbers: Numbers, spellings: dict[int, str], complaints: Problem
 
 def _integer(number: Decimal) -> int | str:
     """A text is what is wrong with the number."""
-    if number and number.adjusted() >= MOST_INTEGER_DIGITS:
-        return f"has over {MOST_INTEGER_DIGITS:,} digits; read it as a Decimal"
+    if number and number.adjusted() >= MAX_INTEGER_DIGITS:
+        return f"has over {MAX_INTEGER_DIGITS:,} digits; read it as a Decimal"
     is_whole = number.is_finite() and number == number.to_integral_value()
     return int(number) if is_whole else "is not a whole number; correct it"

@@ -1,4 +1,4 @@
-"""A key and its reading, as the kernel's reader of its cells."""
+"""A key and its format, as the kernel's reader of its cells."""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort.keys import characters, collation
+from mrsort.keys.column_format import SPACES, ColumnFormat, actions, family_of, kind_of
 from mrsort.keys.date_formats import compile_format
 from mrsort.keys.grammar import Key
-from mrsort.keys.reading import SPACES, Reading, family_of, fates, kind_of
 
 TEXT_TYPES = {
     "text": kernel.AS_TEXT,
@@ -41,7 +41,7 @@ COMPLAINTS = {
 
 class Field(NamedTuple):
     key: Key
-    reading: Reading = Reading()
+    format: ColumnFormat = ColumnFormat()
 
     @property
     def flags(self) -> int:
@@ -58,49 +58,53 @@ class Field(NamedTuple):
         return self.key.type in VALUE_TYPES
 
     @property
-    def fates(self) -> bytes:
-        return fates(self.reading, typed=bool(self.key.type))
+    def actions(self) -> bytes:
+        return actions(self.format, typed=bool(self.key.type))
 
     def reader(self, default_year: int = kernel.LEAP_YEAR) -> kernel.CellReader:
         """`default_year` is for a format that has none."""
         return _reader(self._replace(key=self.key._replace(column="")), default_year)
 
     def has_misfits(self, classes: Iterable[int]) -> bool:
-        """Whether any of these is bad, though another reading would take it."""
-        fates = self.fates
+        """Whether any of these is bad, though another format would take it."""
+        actions = self.actions
         return any(
-            fates[each] == kernel.FATE_BAD and family_of(each) not in ("", "text")
+            actions[each] == kernel.ACTION_BAD and family_of(each) not in ("", "text")
             for each in classes
         )
 
     def complaint(self, cell_class: int) -> str:
         """What is wrong with a bad cell, to follow it in a sentence."""
-        reading = self.reading
-        like = f" like {reading.date_format}" if reading.date_format else ""
-        if like and not reading.other_shapes and family_of(cell_class) != "number":
+        column_format = self.format
+        like = f" like {column_format.date_format}" if column_format.date_format else ""
+        if like and not column_format.other_shapes and family_of(cell_class) != "number":
             return f"is not a date{like}; correct it"
-        return reading.misfit(cell_class) or f"{COMPLAINTS[self.key.type]}; correct it"
+        return column_format.misfit(cell_class) or f"{COMPLAINTS[self.key.type]}; correct it"
 
 
 @lru_cache(maxsize=32)
 def _reader(field: Field, default_year: int) -> kernel.CellReader:
-    key, reading = field
+    key, column_format = field
     flags = field.flags | (0 if key.date_format else VALUE_TYPES.get(key.type, 0))
     if not key.type:
-        flags |= TRIED_FIRST.get(reading.kind, 0)
+        flags |= TRIED_FIRST.get(column_format.kind, 0)
     normal_form = characters.folded if key.nocase else characters.composed
     collate: list[Callable[[str], bytes]] = []
     if key.locale:
-        collate.append(collation.sort_key(key.locale, reading.icu_version))
+        collate.append(collation.sort_key(key.locale, column_format.icu_version))
         if key.nocase and collation.has_dotless_i(key.locale):
             flags, normal_form = flags | kernel.TAILORED_CASE, characters.folded_as_turkish
-    steps = compile_format(reading.date_format, default_year) if reading.date_format else (b"", b"")
+    steps = (
+        compile_format(column_format.date_format, default_year)
+        if column_format.date_format
+        else (b"", b"")
+    )
     is_exact = key.type in ("bytes", "line")
-    nulls = (text if is_exact else text.strip(SPACES) for text in reading.nulls)
+    nulls = (text if is_exact else text.strip(SPACES) for text in column_format.nulls)
     return kernel.CellReader(
         TEXT_TYPES.get(key.type, kernel.AS_VALUE),
         flags,
-        field.fates,
+        field.actions,
         *steps,
         tuple(text.encode(errors="surrogateescape") for text in nulls),
         tuple(normal_form(text.strip(SPACES)) for text in key.listed),
@@ -110,7 +114,7 @@ def _reader(field: Field, default_year: int) -> kernel.CellReader:
 
 def families(cells: Iterable[str], nulls: tuple[str, ...]) -> list[str]:
     """What each cell is by itself: `missing`, `number`, `date`, `time` or `text`."""
-    classify = Field(Key(""), Reading(nulls=nulls)).reader().classify
+    classify = Field(Key(""), ColumnFormat(nulls=nulls)).reader().classify
     classes = [classify(cell.encode(errors="surrogateescape")) for cell in cells]
     return [
         "missing" if kind_of(each) < kernel.KIND_WORD else family_of(each) or "text"

@@ -1,4 +1,4 @@
-"""The rules that infer a column's reading from a census of its cells in each input."""
+"""The rules that infer a column's format from a profile of its cells in each input."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -8,11 +8,11 @@ from typing import NamedTuple
 from mrsort._kernel import native as kernel
 from mrsort.errors import quote
 from mrsort.keys.cells import VALUE_TYPES, Field
-from mrsort.keys.census import Census
 from mrsort.keys.collation import icu_version
+from mrsort.keys.column_format import MARKS, ORDERS, ColumnFormat, fits, kind_of
 from mrsort.keys.grammar import Key
 from mrsort.keys.lookalikes import format_like, year_first_cell
-from mrsort.keys.reading import MARKS, ORDERS, Reading, fits, kind_of
+from mrsort.keys.profile import ColumnProfile
 
 # Among this many numbers with no decimals, 1,234 is surely one more.
 MIN_WHOLE_NUMBERS = 1000
@@ -27,9 +27,9 @@ class Doubt(IntEnum):
 
 
 class Verdict(NamedTuple):
-    """With an `error`, the reading is of no use."""
+    """With an `error`, the format is of no use."""
 
-    reading: Reading
+    format: ColumnFormat
     doubt: Doubt = Doubt.NONE
     error: str = ""
     warning: tuple[str, str] | None = None  # a place and a message
@@ -46,32 +46,34 @@ def is_inferred(key: Key) -> bool:
 
 
 def stated_field(key: Key, decimal: str, date_format: str, nulls: tuple[str, ...]) -> Field:
-    """With only what the user said of its reading."""
-    reading = Reading(nulls=nulls, icu_version=icu_version() if key.locale else "")
+    """With only what the user said of its format."""
+    column_format = ColumnFormat(nulls=nulls, icu_version=icu_version() if key.locale else "")
     if key.type in ("", "date"):
-        reading = reading._replace(date_format=key.date_format or date_format)
+        column_format = column_format._replace(date_format=key.date_format or date_format)
     if key.type in ("date", "time"):
-        return Field(key, reading._replace(kind=key.type))
-    return Field(key, reading._replace(decimal=decimal) if is_inferred(key) else reading)
+        return Field(key, column_format._replace(kind=key.type))
+    return Field(
+        key, column_format._replace(decimal=decimal) if is_inferred(key) else column_format
+    )
 
 
 def infer(
-    stated: Field, censuses: Mapping[Origin, Census], table_mark: Callable[[Doubt], str]
+    stated: Field, profiles: Mapping[Origin, ColumnProfile], table_mark: Callable[[Doubt], str]
 ) -> Verdict:
     """`stated` has what the user said. `table_mark` gives the decimal mark of the other columns,
     and is told how much depends on it."""
-    return _Rules(stated, censuses, table_mark).verdict()
+    return _Rules(stated, profiles, table_mark).verdict()
 
 
-def _favoured(census: Census, classes: list[int], options: tuple[str, ...]) -> list[str]:
+def _favoured(profile: ColumnProfile, classes: list[int], options: tuple[str, ...]) -> list[str]:
     """The conventions that all the cells fit, or else the one that most do."""
     if not (voters := [each for each in classes if fits(each)]):
         return list(options)
     support = {
-        option: census.rows(each for each in voters if option in fits(each)) for option in options
+        option: profile.rows(each for each in voters if option in fits(each)) for option in options
     }
     best = [option for option in options if support[option] == max(support.values())]
-    return best if support[best[0]] == census.rows(voters) else best[:1]
+    return best if support[best[0]] == profile.rows(voters) else best[:1]
 
 
 def _is_sure_amount(cell_class: int) -> bool:
@@ -80,31 +82,34 @@ def _is_sure_amount(cell_class: int) -> bool:
 
 class _Rules:
     def __init__(
-        self, stated: Field, censuses: Mapping[Origin, Census], table_mark: Callable[[Doubt], str]
+        self,
+        stated: Field,
+        profiles: Mapping[Origin, ColumnProfile],
+        table_mark: Callable[[Doubt], str],
     ) -> None:
         self._key, self._stated, self._column = *stated, quote(stated.key.column)
-        self._censuses, self._table_mark = censuses, table_mark
-        self._all = Census.total(censuses.values())
-        self._separators = {origin.separator for origin in censuses}
+        self._profiles, self._table_mark = profiles, table_mark
+        self._all = ColumnProfile.total(profiles.values())
+        self._separators = {origin.separator for origin in profiles}
 
     def verdict(self) -> Verdict:
-        reading = self._stated._replace(other_shapes=not self._has(kernel.KIND_FORMATTED))
+        column_format = self._stated._replace(other_shapes=not self._has(kernel.KIND_FORMATTED))
         if self._key.type == "date":
-            return self._dates(reading._replace(kind="date"))
+            return self._dates(column_format._replace(kind="date"))
         if self._key.type:
-            verdict = self._numbers(reading._replace(kind="number"))
-            return self._lines(verdict.reading) if self._has(kernel.KIND_LEADING) else verdict
+            verdict = self._numbers(column_format._replace(kind="number"))
+            return self._lines(verdict.format) if self._has(kernel.KIND_LEADING) else verdict
         family = self._all.commonest_family()
-        reading = reading._replace(
+        column_format = column_format._replace(
             kind={"": "unknown", "text": "plain"}.get(family, family),
-            decimal=reading.decimal or self._stray_mark(),
+            decimal=column_format.decimal or self._stray_mark(),
             order=self._stray_order(),
             text_allowed=True,
             mixed=True,
         )
         if family in ("", "number"):
-            return self._numbers(reading._replace(decimal=self._stated.decimal))
-        return self._dates(reading) if family == "date" else Verdict(reading)
+            return self._numbers(column_format._replace(decimal=self._stated.decimal))
+        return self._dates(column_format) if family == "date" else Verdict(column_format)
 
     def _has(self, kind: int) -> bool:
         return kind in map(kind_of, self._all.counts)
@@ -119,46 +124,46 @@ class _Rules:
         options = _favoured(self._all, sure, ORDERS)
         return options[0] if len(options) == 1 else ""
 
-    def _lines(self, reading: Reading) -> Verdict:
+    def _lines(self, column_format: ColumnFormat) -> Verdict:
         """Where some lines only begin with a number, so may any that does not fit."""
-        decimal = reading.decimal or "."
-        return Verdict(reading._replace(kind="lines", decimal=decimal, text_allowed=True))
+        decimal = column_format.decimal or "."
+        return Verdict(column_format._replace(kind="lines", decimal=decimal, text_allowed=True))
 
     def _agreed(self, family: str, options: tuple[str, ...]) -> tuple[list[str], list[str]]:
         """The conventions that the inputs leave open, and two inputs if those disagree."""
         left, settled_by = list(options), ""
-        for origin, census in self._censuses.items():
-            favoured = _favoured(census, census.classes(family), options)
+        for origin, profile in self._profiles.items():
+            favoured = _favoured(profile, profile.classes(family), options)
             narrowed = [option for option in left if option in favoured]
             if not narrowed:
                 return left, [settled_by, origin.name]
             if narrowed != left:
                 left, settled_by = narrowed, origin.name
         if left == [","]:
-            for origin, census in self._censuses.items():
-                voters = [each for each in census.classes(family) if fits(each)]
+            for origin, profile in self._profiles.items():
+                voters = [each for each in profile.classes(family) if fits(each)]
                 # What separates by commas and writes 1.250 means a fraction.
                 if origin.separator == b"," and voters == [POINTED]:
                     return left, [settled_by, origin.name]
         return left, []
 
-    def _dates(self, reading: Reading) -> Verdict:
-        if reading.date_format and not reading.other_shapes:
-            return Verdict(reading._replace(order=""))
+    def _dates(self, column_format: ColumnFormat) -> Verdict:
+        if column_format.date_format and not column_format.other_shapes:
+            return Verdict(column_format._replace(order=""))
         options, rivals = self._agreed("date", ORDERS)
         if rivals:
             problem = f"order day and month differently in {self._column}; convert one of them"
-            return Verdict(reading, Doubt.BLOCKING, f"{' and '.join(rivals)} {problem}")
+            return Verdict(column_format, Doubt.BLOCKING, f"{' and '.join(rivals)} {problem}")
         if len(options) == 1:
-            return Verdict(reading._replace(order=options[0]))
-        reading, dates = reading._replace(order=""), self._all.classes("date")
+            return Verdict(column_format._replace(order=options[0]))
+        column_format, dates = column_format._replace(order=""), self._all.classes("date")
         if not (cell := self._all.first(filter(fits, dates))):
-            return Verdict(reading, Doubt.OPEN if self._is_blank() else Doubt.NONE)
+            return Verdict(column_format, Doubt.OPEN if self._is_blank() else Doubt.NONE)
         if "ymd" not in options and year_first_cell([cell.text], "dmy"):
             options = [*options, "ymd"]
         formats = " or ".join(f"date={format_like(cell.text, order)}" for order in options)
         return Verdict(
-            reading,
+            column_format,
             Doubt.BLOCKING,
             f"{cell.file}: the dates in {quote(cell.column)}, such as {quote(cell.text)}, read "
             f"more than one way; give its key {formats}, or give one of those formats to "
@@ -170,42 +175,44 @@ class _Rules:
         examples = (self._all.examples[each].text for each in self._all.classes("date"))
         return all(re.match(r"[0-9]{1,2}[-/][0-9]{1,2}[-/]", text) for text in examples)
 
-    def _numbers(self, reading: Reading) -> Verdict:
-        if reading.decimal:
-            return Verdict(reading, Doubt.OPEN if reading.kind == "unknown" else Doubt.NONE)
+    def _numbers(self, column_format: ColumnFormat) -> Verdict:
+        if column_format.decimal:
+            return Verdict(
+                column_format, Doubt.OPEN if column_format.kind == "unknown" else Doubt.NONE
+            )
         options, rivals = self._agreed("number", MARKS)
         if rivals:
             problem = f"mark decimals differently in {self._column}; convert one of them"
-            return Verdict(reading, Doubt.BLOCKING, f"{' and '.join(rivals)} {problem}")
+            return Verdict(column_format, Doubt.BLOCKING, f"{' and '.join(rivals)} {problem}")
         if len(options) == 1:
-            return Verdict(reading._replace(decimal=options[0]))
+            return Verdict(column_format._replace(decimal=options[0]))
         numbers = self._all.classes("number")
         if doubtful := [each for each in numbers if fits(each)]:
-            return self._doubtful_numbers(reading, doubtful)
+            return self._doubtful_numbers(column_format, doubtful)
         if b";" in self._separators:
-            reading = reading._replace(decimal=self._table_mark(Doubt.NONE))
+            column_format = column_format._replace(decimal=self._table_mark(Doubt.NONE))
         else:
-            reading = reading._replace(decimal=".")
+            column_format = column_format._replace(decimal=".")
         if not numbers:
-            return Verdict(reading, Doubt.OPEN)
-        return Verdict(reading, Doubt.NONE if self._separators == {b","} else Doubt.ASSUMED)
+            return Verdict(column_format, Doubt.OPEN)
+        return Verdict(column_format, Doubt.NONE if self._separators == {b","} else Doubt.ASSUMED)
 
-    def _doubtful_numbers(self, reading: Reading, doubtful: list[int]) -> Verdict:
+    def _doubtful_numbers(self, column_format: ColumnFormat, doubtful: list[int]) -> Verdict:
         """Every number with a mark is such as 1,234."""
         semicolons = b";" in self._separators
         continental = [each for each in doubtful if each & kernel.CONTINENTAL]
         # Outside of semicolon files, 1.234 is what every program writes for a fraction.
         doubt = Doubt.BLOCKING if semicolons or continental else Doubt.ASSUMED
         if mark := self._table_mark(doubt):
-            return Verdict(reading._replace(decimal=mark))
+            return Verdict(column_format._replace(decimal=mark))
         cell = self._all.first(continental or doubtful)
         if doubt == Doubt.ASSUMED or not cell:
-            return Verdict(reading._replace(decimal="."), doubt)
+            return Verdict(column_format._replace(decimal="."), doubt)
         problem = f"the numbers in {quote(cell.column)}, such as {quote(cell.text)}, read two ways"
         remedy = "say which is the decimal mark, with --decimal . or --decimal ,"
         others = self._all.rows(self._all.counts) - self._all.rows(doubtful)
         has_commas = all("," in self._all.examples[each].text for each in continental)
         if semicolons or others < MIN_WHOLE_NUMBERS or not has_commas:
-            return Verdict(reading, doubt, f"{cell.file}: {problem}; {remedy}")
-        warning = (cell.place, f"{problem}, and their commas are taken for thousands; {remedy}")
-        return Verdict(reading._replace(decimal="."), doubt, warning=warning)
+            return Verdict(column_format, doubt, f"{cell.file}: {problem}; {remedy}")
+        warning = (cell.location, f"{problem}, and their commas are taken for thousands; {remedy}")
+        return Verdict(column_format._replace(decimal="."), doubt, warning=warning)

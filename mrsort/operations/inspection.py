@@ -12,7 +12,7 @@ from mrsort.errors import DamagedSpillError, Error, plural, quote, unreadable
 from mrsort.keys.cells import Field
 from mrsort.outputs import index
 from mrsort.outputs.fragments import KeyCells
-from mrsort.outputs.index_reader import Index
+from mrsort.outputs.index_reader import IndexReader
 from mrsort.shuffle import spill
 from mrsort.sizes import show_size
 from mrsort.storage import Folder
@@ -64,7 +64,7 @@ def _describe_spill(path: str, most: int) -> Iterator[str]:
 
 
 def _describe_index(path: str, most: int) -> Iterator[str]:
-    found = Index(path)
+    found = IndexReader(path)
     found.check()
     sorting, files = found.sorting, found.files
     order = "partial" if sorting.partial else "total"
@@ -85,16 +85,16 @@ def _describe_cells(cells: KeyCells) -> str:
 
 
 def _describe_field(field: Field) -> str:
-    key, reading = field
+    key, column_format = field
     words = [
-        key.type or f"untyped, read as {reading.kind}",
+        key.type or f"untyped, read as {column_format.kind}",
         "descending" * key.descending,
         "ignoring case" * key.nocase,
         "missing first" * key.nulls_first,
-        reading.date_format or reading.order,
-        "decimal comma" * (reading.decimal == ","),
-        f"{quote(key.locale)} by ICU {quote(reading.icu_version)}" if key.locale else "",
+        column_format.date_format or column_format.order,
+        "decimal comma" * (column_format.decimal == ","),
+        f"{quote(key.locale)} by ICU {quote(column_format.icu_version)}" if key.locale else "",
         plural(len(key.listed), "listed value") if key.listed else "",
-        *(f"{quote(text)} is missing" for text in reading.nulls),
+        *(f"{quote(text)} is missing" for text in column_format.nulls),
     ]
     return ", ".join(filter(None, words))

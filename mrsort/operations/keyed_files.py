@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import Error, plural, quote
 from mrsort.inputs.columns import find_columns, is_number, loosely, match_columns
 from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder
-from mrsort.inputs.layout import Layout, Want
+from mrsort.inputs.layout import Layout, ReadSpec
 from mrsort.inputs.options import InputOptions, Path
 from mrsort.inputs.rows import RowScanner
 from mrsort.inputs.sample import Sample
@@ -27,28 +27,28 @@ class KeyedFiles:
         self.encoding = "utf-8"
         self.is_multiline = True  # if any file's quotes may hold line ends
         self.key_columns: list[int] = []
-        self.places: dict[int, list[int | None]] = {}
+        self.positions: dict[int, list[int | None]] = {}
         self._first_name = ""
 
     def read(
-        self, inputs: Inputs, paths: Path | Iterable[Path], want: Want
+        self, inputs: Inputs, paths: Path | Iterable[Path], read_spec: ReadSpec
     ) -> Iterator[tuple[Source, Sample]]:
-        for source, sample in inputs.add(paths, want):
-            if not self.places:
+        for source, sample in inputs.add(paths, read_spec):
+            if not self.positions:
                 self.layout, self.encoding = source.layout, source.encoding
                 self._first_name, self.is_multiline = source.name, False
             self.is_multiline |= source.layout.dialect.multiline
-            self.places[source.number] = self._match(source, inputs)
+            self.positions[source.number] = self._match(source, inputs)
             yield source, sample
 
-    def choose_keys(self, columns: Sequence[str], findings: Findings) -> None:
+    def choose_keys(self, columns: Sequence[str], diagnostics: Diagnostics) -> None:
         """Once the first file is read. With no columns, every column is a key."""
         found = find_columns(columns, self.layout.names, self._first_name)
         self.key_columns = found or list(range(len(self.layout.names)))
         for name, at in dict(zip(columns, found, strict=True)).items():
             if is_number(name) and 0 < int(name) <= len(self.layout.names) and int(name) != at + 1:
                 other = quote(self.layout.names[int(name) - 1])
-                findings.add(
+                diagnostics.add(
                     f"files with a column named {name}",
                     self._first_name,
                     f"the key {name} is the column of that name, which is number {at + 1}; "
@@ -66,13 +66,13 @@ class KeyedFiles:
                     f"{self._first_name} has {len(first.names)}; give files of one layout"
                 )
             return list(range(len(first.names)))
-        if places := match_columns(first.names, other.names):
-            return list(places)
+        if positions := match_columns(first.names, other.names):
+            return list(positions)
         named = other.names[: other.named_width]
-        if places := match_columns(first.names[: first.named_width], named):
+        if positions := match_columns(first.names[: first.named_width], named):
             # They differ in trailing separators alone. A filled cell after one is now a bad row.
             inputs.sources[source.number] = source._replace(layout=other._replace(names=named))
-            return [*places, *[None] * (len(first.names) - len(places))]
+            return [*positions, *[None] * (len(first.names) - len(positions))]
         raise Error(
             f"{source.name}: its columns differ from those of {self._first_name}: "
             f"{_difference(first.names, other.names)}; give files with the same columns"
@@ -80,22 +80,24 @@ class KeyedFiles:
 
     def keys_in(self, source: Source) -> list[int]:
         """A nameless column that this file lacks lies past its end, where every cell is empty."""
-        places, width = self.places[source.number], len(source.layout.names)
-        return [width if (at := places[column]) is None else at for column in self.key_columns]
+        positions, width = self.positions[source.number], len(source.layout.names)
+        return [width if (at := positions[column]) is None else at for column in self.key_columns]
 
     def differs(self, source: Source) -> bool:
         """Whether its rows must be rewritten to go under the first file's header."""
         first, other = self.layout.dialect, source.layout.dialect
         return not self.layout.ragged and (
-            self.places[source.number] != list(range(len(source.layout.names)))
+            self.positions[source.number] != list(range(len(source.layout.names)))
             or (first.separators, first.terminator) != (other.separators, other.terminator)
             or other.multiline != self.is_multiline
         )
 
     def encoder(self, source: Source, plan: KeyPlan, value: Projection | None) -> RowEncoder:
         if value:
-            places = self.places[source.number]
-            value = value._replace(columns=[c if c is None else places[c] for c in value.columns])
+            positions = self.positions[source.number]
+            value = value._replace(
+                columns=[c if c is None else positions[c] for c in value.columns]
+            )
         dialect = source.layout.dialect
         # A quote that is left open must be escaped, or a quote in a cell after it would close it.
         has_company = value and (value.is_row or value.columns[1:] or self.is_multiline)
@@ -124,7 +126,7 @@ def with_listed_values(keys: Iterable[Key], options: InputOptions) -> list[Key]:
 
 def _first_cells(path: str, options: InputOptions) -> Iterator[str]:
     with Inputs(InputOptions(header=False, skip=0, encoding=options.encoding)) as inputs:
-        for source, _ in inputs.add(path, Want()):
+        for source, _ in inputs.add(path, ReadSpec()):
             scanner = RowScanner(source.name, source.layout, options.max_row_size, drop_bare=False)
             chunks = iter(partial(inputs.stream(source).read, MB), b"")
             for table in scanner.tables(chunks, Selection([0], 0), source.layout.first_line):

@@ -1,14 +1,14 @@
-"""Runs a plan under the readings that were guessed, and again if they turn out to be wrong."""
+"""Runs a plan under the formats that were guessed, and again if they turn out to be wrong."""
 
 from collections.abc import Callable, Sequence
 
 from mrsort.errors import DataError, MisfitError
 from mrsort.inputs.inferring import RereadError, TypeInference
 from mrsort.inputs.sources import Inputs
+from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.outputs.base import Output
 from mrsort.outputs.single import is_stream
-from mrsort.record import JobRecord
 from mrsort.runtime.engine import execute
 from mrsort.runtime.plan import Plan
 from mrsort.runtime.stats import Stats

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from typing import Self
 
 from mrsort.errors import DataWarning, printable
+from mrsort.job_record import JobRecord
 from mrsort.outputs.fragments import Fragment
-from mrsort.record import JobRecord
 from mrsort.storage import OUTPUT_REMEDY, Folder, write_error
 from mrsort.workspace import Workspace, sweep
 
@@ -20,7 +20,7 @@ DRAFT = "new"
 class Output:
     """Takes fragments in order, and is then prepared and committed. This one discards them."""
 
-    place = ""
+    name = ""
     compression = ""
     encoding = "utf-8"
     is_directory = False
@@ -44,7 +44,7 @@ class Output:
     def check_open(self) -> None:
         """Raises BrokenPipeError if nobody is left to read."""
 
-    def prepare(self, record: JobRecord, *, fsync: bool) -> None:
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         """Does all that takes space or time, while what was there is still untouched."""
 
     def commit(self, *, fsync: bool) -> None:
@@ -66,7 +66,7 @@ class Output:
         except BrokenPipeError:
             raise
         except OSError as cause:
-            raise write_error(self.place, cause, OUTPUT_REMEDY) from None
+            raise write_error(self.name, cause, OUTPUT_REMEDY) from None
 
 
 class StagedOutput(Output):
@@ -75,7 +75,7 @@ class StagedOutput(Output):
     staging: Folder
 
     def __init__(self, path: str) -> None:
-        self.place = path
+        self.name = path
         self.target = os.path.realpath(path)
         self.parent = os.path.dirname(self.target)
         self.workspace = Workspace(self.parent, hidden=True)
@@ -87,7 +87,7 @@ class StagedOutput(Output):
         try:
             sync(self.parent)
         except OSError as cause:  # too late for an error, which says that nothing has changed
-            problem = f"{printable(self.place)}: is in place, but its folder cannot be synced"
+            problem = f"{printable(self.name)}: is in place, but its folder cannot be synced"
             warnings.warn(f"{problem} ({cause.strerror}); run `sync`", DataWarning, stacklevel=2)
 
     def close(self) -> None:

@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 
 from mrsort.compression import COMPRESSIONS
 from mrsort.errors import Error, quote
+from mrsort.job_record import JOB_RECORD, JobRecord, dump_job_record, load_job_record
 from mrsort.outputs.base import Output, StagedOutput, inherit_permissions, sync
 from mrsort.outputs.fragments import Fragment
 from mrsort.outputs.names import refuse_other_format
 from mrsort.outputs.single import open_stream
-from mrsort.record import JOB_RECORD, JobRecord, dump_record, load_record
 from mrsort.workspace import SET_ASIDE, signals_held
 
 SUCCESS = "_SUCCESS"
@@ -52,9 +52,9 @@ class DirectoryOutput(StagedOutput):
 
     def _check_replaceable(self) -> None:
         if not os.path.isdir(self.target):
-            raise Error(f"{self.place}: is not a directory; choose a new name")
+            raise Error(f"{self.name}: is not a directory; choose a new name")
         try:
-            listed = set(load_record(self.target)["files"])
+            listed = set(load_job_record(self.target)["files"])
         except Error:
             listed = set()
         with self.writing(), os.scandir(self.target) as entries:
@@ -63,7 +63,7 @@ class DirectoryOutput(StagedOutput):
             ]
         if others:
             raise Error(
-                f"{self.place}: holds {quote(min(others))}, which mrsort did not write; "
+                f"{self.name}: holds {quote(min(others))}, which mrsort did not write; "
                 "move that away, or choose a new name"
             )
 
@@ -76,34 +76,34 @@ class DirectoryOutput(StagedOutput):
                 os.path.dirname(os.path.realpath(path)),
             )
             if self.target in folders and (path != "/dev/stdin" or os.path.isfile(path)):
-                raise Error(f"{self.place}: holds the input {path}; write somewhere else")
+                raise Error(f"{self.name}: holds the input {path}; write somewhere else")
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
-        with self.writing(), open(self.place_of(fragment), "ab") as file:
+        with self.writing(), open(self.path_of(fragment), "ab") as file:
             file.writelines(chunks)
 
     def adopt(self, fragment: Fragment) -> None:
-        if os.path.lexists(place := self.place_of(fragment)):
+        if os.path.lexists(place := self.path_of(fragment)):
             raise Error(
-                f"{self.place}: two of its files would be named {quote(os.path.basename(place))}; "
+                f"{self.name}: two of its files would be named {quote(os.path.basename(place))}; "
                 "give the outputs names that differ in more than case"
             )
         with self.writing():
             os.rename(self.staging.locate(fragment.stored), place)
 
-    def place_of(self, fragment: Fragment) -> str:
+    def path_of(self, fragment: Fragment) -> str:
         name = f"{fragment.name}.{self.compression}" if self.compression else fragment.name
         self.sizes[name] = self.sizes.get(name, 0) + fragment.size
         return os.path.join(self.draft, name)
 
-    def prepare(self, record: JobRecord, *, fsync: bool) -> None:
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         with self.writing():
-            record["files"] = sorted([*os.listdir(self.draft), SUCCESS, JOB_RECORD])
-            for name, data in ((JOB_RECORD, dump_record(record)), (SUCCESS, b"")):
+            job_record["files"] = sorted([*os.listdir(self.draft), SUCCESS, JOB_RECORD])
+            for name, data in ((JOB_RECORD, dump_job_record(job_record)), (SUCCESS, b"")):
                 with open(os.path.join(self.draft, name), "wb") as file:
                     file.write(data)
             if fsync or self._found:
-                for name in (*record["files"], "."):
+                for name in (*job_record["files"], "."):
                     sync(os.path.join(self.draft, name))
 
     def commit(self, *, fsync: bool) -> None:
@@ -128,7 +128,7 @@ class DirectoryOutput(StagedOutput):
     def _move_into_place(self) -> None:
         if self._identify() != self._found:
             raise Error(
-                f"{self.place}: something else wrote there during this run; choose a new name"
+                f"{self.name}: something else wrote there during this run; choose a new name"
             )
         if not self._found:
             os.rename(self.draft, self.target)

@@ -11,7 +11,7 @@ from mrsort.errors import TaskFailedError
 from mrsort.sizes import KB
 from mrsort.storage import Destination, Slot, Store, Writer
 
-MOST_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
+MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
 MAX_STORED_KEY = 512  # bytes, in the index
 
 # A row's key cells. None is a header or a row of separators, and no cells are ones not stored.
@@ -27,7 +27,7 @@ def part_name(number: int, output: str = "part", phase: str = "reduce") -> str:
     return f"{output}-{phase[0]}-{number:05}"
 
 
-class Saving(NamedTuple):
+class OutputEncoding(NamedTuple):
     """Compressed streams can be joined end to end, so tasks compress side by side."""
 
     encoding: str = "utf-8"
@@ -59,32 +59,32 @@ class Fragment(NamedTuple):
 class TaskFiles:
     """`prefix` begins the names in `store`, and must be this attempt's alone."""
 
-    def __init__(self, store: Destination, prefix: str, saving: Saving) -> None:
-        self._store, self._prefix, self._saving = store, prefix, saving
+    def __init__(self, store: Destination, prefix: str, output_encoding: OutputEncoding) -> None:
+        self._store, self._prefix, self._output_encoding = store, prefix, output_encoding
         self._open: dict[str, _OpenFile] = {}
         self._done: list[Fragment] = []
         self._numbers = count()
         self._hand_over: Callable[[Fragment], bool] | None = None
-        self._most_held = 0
+        self._max_held = 0
 
     def write(self, name: str, data: bytes, label: Any = None) -> None:
         """`data` is whole rows, in UTF-8. With a label, the stretch becomes a landmark."""
         if name not in self._open:
             stored = f"{self._prefix}-{next(self._numbers)}"
-            self._open[name] = _OpenFile(self._store.create(stored), stored, self._saving)
-        self._open[name].write(self._saving.encode(data), label)
-        if len(self._open) > MOST_DESCRIPTORS:
-            self._open[name].writer.rest()
-        if self._hand_over and self._open[name].writer.size >= self._most_held:
+            self._open[name] = _OpenFile(self._store.create(stored), stored, self._output_encoding)
+        self._open[name].write(self._output_encoding.encode(data), label)
+        if len(self._open) > MAX_DESCRIPTORS:
+            self._open[name].writer.release_descriptor()
+        if self._hand_over and self._open[name].writer.size >= self._max_held:
             self.close(name)
             if self._hand_over(self._done[-1]):
                 self._done.pop()
             else:
                 self._hand_over = None
 
-    def hand_over_early(self, hand_over: Callable[[Fragment], bool], most_held: int) -> None:
-        """Offers what has been written whenever it reaches `most_held`, until that is refused."""
-        self._hand_over, self._most_held = hand_over, most_held
+    def hand_over_early(self, hand_over: Callable[[Fragment], bool], max_held: int) -> None:
+        """Offers what has been written whenever it reaches `max_held`, until that is refused."""
+        self._hand_over, self._max_held = hand_over, max_held
 
     def close(self, name: str) -> None:
         if name in self._open:
@@ -102,10 +102,12 @@ class TaskFiles:
 
 
 class _OpenFile:
-    def __init__(self, writer: Writer, stored: str, saving: Saving) -> None:
+    def __init__(self, writer: Writer, stored: str, output_encoding: OutputEncoding) -> None:
         self.writer, self._stored = writer, stored
         self._landmarks: list[Landmark] = []
-        self._compressor = compressor(saving.compression) if saving.compression else None
+        self._compressor = (
+            compressor(output_encoding.compression) if output_encoding.compression else None
+        )
 
     def write(self, data: bytes, label: Any) -> None:
         if label is not None:
@@ -143,7 +145,7 @@ class Edges:
         self._store, self._prefix = store, prefix
 
     def keep(self, offset: int, data: bytes) -> None:
-        files = TaskFiles(self._store, f"{self._prefix}-edge-{offset}", Saving())
+        files = TaskFiles(self._store, f"{self._prefix}-edge-{offset}", OutputEncoding())
         try:
             files.write("edge", data)
             [self.by_offset[offset]] = files.finish()

@@ -58,7 +58,7 @@ class GroupFilesOutput(IndexedOutput):
         super().__init__(path, overwrite=overwrite)
         self._taken: set[str] = set()
 
-    def place_of(self, fragment: Fragment) -> str:
+    def path_of(self, fragment: Fragment) -> str:
         for stem in _possible_stems(fragment.name):
             name = _fitted(stem) + SUFFIX
             folded = unicodedata.normalize("NFD", name).casefold()
@@ -66,4 +66,4 @@ class GroupFilesOutput(IndexedOutput):
             if folded not in self._taken and not os.path.lexists(os.path.join(self.draft, name)):
                 break
         self._taken.add(folded)
-        return super().place_of(fragment._replace(name=name))
+        return super().path_of(fragment._replace(name=name))

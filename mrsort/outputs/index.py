@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import msgpack
 
+from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.outputs.directory import DirectoryOutput
 from mrsort.outputs.fragments import Fragment, KeyCells
 from mrsort.outputs.pages import append_checksums, bin_head
-from mrsort.record import JobRecord
 
 INDEX = "_index"
 FORMAT = 3
@@ -78,7 +78,7 @@ class IndexedOutput(DirectoryOutput):
         with self.writing(), suppress(FileNotFoundError):
             os.remove(self._path)
         self._size = 0
-        fields = [[field.key._asdict(), field.reading._asdict()] for field in sorting.fields]
+        fields = [[field.key._asdict(), field.format._asdict()] for field in sorting.fields]
         head = ({"mrsort": "index", "format": FORMAT}, sorting._asdict() | {"fields": fields})
         self._add(map(_pack, head))
 
@@ -87,7 +87,7 @@ class IndexedOutput(DirectoryOutput):
             for piece in pieces:
                 self._size += file.write(piece)
 
-    def place_of(self, fragment: Fragment) -> str:
+    def path_of(self, fragment: Fragment) -> str:
         name, start = fragment.name, self.sizes.get(fragment.name, 0)
         entries, at = [], self._size
         for mark in fragment.landmarks:
@@ -98,9 +98,9 @@ class IndexedOutput(DirectoryOutput):
             entries.append(_pack(stretch))
             at += len(entries[-1])
         self._add(entries)
-        return super().place_of(fragment)
+        return super().path_of(fragment)
 
-    def prepare(self, record: JobRecord, *, fsync: bool) -> None:
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         offsets_at = self._size
         self._add([bin_head(OFFSET.size * len(self._offsets))])
         self._add(map(OFFSET.pack, self._offsets))
@@ -111,4 +111,4 @@ class IndexedOutput(DirectoryOutput):
             }
             self._add([_pack(files), CONTENTS.pack(0x92, 0xCF, offsets_at, 0xCF, self._size)])
             append_checksums(self._path)
-        super().prepare(record, fsync=fsync)
+        super().prepare(job_record, fsync=fsync)

@@ -15,8 +15,8 @@ from xxhash import xxh3_64
 
 from mrsort.errors import Error, unreadable
 from mrsort.keys.cells import Field
+from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.keys.reading import Reading
 from mrsort.outputs.index import CONTENTS, FORMAT, OFFSET, Sorting, Stretch
 from mrsort.outputs.pages import BIN_HEAD_SIZE, PAGE_SIZE, CheckedPages
 from mrsort.sizes import KB
@@ -39,7 +39,7 @@ class IndexedFile(NamedTuple):
     stretches: int  # that begin with a key
 
 
-class Index:
+class IndexReader:
     """A sequence of the stretches that begin with a key, file by file, each in order."""
 
     def __init__(self, path: str) -> None:
@@ -156,7 +156,9 @@ class _OneChecksum:
 
 
 def _sorting(members: dict[str, Any]) -> Sorting:
-    fields = [Field(Key(**_frozen(key)), Reading(**_frozen(how))) for key, how in members["fields"]]
+    fields = [
+        Field(Key(**_frozen(key)), ColumnFormat(**_frozen(how))) for key, how in members["fields"]
+    ]
     return Sorting(**members)._replace(fields=fields)
 
 

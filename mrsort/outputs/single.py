@@ -11,6 +11,7 @@ from typing import TextIO
 
 from mrsort.compression import compress, compression_of
 from mrsort.errors import Error
+from mrsort.job_record import JobRecord
 from mrsort.outputs.base import (
     DRAFT,
     Output,
@@ -21,7 +22,6 @@ from mrsort.outputs.base import (
 )
 from mrsort.outputs.fragments import Fragment
 from mrsort.outputs.names import refuse_other_format
-from mrsort.record import JobRecord
 from mrsort.storage import Folder, widen_pipe, write_all
 
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
@@ -51,14 +51,14 @@ def open_stream(path: str) -> "StreamOutput":
     binary = sys.stdout.buffer if isinstance(sys.stdout, io.TextIOWrapper) else None
     if not isinstance(getattr(binary, "raw", binary), io.FileIO):
         return _ObjectOutput(sys.stdout)
-    output = _DescriptorOutput(StreamOutput.place, sys.stdout.fileno())
+    output = _DescriptorOutput(StreamOutput.name, sys.stdout.fileno())
     with output.writing():
         sys.stdout.flush()
     return output
 
 
 class StreamOutput(Output):
-    place = "standard output"
+    name = "standard output"
     is_stream = True
     _is_empty = True
 
@@ -74,20 +74,20 @@ class StreamOutput(Output):
     def _send(self, chunk: bytes) -> None:
         raise NotImplementedError
 
-    def prepare(self, record: JobRecord, *, fsync: bool) -> None:
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         if self._is_empty and self.compression:
             self.write([compress(b"", self.compression)])
 
 
 class _DescriptorOutput(StreamOutput):
-    def __init__(self, place: str, descriptor: int | None) -> None:
+    def __init__(self, name: str, descriptor: int | None) -> None:
         """With no `descriptor`, the place is opened."""
-        self.place, self._is_closed = place, False
-        if descriptor is None and os.path.isdir(place):
-            raise Error(f"{place}: is a directory; name a file, or end a new name in / for parts")
+        self.name, self._is_closed = name, False
+        if descriptor is None and os.path.isdir(name):
+            raise Error(f"{name}: is a directory; name a file, or end a new name in / for parts")
         with self.writing():
             flags = os.O_WRONLY | os.O_APPEND
-            self._descriptor = os.open(place, flags) if descriptor is None else os.dup(descriptor)
+            self._descriptor = os.open(name, flags) if descriptor is None else os.dup(descriptor)
         self.is_terminal = os.isatty(self._descriptor)
         widen_pipe(self._descriptor)
 
@@ -101,8 +101,8 @@ class _DescriptorOutput(StreamOutput):
             if any(events & select.POLLERR for _, events in poll.poll(0)):
                 raise BrokenPipeError
 
-    def prepare(self, record: JobRecord, *, fsync: bool) -> None:
-        super().prepare(record, fsync=fsync)
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
+        super().prepare(job_record, fsync=fsync)
         with self.writing():
             if fsync and stat.S_ISREG(os.fstat(self._descriptor).st_mode):
                 sync_descriptor(self._descriptor)
@@ -156,7 +156,7 @@ class FileOutput(StagedOutput):
     def shared_file(self) -> tuple[Folder, str]:
         return self.staging, DRAFT
 
-    def prepare(self, record: JobRecord, *, fsync: bool) -> None:
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         if not os.path.exists(self.draft):
             self.write([compress(b"", self.compression)])
         with self.writing():

@@ -1,6 +1,6 @@
 """The Dask executor. It runs the same tasks as the local one, and all data moves through storage.
 
-The run's setup is pickled once and goes to each worker as one Dask result. The scheduler reruns
+The run's config is pickled once and goes to each worker as one Dask result. The scheduler reruns
 what a lost worker held, and that is harmless, since an attempt's files are its own or are the same
 bytes as the last attempt's. Dask cannot stop a running thread, so tasks watch for the scratch
 folder to vanish, or for a note in it, and stop themselves.
@@ -25,7 +25,7 @@ from mrsort.inputs.sources import Source
 from mrsort.inputs.splits import Survey, survey_from_any_state
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.scheduler import Scheduler
-from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
+from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
 from mrsort.shuffle.collector import keep_freed_memory, release_buffers
 from mrsort.storage import Folder
 
@@ -45,10 +45,10 @@ class ClusterExecutor:
     def __init__(self, options: RunOptions, stack: ExitStack) -> None:
         self._client: Any = _connect(options.cluster, stack)
         self._timeout = options.task_timeout
-        self._attempts: dict[int, Any] = {}  # their futures, by ticket
+        self._attempts: dict[int, Any] = {}  # their futures, by attempt_id
         self._sent_to: dict[int, str] = {}
         self._ended: queue.SimpleQueue[tuple[int, float]] = queue.SimpleQueue()
-        self._seen_running: dict[int, float] = {}  # since when, by ticket
+        self._seen_running: dict[int, float] = {}  # since when, by attempt_id
         self._numbers: dict[str, int] = {}
         self._name = f"mrsort-{os.urandom(6).hex()}"
         self._workers = self._await_workers(CONNECT_SECONDS)
@@ -56,7 +56,7 @@ class ClusterExecutor:
         by_host = Counter[str]()
         for worker in self._workers.values():
             by_host[worker["host"]] += worker["nthreads"]
-        self.threads, self.most_threads_on_a_host = sum(by_host.values()), max(by_host.values())
+        self.threads, self.max_threads_on_a_host = sum(by_host.values()), max(by_host.values())
         self.slots = 2 * self.threads  # one more each is on its way, to hide the scheduler's delay
 
     def _ask(self, question: Any, *arguments: Any, **options: Any) -> Any:
@@ -75,12 +75,12 @@ class ClusterExecutor:
             time.sleep(LOOK_EVERY)
         return dict(workers)
 
-    def prepare(self, setup: Setup, sources: Sequence[Source]) -> None:
-        """Checks every worker, and sends the setup."""
-        assert isinstance(setup.scratch, Folder)
-        self._scratch = setup.scratch
+    def prepare(self, config: RunConfig, sources: Sequence[Source]) -> None:
+        """Checks every worker, and sends the config."""
+        assert isinstance(config.scratch, Folder)
+        self._scratch = config.scratch
         needed = {source.path: source.name for source in sources if source.path}
-        for folder, what in ((setup.scratch, "--temp-dir"), (setup.staging, "the output")):
+        for folder, what in ((config.scratch, "--temp-dir"), (config.staging, "the output")):
             if isinstance(folder, Folder):
                 needed[folder.path] = f"{folder.place} ({what})"
         answers = self._ask(self._client.run, _checker(), list(needed), on_error="return")
@@ -97,29 +97,29 @@ class ClusterExecutor:
                     f"{worker} cannot see {needed[unseen[0]]}; "
                     "use storage that every worker has at the same path"
                 )
-        self._setup = self._client.submit(_Holder, _pickle(setup), key=f"{self._name}-setup")
+        self._config = self._client.submit(_Holder, _pickle(config), key=f"{self._name}-config")
 
-    def start(self, ticket: int, task: Task) -> None:
-        key = f"{self._name}-{task.kind}-{ticket}"
-        attempt = _Attempt(ticket, task, bool(self._timeout))
-        # Left to itself, Dask would keep most tasks on the worker that first held the setup.
+    def start(self, attempt_id: int, task: Task) -> None:
+        key = f"{self._name}-{task.kind}-{attempt_id}"
+        attempt = _Attempt(attempt_id, task, bool(self._timeout))
+        # Left to itself, Dask would keep most tasks on the worker that first held the config.
         worker = self._least_busy()
-        wishes = {"priority": -ticket, "workers": [worker], "allow_other_workers": True}
-        future = self._ask(self._client.submit, attempt, self._setup, key=key, **wishes)
-        self._attempts[ticket], self._sent_to[ticket] = future, worker
-        future.add_done_callback(lambda _: self._ended.put((ticket, time.time())))
+        wishes = {"priority": -attempt_id, "workers": [worker], "allow_other_workers": True}
+        future = self._ask(self._client.submit, attempt, self._config, key=key, **wishes)
+        self._attempts[attempt_id], self._sent_to[attempt_id] = future, worker
+        future.add_done_callback(lambda _: self._ended.put((attempt_id, time.time())))
 
     def _least_busy(self) -> str:
-        self._sent_to = {ticket: self._sent_to[ticket] for ticket in self._attempts}
+        self._sent_to = {attempt_id: self._sent_to[attempt_id] for attempt_id in self._attempts}
         load = Counter(self._sent_to.values())
         return min(self._workers, key=lambda at: load[at] / self._workers[at]["nthreads"])
 
     def wait(self, seconds: float) -> Iterator[tuple[int, Outcome]]:
         with suppress(queue.Empty):
             while True:
-                (ticket, end), seconds = self._ended.get(timeout=seconds), 0
-                if future := self._attempts.pop(ticket, None):
-                    yield ticket, self._outcome(future, end)
+                (attempt_id, end), seconds = self._ended.get(timeout=seconds), 0
+                if future := self._attempts.pop(attempt_id, None):
+                    yield attempt_id, self._outcome(future, end)
         if time.monotonic() > self._due:
             self._workers = self._await_workers(WORKERLESS_SECONDS)
             yield from self._overdue() if self._timeout else ()
@@ -149,29 +149,34 @@ class ClusterExecutor:
         date is by another machine's clock. Taking the note away tells it to stop."""
         now = time.monotonic()
         self._seen_running = {
-            ticket: self._seen_running.get(ticket, now)
-            for ticket in self._attempts
-            if os.path.exists(self._scratch.locate(_note(ticket)))
+            attempt_id: self._seen_running.get(attempt_id, now)
+            for attempt_id in self._attempts
+            if os.path.exists(self._scratch.locate(_note(attempt_id)))
         }
-        for ticket, since in self._seen_running.items():
-            if now - since > (self._timeout or 0) and (future := self._attempts.pop(ticket, None)):
-                self._scratch.remove(_note(ticket))
+        for attempt_id, since in self._seen_running.items():
+            if now - since > (self._timeout or 0) and (
+                future := self._attempts.pop(attempt_id, None)
+            ):
+                self._scratch.remove(_note(attempt_id))
                 future.cancel()
-                yield ticket, _failure(f"it timed out after {self._timeout:g} s (--task-timeout)")
+                yield (
+                    attempt_id,
+                    _failure(f"it timed out after {self._timeout:g} s (--task-timeout)"),
+                )
 
     def close(self) -> None:
         with suppress(Error):
             self._ask(self._client.cancel, list(self._attempts.values()))
         self._attempts.clear()
-        self._setup = None
+        self._config = None
 
 
 def _failure(reason: str) -> Outcome:
     return Outcome(0, time.time(), time.time(), error=TaskFailedError(reason))
 
 
-def _note(ticket: int) -> str:
-    return f"attempt-{ticket}"
+def _note(attempt_id: int) -> str:
+    return f"attempt-{attempt_id}"
 
 
 def _connect(cluster: Any, stack: ExitStack) -> Any:
@@ -210,14 +215,14 @@ def _checker() -> Any:
     return check
 
 
-def _pickle(setup: Setup) -> bytes:
-    modules = [sys.modules[name] for name in setup.plan.own_modules]
+def _pickle(config: RunConfig) -> bytes:
+    modules = [sys.modules[name] for name in config.plan.own_modules]
     with ExitStack() as stack:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)
         try:
-            return bytes(cloudpickle.dumps(setup))
+            return bytes(cloudpickle.dumps(config))
         except Exception as cause:
             raise Error(
                 f"the job cannot be sent to the workers ({cause}); open such things in its setup"
@@ -225,20 +230,20 @@ def _pickle(setup: Setup) -> bytes:
 
 
 class _Holder:
-    """Keeps the setup as bytes between workers, and opens it once on each."""
+    """Keeps the config as bytes between workers, and opens it once on each."""
 
     def __init__(self, pickled: bytes) -> None:
         self._pickled = pickled
-        self._setup: Setup | None = None
+        self._config: RunConfig | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Holder, (self._pickled,)
 
-    def open(self) -> Setup:
-        if not self._setup:
+    def open(self) -> RunConfig:
+        if not self._config:
             keep_freed_memory()
-            self._setup = cloudpickle.loads(self._pickled)
-        return self._setup
+            self._config = cloudpickle.loads(self._pickled)
+        return self._config
 
     def __del__(self) -> None:
         release_buffers()
@@ -247,15 +252,15 @@ class _Holder:
 class _Attempt:
     """Runs on a worker. As a plain object, it keeps Dask from looking into the task's tuples."""
 
-    def __init__(self, ticket: int, task: Task, timed: bool) -> None:
-        self._ticket, self._task, self._timed = ticket, task, timed
+    def __init__(self, attempt_id: int, task: Task, timed: bool) -> None:
+        self._ticket, self._task, self._timed = attempt_id, task, timed
 
     def __call__(self, holder: _Holder) -> tuple[str, Outcome]:
-        setup, due = holder.open(), 0.0
-        assert isinstance(setup.scratch, Folder)
-        watched = setup.scratch.locate(_note(self._ticket) if self._timed else "")
+        config, due = holder.open(), 0.0
+        assert isinstance(config.scratch, Folder)
+        watched = config.scratch.locate(_note(self._ticket) if self._timed else "")
         if self._timed:
-            setup.scratch.create(_note(self._ticket)).finish()
+            config.scratch.create(_note(self._ticket)).finish()
 
         def advance(_: int) -> None:
             nonlocal due
@@ -264,7 +269,7 @@ class _Attempt:
                 if not os.path.exists(watched):
                     raise TaskFailedError("it was called off, or cannot see --temp-dir")
 
-        outcome = perform(setup, self._task, 0, Link(advance, hand_over=lambda _: False))
+        outcome = perform(config, self._task, 0, Reporter(advance, hand_over=lambda _: False))
         return distributed.get_worker().address, outcome.portable()
 
 
@@ -277,7 +282,7 @@ class SurveyTask(NamedTuple):
     def kind(self) -> str:
         return "survey"
 
-    def run(self, setup: Setup, link: Link) -> list[dict[int, Survey]]:
+    def run(self, config: RunConfig, reporter: Reporter) -> list[dict[int, Survey]]:
         return [survey_from_any_state(self.source, *stretch) for stretch in self.stretches]
 
 

@@ -13,12 +13,12 @@ from mrsort.errors import DamagedSpillError, Error
 from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.sources import Inputs
 from mrsort.inputs.splits import cut_splits, restore_piece
+from mrsort.job_record import JobRecord, PartitionSize
 from mrsort.ledger import Ledger
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import Fragment, Saving, read_fragment, write_edge
+from mrsort.outputs.fragments import Fragment, OutputEncoding, read_fragment, write_edge
 from mrsort.outputs.names import written_formats
 from mrsort.outputs.single import open_single
-from mrsort.record import JobRecord, PartitionRecord
 from mrsort.runtime import sizing
 from mrsort.runtime.batching import batches
 from mrsort.runtime.placement import place
@@ -30,7 +30,7 @@ from mrsort.runtime.stats import Stats
 from mrsort.runtime.tasks import MapResult, MapTask, ReduceResult, ReduceTask, Task
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import release_buffers
-from mrsort.shuffle.cuts import Range, choose_ranges
+from mrsort.shuffle.ranges import Range, choose_ranges
 from mrsort.shuffle.samples import SampleSet
 from mrsort.shuffle.spill import Spill
 from mrsort.storage import Folder, Slot
@@ -45,29 +45,29 @@ def execute(
 ) -> JobRecord:
     """`inference` is shown what the map tasks met, and may raise RereadError."""
     output.spare(inputs.paths)
-    output.encoding, record, fsync = plan.encoding, stats.record, stats.options.fsync
-    if output.is_directory and compression_of(output.place.rstrip("/")) and not output.compression:
-        inputs.findings.add_once(output.place, "is a directory, and its files are not compressed")
+    output.encoding, job_record, fsync = plan.encoding, stats.job_record, stats.options.fsync
+    if output.is_directory and compression_of(output.name.rstrip("/")) and not output.compression:
+        inputs.diagnostics.add_once(output.name, "is a directory, and its files are not compressed")
     with _open_rejects(inputs) as rejects:
         with ExitStack() as running:
             run = _Run(plan, inputs, output, stats, running)
             run.map_phase(rejects, inference)
             run.reduce_phase()
-        record["end"] = time.time()
-        rejects.prepare(record, fsync=fsync)
-        output.prepare(record, fsync=fsync)
+        job_record["end"] = time.time()
+        rejects.prepare(job_record, fsync=fsync)
+        output.prepare(job_record, fsync=fsync)
         _check_replaced_input(inputs, output)
         # The output goes last: an error then leaves the old one, and the rejected rows, of which
         # that may be the only other copy, are safe.
         for each in (stats.prepare(), rejects, output):
             each.commit(fsync=fsync)
-    return record
+    return job_record
 
 
 def _check_replaced_input(inputs: Inputs, output: Output) -> None:
     """Rows that were added to it since it was read would be lost."""
     with suppress(OSError):
-        inode = os.stat(output.place).st_ino
+        inode = os.stat(output.name).st_ino
         for source in inputs.sources:
             if source.stamp and source.stamp.inode == inode:
                 source.check_unchanged()
@@ -86,9 +86,9 @@ class _Run:
     ) -> None:
         options = stats.options
         self._plan, self._inputs, self._output, self._options = plan, inputs, output, options
-        inputs.findings.announce()
+        inputs.diagnostics.announce()
         self._counters, self._ledger = Counters(), Ledger()
-        self._partitions = [PartitionRecord(rows=0, bytes=0) for _ in range(plan.shuffle.parts)]
+        self._partitions = [PartitionSize(rows=0, bytes=0) for _ in range(plan.shuffle.parts)]
         self._spills: list[Spill] = []
         self._makers: dict[str, MapTask] = {}
         self._repairs: dict[int, list[float]] = {}
@@ -98,10 +98,10 @@ class _Run:
         stack.callback(self._progress.stop)
         stack.callback(release_buffers)
         self._place = place(plan, inputs, output, options, self, stack)
-        self._scratch = self._place.setup.scratch
+        self._scratch = self._place.config.scratch
         self._samples = SampleSet(Budget(options.memory).samples)
         self._scheduler = Scheduler(self._place.executor, options.attempts, self._tick, self._done)
-        self._report_to(stats.record)
+        self._report_to(stats.job_record)
 
     def map_phase(self, rejects: Output, inference: TypeInference | None) -> None:
         self._progress.begin("map", self._inputs.total_size())
@@ -110,16 +110,16 @@ class _Run:
         result: MapResult
         for task, result in self._scheduler.run(self._map_tasks(), ahead):
             self._counters.merge(result.accounts.counters)
-            self._inputs.findings.merge(result.accounts.findings)
+            self._inputs.diagnostics.merge(result.accounts.diagnostics)
             self._ledger.merge(result.accounts.ledger)
             self._spills += result.spills
             self._samples.add(result.samples)
             self._makers |= {spill.name: task for spill in result.spills}
-            for split, (censuses, note) in zip(task.splits, result.splits, strict=True):
+            for split, (profiles, note) in zip(task.splits, result.splits, strict=True):
                 if split.piece:
                     self._scratch.remove(split.piece)
                 if inference:
-                    inference.observe(split.source, censuses)
+                    inference.observe(split.source, profiles)
                 self._plan.mapped(note)
             self._deliver(result.rejects, rejects, staged=False)
             self._deliver(result.fragments, self._output, staged=task.staged)
@@ -127,8 +127,8 @@ class _Run:
             source.check_unchanged()
         self._ledger.check_maps(self._inputs.total_size())
         if inference:
-            inference.confirm(self._inputs.findings)
-        self._plan.all_mapped(self._inputs.findings)
+            inference.confirm(self._inputs.diagnostics)
+        self._plan.all_mapped(self._inputs.diagnostics)
         self._warn()
 
     def _map_tasks(self) -> Iterator[MapTask]:
@@ -147,9 +147,9 @@ class _Run:
             first_split += len(batch)
 
     def _warn(self) -> None:
-        if self._inputs.findings.topics:
+        if self._inputs.diagnostics.topics:
             self._progress.clear()
-            self._inputs.findings.announce()
+            self._inputs.diagnostics.announce()
 
     def reduce_phase(self) -> None:
         if not self._plan.shuffle.parts:
@@ -159,11 +159,11 @@ class _Run:
         # What is not staged waits in temporary files, so not much may be ahead of its turn.
         ahead = 8 * slots if self._output.is_directory else 2 * slots
         scratch = None if self._options.keep_temp else self._scratch
-        reclaimer = Reclaimer(scratch, self._spills, self._scheduler.pump)
+        reclaimer = Reclaimer(scratch, self._spills, self._scheduler.poll)
         result: ReduceResult
         for task, result in self._scheduler.run(self._reduce_tasks(), ahead, self._repair):
             self._counters.merge(result.counters)
-            self._inputs.findings.merge(result.findings)
+            self._inputs.diagnostics.merge(result.diagnostics)
             self._partitions[task.part]["rows"] += result.counters[REDUCE_INPUT_RECORDS]
             self._partitions[task.part]["bytes"] += result.counters[REDUCE_SHUFFLE_BYTES]
             if task.shared_file:
@@ -175,7 +175,7 @@ class _Run:
             self._turn += 1
             reclaimer.free(result.spent)
         self._ledger.check_reduces(self._counters[REDUCE_INPUT_RECORDS])
-        self._plan.all_reduced(self._inputs.findings)
+        self._plan.all_reduced(self._inputs.diagnostics)
         self._warn()
 
     def _reduce_tasks(self) -> Iterator[ReduceTask]:
@@ -183,20 +183,23 @@ class _Run:
         ranges = [Range(partition) for partition in range(shuffle.parts)]
         if shuffle.ranged:
             if isinstance(self._scratch, Folder):  # where a range's output can wait for its turn
-                workers, grain = self._place.workers, self._place.grain
-                each = sizing.ranges_per_part(shuffle.parts, workers, self._spills, grain)
+                workers, scale = self._place.workers, self._place.scale
+                each = sizing.ranges_per_part(shuffle.parts, workers, self._spills, scale)
             ranges = choose_ranges(
                 self._samples.runs, shuffle.parts * each, grouped=shuffle.grouped
             )
         self._samples.runs.clear()
-        most_held = sizing.most_held(len(ranges), self._spills) * self._output.is_stream
-        has_offsets = self._plan.preamble_size is not None and self._place.setup.saving == Saving()
+        max_held = sizing.max_held(len(ranges), self._spills) * self._output.is_stream
+        has_offsets = (
+            self._plan.preamble_size is not None
+            and self._place.config.output_encoding == OutputEncoding()
+        )
         shared_file = self._output.shared_file() if has_offsets else None
         for number, wanted in enumerate(ranges):
             part, step = divmod(number, each)
             staged = bool(self._output.staging) and (not step or self._plan.whole_files)
             yield ReduceTask(
-                number, part, wanted, self._spills, not step, staged, shared_file, most_held
+                number, part, wanted, self._spills, not step, staged, shared_file, max_held
             )
 
     def _repair(self, damage: DamagedSpillError, noticed_since: float) -> None:
@@ -220,7 +223,7 @@ class _Run:
         repairs.append(time.monotonic())
 
     def _deliver(
-        self, fragments: Iterable[Fragment], output: Output, *, staged: bool, pump: bool = True
+        self, fragments: Iterable[Fragment], output: Output, *, staged: bool, poll: bool = True
     ) -> None:
         for fragment in fragments:
             if output.is_terminal:
@@ -229,14 +232,14 @@ class _Run:
                 output.adopt(fragment)
             else:
                 chunks = read_fragment(self._scratch, fragment)
-                output.append(fragment, self._pumping(chunks) if pump else chunks)
+                output.append(fragment, self._polling(chunks) if poll else chunks)
                 self._scratch.remove(fragment.stored)
 
-    def _pumping(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    def _polling(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         for number, chunk in enumerate(chunks):
             yield chunk
             if number % 4 == 3:
-                self._scheduler.pump()
+                self._scheduler.poll()
 
     def report(self, task: Task, done: int) -> None:
         self._progress.update(task.kind, task.number, done)
@@ -249,7 +252,7 @@ class _Run:
         if task.number != self._turn:
             return None
         self._scheduler.forbid_retry(task)
-        self._deliver([fragment], self._output, staged=False, pump=False)
+        self._deliver([fragment], self._output, staged=False, poll=False)
         return True
 
     def _done(self, task: Task, result: Any) -> None:
@@ -263,10 +266,13 @@ class _Run:
         if self._scheduler.is_busy():
             self._output.check_open()
 
-    def _report_to(self, record: JobRecord) -> None:
+    def _report_to(self, job_record: JobRecord) -> None:
         """The record shares what the run adds to, so it is up to date whenever the run ends."""
-        record["name"], record["workers"] = self._plan.name, self._place.workers
-        record["counters"], record["tasks"] = self._counters.groups, self._scheduler.records
-        record["partitions"], record["warnings"] = self._partitions, self._inputs.findings.announced
+        job_record["name"], job_record["workers"] = self._plan.name, self._place.workers
+        job_record["counters"], job_record["tasks"] = self._counters.groups, self._scheduler.records
+        job_record["partitions"], job_record["warnings"] = (
+            self._partitions,
+            self._inputs.diagnostics.announced,
+        )
         if self._plan.output_format:
-            record["output_format"] = self._plan.output_format
+            job_record["output_format"] = self._plan.output_format

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from mrsort.outputs.fragments import Fragment
 from mrsort.runtime.stopping import check_not_stopped
-from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
+from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
 
 
 class Listener(Protocol):
@@ -21,9 +21,9 @@ class Listener(Protocol):
 class Executor(Protocol):
     slots: int  # attempts that may be under way at once
 
-    def start(self, ticket: int, task: Task) -> None: ...
+    def start(self, attempt_id: int, task: Task) -> None: ...
     def wait(self, seconds: float) -> Iterable[tuple[int, Outcome]]:
-        """The attempts that have ended, by ticket. A lost one ends in TaskFailedError."""
+        """The attempts that have ended, by attempt_id. A lost one ends in TaskFailedError."""
 
     def close(self) -> None:
         """Ends whatever is still running."""
@@ -34,11 +34,11 @@ class InlineExecutor:
 
     slots = 1
 
-    def __init__(self, setup: Setup, listener: Listener) -> None:
-        self._setup, self._listener = setup, listener
+    def __init__(self, config: RunConfig, listener: Listener) -> None:
+        self._config, self._listener = config, listener
         self._ended: list[tuple[int, Outcome]] = []
 
-    def start(self, ticket: int, task: Task) -> None:
+    def start(self, attempt_id: int, task: Task) -> None:
         done = 0
 
         def advance(size: int) -> None:
@@ -47,8 +47,8 @@ class InlineExecutor:
             check_not_stopped()
             self._listener.report(task, done)
 
-        link = Link(advance, lambda fragment: bool(self._listener.offer(task, fragment)))
-        self._ended.append((ticket, perform(self._setup, task, 0, link)))
+        reporter = Reporter(advance, lambda fragment: bool(self._listener.offer(task, fragment)))
+        self._ended.append((attempt_id, perform(self._config, task, 0, reporter)))
         check_not_stopped()
 
     def wait(self, seconds: float) -> Iterable[tuple[int, Outcome]]:

@@ -20,9 +20,9 @@ from typing import NoReturn
 
 from mrsort.errors import Error, TaskFailedError
 from mrsort.outputs.fragments import Fragment
-from mrsort.runtime.collector import calm_collector
 from mrsort.runtime.executor import Listener
-from mrsort.runtime.tasks import Link, Outcome, Setup, Task, perform
+from mrsort.runtime.garbage import tune_garbage_collection
+from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
 from mrsort.workspace import STOP_SIGNALS, signals_held
 
 REPORT_EVERY = 0.2
@@ -32,7 +32,7 @@ class _Worker:
     def __init__(self, pid: int, channel: Connection) -> None:
         self.pid, self.channel = pid, channel
         self.status: int | None = None
-        self.attempt: tuple[int, Task, float] | None = None  # ticket, task and start
+        self.attempt: tuple[int, Task, float] | None = None  # attempt_id, task and start
         self.deadline = math.inf
         self.offer: Fragment | None = None  # it waits for an answer to this
 
@@ -67,21 +67,21 @@ class _Worker:
 
 class ForkedExecutor:
     def __init__(
-        self, setup: Setup, listener: Listener, workers: int, timeout: float | None
+        self, config: RunConfig, listener: Listener, workers: int, timeout: float | None
     ) -> None:
         self.slots = workers
-        self._setup, self._listener, self._timeout = setup, listener, timeout
+        self._config, self._listener, self._timeout = config, listener, timeout
         self._workers: dict[int, _Worker] = {}
         self._lifeline = os.pipe()
 
-    def start(self, ticket: int, task: Task) -> None:
+    def start(self, attempt_id: int, task: Task) -> None:
         idle = (number for number, worker in self._workers.items() if not worker.attempt)
         number = next(idle, None)
         if number is None:
             number = next(number for number in range(self.slots) if number not in self._workers)
             self._fork(number)
         worker = self._workers[number]
-        worker.attempt = (ticket, task, time.time())
+        worker.attempt = (attempt_id, task, time.time())
         self._send(worker, task)
 
     def _send(self, worker: _Worker, message: Task | bool) -> None:
@@ -102,8 +102,8 @@ class ForkedExecutor:
         wait([worker.channel for worker in self._workers.values() if worker.attempt], seconds)
         for number, worker in list(self._workers.items()):
             if worker.attempt and (outcome := self._hear(number, *worker.attempt[1:])):
-                ticket, worker.attempt = worker.attempt[0], None
-                yield ticket, outcome
+                attempt_id, worker.attempt = worker.attempt[0], None
+                yield attempt_id, outcome
 
     def _hear(self, number: int, task: Task, start: float) -> Outcome | None:
         worker, reason = self._workers[number], ""
@@ -137,7 +137,7 @@ class ForkedExecutor:
                 os.close(self._lifeline[1])
                 for channel in (ours, *(worker.channel for worker in self._workers.values())):
                     channel.close()
-                _work(self._setup, number, theirs, self._lifeline[0])
+                _work(self._config, number, theirs, self._lifeline[0])
             with suppress(OSError):  # the worker does the same, and either may be first
                 os.setpgid(pid, pid)
             theirs.close()
@@ -153,13 +153,13 @@ class ForkedExecutor:
                 os.close(descriptor)
 
 
-def _work(setup: Setup, number: int, channel: Connection, lifeline: int) -> NoReturn:
+def _work(config: RunConfig, number: int, channel: Connection, lifeline: int) -> NoReturn:
     try:
         _leave_the_terminal()
-        calm_collector()
+        tune_garbage_collection()
         threading.Thread(target=_die_with_parent, args=(lifeline,), daemon=True).start()
         while True:
-            channel.send(_perform(setup, channel.recv(), number, channel))
+            channel.send(_perform(config, channel.recv(), number, channel))
     except (EOFError, ConnectionError):
         _die_with_parent(lifeline)
     except BaseException:
@@ -185,7 +185,7 @@ def _die_with_parent(lifeline: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _perform(setup: Setup, task: Task, number: int, channel: Connection) -> Outcome:
+def _perform(config: RunConfig, task: Task, number: int, channel: Connection) -> Outcome:
     done, due = 0, time.monotonic() + REPORT_EVERY
 
     def advance(size: int) -> None:
@@ -199,7 +199,7 @@ def _perform(setup: Setup, task: Task, number: int, channel: Connection) -> Outc
         channel.send(fragment)
         return bool(channel.recv())
 
-    outcome = perform(setup, task, number, Link(advance, hand_over))
+    outcome = perform(config, task, number, Reporter(advance, hand_over))
     with suppress(AttributeError, OSError):
         sys.stderr.flush()
     return outcome.portable()

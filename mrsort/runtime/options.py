@@ -8,7 +8,7 @@ from mrsort.inputs.options import InputArguments, Path
 from mrsort.runtime.machine import available_memory, usable_cpus
 from mrsort.sizes import GB, parse_size
 
-MOST_PARTS = 100_000  # they are numbered with five digits
+MAX_PARTS = 100_000  # they are numbered with five digits
 
 
 class RunArguments(TypedDict, total=False):
@@ -79,6 +79,6 @@ def run_options(given: Arguments) -> RunOptions:
 
 
 def checked_parts(reducers: int | None, least: int = 1) -> int:
-    if reducers is not None and not least <= reducers <= MOST_PARTS:
-        raise Error(f"--reducers is {reducers}; give a number from {least} to {MOST_PARTS:,}")
+    if reducers is not None and not least <= reducers <= MAX_PARTS:
+        raise Error(f"--reducers is {reducers}; give a number from {least} to {MAX_PARTS:,}")
     return 1 if reducers is None else reducers

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from mrsort.inputs.sources import Inputs, Source
 from mrsort.inputs.splits import Survey, survey_file
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import Saving
+from mrsort.outputs.fragments import OutputEncoding
 from mrsort.runtime import sizing
 from mrsort.runtime.executor import Executor, InlineExecutor, Listener
 from mrsort.runtime.machine import affordable_workers
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.plan import Plan
 from mrsort.runtime.scheduler import Scheduler
-from mrsort.runtime.sizing import CLUSTER_GRAIN
-from mrsort.runtime.tasks import Setup
+from mrsort.runtime.sizing import CLUSTER_SCALE
+from mrsort.runtime.tasks import RunConfig
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import keep_freed_memory
 from mrsort.storage import SCRATCH_REMEDY, Folder, MemoryStore, Store
@@ -23,12 +23,12 @@ from mrsort.workspace import Workspace, sweep
 
 
 class Placement(NamedTuple):
-    setup: Setup
+    config: RunConfig
     executor: Executor
     workers: int
     split_size: int
     survey: Callable[[Scheduler, Source, int], Iterable[Survey]]
-    grain: int = 1
+    scale: int = 1
 
 
 def place(
@@ -43,13 +43,13 @@ def place(
     sweep(options.temp_dir)
     keep_freed_memory()
 
-    def set_up(budget: Budget, scratch: Store) -> Setup:
-        saving = Saving(plan.encoding, output.compression)
-        return Setup(plan, inputs.options, budget, saving, scratch, output.staging)
+    def set_up(budget: Budget, scratch: Store) -> RunConfig:
+        output_encoding = OutputEncoding(plan.encoding, output.compression)
+        return RunConfig(plan, inputs.options, budget, output_encoding, scratch, output.staging)
 
-    def split_size(budget: Budget, workers: int, grain: int) -> int:
+    def split_size(budget: Budget, workers: int, scale: int) -> int:
         total = inputs.total_size()
-        return options.split_size or sizing.split_size(plan, total, budget, workers, grain)
+        return options.split_size or sizing.split_size(plan, total, budget, workers, scale)
 
     options = options._replace(workers=affordable_workers(options.workers))
     budget = Budget(options.memory // options.workers)
@@ -57,28 +57,28 @@ def place(
         from mrsort.runtime.cluster import ClusterExecutor, survey_on_workers
 
         cluster = ClusterExecutor(options, stack)
-        budget = Budget(options.memory // cluster.most_threads_on_a_host)
-        setup = set_up(budget, _scratch_folder(plan, options, stack))._replace(is_guest=True)
+        budget = Budget(options.memory // cluster.max_threads_on_a_host)
+        config = set_up(budget, _scratch_folder(plan, options, stack))._replace(is_remote=True)
         stack.callback(cluster.close)
-        cluster.prepare(setup, inputs.sources)
-        size = split_size(budget, cluster.threads, CLUSTER_GRAIN)
-        return Placement(setup, cluster, cluster.threads, size, survey_on_workers, CLUSTER_GRAIN)
+        cluster.prepare(config, inputs.sources)
+        size = split_size(budget, cluster.threads, CLUSTER_SCALE)
+        return Placement(config, cluster, cluster.threads, size, survey_on_workers, CLUSTER_SCALE)
 
-    size = split_size(budget, options.workers, grain=1)
+    size = split_size(budget, options.workers, scale=1)
     may_inline = not options.supervised and plan.runs != "commands"
     small = may_inline and plan.runs == "kernel" and not options.keep_temp
     if small and inputs.fit_within(min(size, options.memory // 16)):
-        setup = set_up(Budget(options.memory), MemoryStore())
-        return Placement(setup, InlineExecutor(setup, listener), 1, size, _survey_here)
+        config = set_up(Budget(options.memory), MemoryStore())
+        return Placement(config, InlineExecutor(config, listener), 1, size, _survey_here)
 
-    setup = set_up(budget, _scratch_folder(plan, options, stack))
+    config = set_up(budget, _scratch_folder(plan, options, stack))
     if may_inline and options.workers == 1:
-        return Placement(setup, InlineExecutor(setup, listener), 1, size, _survey_here)
+        return Placement(config, InlineExecutor(config, listener), 1, size, _survey_here)
     from mrsort.runtime.forked import ForkedExecutor
 
-    executor = ForkedExecutor(setup, listener, options.workers, options.task_timeout)
+    executor = ForkedExecutor(config, listener, options.workers, options.task_timeout)
     stack.callback(executor.close)
-    return Placement(setup, executor, options.workers, size, _survey_here)
+    return Placement(config, executor, options.workers, size, _survey_here)
 
 
 def _scratch_folder(plan: Plan, options: RunOptions, stack: ExitStack) -> Folder:
@@ -97,4 +97,4 @@ def _survey_here(scheduler: Scheduler, source: Source, split_size: int) -> Itera
     for number, survey in enumerate(survey_file(source, split_size), 1):
         yield survey
         if number % 4 == 0:
-            scheduler.pump()
+            scheduler.poll()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from mrsort.counters import Counters, Findings
+from mrsort.counters import Counters, Diagnostics
 from mrsort.inputs.reader import SplitReader
 from mrsort.outputs.fragments import TaskFiles
 from mrsort.shuffle.budget import Budget
@@ -12,7 +12,7 @@ from mrsort.shuffle.order import ByteOrder
 from mrsort.storage import Folder, Store
 
 
-class Scope(NamedTuple):
+class TaskContext(NamedTuple):
     """One attempt at one task."""
 
     number: int  # of the split, or of the part
@@ -21,10 +21,10 @@ class Scope(NamedTuple):
     scratch: Store
     files: TaskFiles
     counters: Counters
-    findings: Findings
+    diagnostics: Diagnostics
     details: dict[str, Any]  # for the task's entry in the job record
-    pulse: Callable[[], None]  # raises if the task has been called off
-    is_guest: bool  # the process is not mrsort's own, so nothing ends what the task starts
+    heartbeat: Callable[[], None]  # raises if the task has been called off
+    is_remote: bool  # the process is not mrsort's own, so nothing ends what the task starts
     begins_part: bool = True  # a part may be written by several tasks, one range each
 
 
@@ -48,24 +48,24 @@ class Plan:
     # Users' code can crash, so a job forks even for small input, and commands even for one worker.
     runs: Literal["kernel", "python", "commands"] = "kernel"
 
-    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> Any:
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> Any:
         """Runs in a worker, for each split of a task. What it returns goes to `mapped`."""
         raise NotImplementedError
 
-    def reduce(self, merged: Merged, scope: Scope) -> Any:
+    def reduce(self, merged: Merged, context: TaskContext) -> Any:
         """Runs in a worker. What it returns goes to `reduced`."""
         raise NotImplementedError
 
     def mapped(self, note: Any) -> None:
         """Runs in the main process for each split, in input order."""
 
-    def all_mapped(self, findings: Findings) -> None:
+    def all_mapped(self, diagnostics: Diagnostics) -> None:
         """Runs in the main process before the warnings are given."""
 
     def reduced(self, note: Any) -> None:
         """Runs in the main process after each reduce task, in key order."""
 
-    def all_reduced(self, findings: Findings) -> None:
+    def all_reduced(self, diagnostics: Diagnostics) -> None:
         """Runs in the main process before the last warnings are given."""
 
     def prepare(self, scratch: Folder) -> None:

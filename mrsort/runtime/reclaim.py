@@ -11,18 +11,18 @@ from mrsort.sizes import GB
 from mrsort.storage import AlignedWriter, Folder, Store
 
 STEP = AlignedWriter.PIECE
-MOST_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
+MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
 # Some kernels write data out before they drop it, which costs more than the space is worth.
-MOST_SECONDS_A_GB, MOST_SHARE_WAITING = 0.5, 0.5
+MAX_SECONDS_A_GB, MAX_SHARE_WAITING = 0.5, 0.5
 
 
 class Reclaimer:
     def __init__(
-        self, scratch: Store | None, spills: Sequence[Spill], pump: Callable[[], None]
+        self, scratch: Store | None, spills: Sequence[Spill], poll: Callable[[], None]
     ) -> None:
-        self._folder, self._pump = scratch if isinstance(scratch, Folder) else None, pump
-        self._least = {spill.name: spill.size // MOST_CALLS_A_SPILL for spill in spills}
-        self._patience = MOST_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
+        self._folder, self._poll = scratch if isinstance(scratch, Folder) else None, poll
+        self._least = {spill.name: spill.size // MAX_CALLS_A_SPILL for spill in spills}
+        self._patience = MAX_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
         self._freed: dict[str, int] = {}
         self._start, self._waited = time.monotonic(), 0.0
 
@@ -35,7 +35,7 @@ class Reclaimer:
             self._folder.discard(name, start, stop)
             self._freed[name] = stop
             self._waited += time.monotonic() - began
-            allowed = MOST_SHARE_WAITING * (began - self._start)
+            allowed = MAX_SHARE_WAITING * (began - self._start)
             if self._waited > max(self._patience, allowed):
                 self._folder = None
-        self._pump()
+        self._poll()

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from mrsort.errors import DamagedSpillError, Error, TaskFailedError, plural
-from mrsort.record import TaskRecord
+from mrsort.job_record import TaskAttempt
 from mrsort.runtime.executor import Executor
 from mrsort.runtime.tasks import Outcome, Task
 
@@ -34,13 +34,13 @@ class Scheduler:
         tick: Callable[[], None],
         finished: Callable[[Task, Any], None],
     ) -> None:
-        self.records: list[TaskRecord] = []
+        self.records: list[TaskAttempt] = []
         self.slots = executor.slots
         self._executor, self._attempts = executor, attempts
         self._tick, self._finished = tick, finished
         self._waiting: deque[_Entry] = deque()
         self._running: dict[int, _Entry] = {}
-        self._tickets = count()
+        self._attempt_ids = count()
         self._attempts_made: dict[tuple[str, int], int] = {}
 
     def run(
@@ -59,13 +59,13 @@ class Scheduler:
                     break
                 window.append(_Entry(task))
                 self._waiting.append(window[-1])
-                self.pump()
+                self.poll()
             if not window:
                 if not self._waiting:
                     return
-                self.pump(TICK)
+                self.poll(TICK)
             elif not (outcome := window[0].outcome):
-                self.pump(TICK)
+                self.poll(TICK)
             elif isinstance(outcome.error, DamagedSpillError) and repair:
                 repair(outcome.error, window[0].sent)
                 window[0].outcome = None
@@ -75,11 +75,11 @@ class Scheduler:
             else:
                 yield window.popleft().task, outcome.result
 
-    def pump(self, seconds: float = 0) -> None:
+    def poll(self, seconds: float = 0) -> None:
         """Hears of ended attempts, and starts more. Call it during any long work of one's own."""
         self._start_waiting()
-        for ticket, outcome in self._executor.wait(seconds):
-            self._settle(self._running.pop(ticket), outcome)
+        for attempt_id, outcome in self._executor.wait(seconds):
+            self._settle(self._running.pop(attempt_id), outcome)
         self._start_waiting()
         self._tick()
 
@@ -92,9 +92,9 @@ class Scheduler:
 
     def _start_waiting(self) -> None:
         while self._waiting and len(self._running) < self._executor.slots:
-            ticket, entry = next(self._tickets), self._waiting.popleft()
-            self._running[ticket], entry.sent = entry, time.monotonic()
-            self._executor.start(ticket, entry.task)
+            attempt_id, entry = next(self._attempt_ids), self._waiting.popleft()
+            self._running[attempt_id], entry.sent = entry, time.monotonic()
+            self._executor.start(attempt_id, entry.task)
 
     def _settle(self, entry: _Entry, outcome: Outcome) -> None:
         task = entry.task
@@ -119,7 +119,7 @@ class Scheduler:
             return
         identity = (task.kind, task.number)
         attempt = self._attempts_made[identity] = self._attempts_made.get(identity, 0) + 1
-        record = TaskRecord(
+        record = TaskAttempt(
             kind=task.kind,
             number=task.number,
             worker=outcome.worker,

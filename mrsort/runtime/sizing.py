@@ -8,18 +8,18 @@ from mrsort.shuffle.spill import Spill
 from mrsort.sizes import KB, MB
 
 SPLIT = 16 * MB
-LEAST_READ = 512 * KB  # from each run, by each range
+MIN_READ = 512 * KB  # from each run, by each range
 RANGE = 32 * MB
-CLUSTER_GRAIN = 2  # tasks there are this many times as large, since each costs more to start
+CLUSTER_SCALE = 2  # tasks there are this many times as large, since each costs more to start
 
 
-def split_size(plan: Plan, total: int | None, budget: Budget, workers: int, grain: int) -> int:
+def split_size(plan: Plan, total: int | None, budget: Budget, workers: int, scale: int) -> int:
     """A split that fits the processor's cache sorts fastest, but each is one more run to merge."""
     if total is None:
         return max(MB, min(SPLIT, budget.buffer // 2))
     if plan.runs != "kernel":  # users' code is slow enough to be worth spreading, and to start
         return max(MB, min(total // max(16, 4 * workers), 8 * SPLIT))
-    wanted = max(SPLIT, min(grain * SPLIT, total // (4 * workers)), total // 128)
+    wanted = max(SPLIT, min(scale * SPLIT, total // (4 * workers)), total // 128)
     return max(MB, min(wanted, budget.buffer // 2))
 
 
@@ -32,15 +32,15 @@ def files_per_task(plan: Plan, files: int, workers: int, *, is_timed: bool) -> i
     return max(1, files // tasks)
 
 
-def ranges_per_part(parts: int, workers: int, spills: Sequence[Spill], grain: int) -> int:
+def ranges_per_part(parts: int, workers: int, spills: Sequence[Spill], scale: int) -> int:
     """Enough to keep the workers busy, but not so many that each reads crumbs of every run."""
     if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
         return 1
     total = sum(spill.size for spill in spills)
-    rounds = max(1, round(total / max(grain * RANGE, len(spills) * LEAST_READ) / workers))
+    rounds = max(1, round(total / max(scale * RANGE, len(spills) * MIN_READ) / workers))
     return -(-rounds * workers // parts)
 
 
-def most_held(tasks: int, spills: Sequence[Spill]) -> int:
+def max_held(tasks: int, spills: Sequence[Spill]) -> int:
     """Of one task's output, waiting for a stream. An ordinary task finishes below it."""
     return max(4 * MB, 2 * sum(spill.size for spill in spills) // tasks)

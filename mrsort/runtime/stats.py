@@ -10,10 +10,10 @@ from mrsort.compression import compress
 from mrsort.counters import Counters
 from mrsort.errors import Error
 from mrsort.inputs.files import list_files
+from mrsort.job_record import FORMAT, JobRecord, dump_job_record
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import TEXT_FORMATS
 from mrsort.outputs.single import FileOutput, StreamOutput, is_stream, open_single
-from mrsort.record import FORMAT, JobRecord, dump_record
 from mrsort.runtime.options import RunOptions
 
 
@@ -25,7 +25,7 @@ class Stats:
     ) -> None:
         _refuse_to_replace(inputs, output, {"--stats": options.stats, "--rejects": rejects})
         self.options = options
-        self.record = JobRecord(
+        self.job_record = JobRecord(
             format=FORMAT,
             name=name,
             files=[],
@@ -49,8 +49,8 @@ class Stats:
         """Writes the record. It is in place once what this returns is committed."""
         if not self._file:
             return Output()
-        self._file.write([compress(dump_record(self.record), self._file.compression)])
-        self._file.prepare(self.record, fsync=self.options.fsync)
+        self._file.write([compress(dump_job_record(self.job_record), self._file.compression)])
+        self._file.prepare(self.job_record, fsync=self.options.fsync)
         return self._file
 
     def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
@@ -66,10 +66,10 @@ class Stats:
     def _write_failure(self, file: Output, failure: BaseException) -> None:
         if not file.is_stream:  # whose draft may have the record of a success
             file.close()
-            self._file = open_single(file.place, TEXT_FORMATS)
+            self._file = open_single(file.name, TEXT_FORMATS)
         is_stopped = isinstance(failure, BrokenPipeError) or not isinstance(failure, Exception)
-        self.record["error"] = "it was stopped" if is_stopped else str(failure) or repr(failure)
-        self.record["files"], self.record["end"] = [], time.time()
+        self.job_record["error"] = "it was stopped" if is_stopped else str(failure) or repr(failure)
+        self.job_record["files"], self.job_record["end"] = [], time.time()
         self.prepare().commit(fsync=self.options.fsync)
 
 

@@ -7,56 +7,56 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from mrsort.compression import compression_of
-from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters, Findings
+from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters, Diagnostics
 from mrsort.errors import Error, JobError
 from mrsort.inputs.options import InputOptions
 from mrsort.inputs.reader import Accounts, SplitReader
 from mrsort.inputs.splits import Split
-from mrsort.keys.census import Census
-from mrsort.outputs.fragments import Edges, Fragment, Saving, TaskFiles
-from mrsort.runtime.plan import Plan, Scope
+from mrsort.keys.profile import ColumnProfile
+from mrsort.outputs.fragments import Edges, Fragment, OutputEncoding, TaskFiles
+from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, release_buffers
-from mrsort.shuffle.cuts import Range, find_share
 from mrsort.shuffle.merge import Merge
 from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.ranges import Range, find_segments
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
 from mrsort.storage import Folder, Slot, Store
 
 
-class Link(NamedTuple):
+class Reporter(NamedTuple):
     """A running task's line to the main process."""
 
     advance: Callable[[int], None]  # tells it of the bytes that the task gets through
     hand_over: Callable[[Fragment], bool]  # waits until it takes this output, or refuses it
 
 
-class Setup(NamedTuple):
+class RunConfig(NamedTuple):
     """What all tasks of a run share."""
 
     plan: Plan
     input_options: InputOptions
     budget: Budget
-    saving: Saving
+    output_encoding: OutputEncoding
     scratch: Store
     staging: Store | None
-    is_guest: bool = False
+    is_remote: bool = False
 
-    def scope(self, task: "MapTask | ReduceTask", link: Link) -> Scope:
+    def context(self, task: "MapTask | ReduceTask", reporter: Reporter) -> TaskContext:
         prefix = f"{task.kind}-{task.number:05}-{os.urandom(4).hex()}"
         store = self.staging if task.staged and self.staging else self.scratch
-        return Scope(
+        return TaskContext(
             number=task.number,
             prefix=prefix,
             budget=self.budget,
             scratch=self.scratch,
-            files=TaskFiles(store, prefix, self.saving),
+            files=TaskFiles(store, prefix, self.output_encoding),
             counters=Counters(),
-            findings=Findings(),
+            diagnostics=Diagnostics(),
             details={},
-            pulse=partial(link.advance, 0),
-            is_guest=self.is_guest,
+            heartbeat=partial(reporter.advance, 0),
+            is_remote=self.is_remote,
         )
 
 
@@ -65,11 +65,11 @@ class Task(Protocol):
     def kind(self) -> str: ...
     @property
     def number(self) -> int: ...
-    def run(self, setup: Setup, link: Link) -> Any: ...
+    def run(self, config: RunConfig, reporter: Reporter) -> Any: ...
 
 
 class SplitResult(NamedTuple):
-    censuses: dict[int, Census]
+    profiles: dict[int, ColumnProfile]
     note: Any
 
 
@@ -93,26 +93,33 @@ class MapTask(NamedTuple):
     def kind(self) -> str:
         return "map"
 
-    def run(self, setup: Setup, link: Link) -> MapResult:
-        scope, options = setup.scope(self, link), setup.input_options
+    def run(self, config: RunConfig, reporter: Reporter) -> MapResult:
+        context, options = config.context(self, reporter), config.input_options
         collector = Collector(
-            self.number, setup.plan.shuffle, setup.budget, setup.scratch, scope.counters
+            self.number, config.plan.shuffle, config.budget, config.scratch, context.counters
         )
-        accounts = Accounts(scope.counters, scope.findings, collector.ledger)
-        saving = Saving(self.splits[0].source.encoding, compression_of(options.rejects))
-        rejects = TaskFiles(setup.scratch, f"{scope.prefix}-rejects", saving)
+        accounts = Accounts(context.counters, context.diagnostics, collector.ledger)
+        output_encoding = OutputEncoding(
+            self.splits[0].source.encoding, compression_of(options.rejects)
+        )
+        rejects = TaskFiles(config.scratch, f"{context.prefix}-rejects", output_encoding)
         reject = partial(rejects.write, "rejects") if options.rejects else lambda _: None
         results = []
         try:
             for number, split in enumerate(self.splits, self.first_split):
                 reader = SplitReader(
-                    split, options, setup.scratch, accounts, advance=link.advance, reject=reject
+                    split,
+                    options,
+                    config.scratch,
+                    accounts,
+                    advance=reporter.advance,
+                    reject=reject,
                 )
-                note = setup.plan.map(reader, collector, scope._replace(number=number))
-                results.append(SplitResult(reader.censuses, note))
-                fragments = scope.files.finish()
+                note = config.plan.map(reader, collector, context._replace(number=number))
+                results.append(SplitResult(reader.profiles, note))
+                fragments = context.files.finish()
             collector.finish()
-            details = scope.details | {"spills": len(collector.spills)}
+            details = context.details | {"spills": len(collector.spills)}
             spills, samples = collector.spills, collector.samples.runs
             return MapResult(
                 accounts, results, fragments, rejects.finish(), spills, samples, details
@@ -121,13 +128,13 @@ class MapTask(NamedTuple):
             split.source.check_unchanged()  # which would explain whatever went wrong
             raise
         finally:
-            scope.files.abandon()
+            context.files.abandon()
             rejects.abandon()
 
 
 class ReduceResult(NamedTuple):
     counters: Counters
-    findings: Findings
+    diagnostics: Diagnostics
     fragments: list[Fragment]
     edges: dict[int, Fragment]
     spent: dict[str, int]
@@ -143,31 +150,35 @@ class ReduceTask(NamedTuple):
     begins_part: bool
     staged: bool
     shared_file: tuple[Folder, str] | None  # where it writes at its own offset, if it can
-    most_held: int  # of output for a stream, past which the task waits for the reader; or 0
+    max_held: int  # of output for a stream, past which the task waits for the reader; or 0
 
     @property
     def kind(self) -> str:
         return "reduce"
 
-    def run(self, setup: Setup, link: Link) -> ReduceResult:
+    def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
         release_buffers()
-        scope = setup.scope(self, link)._replace(number=self.part, begins_part=self.begins_part)
-        counters = scope.counters
-        share = find_share(setup.scratch, self.spills, self.wanted)
-        edges = Edges(setup.scratch, scope.prefix)
+        context = config.context(self, reporter)._replace(
+            number=self.part, begins_part=self.begins_part
+        )
+        counters = context.counters
+        share = find_segments(config.scratch, self.spills, self.wanted)
+        edges = Edges(config.scratch, context.prefix)
         if self.shared_file:
-            offset = share.values_before + (setup.plan.preamble_size or 0) * (not self.begins_part)
-            slot = Slot(*self.shared_file, offset, edges.keep if setup.is_guest else None)
-            scope = scope._replace(files=TaskFiles(slot, scope.prefix, setup.saving))
-        if self.most_held:
-            scope.files.hand_over_early(link.hand_over, self.most_held)
-        merge = Merge(setup.scratch, setup.budget, counters, scope.prefix)
+            offset = share.values_before + (config.plan.preamble_size or 0) * (not self.begins_part)
+            slot = Slot(*self.shared_file, offset, edges.keep if config.is_remote else None)
+            context = context._replace(
+                files=TaskFiles(slot, context.prefix, config.output_encoding)
+            )
+        if self.max_held:
+            context.files.hand_over_early(reporter.hand_over, self.max_held)
+        merge = Merge(config.scratch, config.budget, counters, context.prefix)
 
         def counted() -> Iterator[bytes]:
             for block, records, size in merge.blocks(share.segments):
                 counters.add(REDUCE_INPUT_RECORDS, records)
                 counters.add(REDUCE_SHUFFLE_BYTES, size)
-                link.advance(size)
+                reporter.advance(size)
                 yield block
 
         def merged(order: ByteOrder) -> Iterator[bytes]:
@@ -176,16 +187,22 @@ class ReduceTask(NamedTuple):
 
         blocks = counted()
         try:
-            note = setup.plan.reduce(merged, scope)
+            note = config.plan.reduce(merged, context)
             for _ in blocks:  # read to the end, so that the count can be checked
                 pass
-            details = scope.details | {"merge_passes": merge.passes}
-            fragments = scope.files.finish()
+            details = context.details | {"merge_passes": merge.passes}
+            fragments = context.files.finish()
             return ReduceResult(
-                counters, scope.findings, fragments, edges.by_offset, share.spent, note, details
+                counters,
+                context.diagnostics,
+                fragments,
+                edges.by_offset,
+                share.spent,
+                note,
+                details,
             )
         finally:
-            scope.files.abandon()
+            context.files.abandon()
 
 
 class Outcome(NamedTuple):
@@ -208,10 +225,10 @@ class Outcome(NamedTuple):
         return self
 
 
-def perform(setup: Setup, task: Task, worker: int, link: Link) -> Outcome:
+def perform(config: RunConfig, task: Task, worker: int, reporter: Reporter) -> Outcome:
     start, began, result, error = time.time(), time.monotonic(), None, None
     try:
-        result = task.run(setup, link)
+        result = task.run(config, reporter)
     except Error as known:
         error = known
     except MemoryError:

@@ -15,7 +15,7 @@ from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
 from mrsort.sizes import KB
 from mrsort.storage import Store
 
-MOST_RUNS = 1024
+MAX_RUNS = 1024
 RUN_OVERHEAD = KB
 
 
@@ -36,7 +36,7 @@ class Merge:
         yield from self._merged(runs, self.order)
 
     def _cost(self, runs: list[Segment]) -> int:
-        least = self._budget.buffer // MOST_RUNS
+        least = self._budget.buffer // MAX_RUNS
         return sum(
             max(least, run.spill.largest_block * self.order.expansion + RUN_OVERHEAD)
             for run in runs

@@ -1,4 +1,4 @@
-"""Evenly spaced keys of each spill, from which cuts are chosen. They are held within a limit."""
+"""Evenly spaced keys of each spill, from which bounds are chosen. They are held within a limit."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -31,7 +31,7 @@ class Spill(NamedTuple):
     largest_block: int
 
 
-class Index(NamedTuple):
+class SpillIndex(NamedTuple):
     """One item for each block. The last three have one more, for the end."""
 
     partitions: list[int]
@@ -69,7 +69,7 @@ class SpillWriter:
     def __init__(self, store: Store, name: str, *, indexed: bool = True) -> None:
         self._name, self._indexed = name, indexed
         self._file = store.create(name)
-        self._index = Index([], [], [], [], [])
+        self._index = SpillIndex([], [], [], [], [])
         self._records = self._values = self._largest = 0
         self._file.write(HEADER)
 
@@ -89,7 +89,7 @@ class SpillWriter:
             self._index.partitions.append(partition)
             (key,) = kernel.parts(block, kernel.PART_KEY, 0, 1, 1)
             self._index.first_keys.append(key[: MAX_SAMPLE + 1])  # enough to compare with any cut
-            self._mark_place()
+            self._add_offsets()
         self._file.write(_block_head(block, count, offset))
         self._file.write(block)
         self._records += count
@@ -100,14 +100,14 @@ class SpillWriter:
     def finish(self) -> Segment:
         """Returns all of the spill."""
         end = self._file.size
-        self._mark_place()
+        self._add_offsets()
         index = msgpack.packb(self._index._asdict())
         self._file.write(index + FOOTER.pack(0x92, 0xCF, end, 0xCF, checksum(index, end)))
         self._file.finish()
         spill = Spill(self._name, self._file.size, self._records, self._largest)
         return Segment(spill, len(HEADER), end)
 
-    def _mark_place(self) -> None:
+    def _add_offsets(self) -> None:
         self._index.offsets.append(self._file.size)
         self._index.records_before.append(self._records)
         self._index.values_before.append(self._values)
@@ -119,7 +119,7 @@ def _unreadable(name: str, cause: OSError) -> DamagedSpillError:
     return DamagedSpillError(name, f"cannot be read: {cause.strerror}")
 
 
-def read_index(store: Store, name: str) -> Index:
+def read_index(store: Store, name: str) -> SpillIndex:
     try:
         with store.open(name) as file:
             end = file.size() - FOOTER.size
@@ -128,7 +128,7 @@ def read_index(store: Store, name: str) -> Index:
                 start = min(FOOTER.unpack(footer.ljust(FOOTER.size))[2], end)
                 index = file.read(start, end - start)
                 if footer == FOOTER.pack(0x92, 0xCF, start, 0xCF, checksum(index, start)):
-                    return Index(**msgpack.unpackb(index))
+                    return SpillIndex(**msgpack.unpackb(index))
     except OSError as cause:
         raise _unreadable(name, cause) from None
     raise DamagedSpillError(name, "has a damaged header or index")

@@ -27,13 +27,13 @@ static const Step STEPS[] = {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
     Step steps[1 + MAX_STEPS] = {{STEP_DEFAULT, DATE_YEAR, 0, 0, LEAP_YEAR, 0, 0}};
-    const size_t count = LESSER((size_t)data[0] % MAX_STEPS + 1, size);
+    const size_t count = MIN((size_t)data[0] % MAX_STEPS + 1, size);
     for (size_t at = 1; at < count; at++)
         steps[at] = STEPS[data[at] % (sizeof STEPS / sizeof *STEPS)];
     CellReader reader = reader_of(AS_VALUE, UNTYPED, 0);
     reader.format = (DateFormat){steps, count, {NAMES, sizeof NAMES - 1}};
     /* Seeded input seldom fits its format as a whole, so each start of it is tried. */
-    for (Slice text = {data + count, 0}; text.size <= LESSER(size - count, 40u); text.size++) {
+    for (Slice text = {data + count, 0}; text.size <= MIN(size - count, 40u); text.size++) {
         Moment moment;
         if (!parse_formatted(text, &reader.format, &moment)) continue;
         assert(moment.days[0] > day_number(1, 1, 1) - 14);

@@ -20,7 +20,7 @@ static bool compare_encoded(const Slice cells[2], const CellReader *reader, int 
     encode(&keys[0], cells[0], reader), encode(&keys[1], cells[1], reader);
     Slice a = buffer_slice(&keys[0]), b = buffer_slice(&keys[1]);
     *order = sign(slice_compare(a, b));
-    assert(!*order || shared_size(a, b, 0) < LESSER(a.size, b.size)); /* neither is a prefix */
+    assert(!*order || shared_size(a, b, 0) < MIN(a.size, b.size)); /* neither is a prefix */
     bool alike = !tag_is_missing(a.data[0]) && kind_of_tag(a.data[0]) == kind_of_tag(b.data[0]);
     buffer_free(&keys[0]), buffer_free(&keys[1]);
     return alike;
@@ -55,7 +55,7 @@ static void check_order(const Slice cells[2], CellReader reader) {
         assert(up == sign(slice_compare(cells[0], cells[1])));
     if (reader.type == AS_TEXT && !reader.flags)
         assert(up == sign(slice_compare(trim(cells[0]), trim(cells[1]))));
-    if (reader.flags == READ_NUMBERS && reader.fates[KIND_NUMBER | FITS_POINT] == FATE_VALUE &&
+    if (reader.flags == READ_NUMBERS && reader.actions[KIND_NUMBER | FITS_POINT] == ACTION_VALUE &&
         parse_number(cells[0], &number) && parse_number(cells[1], &number)) {
         int rounded = sign(as_real(cells[0]) - as_real(cells[1]));
         assert(!rounded || rounded == up); /* rounding may tie two numbers, but never swaps them */

@@ -22,14 +22,14 @@ static void answer(void *context, Question question, Slice text, Buffer *out) {
 /* A cell is read under `convention` if it fits that. If not, it is text to an untyped reader. */
 static CellReader reader_of(FieldType type, unsigned flags, unsigned convention) {
     CellReader reader = {.type = type, .flags = flags, .helper = {answer, NULL}};
-    const uint8_t unread = is_untyped(&reader) || flags & READ_LEADING ? FATE_TEXT : FATE_BAD;
+    const uint8_t unread = is_untyped(&reader) || flags & READ_LEADING ? ACTION_TEXT : ACTION_BAD;
     for (unsigned cell_class = 0; cell_class < 256; cell_class++) {
         unsigned kind = cell_class & KIND_MASK, fits = cell_class & (kind < KIND_TIME ? 3 : 7);
-        uint8_t fate = fits >> convention & 1 ? (uint8_t)(FATE_VALUE + convention) : unread;
-        if (!fits) fate = cell_class == (KIND_FORMATTED | WEAK) ? FATE_UNFORMATTED : FATE_VALUE;
-        reader.fates[cell_class] = kind < KIND_WORD    ? FATE_MISSING
+        uint8_t action = fits >> convention & 1 ? (uint8_t)(ACTION_VALUE + convention) : unread;
+        if (!fits) action = cell_class == (KIND_FORMATTED | WEAK) ? ACTION_UNFORMATTED : ACTION_VALUE;
+        reader.actions[cell_class] = kind < KIND_WORD    ? ACTION_MISSING
                                    : kind == KIND_WORD ? unread
-                                                       : fate;
+                                                       : action;
     }
     return reader;
 }

@@ -15,9 +15,9 @@ static size_t below(size_t limit) {
     return (size_t)(state >> 33) % limit;
 }
 
-static Slice some_text(Buffer *text, size_t most_pieces) {
+static Slice some_text(Buffer *text, size_t max_pieces) {
     text->size = 0;
-    for (size_t left = below(most_pieces); left--;) {
+    for (size_t left = below(max_pieces); left--;) {
         const char *piece = PIECES[below(sizeof PIECES / sizeof *PIECES)];
         buffer_add(text, piece, strlen(piece));
     }

@@ -17,8 +17,8 @@ from mrsort.inputs.keyed import KeyPlan, RowEncoder
 from mrsort.inputs.table import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.characters import composed, page_of
+from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.keys.reading import Reading
 from mrsort.shuffle import combine
 from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
 
@@ -146,7 +146,7 @@ def test_calls_leak_neither_memory_nor_references():
         reader = kernel.CellReader(
             kernel.AS_LISTED, 0, bytes(256), b"", b"", listed, listed, helpers
         )
-        column = table.column(0, Field(Key("k", "num"), Reading("number")).reader())
+        column = table.column(0, Field(Key("k", "num"), ColumnFormat("number")).reader())
         kernel.convert(column, kernel.TO_FLOAT), kernel.spellings(column), reader.classify(data)
         kernel.histogram(kernel.classes(column)[0])
         RowEncoder(KeyPlan([Field(Key("k", "text"))]), [1], b",").keys(table)

@@ -15,8 +15,8 @@ from mrsort._kernel import native as kernel
 from mrsort.inputs.keyed import KeyPlan, RowEncoder
 from mrsort.inputs.table import Dialect, Selection, Table
 from mrsort.keys.cells import Field
+from mrsort.keys.column_format import SPACES, ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.keys.reading import SPACES, Reading
 from mrsort.keys.values import FieldKinds, frame_keys
 
 ZONES = st.sampled_from([UTC, timezone(timedelta(hours=9)), timezone(-timedelta(minutes=210))])
@@ -55,8 +55,8 @@ def encode(key, cells):
     """Numbers go unquoted, so that the kernel's short path is among those compared."""
     spelled = (cell if key.type == "num" else '"' + cell.replace('"', '""') + '"' for cell in cells)
     data = "".join(f"{cell},padding\n" for cell in spelled).encode()
-    reading = Reading("date") if key.type == "date" else Reading("number", ".")
-    encoder = RowEncoder(KeyPlan([Field(key, reading)]), [0], b",")
+    column_format = ColumnFormat("date") if key.type == "date" else ColumnFormat("number", ".")
+    encoder = RowEncoder(KeyPlan([Field(key, column_format)]), [0], b",")
     return encoder.keys(Table(data, Dialect(), Selection([0], 2)))
 
 

@@ -16,8 +16,8 @@ from mrsort._kernel import native as kernel
 from mrsort.inputs.keyed import KeyPlan, RowEncoder
 from mrsort.inputs.table import Dialect, Selection, Table
 from mrsort.keys.cells import Field, families
+from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.keys.reading import Reading
 from tests.keys import cells, spellings
 from tests.keys.spellings import SPACES
 
@@ -68,20 +68,20 @@ def as_plain_number(mark, value):
     [("num", cells.number, spellings.read_number), ("size", cells.size, spellings.read_size)],
 )
 def test_numbers_and_sizes(kind, spell, read, mark):
-    field, texts = Field(Key("k", kind), Reading("number", mark)), cells.seeded(spell)
+    field, texts = Field(Key("k", kind), ColumnFormat("number", mark)), cells.seeded(spell)
     texts += ["Inf", "-infinity", "+INF", "infinit"]
     assert_reads_alike(field, texts, partial(read, mark=mark), partial(as_plain_number, mark))
 
 
 @pytest.mark.parametrize("order", ["dmy", "mdy", "ymd"])
 def test_dates(order):
-    field = Field(Key("k", "date"), Reading("date", order=order))
+    field = Field(Key("k", "date"), ColumnFormat("date", order=order))
     read = partial(spellings.read_date, order=order, stated=True)
     assert_reads_alike(field, [*cells.seeded(cells.date), "infinity", "-infinity"], read, as_iso)
 
 
 def test_times():
-    field = Field(Key("k", "time"), Reading("time"))
+    field = Field(Key("k", "time"), ColumnFormat("time"))
     assert_reads_alike(field, cells.seeded(cells.time), spellings.read_time)
 
 
@@ -131,7 +131,7 @@ def test_a_format_reads_as_strptime_does(layout):
     texts = cells.seeded(spell, cells.COUNT // 4)
     # strptime takes the digits of every script, and has no infinity.
     texts = [text for text in texts if not re.search("\u0663|inf", text)]
-    field = Field(Key("k", "date", date_format=layout), Reading("date", date_format=layout))
+    field = Field(Key("k", "date", date_format=layout), ColumnFormat("date", date_format=layout))
     assert_reads_alike(field, texts, read)
 
 
@@ -157,7 +157,7 @@ def test_a_format_reads_as_strptime_does(layout):
 def test_weeks_and_weekdays_keep_the_calendars_order(layout, position):
     days = [date(2015, 1, 1) + timedelta(n) for n in range(11 * 365)]
     positions = {day.strftime(layout): position(day) for day in days}
-    field = Field(Key("k", "date", date_format=layout), Reading("date", date_format=layout))
+    field = Field(Key("k", "date", date_format=layout), ColumnFormat("date", date_format=layout))
     assert_reads_alike(field, [*positions, "never"], positions.get)
 
 
@@ -166,7 +166,9 @@ def test_cells_that_a_format_tells_apart_never_tie():
     for _ in range(cells.COUNT // 20):
         layout = " ".join(f"%{code}" for code in chance.sample("YymbBdjWUVaAuwHIpMS", 4))
         texts = {cells.moment(chance).strftime(layout) for _ in range(300)}
-        field = Field(Key("k", "date", date_format=layout), Reading("date", date_format=layout))
+        field = Field(
+            Key("k", "date", date_format=layout), ColumnFormat("date", date_format=layout)
+        )
         keys = encode(field, texts)
         assert None not in keys and len(set(keys)) == len(texts), layout
 
@@ -216,7 +218,7 @@ def test_natural_order_holds_for_runs_of_any_length():
 def test_python_and_the_kernel_ignore_the_same_spaces():
     blanks = [each for each in map(chr, range(0x3100)) if each.isspace() or not each.isprintable()]
     for kind, cell in (("text", "a"), ("natural", "a"), ("date", "2024-03-02"), ("time", "9:05")):
-        field = Field(Key("k", kind), Reading(kind))
+        field = Field(Key("k", kind), ColumnFormat(kind))
         bare, *padded = encode(field, [cell, *(each + cell + each for each in blanks)])
         ignored = [each for each, key in zip(blanks, padded, strict=True) if key == bare]
         assert ignored == sorted(SPACES) == sorted(kernel.SPACES)
@@ -293,7 +295,7 @@ def test_a_jobs_datetimes_keep_their_own_clocks_and_offsets(sh):
 @pytest.mark.parametrize("spell", [cells.number, cells.date])
 def test_a_repeated_cell_has_the_key_that_it_has_alone_in_each_of_its_fields(spell):
     texts = random.Random(1987).choices(cells.seeded(spell, 200), k=3000)
-    untyped = Reading("date", ".", "dmy", text_allowed=True, mixed=True)
+    untyped = ColumnFormat("date", ".", "dmy", text_allowed=True, mixed=True)
     fields = [Field(Key("k"), untyped), Field(Key("k", "natural", descending=True))]
     encoder = RowEncoder(KeyPlan(fields, spelled_fields=2), [0, 0], b",")
 

@@ -8,9 +8,10 @@ from typing import Literal, Unpack
 
 from mrsort.errors import Error, plural, quote
 from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.layout import Want
+from mrsort.inputs.layout import ReadSpec
 from mrsort.inputs.options import Path, as_paths, input_options
 from mrsort.inputs.sources import Inputs
+from mrsort.job_record import JobRecord
 from mrsort.keys.grammar import Key, KeySpecs, listed, parse_keys
 from mrsort.operations.join.plan import KINDS, JoinPlan
 from mrsort.operations.keyed_files import KeyedFiles, with_listed_values
@@ -18,7 +19,6 @@ from mrsort.operations.rereading import execute_keyed
 from mrsort.outputs.directory import DirectoryOutput
 from mrsort.outputs.names import written_formats
 from mrsort.outputs.single import open_single
-from mrsort.record import JobRecord
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
 
@@ -44,10 +44,10 @@ def join(
     # One such as `24h` may yet be a name, with no modifier, so those wait for the headers.
     plain = [str(spec) for spec in chain(*specs)]
     _shared_keys(*_parse_both(specs, plain, plain))
-    both, reading = [*paths[0], *paths[1]], input_options(options)
+    both, input_settings = [*paths[0], *paths[1]], input_options(options)
     with (
-        Stats("join", running, both, path, reading.rejects) as stats,
-        Inputs(reading) as opened,
+        Stats("join", running, both, path, input_settings.rejects) as stats,
+        Inputs(input_settings) as opened,
         DirectoryOutput(path, overwrite=running.overwrite)
         if path.endswith("/") or reducers is not None
         else open_single(path, written_formats(both, lines=False)) as destination,
@@ -68,15 +68,15 @@ def _read_first_rows(
     specs: Sequence[KeySpecs],
 ) -> None:
     """What a key such as `1h` means depends on both headers, so those are read first."""
-    wants = [Want([key.column for key in keys]) for keys in _parse_both(specs, None, None)]
-    files = [side.read(inputs, paths[at], wants[at]) for at, side in enumerate(sides)]
+    read_specs = [ReadSpec([key.column for key in keys]) for keys in _parse_both(specs, None, None)]
+    files = [side.read(inputs, paths[at], read_specs[at]) for at, side in enumerate(sides)]
     firsts = [list(islice(each, 1)) for each in files]
     both = _parse_both(specs, *(side.layout.names for side in sides))
     for key in with_listed_values(_shared_keys(*both), inputs.options):
         inference.declare(key, inputs.options.date_format)
     for side, keys, first, rest in zip(sides, both, firsts, files, strict=True):
         if first:
-            side.choose_keys([key.column for key in keys], inputs.findings)
+            side.choose_keys([key.column for key in keys], inputs.diagnostics)
         for source, sample in chain(first, rest):
             inference.add(source, sample, dict(enumerate(side.keys_in(source))))
 

@@ -7,7 +7,7 @@ right records are held, on disk if they are many, while its left records stream 
 from collections.abc import Iterator
 
 from mrsort._kernel import native as kernel
-from mrsort.runtime.plan import Scope
+from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.order import Blocks
 from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
 
@@ -15,9 +15,13 @@ Lines = Iterator[tuple[bytes, int]]  # and how many they are
 
 
 class Pairing:
-    def __init__(self, scope: Scope, unmatched_end: bytes, *, write_matches: bool) -> None:
-        self._scope, self._unmatched_end, self._write_matches = scope, unmatched_end, write_matches
-        self._spool_name = f"{scope.prefix}-right.spill"
+    def __init__(self, context: TaskContext, unmatched_end: bytes, *, write_matches: bool) -> None:
+        self._context, self._unmatched_end, self._write_matches = (
+            context,
+            unmatched_end,
+            write_matches,
+        )
+        self._spool_name = f"{context.prefix}-right.spill"
         self._group: bytes | None = None
         self._rights = bytearray()
         self._writer: SpillWriter | None = None
@@ -41,7 +45,7 @@ class Pairing:
             self._forget_group()
 
     def _join(self, block: bytes) -> Lines:
-        place, size = (0, 0, 0), 2 * self._scope.budget.block
+        place, size = (0, 0, 0), 2 * self._context.budget.block
         while place[0] < len(block):
             lines, count, place = kernel.join(
                 block, self._write_matches, self._unmatched_end, size, place
@@ -63,10 +67,10 @@ class Pairing:
     def _hold(self, rights: bytes) -> None:
         if self._rights and not self._write_matches:
             return  # one is proof enough of a match
-        if not self._writer and len(self._rights) < self._scope.budget.buffer // 16:
+        if not self._writer and len(self._rights) < self._context.budget.buffer // 16:
             self._rights += rights
             return
-        store = self._scope.scratch
+        store = self._context.scratch
         self._writer = self._writer or SpillWriter(store, self._spool_name, indexed=False)
         self._writer.add(rights)
 
@@ -82,13 +86,13 @@ class Pairing:
             left = lefts[start : kernel.group_end(lefts, start, 1)]
             start += len(left)
             yield from self._join(held + left)
-            for rights in read_segment(self._scope.scratch, self._spool):
+            for rights in read_segment(self._context.scratch, self._spool):
                 yield from self._join(rights + left)
 
     def _forget_group(self) -> None:
         if self._writer:
             self._writer.abandon()
-            self._scope.scratch.remove(self._spool_name)
+            self._context.scratch.remove(self._spool_name)
         self._rights.clear()
         self._writer = self._spool = None
         self._matched = False

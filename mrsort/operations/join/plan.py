@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import REDUCE_OUTPUT_RECORDS, Findings
+from mrsort.counters import REDUCE_OUTPUT_RECORDS, Diagnostics
 from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder, read_records
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.sources import Source
 from mrsort.keys.cells import Field
-from mrsort.keys.census import Census
+from mrsort.keys.profile import ColumnProfile
+from mrsort.operations.join.diagnostics import NearMisses, warn_of_matching_markers
 from mrsort.operations.join.pairing import Pairing
-from mrsort.operations.join.surprises import NearMisses, warn_of_matching_markers
 from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.outputs.fragments import part_name
-from mrsort.runtime.plan import Merged, Plan, Scope
+from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.order import ByteOrder
 
@@ -40,7 +40,7 @@ KINDS = {
     "anti": Kind(matches=False, left_alone=True, right_alone=False),
 }
 
-MapNote = tuple[int, dict[int, Census]]  # 0 for the left, and its keys' censuses
+MapNote = tuple[int, dict[int, ColumnProfile]]  # 0 for the left, and its keys' profiles
 
 
 class JoinPlan(Plan):
@@ -57,9 +57,9 @@ class JoinPlan(Plan):
         parts: int,
     ) -> None:
         self._names, self._near_misses = names, NearMisses()
-        self._censuses: list[dict[int, Census]] = [{}, {}]  # of each side, by key
+        self._profiles: list[dict[int, ColumnProfile]] = [{}, {}]  # of each side, by key
         self._has_spellings = not all(field.key.type for field in fields)
-        leading = left if left.places else right  # an empty file has no columns
+        leading = left if left.positions else right  # an empty file has no columns
         self.shuffle, self.encoding = Shuffle(parts, ranged=True, grouped=True), leading.encoding
         self._left, self._right, self._fields, self._kind = left, right, fields, kind
         separator, line_end = leading.layout.dialect.separator, leading.layout.dialect.line_end
@@ -72,18 +72,18 @@ class JoinPlan(Plan):
         self._alone = Projection([*lead, *rest], separator, suffix=line_end)
         self._unmatched_end = (separator * len(rest) + line_end) * kind.left_alone
         self._header = leading.layout.mark
-        if left.places and (left.layout.header or right.layout.header):
+        if left.positions and (left.layout.header or right.layout.header):
             self._header += left.header(self._start)
-            self._header += right.header(self._end) if right.places else line_end
+            self._header += right.header(self._end) if right.positions else line_end
         elif right.layout.header:
             self._header += right.header(self._alone)
 
-    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> MapNote:
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapNote:
         encoders = self._encoders(reader.source)
-        for _, encoded in read_records(reader, encoders, scope.budget.chunk, scope.number):
+        for _, encoded in read_records(reader, encoders, context.budget.chunk, context.number):
             for each in encoded:
                 collector.add(each.records, each.record_count)
-        return int(reader.source.number not in self._left.places), reader.censuses
+        return int(reader.source.number not in self._left.positions), reader.profiles
 
     def _encoders(self, source: Source) -> list[RowEncoder]:
         def encoder(files: KeyedFiles, side: int, value: Projection, *, alone: bool) -> RowEncoder:
@@ -91,13 +91,13 @@ class JoinPlan(Plan):
             flags |= kernel.MEASURE_SPELLINGS if self._has_spellings else 0
             names = map(source.layout.name_of, files.keys_in(source))  # for its own messages
             fields = [
-                Field(key._replace(column=name), reading)
-                for (key, reading), name in zip(self._fields, names, strict=True)
+                Field(key._replace(column=name), column_format)
+                for (key, column_format), name in zip(self._fields, names, strict=True)
             ]
             keys = KeyPlan(fields, count, count, flags, bytes([side]))
             return files.encoder(source, keys, value)
 
-        if source.number in self._left.places:
+        if source.number in self._left.positions:
             return [encoder(self._left, kernel.SIDE_LEFT, self._start, alone=self._kind.left_alone)]
         encoders = [encoder(self._right, kernel.SIDE_RIGHT, self._end, alone=False)]
         if self._kind.right_alone:
@@ -105,27 +105,27 @@ class JoinPlan(Plan):
         return encoders
 
     def mapped(self, note: MapNote) -> None:
-        side, censuses = note
-        for at, census in censuses.items():
-            self._censuses[side].setdefault(at, Census()).merge(census)
+        side, profiles = note
+        for at, profile in profiles.items():
+            self._profiles[side].setdefault(at, ColumnProfile()).merge(profile)
 
-    def all_mapped(self, findings: Findings) -> None:
-        warn_of_matching_markers(self._fields, self._censuses, findings)
+    def all_mapped(self, diagnostics: Diagnostics) -> None:
+        warn_of_matching_markers(self._fields, self._profiles, diagnostics)
 
-    def reduce(self, merged: Merged, scope: Scope) -> list[bytes]:
-        name = part_name(scope.number)
-        scope.files.write(name, self._header * scope.begins_part)
-        pairing = Pairing(scope, self._unmatched_end, write_matches=self._kind.matches)
+    def reduce(self, merged: Merged, context: TaskContext) -> list[bytes]:
+        name = part_name(context.number)
+        context.files.write(name, self._header * context.begins_part)
+        pairing = Pairing(context, self._unmatched_end, write_matches=self._kind.matches)
         blocks, watch = merged(ByteOrder()), NearMisses()
         if self._has_spellings:
             blocks = watch.watching(blocks)
         for lines, count in pairing.lines(blocks):
-            scope.files.write(name, lines)
-            scope.counters.add(REDUCE_OUTPUT_RECORDS, count)
+            context.files.write(name, lines)
+            context.counters.add(REDUCE_OUTPUT_RECORDS, count)
         return watch.report()
 
     def reduced(self, note: list[bytes]) -> None:
         self._near_misses.add(note)
 
-    def all_reduced(self, findings: Findings) -> None:
-        self._near_misses.warn(self._fields, self._names, findings)
+    def all_reduced(self, diagnostics: Diagnostics) -> None:
+        self._near_misses.warn(self._fields, self._names, diagnostics)

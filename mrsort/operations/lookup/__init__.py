@@ -26,7 +26,7 @@ def lookup(
     `low` and `high` are `--from` and `--to`: an inclusive range of the key after those.
     """
     folder = SortedFolder(os.fspath(directory))
-    return map(folder.saving.encode, _find(folder, values, low, high))
+    return map(folder.output_encoding.encode, _find(folder, values, low, high))
 
 
 def print_lookup(directory: str, values: Sequence[str], low: str | None, high: str | None) -> bool:
@@ -34,10 +34,10 @@ def print_lookup(directory: str, values: Sequence[str], low: str | None, high: s
     folder, found = SortedFolder(directory), False
     rows = _find(folder, values, low, high)
     with open_stream("-") as output:
-        output.encoding = folder.saving.encoding
-        output.write([folder.saving.encode(folder.sorting.header)])
+        output.encoding = folder.output_encoding.encoding
+        output.write([folder.output_encoding.encode(folder.sorting.header)])
         for batch in refilled(rows, BLOCK):
-            output.write([folder.saving.encode(batch)])
+            output.write([folder.output_encoding.encode(batch)])
             found = True
     return found
 

@@ -12,9 +12,9 @@ from mrsort.errors import DataWarning, Error, printable, quote, unreadable
 from mrsort.inputs.table import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.collation import icu_version
-from mrsort.outputs.fragments import Saving
+from mrsort.outputs.fragments import OutputEncoding
 from mrsort.outputs.index import INDEX, Sorting, Stretch, file_mark
-from mrsort.outputs.index_reader import Index
+from mrsort.outputs.index_reader import IndexReader
 from mrsort.storage import Reader
 
 
@@ -24,7 +24,7 @@ class SortedFolder:
     def __init__(self, path: str) -> None:
         self._path = path
         try:
-            self.index = Index(os.path.join(path, INDEX))
+            self.index = IndexReader(os.path.join(path, INDEX))
         except OSError as cause:
             raise Error(
                 f"{path}: cannot read its {INDEX} ({cause.strerror}); "
@@ -33,7 +33,7 @@ class SortedFolder:
         self.sorting = sorting = self.index.sorting
         self.is_in_order = not _has_corrected_order(self.index)
         self._use_this_icu()
-        self.saving = Saving(sorting.encoding)
+        self.output_encoding = OutputEncoding(sorting.encoding)
         self._dialect = Dialect(
             sorting.separators, sorting.line_end, sorting.quoting, sorting.multiline
         )
@@ -41,14 +41,14 @@ class SortedFolder:
 
     def _use_this_icu(self) -> None:
         fields = self.sorting.fields
-        for at, (key, reading) in enumerate(fields):
-            if key.locale and reading.icu_version != (version := icu_version()):
-                fields[at] = Field(key, reading._replace(icu_version=version))
+        for at, (key, column_format) in enumerate(fields):
+            if key.locale and column_format.icu_version != (version := icu_version()):
+                fields[at] = Field(key, column_format._replace(icu_version=version))
                 self.is_in_order = False
                 warnings.warn(
-                    f"{printable(self._path)}: was sorted by ICU {quote(reading.icu_version)}, "
-                    f"and this is {quote(version)}, so all of it is read; "
-                    "sort it again for quick lookups",
+                    f"{printable(self._path)}: was sorted by ICU "
+                    f"{quote(column_format.icu_version)}, and this is {quote(version)}, so all of "
+                    "it is read; sort it again for quick lookups",
                     DataWarning,
                     stacklevel=2,
                 )
@@ -84,7 +84,7 @@ class SortedFolder:
             data = file.read(stretch.offset, stretch.size)
             if xxh3_64_intdigest(data) != stretch.checksum:
                 raise ValueError
-            return self.saving.decode(data)
+            return self.output_encoding.decode(data)
 
     def rows(self, stretch: Stretch) -> tuple[Table, Table]:
         """Its rows, and a table of as many that has their keys in the key columns."""
@@ -114,18 +114,18 @@ def _counts_whole_lines(sorting: Sorting) -> bool:
     return is_line and is_counted and (sorting.separators, sorting.width) == (b"\t", 2)
 
 
-def _has_corrected_order(index: Index) -> bool:
+def _has_corrected_order(index: IndexReader) -> bool:
     """Whether it may hold cells that were misread, or not read, when it was written."""
     if index.format < 3 and _counts_whole_lines(index.sorting):
         return True  # its keys stop at a line's first tab
     if index.format > 1:
         return False
     dated = []
-    for _, reading in index.sorting.fields:
-        dated.append(reading.kind in ("date", "unknown"))
-        codes = set(re.findall("%(.)", reading.date_format))
+    for _, column_format in index.sorting.fields:
+        dated.append(column_format.kind in ("date", "unknown"))
+        codes = set(re.findall("%(.)", column_format.date_format))
         was_dropped = codes & set("aAuwUWVGZ") or ("p" in codes and "I" not in codes)
-        if dated[-1] and (reading.text_allowed or was_dropped):
+        if dated[-1] and (column_format.text_allowed or was_dropped):
             return True
     return any(
         _was_misread(cell.decode(errors="replace"), is_date=is_date)

@@ -7,7 +7,7 @@ from mrsort.errors import Error, plural, quote
 from mrsort.inputs.keyed import KeyPlan, RowEncoder
 from mrsort.inputs.table import Dialect, Selection, Table
 from mrsort.keys.cells import Field
-from mrsort.keys.reading import family_of
+from mrsort.keys.column_format import family_of
 from mrsort.outputs.index import Sorting
 
 Value = str | int | float
@@ -82,7 +82,7 @@ class Query:
 
 def _refuse_other_kind(field: Field, end: Value | None) -> None:
     """Among untyped dates, 2025 would be a number and 2024-03 text, beyond all of them."""
-    kind = field.reading.kind
+    kind = field.format.kind
     if end is None or field.key.type or kind not in ("date", "time") or not str(end)[:1].isdigit():
         return
     if family_of(field.reader().classify(_as_cell(end))) != kind:

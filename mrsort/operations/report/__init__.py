@@ -2,20 +2,20 @@
 
 from mrsort.compression import compress
 from mrsort.errors import Error
+from mrsort.job_record import load_job_record
 from mrsort.operations.report.page import render_page
 from mrsort.outputs.single import open_single
-from mrsort.record import load_record
 
 
 def report(source: str, output: str) -> None:
-    record = load_record(source)
+    job_record = load_job_record(source)
     try:
-        page = render_page(record)
+        page = render_page(job_record)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         raise Error(f"{source}: the job record is incomplete; run the job again") from None
     with open_single(output, ["html"]) as destination:
         destination.write(
             [compress(page.encode(errors="backslashreplace"), destination.compression)]
         )
-        destination.prepare(record, fsync=False)
+        destination.prepare(job_record, fsync=False)
         destination.commit(fsync=False)

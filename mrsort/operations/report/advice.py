@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from mrsort import counters
 from mrsort.errors import plural
-from mrsort.record import JobRecord
+from mrsort.job_record import JobRecord
 from mrsort.sizes import MB, show_size
 
 MANY_RECORDS = 100_000
 
 
-def advice(record: JobRecord) -> Iterator[str]:
-    tasks, counts = record["tasks"], record["counters"][counters.FRAMEWORK]
-    if "error" in record:
-        yield f"The run failed: {record['error']}."
+def advice(job_record: JobRecord) -> Iterator[str]:
+    tasks, counts = job_record["tasks"], job_record["counters"][counters.FRAMEWORK]
+    if "error" in job_record:
+        yield f"The run failed: {job_record['error']}."
         return
     if failed := [task for task in tasks if "error" in task]:
         yield (
@@ -23,7 +23,7 @@ def advice(record: JobRecord) -> Iterator[str]:
     if (passes := max((task.get("merge_passes", 0) for task in tasks), default=0)) > 1:
         yield (
             f"The merge took {passes} passes over the spills. "
-            f"More memory than {show_size(record['memory'])} (--memory) would save some."
+            f"More memory than {show_size(job_record['memory'])} (--memory) would save some."
         )
     groups, records = counts[counters.REDUCE_INPUT_GROUPS], counts[counters.REDUCE_INPUT_RECORDS]
     if not counts[counters.COMBINE_INPUT_RECORDS] and 0 < 100 * groups < records > MANY_RECORDS:
@@ -31,7 +31,7 @@ def advice(record: JobRecord) -> Iterator[str]:
             f"{records:,} records were shuffled for {plural(groups, 'group')}. "
             "If the reducer adds them up, a combiner would shrink them before they are spilled."
         )
-    sizes = [partition["bytes"] for partition in record["partitions"]]
+    sizes = [partition["bytes"] for partition in job_record["partitions"]]
     if len(sizes) > 1 and max(sizes) > max(1.5 * sum(sizes) / len(sizes), MB / 16):
         yield (
             f"Partition {sizes.index(max(sizes))} has {max(sizes) / sum(sizes):.0%} of the data, "
@@ -39,9 +39,9 @@ def advice(record: JobRecord) -> Iterator[str]:
             "with smaller groups or another partitioner."
         )
     reduces = [task["end"] - task["start"] for task in tasks if task["kind"] == "reduce"]
-    seconds = record["end"] - record["start"]
-    if len(reduces) == 1 and record["workers"] > 1 and reduces[0] > max(1, seconds / 3):
+    seconds = job_record["end"] - job_record["start"]
+    if len(reduces) == 1 and job_record["workers"] > 1 and reduces[0] > max(1, seconds / 3):
         yield (
             f"One reducer ran for {reduces[0]:.1f} s while the other workers waited. "
-            f"--reducers {record['workers']} would share that out."
+            f"--reducers {job_record['workers']} would share that out."
         )

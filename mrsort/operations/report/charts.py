@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from html import escape
 
-from mrsort.record import JobRecord, TaskRecord
+from mrsort.job_record import JobRecord, TaskAttempt
 
 WIDTH, LEFT, LANE = 900, 76, 26
-MOST_BARS = 400
+MAX_BARS = 400
 
 
 def _svg(label: str, width: int, height: int, shapes: Sequence[str]) -> str:
@@ -30,10 +30,10 @@ def _ticks(end: float) -> Iterator[float]:
     return (step * at for at in range(int(end / step) + 1))
 
 
-def timeline(record: JobRecord) -> str:
+def timeline(job_record: JobRecord) -> str:
     """A lane for each worker, and a bar for each attempt."""
-    tasks, origin = record["tasks"], record["start"]
-    seconds = max(record["end"] - origin, 0.001)
+    tasks, origin = job_record["tasks"], job_record["start"]
+    seconds = max(job_record["end"] - origin, 0.001)
     scale = (WIDTH - LEFT - 24) / seconds
     lanes = {worker: at for at, worker in enumerate(sorted({task["worker"] for task in tasks}))}
     bottom = LANE * len(lanes) + 4
@@ -52,7 +52,7 @@ def timeline(record: JobRecord) -> str:
     return _svg("Tasks of each worker over time", WIDTH, bottom + 22, shapes)
 
 
-def _describe(task: TaskRecord) -> str:
+def _describe(task: TaskAttempt) -> str:
     words = f"{task['kind']} {task['number']}, attempt {task['attempt']}: "
     words += f"{task['end'] - task['start']:.2f} s"
     return "; ".join(filter(None, (words, task.get("error"), task.get("status"))))
@@ -60,7 +60,7 @@ def _describe(task: TaskRecord) -> str:
 
 def partition_bars(amounts: Sequence[int], show: Callable[[int], str], label: str) -> str:
     """Where they are too many to draw, a bar is the largest of its neighbours, so skew shows."""
-    width, height, each = WIDTH // 2, 130, -(-len(amounts) // MOST_BARS)
+    width, height, each = WIDTH // 2, 130, -(-len(amounts) // MAX_BARS)
     firsts = range(0, len(amounts), each)
     most, mean, step = max(amounts) or 1, sum(amounts) / len(amounts), (width - LEFT) / len(firsts)
     shapes = [

@@ -6,12 +6,12 @@ from importlib.resources import files
 
 from mrsort import counters
 from mrsort.errors import plural
+from mrsort.job_record import JobRecord
 from mrsort.operations.report.advice import advice
 from mrsort.operations.report.charts import partition_bars, timeline
-from mrsort.record import JobRecord
 from mrsort.sizes import show_size
 
-MOST_FILES = 100
+MAX_FILES = 100
 PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -30,26 +30,27 @@ LEGEND = (
 )
 
 
-def render_page(record: JobRecord) -> str:
-    rows = record["counters"][counters.FRAMEWORK][counters.MAP_INPUT_RECORDS]
-    names = record["files"]
-    more = [f"and {len(names) - MOST_FILES:,} more"] * (len(names) > MOST_FILES)
+def render_page(job_record: JobRecord) -> str:
+    rows = job_record["counters"][counters.FRAMEWORK][counters.MAP_INPUT_RECORDS]
+    names = job_record["files"]
+    more = [f"and {len(names) - MAX_FILES:,} more"] * (len(names) > MAX_FILES)
     sections = {
-        "Worth a look": _list([*advice(record), *record["warnings"]], "advice"),
-        "Tasks": timeline(record) + LEGEND,
-        "Partitions": _partitions(record),
-        "Spills and merge passes": _table("", _shuffle_figures(record)),
+        "Worth a look": _list([*advice(job_record), *job_record["warnings"]], "advice"),
+        "Tasks": timeline(job_record) + LEGEND,
+        "Partitions": _partitions(job_record),
+        "Spills and merge passes": _table("", _shuffle_figures(job_record)),
         "Counters": "".join(
             _table(group, {name: f"{count:,}" for name, count in counts.items()})
-            for group, counts in record["counters"].items()
+            for group, counts in job_record["counters"].items()
         ),
-        "Files": _list(names[:MOST_FILES] + more, "files"),
+        "Files": _list(names[:MAX_FILES] + more, "files"),
     }
     return PAGE.format(
-        name=escape(record["name"]),
+        name=escape(job_record["name"]),
         style=files(__package__).joinpath("style.css").read_text(),
-        summary=f"{plural(rows, 'row')} in {record['end'] - record['start']:.2f} s, "
-        f"with {plural(record['workers'], 'worker')} and {show_size(record['memory'])} of memory",
+        summary=f"{plural(rows, 'row')} in {job_record['end'] - job_record['start']:.2f} s, "
+        f"with {plural(job_record['workers'], 'worker')} "
+        f"and {show_size(job_record['memory'])} of memory",
         sections="\n".join(
             f"<section><h2>{title}</h2>{body}</section>" for title, body in sections.items() if body
         ),
@@ -68,8 +69,8 @@ def _table(title: str, figures: Mapping[str, str]) -> str:
     return f"<table><caption>{escape(title)}</caption>{''.join(rows)}</table>"
 
 
-def _partitions(record: JobRecord) -> str:
-    if not (partitions := record["partitions"]):
+def _partitions(job_record: JobRecord) -> str:
+    if not (partitions := job_record["partitions"]):
         return ""
     charts = {
         "Rows": partition_bars([each["rows"] for each in partitions], "{:,}".format, "Rows"),
@@ -82,9 +83,9 @@ def _partitions(record: JobRecord) -> str:
     )
 
 
-def _shuffle_figures(record: JobRecord) -> dict[str, str]:
-    done = [task for task in record["tasks"] if "error" not in task]
-    spilled = record["counters"][counters.FRAMEWORK][counters.MAP_OUTPUT_MATERIALIZED_BYTES]
+def _shuffle_figures(job_record: JobRecord) -> dict[str, str]:
+    done = [task for task in job_record["tasks"] if "error" not in task]
+    spilled = job_record["counters"][counters.FRAMEWORK][counters.MAP_OUTPUT_MATERIALIZED_BYTES]
     return {
         "Map tasks": f"{sum(task['kind'] == 'map' for task in done):,}",
         "Spills": f"{sum(task.get('spills', 0) for task in done):,}",

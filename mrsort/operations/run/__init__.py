@@ -11,13 +11,13 @@ from mrsort.errors import DataWarning, Error, quote
 from mrsort.inputs.inferring import TypeInference
 from mrsort.inputs.options import Path, as_paths, input_options
 from mrsort.inputs.sources import Inputs
+from mrsort.job_record import JobRecord
 from mrsort.operations.run.columns import read_first_rows
 from mrsort.operations.run.emitter import has_unhashable_groups
 from mrsort.operations.run.formats import FORMATS, LineWriting
 from mrsort.operations.run.loading import JobMaker, JobSpec
 from mrsort.operations.run.plan import JobPlan
 from mrsort.outputs.directory import open_parts
-from mrsort.record import JobRecord
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
@@ -44,12 +44,12 @@ def run(
     if format not in FORMATS:
         raise Error(f"--format is {quote(format)}; give one of {', '.join(FORMATS)}")
     compression = "gz" if compress is True else compress or ""
-    paths, path, reading = as_paths(inputs), os.fspath(output), input_options(options)
-    with Stats("run", running, paths, path, reading.rejects) as stats:
+    paths, path, input_settings = as_paths(inputs), os.fspath(output), input_options(options)
+    with Stats("run", running, paths, path, input_settings.rejects) as stats:
         maker = _load(job, params or {}, parts, combiner=combiner)
         with (
             open_parts(path, compression, overwrite=running.overwrite) as destination,
-            Inputs(reading) as opened,
+            Inputs(input_settings) as opened,
             redirect_stdout(sys.stderr),
         ):
             writing = LineWriting(format, destination.is_stream, lazy_output)

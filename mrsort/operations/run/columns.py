@@ -8,7 +8,7 @@ from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
 from mrsort.inputs.columns import find_columns
 from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.layout import Want
+from mrsort.inputs.layout import ReadSpec
 from mrsort.inputs.options import Path
 from mrsort.inputs.sample import SAMPLE_ROWS, Sample
 from mrsort.inputs.sources import Inputs, Source
@@ -16,10 +16,10 @@ from mrsort.inputs.typed import STATED_AS
 from mrsort.inputs.values import TypedColumn
 from mrsort.job import Column, Job
 from mrsort.keys.cells import Field
+from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.date_formats import is_date_format
 from mrsort.keys.grammar import Key
-from mrsort.keys.reading import Reading
-from mrsort.operations.run.mistakes import blaming_job, shown
+from mrsort.operations.run.errors import reporting_job_errors, shown
 
 LINE = "line"
 
@@ -29,14 +29,14 @@ Columns = dict[Any, TypedColumn]  # by the job's own name for each
 def read_first_rows(
     job: Job, inputs: Inputs, inference: TypeInference, paths: Path | Iterable[Path]
 ) -> dict[int, Columns]:
-    """Each source's columns, by its number. A column has one reading in all the inputs that have
+    """Each source's columns, by its number. A column has one format in all the inputs that have
     it, but that a date format holds only for those that it fits."""
     is_fixed = not job.lines and job.columns is not None and not callable(job.columns)
     names = [str(column.name) for column in _specs(job.columns).values()] if is_fixed else []
-    as_text = Field(Key(""), Reading(nulls=() if job.lines else inputs.options.nulls))
+    as_text = Field(Key(""), ColumnFormat(nulls=() if job.lines else inputs.options.nulls))
     numbers: dict[tuple[Any, str, str], int] = {}
     found: dict[int, Columns] = {}
-    for source, sample in inputs.add(paths, Want(names, job.lines)):
+    for source, sample in inputs.add(paths, ReadSpec(names, job.lines)):
         columns = found[source.number] = {}
         for own_name, (spec, position) in _locate(job, source).items():
             name = source.layout.names[position] if source.layout.header else str(own_name)
@@ -61,7 +61,7 @@ def _fitting_format(formats: Iterable[str], sample: Sample, position: int) -> st
     """The first that fits any of the first rows, or that none of them rules out."""
     known = [each for each in formats if each and is_date_format(each)]
     for each in known:
-        reader = Field(Key("", "date"), Reading(date_format=each)).reader()
+        reader = Field(Key("", "date"), ColumnFormat(date_format=each)).reader()
         classes, _ = kernel.classes(sample.scan([position], SAMPLE_ROWS).column(position, reader))
         if kernel.KIND_FORMATTED in classes or max(classes, default=0) < kernel.KIND_WORD:
             return each
@@ -74,7 +74,7 @@ def _locate(job: Job, source: Source) -> dict[Any, tuple[Column, int]]:
         return {LINE: (Column(str), 0)}
     wanted = job.columns
     if callable(wanted):
-        with blaming_job(lambda: f"{source.name}: the job's columns failed"):
+        with reporting_job_errors(lambda: f"{source.name}: the job's columns failed"):
             wanted = wanted(list(header))
     if wanted is None:
         # A name that is repeated goes by its number the second time, so that no cell is hidden.

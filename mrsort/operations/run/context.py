@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from mrsort.counters import Counters
 from mrsort.errors import Error, quote
+from mrsort.operations.run.errors import as_pair
 from mrsort.operations.run.formats import MAIN, Sink
-from mrsort.operations.run.mistakes import as_pair
 
 
-class TaskContext:
+class JobContext:
     def __init__(
         self,
         phase: Literal["map", "reduce"],

@@ -13,7 +13,7 @@ from mrsort.errors import Error
 from mrsort.job import Job, defines
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.values import FieldKinds, frame_keys, plain
-from mrsort.operations.run.mistakes import as_pair, blaming_job, shown
+from mrsort.operations.run.errors import as_pair, reporting_job_errors, shown
 from mrsort.operations.run.payload import (
     PLAIN_KEYS,
     RECORD_OVERHEAD,
@@ -117,7 +117,7 @@ class Emitter:
 
     def _partition_of(self, payload: bytes) -> int:
         key = unpack_key(payload)
-        with blaming_job(lambda: f"the job's partition failed on the key {shown(key)}"):
+        with reporting_job_errors(lambda: f"the job's partition failed on the key {shown(key)}"):
             chosen = self._job.partition(key, self._partitions)
         if hasattr(chosen, "__index__") and 0 <= chosen < self._partitions:
             return index(chosen)

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol
 
 from mrsort.errors import Error
 from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar
-from mrsort.operations.run.mistakes import Latch
+from mrsort.operations.run.errors import Latch
 from mrsort.outputs.fragments import part_name
-from mrsort.runtime.plan import Scope
+from mrsort.runtime.plan import TaskContext
 
 MAIN = "part"
 needs_quotes = re.compile(r'[,\t\r\n]|\A"').search
@@ -111,7 +111,9 @@ class Writing(Protocol):
 
     @property
     def format(self) -> str: ...
-    def open(self, scope: Scope, phase: str, outputs: Sequence[str], *, has_main: bool) -> Sink: ...
+    def open(
+        self, context: TaskContext, phase: str, outputs: Sequence[str], *, has_main: bool
+    ) -> Sink: ...
 
 
 class LineWriting(NamedTuple):
@@ -119,19 +121,23 @@ class LineWriting(NamedTuple):
     to_stream: bool
     lazy: bool
 
-    def open(self, scope: Scope, phase: str, outputs: Sequence[str], *, has_main: bool) -> Sink:
+    def open(
+        self, context: TaskContext, phase: str, outputs: Sequence[str], *, has_main: bool
+    ) -> Sink:
         if has_main and not self.lazy and not self.to_stream:
-            scope.files.write(part_name(scope.number, MAIN, phase), b"")
-        return _LineSink(self, scope, phase, tagged=self.to_stream and bool(outputs))
+            context.files.write(part_name(context.number, MAIN, phase), b"")
+        return _LineSink(self, context, phase, tagged=self.to_stream and bool(outputs))
 
 
 class _LineSink:
-    def __init__(self, writing: LineWriting, scope: Scope, phase: str, *, tagged: bool) -> None:
-        self._line, self._scope = FORMATS[writing.format], scope
+    def __init__(
+        self, writing: LineWriting, context: TaskContext, phase: str, *, tagged: bool
+    ) -> None:
+        self._line, self._context = FORMATS[writing.format], context
         self._phase, self._tagged = phase, tagged
         self._errors = "backslashreplace" if writing.format == "jsonl" else "surrogateescape"
         self._lines: dict[str, list[str]] = {}
-        self._room, self._latch = scope.budget.chunk, Latch()
+        self._room, self._latch = context.budget.chunk, Latch()
 
     def write(self, output: str, key: Any, value: Any) -> None:
         line = self._line(key, value)
@@ -143,11 +149,13 @@ class _LineSink:
             self.flush()
 
     def flush(self) -> None:
-        held, self._lines, self._room = self._lines, {}, self._scope.budget.chunk
+        held, self._lines, self._room = self._lines, {}, self._context.budget.chunk
         with self._latch:
             for output, lines in held.items():
                 data = self._encode("".join(lines))
-                self._scope.files.write(part_name(self._scope.number, output, self._phase), data)
+                self._context.files.write(
+                    part_name(self._context.number, output, self._phase), data
+                )
 
     def _encode(self, text: str) -> bytes:
         try:

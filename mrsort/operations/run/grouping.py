@@ -7,10 +7,10 @@ from operator import itemgetter
 from typing import Any
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import Error
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
-from mrsort.operations.run.mistakes import Latch, blaming_job, shown
+from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
 from mrsort.operations.run.payload import (
     RECORD_OVERHEAD,
     frozen,
@@ -47,7 +47,9 @@ def _guarded(compare: Callable[[Any, Any], int], name: str) -> Callable[[Any, An
                 )
             return 1 if result > 0 else -1 if result < 0 else 0
         except Exception:
-            with blaming_job(lambda: f"the job's {name} failed on {shown(a)} and {shown(b)}"):
+            with reporting_job_errors(
+                lambda: f"the job's {name} failed on {shown(a)} and {shown(b)}"
+            ):
                 raise
 
     return guarded
@@ -108,8 +110,8 @@ def _runs(
 class Combiner:
     """Leaves fewer records for each full key, and keeps them in order."""
 
-    def __init__(self, job: Job, block_size: int, findings: Findings) -> None:
-        self._combine, self._block_size, self._findings = job.combine, block_size, findings
+    def __init__(self, job: Job, block_size: int, diagnostics: Diagnostics) -> None:
+        self._combine, self._block_size, self._diagnostics = job.combine, block_size, diagnostics
         self._has_byte_keys = not defines(job, "compare")
 
     def __call__(self, blocks: Blocks) -> Iterator[bytes]:
@@ -141,9 +143,9 @@ class Combiner:
             yield kernel.frame([heads, tails], payloads, 1)
 
     def _combined(self, blocks: Blocks) -> Iterator[tuple[bytearray, bytearray, bytes]]:
-        latch, watch, pack_one = Latch(), Watch(self._findings, "combine", "values"), packer()
+        latch, watch, pack_one = Latch(), Watch(self._diagnostics, "combine", "values"), packer()
         key, labelled = None, chain.from_iterable(map(self._labelled, latch.guarding(blocks)))
-        with blaming_job(lambda: f"the job's combine failed at the key {shown(key)}"):
+        with reporting_job_errors(lambda: f"the job's combine failed at the key {shown(key)}"):
             for number, ((encoded, group_size, _), members) in enumerate(
                 groupby(labelled, first), 1
             ):
@@ -155,11 +157,11 @@ class Combiner:
                     values = watch.begin(values)
                 results = self._combine(key, values)
                 if is_watched and isinstance(results, str | bytes | dict):
-                    self._findings.add_once("the job's combine", RETURNS_ONE)
+                    self._diagnostics.add_once("the job's combine", RETURNS_ONE)
                 for combined in results or ():
                     yield head, tail, pack_one((frozen(combined), frozen_key(key)))
                     if is_watched and _holds_key(combined, key, value):
-                        self._findings.add_once("the job's combine", YIELDS_PAIRS)
+                        self._diagnostics.add_once("the job's combine", YIELDS_PAIRS)
             latch.check()
 
 

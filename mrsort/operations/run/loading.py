@@ -14,7 +14,7 @@ from typing import Any
 
 from mrsort.errors import DataWarning, Error, quote
 from mrsort.job import Job, defines
-from mrsort.operations.run.mistakes import ENGINE, blaming_job, shown
+from mrsort.operations.run.errors import ENGINE, reporting_job_errors, shown
 
 BUILT_IN = {
     "delay-count": "mrsort.jobs.delay_count:DelayCount",
@@ -51,11 +51,11 @@ def load_job(name: str) -> type[Job]:
                 f"or one of {', '.join(sorted(known))}"
             )
         spec = known[name]
-    place, _, class_name = spec.rpartition(":")
-    if spec.endswith(".py") or not place:
-        place, class_name = spec, ""
-    with blaming_job(lambda: f"{place}: the job cannot be loaded"):
-        module = _load_file(place) if place.endswith(".py") else _load_module(place)
+    location, _, class_name = spec.rpartition(":")
+    if spec.endswith(".py") or not location:
+        location, class_name = spec, ""
+    with reporting_job_errors(lambda: f"{location}: the job cannot be loaded"):
+        module = _load_file(location) if location.endswith(".py") else _load_module(location)
     jobs = {
         attribute: value
         for attribute, value in vars(module).items()
@@ -68,9 +68,9 @@ def load_job(name: str) -> type[Job]:
     if not class_name and len(runnable or own) == 1:
         return (runnable or own).pop()
     if not jobs:
-        raise Error(f"{place}: defines no job; write a subclass of mrsort.Job there")
+        raise Error(f"{location}: defines no job; write a subclass of mrsort.Job there")
     problem = f"has no job {quote(class_name)}" if class_name else "defines several jobs"
-    raise Error(f"{place}: {problem}; give {' or '.join(f'{place}:{each}' for each in jobs)}")
+    raise Error(f"{location}: {problem}; give {' or '.join(f'{location}:{each}' for each in jobs)}")
 
 
 def _load_file(path: str) -> ModuleType:
@@ -114,7 +114,7 @@ class JobMaker:
 
     def make(self) -> Job:
         """No task sees what another did to its instance."""
-        with blaming_job(lambda: "the job cannot be made"):
+        with reporting_job_errors(lambda: "the job cannot be made"):
             job: Job = (
                 self._class() if self._original is self._class else copy.deepcopy(self._original)
             )

@@ -10,7 +10,7 @@ from mrsort.counters import (
     MAP_OUTPUT_RECORDS,
     REDUCE_INPUT_GROUPS,
     REDUCE_OUTPUT_RECORDS,
-    Findings,
+    Diagnostics,
 )
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.table import Table
@@ -18,15 +18,20 @@ from mrsort.inputs.typed import read_columns
 from mrsort.inputs.values import Values
 from mrsort.job import SUM, Fold, Job, Records, defines
 from mrsort.keys.values import FieldKinds
-from mrsort.operations.run import grouping, suspicions
+from mrsort.operations.run import grouping
 from mrsort.operations.run.columns import LINE, Columns
-from mrsort.operations.run.context import TaskContext
+from mrsort.operations.run.context import JobContext
+from mrsort.operations.run.diagnostics import (
+    GroupSample,
+    warn_of_missing_keys,
+    warn_of_parted_group,
+)
 from mrsort.operations.run.emitter import Emitter
+from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
 from mrsort.operations.run.formats import Writing
 from mrsort.operations.run.loading import JobMaker
-from mrsort.operations.run.mistakes import Latch, blaming_job, shown
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
-from mrsort.runtime.plan import Merged, Plan, Scope
+from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 
 if TYPE_CHECKING:
@@ -51,29 +56,31 @@ class JobPlan(Plan):
         self._kinds, self._has_records, self._has_keys = FieldKinds(), False, False
         self._group_sample: list[bytes] = []
 
-    def _begin(self, phase: Literal["map", "reduce"], scope: Scope) -> tuple[Job, TaskContext]:
+    def _begin(
+        self, phase: Literal["map", "reduce"], context: TaskContext
+    ) -> tuple[Job, JobContext]:
         maker, has_main = self._maker, phase == "reduce" or not self.shuffle.parts
-        sink = self._writing.open(scope, phase, maker.outputs, has_main=has_main)
-        context = TaskContext(phase, dict(maker.params), maker.outputs, sink, scope.counters)
-        return maker.make(), context
+        sink = self._writing.open(context, phase, maker.outputs, has_main=has_main)
+        ctx = JobContext(phase, dict(maker.params), maker.outputs, sink, context.counters)
+        return maker.make(), ctx
 
-    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> MapNote:
-        job, context = self._begin("map", scope)
-        emitter = Emitter(job, collector, self.shuffle.partitions, scope.budget.batch)
-        mapper = _Mapper(job, context, reader, emitter, shuffles=bool(self.shuffle.parts))
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapNote:
+        job, ctx = self._begin("map", context)
+        emitter = Emitter(job, collector, self.shuffle.partitions, context.budget.batch)
+        mapper = _Mapper(job, ctx, reader, emitter, shuffles=bool(self.shuffle.parts))
         collector.order = grouping.order_of(job)
         if self._maker.combines and self.shuffle.parts:
-            collector.combine = grouping.Combiner(job, scope.budget.block, scope.findings)
+            collector.combine = grouping.Combiner(job, context.budget.block, context.diagnostics)
             if job.combine == SUM and defines(job, "map_batch") and not defines(job, "compare"):
                 from mrsort.operations.run.sums import Sums
 
-                mapper.sums = Sums(emitter, scope.counters, scope.budget.batch)
-        with blaming_job(mapper.place):
-            mapper.run(self._columns[reader.source.number], scope)
-            context.sink.flush()
+                mapper.sums = Sums(emitter, context.counters, context.budget.batch)
+        with reporting_job_errors(mapper.location):
+            mapper.run(self._columns[reader.source.number], context)
+            ctx.sink.flush()
         if collector.combine and not isinstance(job.combine, Fold):
             collector.flush()  # the task's next split has another instance, with other state
-        scope.counters.add(MAP_OUTPUT_RECORDS, context.main_records)
+        context.counters.add(MAP_OUTPUT_RECORDS, ctx.main_records)
         return MapNote(emitter.kinds, emitter.has_records, emitter.has_keys)
 
     def mapped(self, note: MapNote) -> None:
@@ -81,43 +88,43 @@ class JobPlan(Plan):
         self._has_records |= note.has_records
         self._has_keys |= note.has_keys
 
-    def all_mapped(self, findings: Findings) -> None:
+    def all_mapped(self, diagnostics: Diagnostics) -> None:
         if self._has_records and not self._has_keys:
-            suspicions.warn_of_missing_keys(findings)
+            warn_of_missing_keys(diagnostics)
 
-    def reduce(self, merged: Merged, scope: Scope) -> list[bytes]:
-        job, context = self._begin("reduce", scope)
+    def reduce(self, merged: Merged, context: TaskContext) -> list[bytes]:
+        job, ctx = self._begin("reduce", context)
         blocks = merged(grouping.order_of(job))
         reduces, fields, count = defines(job, "reduce"), job.group_by, 0
         if self._maker.combines and not reduces:
             # Otherwise, what is written would depend on where the splits fell.
-            blocks = grouping.Combiner(job, scope.budget.block, scope.findings)(blocks)
-        with blaming_job(lambda: "the job's setup failed"):
-            job.setup(context)
-        group, latch, watch = None, Latch(), Watch(scope.findings, "reduce", "records")
-        sample = suspicions.GroupSample(job, scope.number, self.shuffle.parts)
-        with blaming_job(lambda: f"the job's reduce failed at the key {shown(group)}"):
+            blocks = grouping.Combiner(job, context.budget.block, context.diagnostics)(blocks)
+        with reporting_job_errors(lambda: "the job's setup failed"):
+            job.setup(ctx)
+        group, latch, watch = None, Latch(), Watch(context.diagnostics, "reduce", "records")
+        sample = GroupSample(job, context.number, self.shuffle.parts)
+        with reporting_job_errors(lambda: f"the job's reduce failed at the key {shown(group)}"):
             for count, pairs in enumerate(grouping.groups(job, blocks, latch), 1):
                 first = next(pairs)
                 group = first[0] if fields is None else grouping.leading_fields(first[0], fields)
                 if sample.is_wanted:
                     sample.add(first[0])
                 records = (Records if count > MAX_WATCHED else watch.begin)(chain((first,), pairs))
-                context.write_main(job.reduce(group, records, context) if reduces else records)
+                ctx.write_main(job.reduce(group, records, ctx) if reduces else records)
             latch.check()
-        with blaming_job(lambda: "the job's cleanup failed"):
-            context.write_main(job.cleanup(context))
-            context.sink.flush()
-        scope.counters.add(REDUCE_INPUT_GROUPS, count)
-        scope.counters.add(REDUCE_OUTPUT_RECORDS, context.main_records)
+        with reporting_job_errors(lambda: "the job's cleanup failed"):
+            ctx.write_main(job.cleanup(ctx))
+            ctx.sink.flush()
+        context.counters.add(REDUCE_INPUT_GROUPS, count)
+        context.counters.add(REDUCE_OUTPUT_RECORDS, ctx.main_records)
         return sample.records
 
     def reduced(self, note: list[bytes]) -> None:
         self._group_sample += note
 
-    def all_reduced(self, findings: Findings) -> None:
+    def all_reduced(self, diagnostics: Diagnostics) -> None:
         if self._group_sample:
-            suspicions.warn_of_parted_group(self._maker.sample, self._group_sample, findings)
+            warn_of_parted_group(self._maker.sample, self._group_sample, diagnostics)
 
 
 class _Mapper:
@@ -126,34 +133,34 @@ class _Mapper:
     def __init__(
         self,
         job: Job,
-        context: TaskContext,
+        ctx: JobContext,
         reader: SplitReader,
         emitter: Emitter,
         *,
         shuffles: bool,
     ) -> None:
         self.sums: Sums | None = None
-        self._job, self._context, self._reader, self._emitter = job, context, reader, emitter
-        self._give = emitter.add if shuffles else context.write_main
+        self._job, self._ctx, self._reader, self._emitter = job, ctx, reader, emitter
+        self._give = emitter.add if shuffles else ctx.write_main
         self._step, self._latch = "setup", Latch()
         self._rows: Iterator[Any] = iter(())  # of the table, those that are still to be mapped
         self._table: Table | None = None
-        context.input_file, context.emitter = reader.source.name, self._emit
+        ctx.input_file, ctx.emitter = reader.source.name, self._emit
 
-    def place(self) -> str:
+    def location(self) -> str:
         table, where = self._table, self._reader.source.name
         if table and self._step == "map":
-            where = self._reader.place(table, max(0, table.count - length_hint(self._rows) - 1))
+            where = self._reader.location(table, max(0, table.count - length_hint(self._rows) - 1))
         elif table:
-            where = f"{self._reader.place(table, 0)}-{table.line_of(table.count - 1)}"
+            where = f"{self._reader.location(table, 0)}-{table.line_of(table.count - 1)}"
         return f"{where}: the job's {self._step} failed"
 
-    def run(self, columns: Columns, scope: Scope) -> None:
+    def run(self, columns: Columns, context: TaskContext) -> None:
         job = self._job
-        job.setup(self._context)
+        job.setup(self._ctx)
         in_batches = defines(job, "map_batch")
         self._step = "map_batch" if in_batches else "map"
-        size = scope.budget.batch if in_batches else scope.budget.chunk
+        size = context.budget.batch if in_batches else context.budget.chunk
         for table, values in read_columns(self._reader, list(columns.values()), size):
             self._table = table
             by_name = dict(zip(columns, values, strict=True))
@@ -162,7 +169,7 @@ class _Mapper:
             (self._map_batch if in_batches else self._map_rows)(by_name, table.count)
             self._reader.mapped(table.count - length_hint(self._rows))
         self._step, self._table = "cleanup", None
-        self._take(job.cleanup(self._context))
+        self._take(job.cleanup(self._ctx))
         if self.sums:
             self.sums.flush()
 
@@ -177,15 +184,15 @@ class _Mapper:
         self._rows = iter(
             lists[0] if self._job.lines else kernel.dicts(list(columns), lists, count)
         )
-        map_row, context = self._job.map, self._context
+        map_row, ctx = self._job.map, self._ctx
         # With the built-in `map`, a StopIteration from the job would pass for the end of the rows.
-        outputs = (map_row(row, context) for row in self._rows)
+        outputs = (map_row(row, ctx) for row in self._rows)
         self._take(chain.from_iterable(filter(None, outputs)))
 
     def _map_batch(self, columns: dict[str, Values], count: int) -> None:
         from mrsort.operations.run.batches import ColumnBatch
 
-        self._take(self._job.map_batch(ColumnBatch(columns, count), self._context))
+        self._take(self._job.map_batch(ColumnBatch(columns, count), self._ctx))
 
     def _emit(self, key_columns: Any, values: Any) -> None:
         from mrsort.operations.run.batches import Emission
@@ -195,10 +202,10 @@ class _Mapper:
         with self._latch:
             if self.sums and self.sums.add(emission):
                 return
-        mark, written = self._emitter.mark(), self._context.main_records
+        mark, written = self._emitter.mark(), self._ctx.main_records
         try:
             self._give(emission.pairs())
         except Exception as failure:
-            if not self._emitter.take_back(mark) or self._context.main_records != written:
+            if not self._emitter.take_back(mark) or self._ctx.main_records != written:
                 self._latch.keep(failure)
             raise

@@ -25,9 +25,9 @@ EXTRA_WIDTHS = np.array([8, 4, 2, 1, 0, 1, 2, 4, 8])
 
 class Sums:
     def __init__(self, emitter: Emitter, counters: Counters, size: int) -> None:
-        self._emitter, self._counters, self._most_cells = emitter, counters, size // CELL_BYTES
+        self._emitter, self._counters, self._max_cells = emitter, counters, size // CELL_BYTES
         self._grids: dict[Grid, Array] = {}  # each cell's rows, and their total
-        self._cells = self._most_total = 0
+        self._cells = self._max_total = 0
 
     def add(self, emission: Emission) -> bool:
         """False, with nothing done, unless the values are integers and the keys are few."""
@@ -38,7 +38,7 @@ class Sums:
         if amounts is None:
             return False
         least, most = int(np.min(amounts)), int(np.max(amounts))
-        most_total = max(most, -least) * rows
+        max_total = max(most, -least) * rows
         try:
             coded = [_coded(column, rows) for column in emission.keys]
             axes = zip(emission.keys, coded, strict=True)
@@ -50,7 +50,7 @@ class Sums:
         except TypeError:  # a key that is no key, which the usual path reports
             return False
         cells = prod(len(items) for _, items in coded)
-        if cells > 4 * rows or most_total >> 62:
+        if cells > 4 * rows or max_total >> 62:
             return False
         codes = np.zeros(rows, np.intp)
         for column_codes, items in coded:
@@ -69,23 +69,23 @@ class Sums:
         if least < WIDTH_BOUNDS[3] or most >= WIDTH_BOUNDS[4]:
             extra = _extra_bytes(amounts)
             self._counters.add(MAP_OUTPUT_BYTES, extra if value.is_array else extra * rows)
-        self._most_total += most_total
-        if self._cells > self._most_cells or self._most_total >> 62:
+        self._max_total += max_total
+        if self._cells > self._max_cells or self._max_total >> 62:
             self.flush()
         return True
 
     def flush(self) -> None:
         for (has_tuple_keys, axes), (counts, totals) in self._grids.items():
             present = np.flatnonzero(counts)
-            places = np.unravel_index(present, [len(items) for _, items in axes])
+            coordinates = np.unravel_index(present, [len(items) for _, items in axes])
             fields = []
-            for (descending, items), codes in zip(axes, places, strict=True):
+            for (descending, items), codes in zip(axes, coordinates, strict=True):
                 field = map(items.__getitem__, codes.tolist())
                 fields.append(map(Descending, field) if descending else field)
             keys = list(as_rows(fields, as_tuples=has_tuple_keys))
             self._emitter.add(zip(keys, totals[present].tolist(), strict=True))
             self._count_as_emitted(keys, counts[present], totals[present])
-        self._grids, self._cells, self._most_total = {}, 0, 0
+        self._grids, self._cells, self._max_total = {}, 0, 0
 
     def _count_as_emitted(self, keys: list[Any], counts: Array, totals: Array) -> None:
         """The collector has counted one record for each key, and counters want them uncombined."""

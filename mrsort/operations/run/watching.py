@@ -6,7 +6,7 @@ from itertools import chain
 from types import FrameType
 from typing import Any
 
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.job import Records
 
 MAX_WATCHED = 10_000  # groups of a task. Watching them all would slow a job of small groups
@@ -15,8 +15,8 @@ MAX_WATCHED = 10_000  # groups of a task. Watching them all would slow a job of 
 class Watch:
     """Loops get the plain iterator, so that watching costs nothing for each item."""
 
-    def __init__(self, findings: Findings, method: str, argument: str) -> None:
-        self._findings, self._method, self._argument = findings, method, argument
+    def __init__(self, diagnostics: Diagnostics, method: str, argument: str) -> None:
+        self._diagnostics, self._method, self._argument = diagnostics, method, argument
         self._live: object = None  # stands for the stream that has not ended, if any
         self._last: object = None  # the stream that was begun last, and where
 
@@ -33,7 +33,7 @@ class Watch:
         """A loop that takes `islice(records, n)` until that is empty begins it from one place."""
         before, self._last = self._last, (stream, caller.f_code, caller.f_lasti)
         if stream is not self._live and self._last != before:
-            self._findings.add_once(
+            self._diagnostics.add_once(
                 f"the job's {self._method}",
                 f"it read `{self._argument}` again after their end, but they stream only once; "
                 f"keep them with `list({self._argument})`",

@@ -6,9 +6,10 @@ from typing import Literal, Unpack
 
 from mrsort.errors import Error
 from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.layout import Want
+from mrsort.inputs.layout import ReadSpec
 from mrsort.inputs.options import Path, as_paths, input_options
 from mrsort.inputs.sources import Inputs
+from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.keys.grammar import Key, KeySpecs, listed, modified, parse_keys
 from mrsort.operations.keyed_files import KeyedFiles, with_listed_values
@@ -19,7 +20,6 @@ from mrsort.operations.sort.request import Request
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import written_formats
 from mrsort.outputs.single import open_single
-from mrsort.record import JobRecord
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import Plan
 from mrsort.runtime.stats import Stats
@@ -71,17 +71,17 @@ def sort(
         to_directory=path.endswith("/") or reducers is not None or partial or split,
     )
     request.refuse_conflicts(path)
-    paths, reading = as_paths(inputs), input_options(options)
+    paths, input_settings = as_paths(inputs), input_options(options)
     formats = written_formats(paths, lines=lines)
     with (
-        Stats("sort", running, paths, path, reading.rejects) as stats,
-        Inputs(reading) as opened,
+        Stats("sort", running, paths, path, input_settings.rejects) as stats,
+        Inputs(input_settings) as opened,
         _open_output(path, request, formats, overwrite=running.overwrite) as destination,
     ):
         files = KeyedFiles()
-        want = Want([key.column for key in given], lines, keep_mark=lines and not given)
+        read_spec = ReadSpec([key.column for key in given], lines, keep_mark=lines and not given)
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
-        _read_first_rows(files, opened, inference, paths, want, specs, defaults)
+        _read_first_rows(files, opened, inference, paths, read_spec, specs, defaults)
 
         def make_plan(fields: Sequence[Field]) -> Plan:
             fields = fields or [Field(key) for key in given]  # the input is empty
@@ -112,16 +112,16 @@ def _read_first_rows(
     inputs: Inputs,
     inference: TypeInference,
     paths: Path | Iterable[Path],
-    want: Want,
+    read_spec: ReadSpec,
     specs: KeySpecs,
     defaults: list[str],
 ) -> None:
-    for source, sample in files.read(inputs, paths, want):
+    for source, sample in files.read(inputs, paths, read_spec):
         if not inference.fields:
             names = source.layout.names
             keys = with_listed_values(parse_keys(specs, defaults, names), inputs.options)
-            files.choose_keys([key.column for key in keys], inputs.findings)
-            if not keys and want.lines:
+            files.choose_keys([key.column for key in keys], inputs.diagnostics)
+            if not keys and read_spec.lines:
                 keys = [_whole_line(defaults, has_nulls=bool(inputs.options.nulls))]
             for key in keys or [modified(name, defaults) for name in names]:
                 inference.declare(key, inputs.options.date_format)

@@ -13,7 +13,7 @@ from mrsort.inputs.table import Table
 from mrsort.keys.cells import Field
 from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.operations.sort.request import Request
-from mrsort.runtime.plan import Plan, Scope
+from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 
 NO_VALUE = Projection((), b"", is_row=False)
@@ -90,10 +90,10 @@ class CheckPlan(Plan):
         self._keys = request.key_plan(fields, quoting=files.layout.dialect.quoting)
         self._check = OrderCheck(merging=False)
 
-    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> OrderWatch:
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> OrderWatch:
         watch = OrderWatch(reader.source, strict=self._strict)
         encoders = [self._files.encoder(reader.source, self._keys, NO_VALUE)]
-        for table, (keys,) in read_records(reader, encoders, scope.budget.chunk, scope.number):
+        for table, (keys,) in read_records(reader, encoders, context.budget.chunk, context.number):
             watch.add(table, keys.records)
             if watch.disorder:
                 break

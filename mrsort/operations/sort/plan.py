@@ -7,14 +7,14 @@ from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.inputs.keyed import Projection, read_records
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.sources import Source
+from mrsort.job_record import STREAMING_FORMAT
 from mrsort.keys.cells import Field
 from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.operations.sort.check import NO_VALUE, OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
 from mrsort.outputs.base import Output
-from mrsort.record import STREAMING_FORMAT
-from mrsort.runtime.plan import Merged, Plan, Scope
+from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle import combine
 from mrsort.shuffle.collector import Collector
 from mrsort.shuffle.order import Blocks, ByteOrder, ValuesInByteOrder
@@ -40,7 +40,9 @@ class SortPlan(Plan):
         if output.is_directory:
             self._writer.describe_to(output, self._keys)
 
-    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> OrderWatch | None:
+    def map(
+        self, reader: SplitReader, collector: Collector, context: TaskContext
+    ) -> OrderWatch | None:
         source, request, keys = reader.source, self._request, self._keys
         if request.one_row_a_key or request.top:
             collector.combine = self._shrink
@@ -51,7 +53,7 @@ class SortPlan(Plan):
             flags = keys.flags & ~kernel.BAD_DISTINCT
             plain = keys._replace(spelled_fields=request.group_fields, flags=flags)
             encoders.append(self._files.encoder(source, plain, NO_VALUE))
-        for table, encoded in read_records(reader, encoders, scope.budget.chunk, scope.number):
+        for table, encoded in read_records(reader, encoders, context.budget.chunk, context.number):
             collector.add(encoded[0].records, table.count)
             if watch:
                 watch.add(table, encoded[-1].records)
@@ -78,10 +80,10 @@ class SortPlan(Plan):
         if note:
             self._check.add(note)
 
-    def reduce(self, merged: Merged, scope: Scope) -> None:
+    def reduce(self, merged: Merged, context: TaskContext) -> None:
         if self.preamble_size is None or self._request.to_directory:
-            rows = self._writer.write(self._shrink(merged(ByteOrder())), scope)
+            rows = self._writer.write(self._shrink(merged(ByteOrder())), context)
         else:  # each value is a row, and there is no index that wants their keys
-            self._writer.write_rows(merged(ValuesInByteOrder()), scope)
-            rows = scope.counters[REDUCE_INPUT_RECORDS]
-        scope.counters.add(REDUCE_OUTPUT_RECORDS, rows)
+            self._writer.write_rows(merged(ValuesInByteOrder()), context)
+            rows = context.counters[REDUCE_INPUT_RECORDS]
+        context.counters.add(REDUCE_OUTPUT_RECORDS, rows)

@@ -9,12 +9,12 @@ from mrsort._kernel import native as kernel
 from mrsort.inputs.keyed import BARE_ROW_KEY, KeyPlan, Projection
 from mrsort.inputs.table import Selection, Table
 from mrsort.keys.cells import Field
-from mrsort.keys.reading import SPACES
+from mrsort.keys.column_format import SPACES
 from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.operations.sort.request import Request
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import KeyCells, as_stored, part_name
-from mrsort.runtime.plan import Scope
+from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.order import Blocks, refilled
 from mrsort.sizes import KB
 
@@ -68,41 +68,43 @@ class RowWriter:
             )
         )
 
-    def write(self, blocks: Blocks, scope: Scope) -> int:
+    def write(self, blocks: Blocks, context: TaskContext) -> int:
         """Returns the number of rows."""
         if not self._request.split:
-            return self._write_file(part_name(scope.number), blocks, scope, new=scope.begins_part)
+            return self._write_file(
+                part_name(context.number), blocks, context, new=context.begins_part
+            )
         rows = 0
         for _, pieces in groupby(_by_group(blocks), itemgetter(0)):
-            rows += self._write_file("", map(itemgetter(1), pieces), scope, new=True)
+            rows += self._write_file("", map(itemgetter(1), pieces), context, new=True)
         return rows
 
-    def write_rows(self, rows: Iterable[bytes], scope: Scope) -> None:
-        name = part_name(scope.number)
-        self._begin(name, scope, new=scope.begins_part)
+    def write_rows(self, rows: Iterable[bytes], context: TaskContext) -> None:
+        name = part_name(context.number)
+        self._begin(name, context, new=context.begins_part)
         for data in rows:
-            scope.files.write(name, data)
-        scope.files.close(name)
+            context.files.write(name, data)
+        context.files.close(name)
 
-    def _write_file(self, name: str, blocks: Blocks, scope: Scope, *, new: bool) -> int:
+    def _write_file(self, name: str, blocks: Blocks, context: TaskContext, *, new: bool) -> int:
         """With no name, the file is named after its first row."""
         indexed, rows = self._request.to_directory, 0
         if name:
-            self._begin(name, scope, new=new)
+            self._begin(name, context, new=new)
         for block in refilled(blocks, INDEXED_STRETCH) if indexed else blocks:
             ends = self._ends(block) if indexed else None
             if ends and not name:
                 name = self._group_name(ends[0] or [])
-                self._begin(name, scope, new=True)
+                self._begin(name, context, new=True)
             data, count = self._rows(block)
-            scope.files.write(name, data, ends and tuple(map(as_stored, ends)))
+            context.files.write(name, data, ends and tuple(map(as_stored, ends)))
             rows += count
-        scope.files.close(name)
+        context.files.close(name)
         return rows
 
-    def _begin(self, name: str, scope: Scope, *, new: bool) -> None:
+    def _begin(self, name: str, context: TaskContext, *, new: bool) -> None:
         label = (None, None) if self._request.to_directory and new else None
-        scope.files.write(name, self._preamble * new, label)
+        context.files.write(name, self._preamble * new, label)
 
     def _rows(self, block: bytes) -> tuple[bytes, int]:
         if not self._request.counts:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Unpack
 
 from mrsort.errors import Error
-from mrsort.inputs.layout import Want
+from mrsort.inputs.layout import ReadSpec
 from mrsort.inputs.options import Path, as_paths, input_options
 from mrsort.inputs.sources import Inputs
+from mrsort.job_record import JobRecord
 from mrsort.operations.stream.environment import Environment
 from mrsort.operations.stream.paths import files_by_alias, input_files, local_path
 from mrsort.operations.stream.plan import Commands, StreamPlan
@@ -16,7 +17,6 @@ from mrsort.operations.stream.settings import Settings, command_of
 from mrsort.operations.stream.splitting import keep_empty_files, split_size
 from mrsort.operations.stream.unsupported import refuse_unsupported, warn_of_ignored
 from mrsort.outputs.directory import open_parts
-from mrsort.record import JobRecord
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
@@ -74,8 +74,8 @@ def stream(
         open_parts(output, settings.compression, overwrite=running.overwrite) as destination,
         Inputs(input_options(options)) as opened,
     ):
-        warn_of_ignored(settings, given, opened.findings)
-        for _ in opened.add(paths, Want(lines=True)):
+        warn_of_ignored(settings, given, opened.diagnostics)
+        for _ in opened.add(paths, ReadSpec(lines=True)):
             pass
         keep_empty_files(opened)
         plan = StreamPlan(commands, settings, opened.options.max_row_size, lazy=lazy_output)

@@ -11,7 +11,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import Error, quote
 from mrsort.operations.stream.aggregators import AGGREGATORS, LONG_VALUE_SUM
 from mrsort.operations.stream.framing import Framer, Pairs
@@ -63,7 +63,7 @@ def combine(blocks: Blocks) -> Iterator[bytes]:
         yield kernel.frame([[bytearray(group)], [bytearray(key[len(group) :])]], [value], 1)
 
 
-def reports(blocks: Blocks, joint: bytes, findings: Findings) -> Iterator[bytes]:
+def reports(blocks: Blocks, joint: bytes, diagnostics: Diagnostics) -> Iterator[bytes]:
     """A line for each group."""
     for _, items in groupby(_folded(blocks), itemgetter(0)):
         values = map(itemgetter(2), items)
@@ -72,6 +72,6 @@ def reports(blocks: Blocks, joint: bytes, findings: Findings) -> Iterator[bytes]
         report = aggregator.report(each.partition(b"\n")[2] for each in chain([first], values))
         if aggregator is LONG_VALUE_SUM and (wrapped := as_long(int(report))) != int(report):
             problem = f"its sum of {int(report)} wraps around, as in Hadoop; use DoubleValueSum"
-            findings.add("sums past 64 bits", quote(identifier), problem)
+            diagnostics.add("sums past 64 bits", quote(identifier), problem)
             report = b"%d" % wrapped
         yield b"%b%b%b\n" % (identifier, joint, report)

@@ -14,30 +14,32 @@ from typing import NamedTuple
 from mrsort.errors import Error, TaskFailedError, quote
 from mrsort.operations.stream import startup
 from mrsort.operations.stream.settings import Settings
-from mrsort.runtime.plan import Scope
+from mrsort.runtime.plan import TaskContext
 from mrsort.sizes import KB, show_size
 from mrsort.storage import write_all
 
 PIPE_READ = 256 * KB
-PULSE_SECONDS = 0.2
+HEARTBEAT_SECONDS = 0.2
 
 
-class Place(NamedTuple):
+class CommandContext(NamedTuple):
     """Where a task's commands run."""
 
-    scope: Scope
+    context: TaskContext
     settings: Settings
-    around: startup.Surroundings
+    paths: startup.SearchPaths
     environment: Mapping[str, str]
     longest_line: int
 
 
-def pipe_through(command: str, role: str, chunks: Iterable[bytes], place: Place) -> Iterator[bytes]:
+def pipe_through(
+    command: str, role: str, chunks: Iterable[bytes], shell: CommandContext
+) -> Iterator[bytes]:
     """Whole lines in, and whole lines out. No command passes them through."""
     if not command:
         yield from chunks
         return
-    errors, held = _ErrorLines(place.scope, place.settings.reporter_prefix), bytearray()
+    errors, held = _ErrorLines(shell.context, shell.settings.reporter_prefix), bytearray()
     try:
         process = subprocess.Popen(
             [startup.SHELL, "-c", command],
@@ -45,54 +47,56 @@ def pipe_through(command: str, role: str, chunks: Iterable[bytes], place: Place)
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             bufsize=0,
-            cwd=place.around.folder,
-            env=place.environment,
-            process_group=0 if place.scope.is_guest else None,
+            cwd=shell.paths.folder,
+            env=shell.environment,
+            process_group=0 if shell.context.is_remote else None,
         )
     except ValueError as cause:
         raise Error(f"the {role} cannot be started: {cause}") from None
     with process:
         try:
-            for data in _exchange(process, iter(chunks), errors, place.scope):
+            for data in _exchange(process, iter(chunks), errors, shell.context):
                 held += data
-                if b"\n" in data and len(held) >= place.scope.budget.chunk // 4:
+                if b"\n" in data and len(held) >= shell.context.budget.chunk // 4:
                     end = held.rindex(b"\n") + 1
                     yield plain_lines(held[:end])
                     del held[:end]
-                if len(held) > place.longest_line + PIPE_READ:
-                    limit = show_size(place.longest_line)
+                if len(held) > shell.longest_line + PIPE_READ:
+                    limit = show_size(shell.longest_line)
                     raise Error(f"the {role} wrote a line of over {limit}; raise --max-row-size")
             while process.poll() is None:
-                place.scope.pulse()
+                shell.context.heartbeat()
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(PULSE_SECONDS)
+                    process.wait(HEARTBEAT_SECONDS)
         finally:
-            if place.scope.is_guest:  # otherwise its children end with the worker's own group
+            if shell.context.is_remote:  # otherwise its children end with the worker's own group
                 with suppress(OSError):
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()
     if process.returncode:
-        _judge_failure(command, role, process.returncode, errors, place)
+        _judge_failure(command, role, process.returncode, errors, shell)
     if held:
         yield plain_lines(held.removesuffix(b"\n") + b"\n")
 
 
-def _judge_failure(command: str, role: str, code: int, errors: "_ErrorLines", place: Place) -> None:
+def _judge_failure(
+    command: str, role: str, code: int, errors: "_ErrorLines", shell: CommandContext
+) -> None:
     """Returns only if the job forgives it."""
     last_line = errors.last_line.decode(errors="replace")
     if problem := startup.failure_to_start(code, last_line):
         raise Error(f"the {role} cannot be started: {problem}")
     ending = f"exited with status {code}" if code > 0 else f"died of signal {-code}"
-    problem = startup.lasting_failure(command, code, last_line, place.around)
-    if not place.settings.forgives_exits:
+    problem = startup.lasting_failure(command, code, last_line, shell.paths)
+    if not shell.settings.forgives_exits:
         if problem:
             raise Error(f"the {role} {ending}: {problem}")
         raise TaskFailedError(f"the {role} {ending}{errors.last_words()}")
-    place.scope.counters.add("Non-zero exits forgiven", 1, "Streaming")
+    shell.context.counters.add("Non-zero exits forgiven", 1, "Streaming")
     # A shell passes on a program's death by a signal as 128 more than the signal's number.
     if problem or code < 0 or 128 < code < 128 + signal.NSIG:
         problem = problem or "its output may be cut short; check it"
-        place.scope.findings.add("forgiven failures", f"the {role} {ending}", problem)
+        shell.context.diagnostics.add("forgiven failures", f"the {role} {ending}", problem)
 
 
 def plain_lines(text: bytes | bytearray) -> bytes:
@@ -101,7 +105,10 @@ def plain_lines(text: bytes | bytearray) -> bytes:
 
 
 def _exchange(
-    process: "subprocess.Popen[bytes]", chunks: Iterator[bytes], errors: "_ErrorLines", scope: Scope
+    process: "subprocess.Popen[bytes]",
+    chunks: Iterator[bytes],
+    errors: "_ErrorLines",
+    context: TaskContext,
 ) -> Iterator[bytes]:
     assert process.stdin and process.stdout and process.stderr
     unsent = memoryview(b"")
@@ -111,8 +118,8 @@ def _exchange(
         waiting.register(process.stdout, selectors.EVENT_READ)
         waiting.register(process.stderr, selectors.EVENT_READ)
         while waiting.get_map():
-            scope.pulse()
-            for pipe, _ in waiting.select(PULSE_SECONDS):
+            context.heartbeat()
+            for pipe, _ in waiting.select(HEARTBEAT_SECONDS):
                 if pipe.fileobj is process.stdin:
                     unsent = unsent or memoryview(next(filter(None, chunks), b""))
                     if not unsent:
@@ -141,8 +148,8 @@ def _send(descriptor: int, data: memoryview) -> memoryview:
 class _ErrorLines:
     """Acts on `reporter:` lines, and passes the others on."""
 
-    def __init__(self, scope: Scope, prefix: str) -> None:
-        self._scope, self._held, self.last_line = scope, b"", b""
+    def __init__(self, context: TaskContext, prefix: str) -> None:
+        self._context, self._held, self.last_line = context, b"", b""
         self._status, self._counter = f"{prefix}status:", f"{prefix}counter:"
 
     def add(self, data: bytes) -> None:
@@ -157,15 +164,15 @@ class _ErrorLines:
 
     def _report(self, line: str) -> bool:
         if line.startswith(self._status):
-            self._scope.details["status"] = line.removeprefix(self._status).strip()[:200]
+            self._context.details["status"] = line.removeprefix(self._status).strip()[:200]
             return True
         if line.startswith(self._counter):
             with suppress(ValueError):
                 group, name, amount = line.removeprefix(self._counter).split(",")
-                self._scope.counters.add(name, int(amount), group)
+                self._context.counters.add(name, int(amount), group)
                 return True
         return False
 
     def last_words(self) -> str:
-        said = self.last_line or self._scope.details.get("status")
+        said = self.last_line or self._context.details.get("status")
         return f", after saying {quote(said)}" if said else ""

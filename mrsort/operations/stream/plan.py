@@ -19,14 +19,14 @@ from mrsort.counters import (
 from mrsort.errors import Error
 from mrsort.inputs.reader import SplitReader
 from mrsort.inputs.splits import Split
+from mrsort.job_record import STREAMING_FORMAT
 from mrsort.operations.stream import aggregate
-from mrsort.operations.stream.command import Place, pipe_through, plain_lines
+from mrsort.operations.stream.command import CommandContext, pipe_through, plain_lines
 from mrsort.operations.stream.environment import Environment
 from mrsort.operations.stream.framing import Framer
 from mrsort.operations.stream.settings import LineFormat, Settings
-from mrsort.operations.stream.startup import Surroundings, check_startable
-from mrsort.record import STREAMING_FORMAT
-from mrsort.runtime.plan import Merged, Plan, Scope
+from mrsort.operations.stream.startup import SearchPaths, check_startable
+from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.order import Blocks, ByteOrder, refilled
 from mrsort.storage import Folder
@@ -68,44 +68,44 @@ class StreamPlan(Plan):
                 raise Error(f"{path!r}: cannot be copied for the tasks: {cause}") from None
 
     @contextmanager
-    def _place(self, scope: Scope, split: Split | None = None) -> Iterator[Place]:
+    def _shell(self, context: TaskContext, split: Split | None = None) -> Iterator[CommandContext]:
         """With no files to link, the commands run where mrsort was started."""
-        environment = self._commands.environment.begin_attempt(scope.number, split, self._scratch)
-        folder = self._scratch.locate(scope.prefix)
+        environment = self._commands.environment.begin_attempt(context.number, split, self._scratch)
+        folder = self._scratch.locate(context.prefix)
         os.mkdir(folder)
         for name in self._commands.files:
             os.symlink(self._scratch.locate(f"file-{name}"), os.path.join(folder, name))
         environment["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + folder
         stays = not self._commands.files and os.path.isdir(self._launch_folder)
-        around = Surroundings(
+        paths = SearchPaths(
             self._launch_folder if stays else folder, environment["PATH"], self._launch_folder
         )
         try:
             # The first map task speaks for the reducer too, so that no work is done in vain.
             roles = ["mapper", "combiner"] if split else []
-            if not split or not (scope.number or self._commands.environment.differs_by_phase()):
+            if not split or not (context.number or self._commands.environment.differs_by_phase()):
                 roles.append("reducer")
             for role in roles:
-                check_startable(getattr(self._commands, role), role, around)
-            yield Place(scope, self._settings, around, environment, self._longest_line)
+                check_startable(getattr(self._commands, role), role, paths)
+            yield CommandContext(context, self._settings, paths, environment, self._longest_line)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def map(self, reader: SplitReader, collector: Collector, scope: Scope) -> None:
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
         settings = self._settings
-        texts = _lines_of(reader, scope.budget.chunk)
+        texts = _lines_of(reader, context.budget.chunk)
         lines = texts if settings.input_keeps_cr else map(plain_lines, texts)
         framer = (aggregate.AggregateFramer if self._commands.aggregates else Framer)(settings)
-        with self._place(scope, reader.split) as place:
-            output = pipe_through(self._commands.mapper, "mapper", lines, place)
+        with self._shell(context, reader.split) as shell:
+            output = pipe_through(self._commands.mapper, "mapper", lines, shell)
             if not self.shuffle.parts:
-                written = self._write(self._rejoined(output, settings.map_lines), scope)
-                scope.counters.add(MAP_OUTPUT_RECORDS, written)
+                written = self._write(self._rejoined(output, settings.map_lines), context)
+                context.counters.add(MAP_OUTPUT_RECORDS, written)
                 return
             if self._commands.aggregates:
                 collector.combine = aggregate.combine
             elif self._commands.combiner:
-                collector.combine = partial(self._combine, framer, place)
+                collector.combine = partial(self._combine, framer, shell)
             size = 0
             for text in output:
                 pairs = framer.pairs(text, settings.map_lines)
@@ -113,40 +113,40 @@ class StreamPlan(Plan):
                 size += pairs.serialized_size()
             collector.flush()
         # The collector counted its own records, which hold each key twice.
-        scope.counters.add(MAP_OUTPUT_BYTES, size - scope.counters[MAP_OUTPUT_BYTES])
+        context.counters.add(MAP_OUTPUT_BYTES, size - context.counters[MAP_OUTPUT_BYTES])
 
-    def _combine(self, framer: Framer, place: Place, blocks: Blocks) -> Iterator[bytes]:
+    def _combine(self, framer: Framer, shell: CommandContext, blocks: Blocks) -> Iterator[bytes]:
         """Its lines are sorted again, since a loop such as awk's `for (k in n)` has no order."""
         sorter, lines = kernel.Sorter(1), (kernel.values(block)[0] for block in blocks)
-        for text in pipe_through(self._commands.combiner, "combiner", lines, place):
+        for text in pipe_through(self._commands.combiner, "combiner", lines, shell):
             sorter.add(framer.records(framer.pairs(text, self._sorted_lines())), b"")
         (count,) = sorter.sort()
-        return iter(partial(sorter.take, count, place.scope.budget.block), b"")
+        return iter(partial(sorter.take, count, shell.context.budget.block), b"")
 
     def _sorted_lines(self) -> LineFormat:
         mapped, joint = self._settings.map_lines, self._settings.reduce_joint
         return mapped if mapped.separator == joint else LineFormat(joint)
 
-    def reduce(self, merged: Merged, scope: Scope) -> None:
-        settings, blocks = self._settings, _counting_groups(merged(ByteOrder()), scope.counters)
-        with self._place(scope) as place:
+    def reduce(self, merged: Merged, context: TaskContext) -> None:
+        settings, blocks = self._settings, _counting_groups(merged(ByteOrder()), context.counters)
+        with self._shell(context) as shell:
             if self._commands.aggregates:
-                lines = aggregate.reports(blocks, settings.output_joint, scope.findings)
-                output = refilled(lines, scope.budget.block)
+                lines = aggregate.reports(blocks, settings.output_joint, context.diagnostics)
+                output = refilled(lines, context.budget.block)
             else:
                 line_format = (
                     settings.reduce_lines if self._commands.reducer else self._sorted_lines()
                 )
-                output = self._rejoined(self._reducer_lines(blocks, place), line_format)
-            scope.counters.add(REDUCE_OUTPUT_RECORDS, self._write(output, scope))
+                output = self._rejoined(self._reducer_lines(blocks, shell), line_format)
+            context.counters.add(REDUCE_OUTPUT_RECORDS, self._write(output, context))
 
-    def _reducer_lines(self, blocks: Iterator[bytes], place: Place) -> Iterator[bytes]:
+    def _reducer_lines(self, blocks: Iterator[bytes], shell: CommandContext) -> Iterator[bytes]:
         reducer, lines = self._commands.reducer, (kernel.values(block)[0] for block in blocks)
         if first := next(lines, b""):
-            yield from pipe_through(reducer, "reducer", chain([first], lines), place)
+            yield from pipe_through(reducer, "reducer", chain([first], lines), shell)
             return
         # With no input, Hadoop still runs the reducer, but drops its lines and its counters.
-        unheard = place._replace(scope=place.scope._replace(counters=Counters()))
+        unheard = shell._replace(context=shell.context._replace(counters=Counters()))
         for _ in pipe_through(reducer, "reducer", (), unheard):
             pass
 
@@ -154,12 +154,12 @@ class StreamPlan(Plan):
         for text in output:
             yield b"".join(line_format.split(text, self._settings.output_joint)[1])
 
-    def _write(self, output: Iterable[bytes], scope: Scope) -> int:
-        name, count = f"part-{scope.number:05}", 0
+    def _write(self, output: Iterable[bytes], context: TaskContext) -> int:
+        name, count = f"part-{context.number:05}", 0
         if not self._lazy:
-            scope.files.write(name, b"")
+            context.files.write(name, b"")
         for text in output:
-            scope.files.write(name, text)
+            context.files.write(name, text)
             count += text.count(b"\n")
         return count
 

@@ -25,7 +25,7 @@ def split_size(properties: Properties, plan: Plan, inputs: Inputs, options: RunO
     maps = max(1, properties.number("mapreduce.job.maps", 1, minimum=-1))
     hadoops = _with_slop(block if total is None else min(block, total // maps))
     budget = Budget(options.memory // options.workers)
-    return max(minimum, hadoops, sizing.split_size(plan, total, budget, options.workers, grain=1))
+    return max(minimum, hadoops, sizing.split_size(plan, total, budget, options.workers, scale=1))
 
 
 def keep_empty_files(inputs: Inputs) -> None:

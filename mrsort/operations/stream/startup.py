@@ -27,7 +27,7 @@ shell_tokens = re.compile(
 ).findall
 
 
-class Surroundings(NamedTuple):
+class SearchPaths(NamedTuple):
     """Where a task's commands look for programs and files."""
 
     folder: str
@@ -48,10 +48,10 @@ class Surroundings(NamedTuple):
         return os.path.isfile(at_launch) and not os.path.exists(self.locate(name))
 
 
-def check_startable(command: str, role: str, around: Surroundings) -> None:
+def check_startable(command: str, role: str, paths: SearchPaths) -> None:
     for program, *arguments in _first_pipeline(command):
-        if problem := _program_problem(program, around) or _script_problem(
-            program, arguments, around
+        if problem := _program_problem(program, paths) or _script_problem(
+            program, arguments, paths
         ):
             raise Error(f"the {role} cannot be started: {problem}")
 
@@ -84,19 +84,19 @@ def _unquoted(token: str) -> str:
         return token
 
 
-def _program_problem(program: str, around: Surroundings) -> str:
-    path, shown = around.find_program(program), quote(program)
+def _program_problem(program: str, paths: SearchPaths) -> str:
+    path, shown = paths.find_program(program), quote(program)
     if not path:
         if "/" not in program and _is_builtin(program):
             return ""
-        if os.path.isfile(os.path.join(around.launch_folder, program)):
+        if os.path.isfile(os.path.join(paths.launch_folder, program)):
             return _forgotten(program)
         return f"{shown} is not found; install it or check its name, and give a script to -file"
     if os.path.isdir(path):
         return f"{shown} is a folder; name a program"
     if not os.access(path, os.X_OK):
         return f"{shown} is not executable; run chmod +x on it, or give it to -file"
-    problem = _header_problem(path, around)
+    problem = _header_problem(path, paths)
     return problem and f"{shown} {problem}"
 
 
@@ -109,7 +109,7 @@ def _forgotten(name: str) -> str:
     return f"{quote(name)} was not given to the tasks; add -file {name!r}"
 
 
-def _script_problem(program: str, arguments: list[str], around: Surroundings) -> str:
+def _script_problem(program: str, arguments: list[str], paths: SearchPaths) -> str:
     """As in `python3 -u map.py` and `awk -f sum.awk`."""
     name, script = os.path.basename(program), ""
     if is_interpreter(name):
@@ -118,12 +118,12 @@ def _script_problem(program: str, arguments: list[str], around: Surroundings) ->
         script = arguments[arguments.index("-f") + 1]
     if script.startswith("-"):
         return ""
-    if around.is_left_behind(script):
+    if paths.is_left_behind(script):
         return _forgotten(script)
     if (
         "." in script
-        and not around.find_program(script)
-        and not os.path.exists(around.locate(script))
+        and not paths.find_program(script)
+        and not os.path.exists(paths.locate(script))
     ):
         return f"{quote(script)} is not found; check its name, and give it to -file"
     return ""
@@ -137,7 +137,7 @@ def _head(path: str) -> str:
         return "\0"
 
 
-def _header_problem(path: str, around: Surroundings) -> str:
+def _header_problem(path: str, paths: SearchPaths) -> str:
     head = _head(path)
     line = head.partition("\n")[0]
     if line.startswith("\ufeff#!"):
@@ -156,7 +156,7 @@ def _header_problem(path: str, around: Surroundings) -> str:
     if os.path.basename(interpreter) == "env":
         needed += [name for name in arguments[:1] if is_literal(name) and name[0] != "-"]
     for name in needed:
-        if not around.find_program(name):
+        if not paths.find_program(name):
             return f"needs {quote(name)}, which is not found; install that, or change the #! line"
     return ""
 
@@ -171,17 +171,17 @@ def failure_to_start(status: int, last_line: str) -> str:
     return ""
 
 
-def lasting_failure(command: str, status: int, last_line: str, around: Surroundings) -> str:
+def lasting_failure(command: str, status: int, last_line: str, paths: SearchPaths) -> str:
     """The problem, if a command that did start would fail in the same way again."""
     if re.search("no such file|not found|can(not|'t) open|could not open", last_line, re.I):
         for name in re.findall(r"[\w./+-]+", last_line):
-            if around.is_left_behind(name):
+            if paths.is_left_behind(name):
                 return _forgotten(name)
     if status in CANNOT_RUN and "not found" in last_line:
         return "a program is not found; install it, or give it to -file"
     if status == 2 and "syntax error" in last_line.lower():
         for program, *_ in _first_pipeline(command):
-            head = _head(around.find_program(program) or "")
+            head = _head(paths.find_program(program) or "")
             if not head.startswith("#!") and "\0" not in head:
                 return f"{quote(program)} {NO_HEADER}"
     return ""

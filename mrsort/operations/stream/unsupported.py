@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import Error
 from mrsort.operations.stream.java import simple_name
 from mrsort.operations.stream.properties import Properties
@@ -105,19 +105,25 @@ def refuse_unsupported(properties: Properties) -> None:
                 raise Error(f"{spelled} is {value!r}, which mrsort does not support; {remedy}")
 
 
-def warn_of_ignored(settings: Settings, commands: Iterable[str | None], findings: Findings) -> None:
+def warn_of_ignored(
+    settings: Settings, commands: Iterable[str | None], diagnostics: Diagnostics
+) -> None:
     """`commands` are the combiner and the reducer, as they were given."""
     properties = settings.properties
     if not settings.reducers and any(commands):
-        findings.add_once("the job", "is map-only, so no combiner or reducer runs; leave them out")
+        diagnostics.add_once(
+            "the job", "is map-only, so no combiner or reducer runs; leave them out"
+        )
     for name, role, is_used in (
         (COMPARATOR_OPTIONS, "comparator", settings.order),
         (PARTITIONER_OPTIONS, "partitioner", settings.partitioning),
     ):
         if properties.text(name) and not is_used:
             remedy = f"name KeyFieldBased{role.title()} as the {role}"
-            findings.add_once(properties.spelling(name), f"has no effect, as in Hadoop; {remedy}")
+            diagnostics.add_once(
+                properties.spelling(name), f"has no effect, as in Hadoop; {remedy}"
+            )
     for name, default in IGNORED_BY_HADOOP.items():
         if properties.text(name, default) != default:
             message = "has no effect, as in Hadoop Streaming; leave it out"
-            findings.add(name, properties.spelling(name), message)
+            diagnostics.add(name, properties.spelling(name), message)

@@ -1,4 +1,4 @@
-"""How a column's cells are read: a fate for each class of cell that `_kernel/reader.h` knows."""
+"""How a column's cells are read: an action for each class of cell that `_kernel/reader.h` knows."""
 
 from functools import cache
 from typing import NamedTuple
@@ -33,7 +33,7 @@ def fits(cell_class: int) -> tuple[str, ...]:
     return tuple(each for bit, each in enumerate(conventions) if cell_class >> bit & 1)
 
 
-class Reading(NamedTuple):
+class ColumnFormat(NamedTuple):
     """An index stores these members, and one of format 1 lacks those after `text_allowed`."""
 
     # What most cells are: number, date, time, plain for text, or unknown if all are missing.
@@ -71,44 +71,48 @@ class Reading(NamedTuple):
 
 
 @cache
-def fates(reading: Reading, *, typed: bool) -> bytes:
-    return bytes(_fate(cell_class, reading, typed=typed) for cell_class in range(256))
+def actions(column_format: ColumnFormat, *, typed: bool) -> bytes:
+    return bytes(_action(cell_class, column_format, typed=typed) for cell_class in range(256))
 
 
-def _fate(cell_class: int, reading: Reading, *, typed: bool) -> int:
+def _action(cell_class: int, column_format: ColumnFormat, *, typed: bool) -> int:
     kind, family = kind_of(cell_class), family_of(cell_class)
-    unread = kernel.FATE_TEXT if reading.text_allowed else kernel.FATE_BAD
+    unread = kernel.ACTION_TEXT if column_format.text_allowed else kernel.ACTION_BAD
     if kind in (kernel.KIND_MISSING, kernel.KIND_MARKER):
-        return kernel.FATE_TEXT if kind == kernel.KIND_MARKER and not typed else kernel.FATE_MISSING
+        return (
+            kernel.ACTION_TEXT
+            if kind == kernel.KIND_MARKER and not typed
+            else kernel.ACTION_MISSING
+        )
     if kind == kernel.KIND_INFINITY:
-        is_value = reading.kind not in ("plain", "time") and (typed or reading.mixed)
-        return kernel.FATE_VALUE if is_value else unread
+        is_value = column_format.kind not in ("plain", "time") and (typed or column_format.mixed)
+        return kernel.ACTION_VALUE if is_value else unread
     if family in ("", "text"):
-        return kernel.FATE_BAD if typed else unread
+        return kernel.ACTION_BAD if typed else unread
     if kind == kernel.KIND_FORMATTED:
-        is_number = cell_class & kernel.WEAK and reading.kind not in ("date", "unknown")
-        return kernel.FATE_UNFORMATTED if is_number else kernel.FATE_VALUE
+        is_number = cell_class & kernel.WEAK and column_format.kind not in ("date", "unknown")
+        return kernel.ACTION_UNFORMATTED if is_number else kernel.ACTION_VALUE
     is_shaped = family == "date" and kind != kernel.KIND_YEAR_FIRST
-    if is_shaped and reading.date_format and not reading.other_shapes:
+    if is_shaped and column_format.date_format and not column_format.other_shapes:
         return unread
-    is_own = reading.kind == family or (
-        reading.kind == "unknown" and (reading.mixed or family != "time")
+    is_own = column_format.kind == family or (
+        column_format.kind == "unknown" and (column_format.mixed or family != "time")
     )
-    if not is_own and not _is_unmistakable(cell_class, reading):
+    if not is_own and not _is_unmistakable(cell_class, column_format):
         return unread
     if not fits(cell_class):
-        return kernel.FATE_VALUE
-    if convention := reading.convention(cell_class):
-        return kernel.FATE_VALUE + (MARKS if family == "number" else ORDERS).index(convention)
-    return kernel.FATE_BAD if is_own else unread
+        return kernel.ACTION_VALUE
+    if convention := column_format.convention(cell_class):
+        return kernel.ACTION_VALUE + (MARKS if family == "number" else ORDERS).index(convention)
+    return kernel.ACTION_BAD if is_own else unread
 
 
-def _is_unmistakable(cell_class: int, reading: Reading) -> bool:
+def _is_unmistakable(cell_class: int, column_format: ColumnFormat) -> bool:
     """Whether it is a value even in a column of something else."""
-    if reading.kind == "lines":
+    if column_format.kind == "lines":
         return not cell_class & kernel.WEAK
     if kind_of(cell_class) != kernel.KIND_NUMBER:
-        return reading.mixed and not cell_class & kernel.WEAK
+        return column_format.mixed and not cell_class & kernel.WEAK
     if len(fits(cell_class)) > 1:  # 1,234 is plain only where commas mark decimals
-        return bool(cell_class & kernel.CONTINENTAL) == (reading.decimal == ",")
-    return reading.mixed or reading.kind == "plain"
+        return bool(cell_class & kernel.CONTINENTAL) == (column_format.decimal == ",")
+    return column_format.mixed or column_format.kind == "plain"

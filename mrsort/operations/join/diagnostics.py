@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import quote
-from mrsort.keys.cautions import STATED_AS
 from mrsort.keys.cells import Field, families
-from mrsort.keys.census import Census
-from mrsort.keys.reading import kind_of
+from mrsort.keys.column_format import kind_of
+from mrsort.keys.diagnostics import STATED_AS
+from mrsort.keys.profile import ColumnProfile
 from mrsort.shuffle.order import Blocks
 
 
@@ -56,7 +56,9 @@ class NearMisses:
         self._end_value()
         return list(self.miss) if self.miss else self._first + last
 
-    def warn(self, fields: Sequence[Field], sides: tuple[str, str], findings: Findings) -> None:
+    def warn(
+        self, fields: Sequence[Field], sides: tuple[str, str], diagnostics: Diagnostics
+    ) -> None:
         self._end_value()
         if not self.miss:
             return
@@ -64,10 +66,10 @@ class NearMisses:
         left, right = next(pair for pair in pairs if pair[0] != pair[1])
         (family,) = families([left], ())
         untyped = [field for field in fields if not field.key.type]
-        named = [field for field in untyped if field.reading.kind == family] or untyped
-        stated = STATED_AS.get(family) or STATED_AS.get(named[0].reading.kind, "num")
+        named = [field for field in untyped if field.format.kind == family] or untyped
+        stated = STATED_AS.get(family) or STATED_AS.get(named[0].format.kind, "num")
         columns = " or ".join(quote(field.key.column) for field in named)
-        findings.add(
+        diagnostics.add(
             "near misses",
             sides[0],
             f"{quote(left)} does not match {quote(right)} in {sides[1]}, since they are spelled "
@@ -83,22 +85,22 @@ def _spellings(key: bytes) -> list[str]:
 
 
 def warn_of_matching_markers(
-    fields: Sequence[Field], sides: Sequence[Mapping[int, Census]], findings: Findings
+    fields: Sequence[Field], sides: Sequence[Mapping[int, ColumnProfile]], diagnostics: Diagnostics
 ) -> None:
     """In an untyped key, NA is text: it may be Namibia."""
     for at, field in enumerate(fields):
-        if field.key.type or not all(at in censuses for censuses in sides):
+        if field.key.type or not all(at in profiles for profiles in sides):
             continue
-        left, right = (censuses[at] for censuses in sides)
+        left, right = (profiles[at] for profiles in sides)
         ignored = kernel.WEAK if field.key.nocase else 0
         on_right = {each | ignored for each in right.counts}
         markers = [e for e in left.counts if kind_of(e) == kernel.KIND_MARKER]
         if cell := left.first(each for each in markers if each | ignored in on_right):
-            stated = STATED_AS.get(field.reading.kind)
+            stated = STATED_AS.get(field.format.kind)
             by_type = f" or the type :{stated}" if stated else ""
-            findings.add(
+            diagnostics.add(
                 f"matching markers {at}",
-                cell.place,
+                cell.location,
                 f"{quote(cell.text)} is in {quote(field.key.column)} on both sides, and matches "
                 f"as any text does; if it means a missing cell, give --null {quote(cell.text)}"
                 f"{by_type}, or else give the key :text",

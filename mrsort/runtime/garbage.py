@@ -3,7 +3,7 @@
 import gc
 
 
-def calm_collector() -> None:
+def tune_garbage_collection() -> None:
     """What is loaded by now is not garbage. Looking through it is a tenth of a small run, and in
     a forked worker copies every inherited page. Nor is each lot of records worth a look."""
     gc.freeze()

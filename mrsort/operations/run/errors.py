@@ -13,7 +13,7 @@ ENGINE = os.path.dirname(mrsort.job.__file__)
 
 
 @contextmanager
-def blaming_job(place: Callable[[], str]) -> Iterator[None]:
+def reporting_job_errors(location: Callable[[], str]) -> Iterator[None]:
     """`place` says where the job was at, and is called only if it fails."""
     try:
         yield
@@ -27,7 +27,9 @@ def blaming_job(place: Callable[[], str]) -> Iterator[None]:
         if isinstance(mistake, BrokenPipeError) and not own:
             raise
         report.stack[:] = own
-        raise JobError(f"{printable(place())}:\n{''.join(report.format()).rstrip()}") from mistake
+        raise JobError(
+            f"{printable(location())}:\n{''.join(report.format()).rstrip()}"
+        ) from mistake
 
 
 class Latch:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Self
 
 from mrsort._kernel import native as kernel
-from mrsort.keys.reading import family_of
+from mrsort.keys.column_format import family_of
 
 SKETCHED = ("text", "number", "time", "date")
 SKETCH_BITS = 8 * kernel.SKETCH_SIZE // len(SKETCHED)
@@ -21,11 +21,11 @@ class Example(NamedTuple):
     column: str  # as its own file names it
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return f"{self.file}:{self.line}"
 
 
-class Census:
+class ColumnProfile:
     def __init__(self) -> None:
         self.counts: dict[int, int] = {}
         self.examples: dict[int, Example] = {}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from mrsort._kernel import native as kernel
 from mrsort.errors import quote
 from mrsort.keys.cells import Field
-from mrsort.keys.census import Census
+from mrsort.keys.column_format import family_of, kind_of
 from mrsort.keys.lookalikes import (
     format_like,
     looks_like_address,
@@ -15,11 +15,11 @@ from mrsort.keys.lookalikes import (
     sorts_as_text,
     year_first_cell,
 )
-from mrsort.keys.reading import family_of, kind_of
+from mrsort.keys.profile import ColumnProfile
 
 STATED_AS = {"number": "num", "date": "date", "time": "time"}
 
-Caution = tuple[str, str]  # a place and a message
+ColumnWarning = tuple[str, str]  # a place and a message
 
 
 def unread_words(column: str, words: Sequence[str]) -> str:
@@ -40,68 +40,74 @@ def unread_words(column: str, words: Sequence[str]) -> str:
     return ""
 
 
-def cautions(field: Field, census: Census, short_dates: Sequence[str]) -> Iterator[Caution]:
+def column_warnings(
+    field: Field, profile: ColumnProfile, short_dates: Sequence[str]
+) -> Iterator[ColumnWarning]:
     """`short_dates` are some of the column's cells that are dates with a year of two digits."""
-    fates = field.fates
-    values = [each for each in census.counts if family_of(each) and fates[each] < kernel.FATE_TEXT]
+    actions = field.actions
+    values = [
+        each for each in profile.counts if family_of(each) and actions[each] < kernel.ACTION_TEXT
+    ]
     if not field.key.type:
-        yield from _mixed_kinds(field, census, values)
-        yield from _values_left_as_text(field, census)
-    if cell := census.first(each for each in values if kind_of(each) == kernel.KIND_YEARLESS):
+        yield from _mixed_kinds(field, profile, values)
+        yield from _values_left_as_text(field, profile)
+    if cell := profile.first(each for each in values if kind_of(each) == kernel.KIND_YEARLESS):
         yield (
-            cell.place,
+            cell.location,
             f"dates in {quote(cell.column)}, such as {quote(cell.text)}, have no year, and are "
             "read as in one leap year, with January first; to say that this is meant, give the "
             "key a date=FORMAT, or give --date-format",
         )
     dates = [each for each in values if kind_of(each) == kernel.KIND_DATE and each & kernel.WEAK]
-    if cell := census.first(dates):
-        order, texts = field.reading.order, [census.examples[each].text for each in dates]
+    if cell := profile.first(dates):
+        order, texts = field.format.order, [profile.examples[each].text for each in dates]
         if text := year_first_cell([*texts, *short_dates], order):
             as_read = "mdy" if order == "mdy" and "." not in text[:6] else "dmy"
             yield (
-                cell.place,
+                cell.location,
                 f"dates in {quote(cell.column)}, such as {quote(text)}, are read with the year "
                 f"last, though it may be first; give the key date={format_like(text, 'ymd')} or "
                 f"date={format_like(text, as_read)}, or give that format to --date-format",
             )
 
 
-def _mixed_kinds(field: Field, census: Census, values: list[int]) -> Iterator[Caution]:
+def _mixed_kinds(
+    field: Field, profile: ColumnProfile, values: list[int]
+) -> Iterator[ColumnWarning]:
     families = [each for each in STATED_AS if each in map(family_of, values)]
     if not families:
         return
-    main = field.reading.kind if field.reading.kind in families else families[0]
+    main = field.format.kind if field.format.kind in families else families[0]
     remedy = f"give the key :{STATED_AS[main]} or :text to say which it is"
     holds = f"holds both {main}s and"
-    if cell := census.first(census.classes("text")):
+    if cell := profile.first(profile.classes("text")):
         message = f"{quote(cell.column)} {holds} text, such as {quote(cell.text)}"
         message += ", and the text sorts last"
-        if field.reading.kind == "plain" and (value := census.first(values)):
+        if field.format.kind == "plain" and (value := profile.first(values)):
             message += f", after {quote(value.text)}"
-        yield cell.place, f"{message}; {remedy}"
-    if cell := census.first(each for each in values if family_of(each) != main):
+        yield cell.location, f"{message}; {remedy}"
+    if cell := profile.first(each for each in values if family_of(each) != main):
         kinds = ", then ".join(f"{each}s" for each in families)
         message = f"{quote(cell.column)} {holds} cells such as {quote(cell.text)}"
-        yield cell.place, f"{message}, and sorts {kinds}; {remedy}"
+        yield cell.location, f"{message}, and sorts {kinds}; {remedy}"
 
 
-def _values_left_as_text(field: Field, census: Census) -> Iterator[Caution]:
-    word = census.first(census.classes("text"))
-    if word and not any(map(str.isalpha, word.text)) and field.reading.kind == "plain":
+def _values_left_as_text(field: Field, profile: ColumnProfile) -> Iterator[ColumnWarning]:
+    word = profile.first(profile.classes("text"))
+    if word and not any(map(str.isalpha, word.text)) and field.format.kind == "plain":
         return  # a column of versions, addresses or telephone numbers
     left = [
         each
-        for each in census.counts
+        for each in profile.counts
         if family_of(each) in STATED_AS
-        and field.fates[each] == kernel.FATE_TEXT
-        and not looks_like_address(census.examples[each].text)
+        and field.actions[each] == kernel.ACTION_TEXT
+        and not looks_like_address(profile.examples[each].text)
     ]
     if left:
-        first = min(left, key=census.examples.__getitem__)
-        cell, family = census.examples[first], family_of(first)
+        first = min(left, key=profile.examples.__getitem__)
+        cell, family = profile.examples[first], family_of(first)
         yield (
-            cell.place,
+            cell.location,
             f"{quote(cell.text)} in {quote(cell.column)} may be a {family}, but sorts as "
             f"text; give the key :{STATED_AS[family]} or :text to say which it is",
         )

@@ -12,7 +12,7 @@ FORMAT = 1
 STREAMING_FORMAT = "streaming"  # commands' lines, which nothing has quoted, sorted since or not
 
 
-class TaskRecord(TypedDict):
+class TaskAttempt(TypedDict):
     kind: str
     number: int
     worker: int
@@ -25,7 +25,7 @@ class TaskRecord(TypedDict):
     merge_passes: NotRequired[int]
 
 
-class PartitionRecord(TypedDict):
+class PartitionSize(TypedDict):
     rows: int
     bytes: int
 
@@ -35,8 +35,8 @@ class JobRecord(TypedDict):
     name: str
     files: list[str]
     counters: dict[str, dict[str, int]]
-    tasks: list[TaskRecord]
-    partitions: list[PartitionRecord]
+    tasks: list[TaskAttempt]
+    partitions: list[PartitionSize]
     warnings: list[str]
     start: float
     end: float
@@ -46,10 +46,10 @@ class JobRecord(TypedDict):
     error: NotRequired[str]
 
 
-def dump_record(record: JobRecord) -> bytes:
+def dump_job_record(job_record: JobRecord) -> bytes:
     import json
 
-    return json.dumps(record, indent=1).encode() + b"\n"
+    return json.dumps(job_record, indent=1).encode() + b"\n"
 
 
 def _content(file: io.BufferedReader, path: str) -> bytes:
@@ -61,7 +61,7 @@ def _content(file: io.BufferedReader, path: str) -> bytes:
         raise ValueError from None
 
 
-def load_record(path: str) -> JobRecord:
+def load_job_record(path: str) -> JobRecord:
     """From a file, or from an output directory."""
     import json
 
@@ -69,9 +69,9 @@ def load_record(path: str) -> JobRecord:
         path = os.path.join(path, JOB_RECORD)
     try:
         with open(path, "rb") as file:
-            record: JobRecord = json.loads(_content(file, path))
-        version = record["format"]
-        if version == FORMAT and not all(isinstance(name, str) for name in record["files"]):
+            job_record: JobRecord = json.loads(_content(file, path))
+        version = job_record["format"]
+        if version == FORMAT and not all(isinstance(name, str) for name in job_record["files"]):
             raise ValueError
     except OSError as cause:
         raise unreadable(path, cause) from None
@@ -81,4 +81,4 @@ def load_record(path: str) -> JobRecord:
         ) from None
     if version != FORMAT:
         raise Error(f"{path}: has format {version!r}, which is newer than this mrsort; upgrade it")
-    return record
+    return job_record

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Findings
+from mrsort.counters import Diagnostics
 from mrsort.errors import Error
 from mrsort.job import Job, defines
 from mrsort.keys.values import frame_keys
+from mrsort.operations.run.errors import Latch, shown
 from mrsort.operations.run.grouping import groups, order_of
-from mrsort.operations.run.mistakes import Latch, shown
 from mrsort.operations.run.payload import pack, unpack_block
 from mrsort.sizes import MB
 
@@ -18,9 +18,11 @@ MAX_SAMPLED_GROUPS = 20_000  # from all the reducers together
 MAX_SAMPLED_BYTES = 4 * MB
 
 
-def warn_of_missing_keys(findings: Findings) -> None:
+def warn_of_missing_keys(diagnostics: Diagnostics) -> None:
     problem = "every key is None, so all the records are one group"
-    findings.add_once("the job's map", f"{problem}; yield `key, value`, and check the key's column")
+    diagnostics.add_once(
+        "the job's map", f"{problem}; yield `key, value`, and check the key's column"
+    )
 
 
 def may_part_groups(job: Job) -> bool:
@@ -49,13 +51,13 @@ class GroupSample:
         self.is_wanted = self._room > 0 and len(self.records) < self._count
 
 
-def warn_of_parted_group(job: Job, payloads: list[bytes], findings: Findings) -> None:
+def warn_of_parted_group(job: Job, payloads: list[bytes], diagnostics: Diagnostics) -> None:
     """`payloads` are the records of every reducer's sample."""
     with suppress(Error):  # a comparator may need the `setup` that only tasks get
         for pairs in groups(job, _in_order(job, payloads), Latch()):
             (key, part), *others = pairs
             if other := next((each for each in others if each[1] != part), None):
-                findings.add_once(
+                diagnostics.add_once(
                     "the job's partition" if defines(job, "partition") else "the job",
                     f"the keys {shown(key)} and {shown(other[0])} are of one group, but went to "
                     f"reducers {part} and {other[1]}, so it was reduced in pieces; "
