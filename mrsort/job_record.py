@@ -4,8 +4,8 @@ import io
 import os
 from typing import NotRequired, TypedDict
 
-from mrsort.compression import decompressing, sniff_compression
 from mrsort.errors import Error, unreadable
+from mrsort.storage.compression import decompressing, sniff_compression
 
 JOB_RECORD = "_job.json"
 FORMAT = 1

@@ -7,20 +7,20 @@ import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.options import input_options
-from mrsort.inputs.sources import Inputs
+from mrsort.formats.options import input_options
 from mrsort.job import Pair
 from mrsort.keys.values import plain
 from mrsort.operations.run.columns import read_first_rows
-from mrsort.operations.run.formats import MAIN, Sink, as_text
 from mrsort.operations.run.loading import JobMaker, JobSpec
 from mrsort.operations.run.plan import JobPlan
+from mrsort.operations.run.sinks import MAIN, Sink, as_text
 from mrsort.outputs.base import Output
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.stats import Stats
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.sources import Inputs
 
 __all__ = ["Result", "run"]
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from mrsort.storage import AlignedWriter, Folder, Slot
+from mrsort.storage.base import AlignedWriter, Folder, Slot
 
 PIECE = AlignedWriter.PIECE
 

@@ -21,7 +21,7 @@ def command(file: str, records: int) -> None:
       mrsort inspect sorted/_index
       mrsort inspect /tmp/mrsort-*/map-00000-0.spill    # after a run with --keep-temp
     """
-    from mrsort.operations.inspection import describe
+    from mrsort.viewers.inspection import describe
 
     for line in describe(file, records):
         click.echo(printable(line))

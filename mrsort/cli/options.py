@@ -81,7 +81,7 @@ def _load_dask(ctx: click.Context, _: click.Parameter, address: str | None) -> s
     """Dask loads and exits in half the time if the garbage collector never walks its modules."""
     if address and not ctx.resilient_parsing:
         gc.disable()
-        import_module("mrsort.runtime.cluster")
+        import_module("mrsort.runtime.executors.cluster")
         gc.freeze()
         gc.enable()
     return address

@@ -18,6 +18,6 @@ def command(source: str, output: str) -> None:
     Example:
       mrsort report out/ -o report.html
     """
-    from mrsort.operations.report import report
+    from mrsort.viewers.report import report
 
     report(source, output)

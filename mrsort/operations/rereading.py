@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from mrsort.errors import DataError, MisfitError
-from mrsort.inputs.inferring import RereadError, TypeInference
-from mrsort.inputs.sources import Inputs
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.outputs.base import Output
@@ -12,6 +10,8 @@ from mrsort.outputs.single import is_stream
 from mrsort.runtime.engine import execute
 from mrsort.runtime.plan import Plan
 from mrsort.runtime.stats import Stats
+from mrsort.tables.inference import RereadError, TypeInference
+from mrsort.tables.sources import Inputs
 
 
 def execute_keyed(

@@ -11,8 +11,8 @@ from typing import Self
 from mrsort.errors import DataWarning, printable
 from mrsort.job_record import JobRecord
 from mrsort.outputs.fragments import Fragment
-from mrsort.storage import OUTPUT_REMEDY, Folder, write_error
-from mrsort.workspace import Workspace, sweep
+from mrsort.storage.base import OUTPUT_REMEDY, Folder, write_error
+from mrsort.storage.workspace import Workspace, sweep
 
 DRAFT = "new"
 

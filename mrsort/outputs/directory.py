@@ -5,14 +5,14 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from mrsort.compression import COMPRESSIONS
 from mrsort.errors import Error, quote
 from mrsort.job_record import JOB_RECORD, JobRecord, dump_job_record, load_job_record
 from mrsort.outputs.base import Output, StagedOutput, inherit_permissions, sync
 from mrsort.outputs.fragments import Fragment
 from mrsort.outputs.names import refuse_other_format
 from mrsort.outputs.single import open_stream
-from mrsort.workspace import SET_ASIDE, signals_held
+from mrsort.storage.compression import COMPRESSIONS
+from mrsort.storage.workspace import SET_ASIDE, signals_held
 
 SUCCESS = "_SUCCESS"
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from mrsort.compression import compressor
 from mrsort.errors import TaskFailedError
 from mrsort.sizes import KB
-from mrsort.storage import Destination, Slot, Store, Writer
+from mrsort.storage.base import Destination, Slot, Store, Writer
+from mrsort.storage.compression import compressor
 
 MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
 MAX_STORED_KEY = 512  # bytes, in the index

@@ -20,7 +20,7 @@ from mrsort.keys.grammar import Key
 from mrsort.outputs.index import CONTENTS, FORMAT, OFFSET, Sorting, Stretch
 from mrsort.outputs.pages import BIN_HEAD_SIZE, PAGE_SIZE, CheckedPages
 from mrsort.sizes import KB
-from mrsort.storage import Reader
+from mrsort.storage.base import Reader
 
 DAMAGE = (
     ValueError,

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-from mrsort.compression import UNSUPPORTED_SUFFIXES, compression_of
 from mrsort.errors import Error
+from mrsort.storage.compression import UNSUPPORTED_SUFFIXES, compression_of
 
 TABLES = {"xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "pq", "orc", "avro", "arrow", "feather"}
 DATABASES = {"sqlite", "sqlite3", "duckdb", "mdb", "accdb", "dbf"}

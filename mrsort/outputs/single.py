@@ -9,7 +9,6 @@ import sys
 from collections.abc import Collection, Iterable
 from typing import TextIO
 
-from mrsort.compression import compress, compression_of
 from mrsort.errors import Error
 from mrsort.job_record import JobRecord
 from mrsort.outputs.base import (
@@ -22,7 +21,8 @@ from mrsort.outputs.base import (
 )
 from mrsort.outputs.fragments import Fragment
 from mrsort.outputs.names import refuse_other_format
-from mrsort.storage import Folder, widen_pipe, write_all
+from mrsort.storage.base import Folder, widen_pipe, write_all
+from mrsort.storage.compression import compress, compression_of
 
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from mrsort.inputs.splits import Split
 from mrsort.sizes import KB
+from mrsort.tables.splits import Split
 
 FILE_COST = 16 * KB  # opening a file takes about as long as mapping this much
 

@@ -7,12 +7,8 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
-from mrsort.compression import compression_of
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters
 from mrsort.errors import DamagedSpillError, Error
-from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.sources import Inputs
-from mrsort.inputs.splits import cut_splits, restore_piece
 from mrsort.job_record import JobRecord, PartitionSize
 from mrsort.ledger import Ledger
 from mrsort.outputs.base import Output
@@ -33,7 +29,11 @@ from mrsort.shuffle.collector import release_buffers
 from mrsort.shuffle.ranges import Range, choose_ranges
 from mrsort.shuffle.samples import SampleSet
 from mrsort.shuffle.spill import Spill
-from mrsort.storage import Folder, Slot
+from mrsort.storage.base import Folder, Slot
+from mrsort.storage.compression import compression_of
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.sources import Inputs
+from mrsort.tables.splits import cut_splits, restore_piece
 
 
 def execute(

@@ -4,7 +4,7 @@ import os
 from typing import Any, NamedTuple, TypedDict
 
 from mrsort.errors import Error
-from mrsort.inputs.options import InputArguments, Path
+from mrsort.formats.options import InputArguments, Path
 from mrsort.runtime.machine import available_memory, usable_cpus
 from mrsort.sizes import GB, parse_size
 

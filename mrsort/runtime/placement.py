@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from mrsort.inputs.sources import Inputs, Source
-from mrsort.inputs.splits import Survey, survey_file
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import OutputEncoding
 from mrsort.runtime import sizing
-from mrsort.runtime.executor import Executor, InlineExecutor, Listener
+from mrsort.runtime.executors.base import Executor, InlineExecutor, Listener
 from mrsort.runtime.machine import affordable_workers
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.plan import Plan
@@ -18,8 +16,10 @@ from mrsort.runtime.sizing import CLUSTER_SCALE
 from mrsort.runtime.tasks import RunConfig
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import keep_freed_memory
-from mrsort.storage import SCRATCH_REMEDY, Folder, MemoryStore, Store
-from mrsort.workspace import Workspace, sweep
+from mrsort.storage.base import SCRATCH_REMEDY, Folder, MemoryStore, Store
+from mrsort.storage.workspace import Workspace, sweep
+from mrsort.tables.sources import Inputs, Source
+from mrsort.tables.splits import Survey, survey_file
 
 
 class Placement(NamedTuple):
@@ -54,7 +54,7 @@ def place(
     options = options._replace(workers=affordable_workers(options.workers))
     budget = Budget(options.memory // options.workers)
     if options.cluster is not None:
-        from mrsort.runtime.cluster import ClusterExecutor, survey_on_workers
+        from mrsort.runtime.executors.cluster import ClusterExecutor, survey_on_workers
 
         cluster = ClusterExecutor(options, stack)
         budget = Budget(options.memory // cluster.max_threads_on_a_host)
@@ -74,7 +74,7 @@ def place(
     config = set_up(budget, _scratch_folder(plan, options, stack))
     if may_inline and options.workers == 1:
         return Placement(config, InlineExecutor(config, listener), 1, size, _survey_here)
-    from mrsort.runtime.forked import ForkedExecutor
+    from mrsort.runtime.executors.local import ForkedExecutor
 
     executor = ForkedExecutor(config, listener, options.workers, options.task_timeout)
     stack.callback(executor.close)

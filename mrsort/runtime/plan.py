@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-from mrsort.counters import Counters, Diagnostics
-from mrsort.inputs.reader import SplitReader
+from mrsort.counters import Counters
+from mrsort.diagnostics import Diagnostics
 from mrsort.outputs.fragments import TaskFiles
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.order import ByteOrder
-from mrsort.storage import Folder, Store
+from mrsort.storage.base import Folder, Store
+from mrsort.tables.reader import SplitReader
 
 
 class TaskContext(NamedTuple):

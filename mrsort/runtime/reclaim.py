@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from mrsort.shuffle.spill import Spill
 from mrsort.sizes import GB
-from mrsort.storage import AlignedWriter, Folder, Store
+from mrsort.storage.base import AlignedWriter, Folder, Store
 
 STEP = AlignedWriter.PIECE
 MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees

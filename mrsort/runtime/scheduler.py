@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from mrsort.errors import DamagedSpillError, Error, TaskFailedError, plural
 from mrsort.job_record import TaskAttempt
-from mrsort.runtime.executor import Executor
+from mrsort.runtime.executors.base import Executor
 from mrsort.runtime.tasks import Outcome, Task
 
 T = TypeVar("T", bound=Task)

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Self
 
-from mrsort.compression import compress
 from mrsort.counters import Counters
 from mrsort.errors import Error
-from mrsort.inputs.files import list_files
 from mrsort.job_record import FORMAT, JobRecord, dump_job_record
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import TEXT_FORMATS
 from mrsort.outputs.single import FileOutput, StreamOutput, is_stream, open_single
 from mrsort.runtime.options import RunOptions
+from mrsort.storage.compression import compress
+from mrsort.storage.input_file import list_files
 
 
 class Stats:

@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from mrsort.workspace import STOP_SIGNALS
+from mrsort.storage.workspace import STOP_SIGNALS
 
 _received: list[int] = []
 

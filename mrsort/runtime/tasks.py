@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from mrsort.compression import compression_of
-from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters, Diagnostics
+from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, JobError
-from mrsort.inputs.options import InputOptions
-from mrsort.inputs.reader import Accounts, SplitReader
-from mrsort.inputs.splits import Split
+from mrsort.formats.options import InputOptions
 from mrsort.keys.profile import ColumnProfile
 from mrsort.outputs.fragments import Edges, Fragment, OutputEncoding, TaskFiles
 from mrsort.runtime.plan import Plan, TaskContext
@@ -22,7 +20,10 @@ from mrsort.shuffle.order import ByteOrder
 from mrsort.shuffle.ranges import Range, find_segments
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
-from mrsort.storage import Folder, Slot, Store
+from mrsort.storage.base import Folder, Slot, Store
+from mrsort.storage.compression import compression_of
+from mrsort.tables.reader import Accounts, SplitReader
+from mrsort.tables.splits import Split
 
 
 class Reporter(NamedTuple):

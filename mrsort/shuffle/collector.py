@@ -20,7 +20,7 @@ from mrsort.shuffle.order import Blocks, ByteOrder, refilled
 from mrsort.shuffle.samples import Sampler, SampleSet
 from mrsort.shuffle.spill import Spill, SpillWriter
 from mrsort.sizes import MB
-from mrsort.storage import Store
+from mrsort.storage.base import Store
 
 # Faulting a buffer's pages in costs as much as sorting it, so a worker's next task takes it over.
 _idle_sorters: dict[int, kernel.Sorter] = {}

@@ -13,7 +13,7 @@ from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.order import ByteOrder, Counted
 from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
 from mrsort.sizes import KB
-from mrsort.storage import Store
+from mrsort.storage.base import Store
 
 MAX_RUNS = 1024
 RUN_OVERHEAD = KB

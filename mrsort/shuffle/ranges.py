@@ -14,7 +14,7 @@ from typing import NamedTuple
 from mrsort._kernel import native as kernel
 from mrsort.shuffle.samples import MAX_SAMPLE, Samples
 from mrsort.shuffle.spill import Segment, Spill, SpillIndex, read_block, read_index
-from mrsort.storage import Store
+from mrsort.storage.base import Store
 
 BEFORE_ALL_RUNS = -1
 
@@ -34,7 +34,7 @@ class Range(NamedTuple):
 
 
 def _candidates(run: int, samples: Samples, *, grouped: bool) -> Iterator[tuple[Bound, int]]:
-    """In order, each with the records that it stands for. A key that is cut short has no position."""
+    """In order, each with the records that it stands for. A truncated key has no position."""
     for at, key in enumerate(samples.keys):
         is_exact = not grouped and len(key) < MAX_SAMPLE
         position = samples.start + at * samples.step

@@ -14,7 +14,7 @@ from xxhash import xxh3_64_intdigest as checksum
 from mrsort._kernel import native as kernel
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.samples import MAX_SAMPLE
-from mrsort.storage import Store
+from mrsort.storage.base import Store
 
 HEADER = msgpack.packb({"mrsort": "spill", "format": 1})
 # [size, checksum, [records...]] and [index offset, checksum], with fixed-width numbers.

@@ -11,7 +11,7 @@ import zlib
 import pytest
 
 import mrsort
-from mrsort.compression import COMPRESSIONS, compress
+from mrsort.storage.compression import COMPRESSIONS, compress
 from tests.support import numbered_rows
 
 GIVEN, SORTED = numbered_rows(30_000)

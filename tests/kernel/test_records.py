@@ -13,14 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
-from mrsort.inputs.keyed import KeyPlan, RowEncoder
-from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.characters import composed, page_of
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
 from mrsort.shuffle import combine
 from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
+from mrsort.tables.keyed import KeyPlan, RowEncoder
 
 keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(
     b"".join

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
-from mrsort.inputs.table import Dialect, Selection, Table, split_row
+from mrsort.formats.csv.scanner import Dialect, Selection, Table, split_row
 from tests import oracle
 
 PATHS = [name for name in ("portable", "sse2", "avx2", "neon") if kernel.use_scanner(name)]

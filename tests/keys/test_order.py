@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 import mrsort
 from mrsort._kernel import native as kernel
-from mrsort.inputs.keyed import KeyPlan, RowEncoder
-from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES, ColumnFormat
 from mrsort.keys.grammar import Key
 from mrsort.keys.values import FieldKinds, frame_keys
+from mrsort.tables.keyed import KeyPlan, RowEncoder
 
 ZONES = st.sampled_from([UTC, timezone(timedelta(hours=9)), timezone(-timedelta(minutes=210))])
 MOMENTS = st.datetimes(datetime(2, 1, 1), datetime(9998, 1, 1), timezones=ZONES)

@@ -13,11 +13,11 @@ import pytest
 
 import mrsort
 from mrsort._kernel import native as kernel
-from mrsort.inputs.keyed import KeyPlan, RowEncoder
-from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field, families
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
+from mrsort.tables.keyed import KeyPlan, RowEncoder
 from tests.keys import cells, spellings
 from tests.keys.spellings import SPACES
 

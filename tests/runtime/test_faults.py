@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from mrsort.workspace import Workspace, sweep
+from mrsort.storage.workspace import Workspace, sweep
 from tests.support import numbered_rows, wait_until
 
 GIVEN, SORTED = numbered_rows(20_000)

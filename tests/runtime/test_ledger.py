@@ -8,7 +8,7 @@ from tests.support import numbered_rows
 SABOTAGE = """
 from mrsort._kernel import native as kernel
 from mrsort.cli.main import main
-from mrsort.inputs import reader, splits, table
+from mrsort.tables import reader, splits
 from mrsort.shuffle import merge
 
 def change(owner, name, how):

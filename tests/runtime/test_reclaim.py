@@ -7,7 +7,7 @@ import pytest
 
 from mrsort.runtime.reclaim import MAX_CALLS_A_SPILL, STEP, Reclaimer
 from mrsort.shuffle.spill import Spill
-from mrsort.storage import Folder
+from mrsort.storage.base import Folder
 
 
 @pytest.mark.parametrize("steps", [4, 100])

@@ -7,20 +7,20 @@ from itertools import chain, islice
 from typing import Literal, Unpack
 
 from mrsort.errors import Error, plural, quote
-from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.layout import ReadSpec
-from mrsort.inputs.options import Path, as_paths, input_options
-from mrsort.inputs.sources import Inputs
+from mrsort.formats.csv.sniffing import ReadSpec
+from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.keys.grammar import Key, KeySpecs, listed, parse_keys
 from mrsort.operations.join.plan import KINDS, JoinPlan
-from mrsort.operations.keyed_files import KeyedFiles, with_listed_values
 from mrsort.operations.rereading import execute_keyed
 from mrsort.outputs.directory import DirectoryOutput
 from mrsort.outputs.names import written_formats
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.keyed_files import KeyedFiles, with_listed_values
+from mrsort.tables.sources import Inputs
 
 
 def join(

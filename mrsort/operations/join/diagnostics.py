@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import quote
 from mrsort.keys.cells import Field, families
 from mrsort.keys.column_format import kind_of

@@ -9,19 +9,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import REDUCE_OUTPUT_RECORDS, Diagnostics
-from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder, read_records
-from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.sources import Source
+from mrsort.counters import REDUCE_OUTPUT_RECORDS
+from mrsort.diagnostics import Diagnostics
 from mrsort.keys.cells import Field
 from mrsort.keys.profile import ColumnProfile
 from mrsort.operations.join.diagnostics import NearMisses, warn_of_matching_markers
 from mrsort.operations.join.pairing import Pairing
-from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.outputs.fragments import part_name
 from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.order import ByteOrder
+from mrsort.tables.keyed import KeyPlan, Projection, RowEncoder, read_records
+from mrsort.tables.keyed_files import KeyedFiles
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.sources import Source
 
 
 class Kind(NamedTuple):

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from mrsort._kernel import native as kernel
-from mrsort.inputs.keyed import BARE_ROW_KEY, KeyPlan, RowEncoder
-from mrsort.inputs.options import Path
+from mrsort.formats.options import Path
 from mrsort.operations.lookup.folder import SortedFolder
 from mrsort.operations.lookup.query import Query, Value
 from mrsort.outputs.index import Stretch
 from mrsort.outputs.single import open_stream
 from mrsort.shuffle.order import ByteOrder, refilled
 from mrsort.sizes import KB
+from mrsort.tables.keyed import BARE_ROW_KEY, KeyPlan, RowEncoder
 
 BLOCK = 128 * KB
 

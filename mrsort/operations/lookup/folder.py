@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from xxhash import xxh3_64_intdigest
 
 from mrsort.errors import DataWarning, Error, printable, quote, unreadable
-from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.collation import icu_version
 from mrsort.outputs.fragments import OutputEncoding
 from mrsort.outputs.index import INDEX, Sorting, Stretch, file_mark
 from mrsort.outputs.index_reader import IndexReader
-from mrsort.storage import Reader
+from mrsort.storage.base import Reader
 
 
 class SortedFolder:

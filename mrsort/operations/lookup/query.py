@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import Error, plural, quote
-from mrsort.inputs.keyed import KeyPlan, RowEncoder
-from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import family_of
 from mrsort.outputs.index import Sorting
+from mrsort.tables.keyed import KeyPlan, RowEncoder
 
 Value = str | int | float
 

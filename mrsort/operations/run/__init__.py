@@ -8,19 +8,19 @@ from contextlib import redirect_stdout
 from typing import Any, Literal, Unpack
 
 from mrsort.errors import DataWarning, Error, quote
-from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.options import Path, as_paths, input_options
-from mrsort.inputs.sources import Inputs
+from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.operations.run.columns import read_first_rows
 from mrsort.operations.run.emitter import has_unhashable_groups
-from mrsort.operations.run.formats import FORMATS, LineWriting
 from mrsort.operations.run.loading import JobMaker, JobSpec
 from mrsort.operations.run.plan import JobPlan
+from mrsort.operations.run.sinks import FORMATS, LineWriting
 from mrsort.outputs.directory import open_parts
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.sources import Inputs
 
 
 def run(

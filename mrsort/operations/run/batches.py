@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from mrsort.errors import Error, quote
-from mrsort.inputs.values import Values
 from mrsort.job import Pair
 from mrsort.keys.values import Descending, from_numpy
+from mrsort.tables.values import Values
 
 
 class ColumnBatch:

@@ -6,20 +6,20 @@ from typing import Any, get_args
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
-from mrsort.inputs.columns import find_columns
-from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.layout import ReadSpec
-from mrsort.inputs.options import Path
-from mrsort.inputs.sample import SAMPLE_ROWS, Sample
-from mrsort.inputs.sources import Inputs, Source
-from mrsort.inputs.typed import STATED_AS
-from mrsort.inputs.values import TypedColumn
+from mrsort.formats.columns import find_columns
+from mrsort.formats.csv.sample import SAMPLE_ROWS, Sample
+from mrsort.formats.csv.sniffing import ReadSpec
+from mrsort.formats.options import Path
 from mrsort.job import Column, Job
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.date_formats import is_date_format
 from mrsort.keys.grammar import Key
 from mrsort.operations.run.errors import reporting_job_errors, shown
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.sources import Inputs, Source
+from mrsort.tables.typed import STATED_AS
+from mrsort.tables.values import TypedColumn
 
 LINE = "line"
 

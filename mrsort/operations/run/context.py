@@ -7,7 +7,7 @@ from typing import Any, Literal
 from mrsort.counters import Counters
 from mrsort.errors import Error, quote
 from mrsort.operations.run.errors import as_pair
-from mrsort.operations.run.formats import MAIN, Sink
+from mrsort.operations.run.sinks import MAIN, Sink
 
 
 class JobContext:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.job import Job, defines
 from mrsort.keys.values import frame_keys

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
 from mrsort.operations.run.errors import Latch, reporting_job_errors, shown

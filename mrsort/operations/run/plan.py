@@ -6,16 +6,9 @@ from operator import length_hint
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import (
-    MAP_OUTPUT_RECORDS,
-    REDUCE_INPUT_GROUPS,
-    REDUCE_OUTPUT_RECORDS,
-    Diagnostics,
-)
-from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.table import Table
-from mrsort.inputs.typed import read_columns
-from mrsort.inputs.values import Values
+from mrsort.counters import MAP_OUTPUT_RECORDS, REDUCE_INPUT_GROUPS, REDUCE_OUTPUT_RECORDS
+from mrsort.diagnostics import Diagnostics
+from mrsort.formats.csv.scanner import Table
 from mrsort.job import SUM, Fold, Job, Records, defines
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping
@@ -28,11 +21,14 @@ from mrsort.operations.run.diagnostics import (
 )
 from mrsort.operations.run.emitter import Emitter
 from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
-from mrsort.operations.run.formats import Writing
 from mrsort.operations.run.loading import JobMaker
+from mrsort.operations.run.sinks import Writing
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
 from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.typed import read_columns
+from mrsort.tables.values import Values
 
 if TYPE_CHECKING:
     from mrsort.operations.run.sums import Sums

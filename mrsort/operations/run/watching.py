@@ -6,7 +6,7 @@ from itertools import chain
 from types import FrameType
 from typing import Any
 
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.job import Records
 
 MAX_WATCHED = 10_000  # groups of a task. Watching them all would slow a job of small groups

@@ -5,14 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, Unpack
 
 from mrsort.errors import Error
-from mrsort.inputs.inferring import TypeInference
-from mrsort.inputs.layout import ReadSpec
-from mrsort.inputs.options import Path, as_paths, input_options
-from mrsort.inputs.sources import Inputs
+from mrsort.formats.csv.sniffing import ReadSpec
+from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.keys.grammar import Key, KeySpecs, listed, modified, parse_keys
-from mrsort.operations.keyed_files import KeyedFiles, with_listed_values
 from mrsort.operations.rereading import execute_keyed
 from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
@@ -23,6 +20,9 @@ from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import Plan
 from mrsort.runtime.stats import Stats
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.keyed_files import KeyedFiles, with_listed_values
+from mrsort.tables.sources import Inputs
 
 
 def sort(

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import DataError, NotSortedError
-from mrsort.inputs.keyed import Projection, read_records
-from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.sources import Source
-from mrsort.inputs.table import Table
+from mrsort.formats.csv.scanner import Table
 from mrsort.keys.cells import Field
-from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.operations.sort.request import Request
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.tables.keyed import Projection, read_records
+from mrsort.tables.keyed_files import KeyedFiles
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.sources import Source
 
 NO_VALUE = Projection((), b"", is_row=False)
 

@@ -4,12 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from mrsort._kernel import native as kernel
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
-from mrsort.inputs.keyed import Projection, read_records
-from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.sources import Source
 from mrsort.job_record import STREAMING_FORMAT
 from mrsort.keys.cells import Field
-from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.operations.sort.check import NO_VALUE, OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
@@ -18,6 +14,10 @@ from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle import combine
 from mrsort.shuffle.collector import Collector
 from mrsort.shuffle.order import Blocks, ByteOrder, ValuesInByteOrder
+from mrsort.tables.keyed import Projection, read_records
+from mrsort.tables.keyed_files import KeyedFiles
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.sources import Source
 
 FOLDS = {"first": kernel.KEEP_FIRST, "last": kernel.KEEP_LAST}
 

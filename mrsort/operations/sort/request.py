@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
-from mrsort.inputs.keyed import KeyPlan
 from mrsort.keys.cells import Field
 from mrsort.shuffle.collector import Shuffle
+from mrsort.tables.keyed import KeyPlan
 
 
 class Request(NamedTuple):

@@ -6,17 +6,17 @@ from itertools import groupby
 from operator import itemgetter
 
 from mrsort._kernel import native as kernel
-from mrsort.inputs.keyed import BARE_ROW_KEY, KeyPlan, Projection
-from mrsort.inputs.table import Selection, Table
+from mrsort.formats.csv.scanner import Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES
-from mrsort.operations.keyed_files import KeyedFiles
 from mrsort.operations.sort.request import Request
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import KeyCells, as_stored, part_name
 from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.order import Blocks, refilled
 from mrsort.sizes import KB
+from mrsort.tables.keyed import BARE_ROW_KEY, KeyPlan, Projection
+from mrsort.tables.keyed_files import KeyedFiles
 
 # A counted value begins as the kernel's SUM wants it: a msgpack pair with a number first.
 COUNT_ONE = b"\x92\x01"

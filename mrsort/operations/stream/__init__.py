@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Unpack
 
 from mrsort.errors import Error
-from mrsort.inputs.layout import ReadSpec
-from mrsort.inputs.options import Path, as_paths, input_options
-from mrsort.inputs.sources import Inputs
+from mrsort.formats.csv.sniffing import ReadSpec
+from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.operations.stream.environment import Environment
 from mrsort.operations.stream.paths import files_by_alias, input_files, local_path
@@ -20,6 +19,7 @@ from mrsort.outputs.directory import open_parts
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
+from mrsort.tables.sources import Inputs
 
 
 def stream(

@@ -11,7 +11,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, quote
 from mrsort.operations.stream.aggregators import AGGREGATORS, LONG_VALUE_SUM
 from mrsort.operations.stream.framing import Framer, Pairs

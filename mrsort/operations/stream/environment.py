@@ -6,10 +6,10 @@ import time
 from collections.abc import Mapping
 from itertools import count
 
-from mrsort.inputs.splits import Split
 from mrsort.operations.stream.properties import OLD_NAMES
 from mrsort.operations.stream.settings import REDUCES, Settings
-from mrsort.storage import Folder
+from mrsort.storage.base import Folder
+from mrsort.tables.splits import Split
 
 
 class Environment:

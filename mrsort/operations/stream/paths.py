@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from mrsort.errors import Error, quote
-from mrsort.inputs.files import is_hidden, list_files
+from mrsort.storage.input_file import is_hidden, list_files
 
 # An escaped character, a character class, or any other one character.
 pattern_tokens = re.compile(r"\\.|\[[!^]?\]?(?:\\.|[^]\\])*\]|.", re.DOTALL).findall

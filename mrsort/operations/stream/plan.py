@@ -17,8 +17,6 @@ from mrsort.counters import (
     Counters,
 )
 from mrsort.errors import Error
-from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.splits import Split
 from mrsort.job_record import STREAMING_FORMAT
 from mrsort.operations.stream import aggregate
 from mrsort.operations.stream.command import CommandContext, pipe_through, plain_lines
@@ -29,7 +27,9 @@ from mrsort.operations.stream.startup import SearchPaths, check_startable
 from mrsort.runtime.plan import Merged, Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.order import Blocks, ByteOrder, refilled
-from mrsort.storage import Folder
+from mrsort.storage.base import Folder
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.splits import Split
 
 
 class Commands(NamedTuple):

@@ -6,13 +6,13 @@ no file is cut more finely than Hadoop would cut it, unless --split-size asks fo
 
 import os
 
-from mrsort.inputs.sources import Inputs
 from mrsort.operations.stream.properties import Properties
 from mrsort.runtime import sizing
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.plan import Plan
 from mrsort.shuffle.budget import Budget
 from mrsort.sizes import MB
+from mrsort.tables.sources import Inputs
 
 LOCAL_BLOCK = 32 * MB
 

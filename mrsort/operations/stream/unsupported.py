@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.operations.stream.java import simple_name
 from mrsort.operations.stream.properties import Properties

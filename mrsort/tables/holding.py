@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
 
-from mrsort.inputs.opening import InputStream
 from mrsort.sizes import MB
-from mrsort.storage import SCRATCH_REMEDY, write_error
+from mrsort.storage.base import SCRATCH_REMEDY, write_error
+from mrsort.storage.streams import InputStream
 
 MAX_HELD = 64 * MB
 

@@ -15,7 +15,7 @@ from mrsort.outputs.fragments import KeyCells
 from mrsort.outputs.index_reader import IndexReader
 from mrsort.shuffle import spill
 from mrsort.sizes import show_size
-from mrsort.storage import Folder
+from mrsort.storage.base import Folder
 
 
 def describe(path: str, records: int) -> Iterator[str]:

@@ -8,13 +8,13 @@ from typing import Any
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import quote
-from mrsort.inputs.lookahead import example
-from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.table import Table
-from mrsort.inputs.values import Decimals, Moments, Numbers, TypedColumn, Values, rows_with
+from mrsort.formats.csv.scanner import Table
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.cells import families
 from mrsort.keys.column_format import SPACES
+from mrsort.tables.lookahead import example
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.values import Decimals, Moments, Numbers, TypedColumn, Values, rows_with
 
 # The type of key that reads as each type of column does. Empty needs no reading.
 STATED_AS = {int: "num", float: "num", Decimal: "num", date: "date", datetime: "date"}

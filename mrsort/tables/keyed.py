@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import DataError, MisfitError, quote
-from mrsort.inputs.lookahead import example
-from mrsort.inputs.reader import SplitReader
-from mrsort.inputs.table import Selection, Table
+from mrsort.formats.csv.scanner import Selection, Table
 from mrsort.keys.cells import Field
+from mrsort.tables.lookahead import example
+from mrsort.tables.reader import SplitReader
 
 BARE_ROW_KEY = bytes([kernel.TAG_BARE_ROW])
 

@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import Error, unreadable
-from mrsort.inputs.holding import HeldPipe
-from mrsort.inputs.opening import InputStream
-from mrsort.inputs.sources import Inputs, Source
-from mrsort.inputs.table import Dialect
+from mrsort.formats.csv.scanner import Dialect
 from mrsort.sizes import KB, MB
-from mrsort.storage import Reader, Store
+from mrsort.storage.base import Reader, Store
+from mrsort.storage.streams import InputStream
+from mrsort.tables.holding import HeldPipe
+from mrsort.tables.sources import Inputs, Source
 
 CHUNK = 256 * KB
 STATES = (kernel.AT_CELL_START, kernel.IN_PLAIN_CELL, kernel.IN_QUOTES)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import DataError
-from mrsort.inputs.layout import Layout, missing_line_end
-from mrsort.inputs.table import Selection, Table
+from mrsort.formats.csv.scanner import Selection, Table
+from mrsort.formats.csv.sniffing import Layout, missing_line_end
 from mrsort.sizes import MB, show_size
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from mrsort._kernel import native as kernel
-from mrsort.inputs.table import Dialect, Selection, Table, split_row
+from mrsort.formats.csv.scanner import Dialect, Selection, Table, split_row
 from mrsort.keys.cells import families
 from mrsort.keys.column_format import SPACES
 from mrsort.sizes import MB

@@ -15,13 +15,10 @@ from functools import partial
 from itertools import islice
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
-from mrsort.inputs.holding import MAX_HELD
-from mrsort.inputs.lookahead import Lookahead, TableMark, profile_column
-from mrsort.inputs.sample import SAMPLE_ROWS, Sample
-from mrsort.inputs.sources import Inputs, Source
-from mrsort.inputs.table import Table
+from mrsort.formats.csv.sample import SAMPLE_ROWS, Sample
+from mrsort.formats.csv.scanner import Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES, family_of, fits, kind_of
 from mrsort.keys.diagnostics import column_warnings, unread_words
@@ -29,6 +26,9 @@ from mrsort.keys.grammar import Key
 from mrsort.keys.inference import Doubt, Origin, Verdict, infer, is_inferred, stated_field
 from mrsort.keys.profile import ColumnProfile
 from mrsort.sizes import show_size
+from mrsort.tables.holding import MAX_HELD
+from mrsort.tables.lookahead import Lookahead, TableMark, profile_column
+from mrsort.tables.sources import Inputs, Source
 
 WORD_WITH_DIGITS = kernel.KIND_WORD | kernel.WEAK
 MAX_WORDS_LOOKED_AT = 20

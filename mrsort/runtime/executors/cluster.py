@@ -21,13 +21,13 @@ from typing import Any, NamedTuple
 import mrsort
 from mrsort._kernel import native as kernel
 from mrsort.errors import Error, TaskFailedError
-from mrsort.inputs.sources import Source
-from mrsort.inputs.splits import Survey, survey_from_any_state
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
 from mrsort.shuffle.collector import keep_freed_memory, release_buffers
-from mrsort.storage import Folder
+from mrsort.storage.base import Folder
+from mrsort.tables.sources import Source
+from mrsort.tables.splits import Survey, survey_from_any_state
 
 try:
     import cloudpickle

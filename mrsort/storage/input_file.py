@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 from mrsort.errors import Error, unreadable
-from mrsort.storage import await_descriptor, widen_pipe
+from mrsort.storage.base import await_descriptor, widen_pipe
 
 STANDARD_INPUT = "<stdin>"
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import DataError, Error, plural, quote
-from mrsort.inputs.columns import by_name, numbered
-from mrsort.inputs.options import InputOptions
-from mrsort.inputs.sample import MAX_COLUMNS, Sample
-from mrsort.inputs.separators import (
+from mrsort.formats.columns import by_name, numbered
+from mrsort.formats.csv.sample import MAX_COLUMNS, Sample
+from mrsort.formats.csv.scanner import Dialect
+from mrsort.formats.csv.separators import (
     HADOOP_SEPARATORS,
     MAX_TITLE_ROWS,
     given_names,
@@ -18,7 +18,7 @@ from mrsort.inputs.separators import (
     sniff_line_end,
     sniff_separator,
 )
-from mrsort.inputs.table import Dialect
+from mrsort.formats.options import InputOptions
 from mrsort.job_record import STREAMING_FORMAT
 from mrsort.keys.cells import families
 from mrsort.keys.column_format import SPACES

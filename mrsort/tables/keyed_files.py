@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, plural, quote
-from mrsort.inputs.columns import find_columns, is_number, loosely, match_columns
-from mrsort.inputs.keyed import KeyPlan, Projection, RowEncoder
-from mrsort.inputs.layout import Layout, ReadSpec
-from mrsort.inputs.options import InputOptions, Path
-from mrsort.inputs.rows import RowScanner
-from mrsort.inputs.sample import Sample
-from mrsort.inputs.sources import Inputs, Source
-from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.formats.columns import find_columns, is_number, loosely, match_columns
+from mrsort.formats.csv.rows import RowScanner
+from mrsort.formats.csv.sample import Sample
+from mrsort.formats.csv.scanner import Dialect, Selection, Table
+from mrsort.formats.csv.sniffing import Layout, ReadSpec
+from mrsort.formats.options import InputOptions, Path
 from mrsort.keys.grammar import Key
 from mrsort.sizes import MB
+from mrsort.tables.keyed import KeyPlan, Projection, RowEncoder
+from mrsort.tables.sources import Inputs, Source
 
 NO_LAYOUT = Layout(Dialect(), (), b"")
 

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 
 from mrsort._kernel import native as kernel
 from mrsort.errors import DataError, quote
-from mrsort.inputs.holding import MAX_HELD, NotHeldError
-from mrsort.inputs.rows import RowScanner
-from mrsort.inputs.sample import SAMPLE_BYTES, Sample
-from mrsort.inputs.sources import Inputs, Source
-from mrsort.inputs.table import Selection, Table
+from mrsort.formats.csv.rows import RowScanner
+from mrsort.formats.csv.sample import SAMPLE_BYTES, Sample
+from mrsort.formats.csv.scanner import Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES, fits
 from mrsort.keys.grammar import Key
 from mrsort.keys.inference import Doubt
 from mrsort.keys.lookalikes import looks_like_address
 from mrsort.keys.profile import ColumnProfile, Example
+from mrsort.tables.holding import MAX_HELD, NotHeldError
+from mrsort.tables.sources import Inputs, Source
 
 MARK_ROWS = 100
 MAX_MARK_COLUMNS = 1000

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from mrsort.inputs.columns import by_name, is_number
-from mrsort.inputs.sample import Sample
-from mrsort.inputs.table import Dialect
+from mrsort.formats.columns import by_name, is_number
+from mrsort.formats.csv.sample import Sample
+from mrsort.formats.csv.scanner import Dialect
 
 CANDIDATES = (b",", b"\t", b";", b"|")
 HADOOP_SEPARATORS = b",\t"

@@ -7,9 +7,9 @@ from importlib.resources import files
 from mrsort import counters
 from mrsort.errors import plural
 from mrsort.job_record import JobRecord
-from mrsort.operations.report.advice import advice
-from mrsort.operations.report.charts import partition_bars, timeline
 from mrsort.sizes import show_size
+from mrsort.viewers.report.advice import advice
+from mrsort.viewers.report.charts import partition_bars, timeline
 
 MAX_FILES = 100
 PAGE = """<!doctype html>

@@ -20,10 +20,10 @@ from typing import NoReturn
 
 from mrsort.errors import Error, TaskFailedError
 from mrsort.outputs.fragments import Fragment
-from mrsort.runtime.executor import Listener
+from mrsort.runtime.executors.base import Listener
 from mrsort.runtime.garbage import tune_garbage_collection
 from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
-from mrsort.workspace import STOP_SIGNALS, signals_held
+from mrsort.storage.workspace import STOP_SIGNALS, signals_held
 
 REPORT_EVERY = 0.2
 

@@ -8,19 +8,19 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from mrsort._kernel import native as kernel
-from mrsort.counters import Diagnostics
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
-from mrsort.inputs.files import Stamp, changed, list_files
-from mrsort.inputs.holding import HeldPipe
-from mrsort.inputs.layout import Head, Layout, ReadSpec, sniff_dialect
-from mrsort.inputs.opening import InputStream, refuse_other_formats
-from mrsort.inputs.options import InputOptions, Path, as_paths
-from mrsort.inputs.rows import row_fault
-from mrsort.inputs.sample import SAMPLE_BYTES, Sample
-from mrsort.inputs.separators import sniff_line_end
-from mrsort.inputs.table import Dialect, Selection, Table
+from mrsort.formats.csv.rows import row_fault
+from mrsort.formats.csv.sample import SAMPLE_BYTES, Sample
+from mrsort.formats.csv.scanner import Dialect, Selection, Table
+from mrsort.formats.csv.separators import sniff_line_end
+from mrsort.formats.csv.sniffing import Head, Layout, ReadSpec, sniff_dialect
+from mrsort.formats.options import InputOptions, Path, as_paths
 from mrsort.job_record import JOB_RECORD, STREAMING_FORMAT, load_job_record
 from mrsort.sizes import show_size
+from mrsort.storage.input_file import Stamp, changed, list_files
+from mrsort.storage.streams import InputStream, refuse_other_formats
+from mrsort.tables.holding import HeldPipe
 
 BLANK_LINES = re.compile(rb'(?:\xef\xbb\xbf)?[\r\n \t,;|"]*[\r\n]')
 

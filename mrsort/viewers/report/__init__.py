@@ -1,10 +1,10 @@
 """Draws a job record as one HTML page, which needs no network and runs no script."""
 
-from mrsort.compression import compress
 from mrsort.errors import Error
 from mrsort.job_record import load_job_record
-from mrsort.operations.report.page import render_page
 from mrsort.outputs.single import open_single
+from mrsort.storage.compression import compress
+from mrsort.viewers.report.page import render_page
 
 
 def report(source: str, output: str) -> None:

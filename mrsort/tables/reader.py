@@ -4,15 +4,16 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
-from mrsort.counters import INPUT, MAP_INPUT_RECORDS, Counters, Diagnostics
+from mrsort.counters import INPUT, MAP_INPUT_RECORDS, Counters
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import DataError, plural
-from mrsort.inputs.options import InputOptions
-from mrsort.inputs.rows import RowScanner
-from mrsort.inputs.splits import Split, file_chunks, piece_chunks
-from mrsort.inputs.table import Selection, Table, split_row
+from mrsort.formats.csv.rows import RowScanner
+from mrsort.formats.csv.scanner import Selection, Table, split_row
+from mrsort.formats.options import InputOptions
 from mrsort.keys.profile import ColumnProfile
 from mrsort.ledger import Ledger
-from mrsort.storage import Store
+from mrsort.storage.base import Store
+from mrsort.tables.splits import Split, file_chunks, piece_chunks
 
 
 class Accounts(NamedTuple):

@@ -7,15 +7,15 @@ import re
 from contextlib import ExitStack
 from typing import IO
 
-from mrsort.compression import (
+from mrsort.errors import DataError, Error, unreadable
+from mrsort.sizes import GB, KB
+from mrsort.storage.compression import (
     UNSUPPORTED_SUFFIXES,
     compression_of,
     decompressing,
     sniff_compression,
 )
-from mrsort.errors import DataError, Error, unreadable
-from mrsort.inputs.files import STANDARD_INPUT, InputFile
-from mrsort.sizes import GB, KB
+from mrsort.storage.input_file import STANDARD_INPUT, InputFile
 
 ZIP_MAGIC = b"PK\3\4"
 UNSUPPORTED_MAGIC = {

@@ -1,0 +1,44 @@
+"""Warnings, gathered from all the tasks of a run and given once each."""
+
+import warnings
+from typing import NamedTuple
+
+from mrsort.errors import DataWarning, printable
+
+
+class Diagnostic(NamedTuple):
+    location: str
+    message: str
+    times: int
+
+
+class Diagnostics:
+    """Each topic keeps its first location and message, and a total."""
+
+    def __init__(self) -> None:
+        self.topics: dict[str, Diagnostic] = {}
+        self.announced: list[str] = []
+
+    def add(self, topic: str, location: str, message: str, count: int = 1) -> None:
+        first = self.topics.get(topic) or Diagnostic(location, message, 0)
+        self.topics[topic] = Diagnostic(first.location, first.message, first.times + count)
+
+    def add_once(self, location: str, message: str) -> None:
+        """For what every task may notice, and is not worth counting."""
+        self.add(f"{location}: {message}", location, message, count=0)
+
+    def merge(self, later: "Diagnostics") -> None:
+        for topic, diagnostic in later.topics.items():
+            self.add(topic, *diagnostic)
+
+    def announce(self) -> None:
+        """Gives each warning, and moves it to `announced`."""
+        texts = [
+            f"{location}: {message}" + (f" (the first of {count:,} {topic})" if count > 1 else "")
+            for topic, (location, message, count) in self.topics.items()
+        ]
+        texts = [text for text in texts if text not in self.announced]
+        self.topics.clear()
+        for text in texts:
+            warnings.warn(printable(text), DataWarning, stacklevel=2)
+        self.announced += texts
