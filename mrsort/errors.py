@@ -1,7 +1,8 @@
-"""What can go wrong. Every message says what is wrong and, after a semicolon, what to do."""
+"""What can go wrong. An error has a problem, which says what is wrong, and most have a remedy."""
 
 import re
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 # What a terminal acts on, and what reorders the text around it. Line feeds and tabs are apart.
 CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
@@ -9,6 +10,18 @@ CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
 
 class Error(Exception):
     """A run cannot go on. An output that was there before it has not changed."""
+
+    remedy = ""
+
+    def __init__(self, *args: object, remedy: str = "") -> None:
+        if remedy:
+            self.problem, self.remedy = str(args[-1]), remedy
+            args = (*args[:-1], f"{self.problem}; {remedy}")
+        super().__init__(*args)
+
+    @cached_property
+    def problem(self) -> str:
+        return super().__str__()
 
     def __str__(self) -> str:
         return printable(super().__str__(), keep_lines=True)
@@ -27,12 +40,13 @@ def _rebuilt(kind: type[Error], args: tuple[Any, ...]) -> Error:
 class DataError(Error):
     """Something is wrong at a line of an input."""
 
-    def __init__(self, file: str, line: int, problem: str) -> None:
-        super().__init__(file, line, problem)
+    def __init__(self, file: str, line: int, problem: str, *, remedy: str = "") -> None:
+        super().__init__(file, line, problem, remedy=remedy)
         self.file, self.line, self.problem = file, line, problem
 
     def __str__(self) -> str:
-        return printable(f"{self.file}:{self.line}: {self.problem}")
+        remedy = f"; {self.remedy}" if self.remedy else ""
+        return printable(f"{self.file}:{self.line}: {self.problem}{remedy}")
 
 
 class NotSortedError(DataError):
@@ -64,6 +78,17 @@ class DamagedSpillError(Error):
 
     def __str__(self) -> str:
         return f"the spill file {self.name} {self.problem}"
+
+
+class Fault(NamedTuple):
+    """What is wrong with a cell or a row. It becomes an error or a warning, as the options say."""
+
+    problem: str
+    remedy: str
+
+    def of(self, subject: str) -> "Fault":
+        """For a problem that lacks the start of its sentence."""
+        return Fault(f"{subject} {self.problem}", self.remedy)
 
 
 def unreadable(name: str, cause: Exception) -> Error:

@@ -88,7 +88,9 @@ class Fold(NamedTuple):
 
     def _present(self, value: Any) -> Any:
         if value is None:
-            raise Error(f"{self.name} was given the value None; leave out missing values in map")
+            raise Error(
+                f"{self.name} was given the value None", remedy="leave out missing values in map"
+            )
         return value
 
 
@@ -99,7 +101,9 @@ def _exact_sum(values: Iterable[Any]) -> Any:
         try:
             return sum(values)
         except Inexact:
-            raise Error(f"a SUM has over {MAX_SUM_DIGITS:,} digits; round its values") from None
+            raise Error(
+                f"a SUM has over {MAX_SUM_DIGITS:,} digits", remedy="round its values"
+            ) from None
 
 
 SUM, MIN, MAX = Fold("SUM", _exact_sum), Fold("MIN", min), Fold("MAX", max)

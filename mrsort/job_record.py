@@ -77,8 +77,11 @@ def load_job_record(path: str) -> JobRecord:
         raise unreadable(path, cause) from None
     except (ValueError, LookupError, TypeError, RecursionError):
         raise Error(
-            f"{path}: is not a job record; give an output directory, or a file from --stats"
+            f"{path}: is not a job record",
+            remedy="give an output directory, or a file from --stats",
         ) from None
     if version != FORMAT:
-        raise Error(f"{path}: has format {version!r}, which is newer than this mrsort; upgrade it")
+        raise Error(
+            f"{path}: has format {version!r}, which is newer than this mrsort", remedy="upgrade it"
+        )
     return job_record

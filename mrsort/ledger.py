@@ -37,4 +37,4 @@ class Ledger:
 
 def _check(expected: int, what: str, found: int, outcome: str) -> None:
     if expected != found:
-        raise Error(f"{expected:,} {what}, but {found:,} were {outcome}; {REMEDY}")
+        raise Error(f"{expected:,} {what}, but {found:,} were {outcome}", remedy=REMEDY)

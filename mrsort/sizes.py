@@ -15,7 +15,9 @@ def parse_size(size: int | str, option: str) -> int:
         match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?", size.upper())
         count = int(float(match[1]) * KB ** UNITS.index(match[2] or "B")) if match else 0
     if not isinstance(count, int) or count < 1:
-        raise Error(f"{option} is {quote(str(size))}; give a size such as 4096, 64K, 256M or 2G")
+        raise Error(
+            f"{option} is {quote(str(size))}", remedy="give a size such as 4096, 64K, 256M or 2G"
+        )
     return count
 
 

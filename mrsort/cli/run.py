@@ -60,7 +60,9 @@ def command(
     from mrsort.operations.run import run
 
     if len(locations) < 2:
-        raise Error("a job needs an input and an output; give both, with - for a standard stream")
+        raise Error(
+            "a job needs an input and an output", remedy="give both, with - for a standard stream"
+        )
     options["compress"] = codec or options["compress"]
     job_record = run(
         job, locations[:-1], locations[-1], combiner=not no_combiner, progress=not quiet, **options

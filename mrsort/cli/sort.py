@@ -125,11 +125,15 @@ def command(
     from mrsort.operations.sort import sort
 
     if total and (options["partial"] or options["split"]):
-        raise Error("--total, --partial and --split are three ways to make files; give one of them")
+        raise Error(
+            "--total, --partial and --split are three ways to make files", remedy="give one of them"
+        )
     has_key = options["keys"] or options["group_by"] or options["lines"]
     if options["human_numeric"] and not has_key:  # it may well be a call for help
         raise click.UsageError("-h sorts sizes such as 1.5M; give -k COLUMN:size, or --lines")
     absent = [name for name in inputs if name != "-" and not os.path.lexists(name)]
     if absent and not options["keys"] and not os.path.splitext(absent[0])[1]:
-        raise Error(f"{absent[0]}: there is no such file; if it is a column, give it with -k")
+        raise Error(
+            f"{absent[0]}: there is no such file", remedy="if it is a column, give it with -k"
+        )
     sort(inputs or "-", progress=not quiet, **options)

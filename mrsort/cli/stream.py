@@ -131,4 +131,4 @@ def command(
 def _accept_only(name: str, given: str | None, *accepted: str) -> None:
     if given is not None and given.lower() not in accepted:
         problem = f"{name} is {quote(given)}, which mrsort does not support"
-        raise Error(f"{problem}; give {accepted[0]}, or leave it out")
+        raise Error(problem, remedy=f"give {accepted[0]}, or leave it out")

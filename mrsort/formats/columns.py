@@ -30,7 +30,7 @@ def find_columns(names: Sequence[str], header: Sequence[str], file: str) -> list
     absent = [name for name, at in zip(names, found, strict=True) if at is None]
     if absent:
         raise Error(
-            f"{file}: no column {' or '.join(map(quote, absent))}; {_hint(absent[0], header)}"
+            f"{file}: no column {' or '.join(map(quote, absent))}", remedy=_hint(absent[0], header)
         )
     return [at for at in found if at is not None]
 
@@ -39,7 +39,9 @@ def _find(name: str, header: Sequence[str], file: str) -> int | None:
     found = by_name(name, header)
     if len(found) > 1:
         numbers = " or ".join(str(at + 1) for at in found)
-        raise Error(f"{file}: several columns are named {quote(name)}; give its number, {numbers}")
+        raise Error(
+            f"{file}: several columns are named {quote(name)}", remedy=f"give its number, {numbers}"
+        )
     if found:
         return found[0]
     return int(name) - 1 if is_number(name) and 1 <= int(name) <= len(header) else None

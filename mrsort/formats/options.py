@@ -58,15 +58,17 @@ def input_options(given: InputArguments) -> InputOptions:
         max_row_size=parse_size("64M" if max_row_size is None else max_row_size, "--max-row-size"),
     )
     if options.decimal not in ("", ".", ","):
-        raise Error(f"--decimal is {quote(options.decimal)}; give . or ,")
+        raise Error(f"--decimal is {quote(options.decimal)}", remedy="give . or ,")
     if options.bad_rows not in ("error", "keep", "skip"):
-        raise Error(f"--bad-rows is {quote(options.bad_rows)}; give error, keep or skip")
+        raise Error(f"--bad-rows is {quote(options.bad_rows)}", remedy="give error, keep or skip")
     if options.rejects and options.bad_rows == "error":
-        raise Error("--rejects has nothing to collect; add --bad-rows skip or --bad-rows keep")
+        raise Error(
+            "--rejects has nothing to collect", remedy="add --bad-rows skip or --bad-rows keep"
+        )
     if (options.skip or 0) < 0:
-        raise Error("--skip is below 0; give the number of lines above the header")
+        raise Error("--skip is below 0", remedy="give the number of lines above the header")
     if options.max_row_size > GB:
-        raise Error("--max-row-size is too large; the most is 1G")
+        raise Error("--max-row-size is too large", remedy="the most is 1G")
     return options
 
 
@@ -81,8 +83,8 @@ def _separator(delimiter: str | None) -> bytes:
     text = SEPARATOR_NAMES.get(delimiter.lower(), delimiter)
     if len(text) != 1 or not text.isascii() or text in '"\r\n':
         raise Error(
-            f"the separator of -t or -d is {quote(delimiter)}; "
-            "give one ASCII character, such as ';', or 'tab'"
+            f"the separator of -t or -d is {quote(delimiter)}",
+            remedy="give one ASCII character, such as ';', or 'tab'",
         )
     return text.encode()
 
@@ -93,6 +95,6 @@ def _codec(name: str) -> str:
         codec = codecs.lookup(name).name
     except LookupError:
         raise Error(
-            f"the encoding {quote(name)} is unknown; give a name such as cp1252 or utf-16"
+            f"the encoding {quote(name)} is unknown", remedy="give a name such as cp1252 or utf-16"
         ) from None
     return "utf-8" if codec == "utf-8-sig" else codec

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort.errors import Fault
 from mrsort.keys import characters, collation
 from mrsort.keys.column_format import SPACES, ColumnFormat, actions, family_of, kind_of
 from mrsort.keys.date_formats import compile_format
@@ -28,7 +29,7 @@ VALUE_TYPES = {
     "time": kernel.READ_TIMES,
 }
 TRIED_FIRST = {"date": kernel.DATES_FIRST, "time": kernel.TIMES_FIRST}
-COMPLAINTS = {
+PROBLEMS = {
     "": "is not a date",
     "num": "is not a number",
     "size": "is not a size",
@@ -73,13 +74,12 @@ class Field(NamedTuple):
             for each in classes
         )
 
-    def complaint(self, cell_class: int) -> str:
+    def fault(self, cell_class: int) -> Fault:
         """What is wrong with a bad cell, to follow it in a sentence."""
-        column_format = self.format
-        like = f" like {column_format.date_format}" if column_format.date_format else ""
-        if like and not column_format.other_shapes and family_of(cell_class) != "number":
-            return f"is not a date{like}; correct it"
-        return column_format.misfit(cell_class) or f"{COMPLAINTS[self.key.type]}; correct it"
+        date_format = self.format.date_format
+        if date_format and not self.format.other_shapes and family_of(cell_class) != "number":
+            return Fault(f"is not a date like {date_format}", "correct it")
+        return self.format.misfit(cell_class) or Fault(PROBLEMS[self.key.type], "correct it")
 
 
 @lru_cache(maxsize=32)

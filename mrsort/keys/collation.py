@@ -11,7 +11,8 @@ def _icu() -> Any:
         import icu
     except ImportError:
         raise Error(
-            "locale= needs PyICU; install mrsort with its extra, as in pip install '.[locale]'"
+            "locale= needs PyICU",
+            remedy="install mrsort with its extra, as in pip install '.[locale]'",
         ) from None
     return icu
 
@@ -29,7 +30,9 @@ def _locale(tag: str) -> Any:
         found = None
     # ICU would quietly give its default order for a language that it does not know.
     if found is None or found.getLanguage() not in ("", *icu.Locale.getISOLanguages()):
-        raise Error(f"{quote(tag)} is not a locale; give a tag such as sv or de-u-co-phonebk")
+        raise Error(
+            f"{quote(tag)} is not a locale", remedy="give a tag such as sv or de-u-co-phonebk"
+        )
     return found
 
 
@@ -40,9 +43,13 @@ def has_dotless_i(tag: str) -> bool:
 def sort_key(tag: str, version: str) -> Callable[[str], bytes]:
     """Keys of two versions of ICU cannot be compared, so every process must have `version`."""
     if version != icu_version():
-        raise Error(f"a worker has ICU {icu_version()}, and not {version}; give all the same one")
+        raise Error(
+            f"a worker has ICU {icu_version()}, and not {version}", remedy="give all the same one"
+        )
     try:
         function: Callable[[str], bytes] = _icu().Collator.createInstance(_locale(tag)).getSortKey
     except _icu().ICUError:
-        raise Error(f"the locale {quote(tag)} has a setting that ICU lacks; correct it") from None
+        raise Error(
+            f"the locale {quote(tag)} has a setting that ICU lacks", remedy="correct it"
+        ) from None
     return function

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.errors import quote
+from mrsort.errors import Fault, quote
 
 SPACES = kernel.SPACES
 MARKS = (".", ",")
@@ -56,18 +56,17 @@ class ColumnFormat(NamedTuple):
             return chosen if chosen in options else ""
         return options[0] if len(options) == 1 else ""
 
-    def misfit(self, cell_class: int) -> str:
-        """Why such a cell is no value, though it could be one: to follow the cell in a sentence."""
+    def misfit(self, cell_class: int) -> Fault | None:
+        """Why such a cell is no value, though it could be one."""
         if not fits(cell_class) or self.convention(cell_class):
-            return ""
+            return None
         if family_of(cell_class) == "number":
             problem = f"does not have {quote(self.decimal)} as its decimal mark"
-            return f"{problem if self.decimal else 'reads two ways'}; state the mark with --decimal"
+            remedy = "state the mark with --decimal"
+            return Fault(problem if self.decimal else "reads two ways", remedy)
         problem = "has day and month in another order than the other rows"
-        return (
-            f"{problem if self.order else 'reads two ways'}; "
-            "state the order with a key's date=FORMAT, or with --date-format"
-        )
+        remedy = "state the order with a key's date=FORMAT, or with --date-format"
+        return Fault(problem if self.order else "reads two ways", remedy)
 
 
 @cache

@@ -60,7 +60,9 @@ LOCAL_FORMATS = {"c": locale.D_T_FMT, "x": locale.D_FMT, "X": locale.T_FMT}
 
 def checked_date_format(text: str) -> str:
     if not is_date_format(text):
-        raise Error(f"{quote(text)} is not a date format; use strptime's codes, as in %d/%m/%Y")
+        raise Error(
+            f"{quote(text)} is not a date format", remedy="use strptime's codes, as in %d/%m/%Y"
+        )
     return text
 
 

@@ -82,7 +82,9 @@ def modified(column: str, modifiers: Iterable[str]) -> Key:
         for modifier in word if is_letters else [word]:
             key = _apply(key, modifier)
     if key.nocase and key.type == "bytes":
-        raise Error(f"the key {quote(column)} cannot be both bytes and nocase; use text:nocase")
+        raise Error(
+            f"the key {quote(column)} cannot be both bytes and nocase", remedy="use text:nocase"
+        )
     return key
 
 
@@ -101,11 +103,13 @@ def _apply(key: Key, modifier: str) -> Key:
         known = (*TYPES, "date=FORMAT", "order=A/B/C", "locale=TAG", *SWITCHES)
         words = ", ".join(word for word in known if len(word) > 1)
         raise Error(
-            f"the key {quote(key.column)} has an unknown modifier, {quote(modifier)}; "
-            f"use one of {words}, or write a colon in a name as \\:"
+            f"the key {quote(key.column)} has an unknown modifier, {quote(modifier)}",
+            remedy=f"use one of {words}, or write a colon in a name as \\:",
         )
     if key.type not in ("", name):
-        raise Error(f"the key {quote(key.column)} is both {key.type} and {name}; give one type")
+        raise Error(
+            f"the key {quote(key.column)} is both {key.type} and {name}", remedy="give one type"
+        )
     return key._replace(type=name)
 
 
@@ -114,7 +118,7 @@ def _refuse_late_switch(key: Key, name: str, argument: str) -> None:
     if late and late[1] in SWITCHES:
         escape = ", or write a colon in a value as \\:" if name == "order" else ""
         right = quote(f"{key.column}:{late[1]}:{name}=...")
-        raise Error(f"{name}= comes last in a key; write {right}{escape}")
+        raise Error(f"{name}= comes last in a key", remedy=f"write {right}{escape}")
 
 
 def _with_order(key: Key, text: str) -> Key:
@@ -131,7 +135,9 @@ def _split(spec: str) -> list[list[str]]:
         return _from_gnu(gnu)
     if re.fullmatch(r"([0-9]+)[a-zA-Z]*,\1[a-zA-Z]*", spec):
         known = LETTERS.replace("i", "")
-        raise Error(f"-k {spec} has a letter of GNU sort's that is unknown here; use {known}")
+        raise Error(
+            f"-k {spec} has a letter of GNU sort's that is unknown here", remedy=f"use {known}"
+        )
     spec = re.sub(r"\A([0-9]+),\1:", r"\1:", spec)  # GNU's way to say one column
     keys = [[""]]
     for token in re.findall(r":(?:date|order)=.*|\\.|.", spec, re.DOTALL):
@@ -142,26 +148,31 @@ def _split(spec: str) -> list[list[str]]:
         else:
             keys[-1][-1] += token[-1] if token[-1] in ",:\\" else token
     if not all(column for column, *_ in keys):
-        raise Error(f"the key {quote(spec)} lacks a column; give a name or a number from 1")
+        raise Error(
+            f"the key {quote(spec)} lacks a column", remedy="give a name or a number from 1"
+        )
     return keys
 
 
 def _from_gnu(match: re.Match[str]) -> list[list[str]]:
     first, first_character, letters, last, last_character, more_letters = match.groups()
     if last_character or (first_character and last):
-        raise Error(f"-k {match[0]} picks characters, as in GNU sort; keys here are whole columns")
+        raise Error(
+            f"-k {match[0]} picks characters, as in GNU sort", remedy="keys here are whole columns"
+        )
     if first_character:
         return [[match[0]]]  # such as a column named 2.5
     if last and abs(int(last) - int(first)) > 1:
         raise Error(
-            f"-k {match[0]} is a range to GNU sort and two keys to other tools; "
-            f"give each column its own -k, as in -k {first} -k {last}"
+            f"-k {match[0]} is a range to GNU sort and two keys to other tools",
+            remedy=f"give each column its own -k, as in -k {first} -k {last}",
         )
     letters += more_letters or ""
     if "i" in letters:
         raise Error(
-            f"in -k {match[0]}, GNU sort's i passes over unprintable characters, which is not done "
-            f"here; to ignore case, give -k {match[0].replace('i', 'f')}"
+            f"in -k {match[0]}, GNU sort's i passes over unprintable characters, which is not "
+            "done here",
+            remedy=f"to ignore case, give -k {match[0].replace('i', 'f')}",
         )
     columns = [first, last] if last and int(last) != int(first) else [first]
     return [[column, letters] if letters else [column] for column in columns]

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.errors import quote
+from mrsort.errors import Fault, quote
 from mrsort.keys.cells import VALUE_TYPES, Field
 from mrsort.keys.collation import icu_version
 from mrsort.keys.column_format import MARKS, ORDERS, ColumnFormat, fits, kind_of
@@ -16,6 +16,7 @@ from mrsort.keys.profile import ColumnProfile
 
 # Among this many numbers with no decimals, 1,234 is surely one more.
 MIN_WHOLE_NUMBERS = 1000
+CONVERT_ONE = "convert one of them"
 POINTED = kernel.KIND_NUMBER | 0b11  # the class of 1.250, which fits both marks
 
 
@@ -27,12 +28,12 @@ class Doubt(IntEnum):
 
 
 class Verdict(NamedTuple):
-    """With an `error`, the format is of no use."""
+    """With a `fault`, the format is of no use."""
 
     format: ColumnFormat
     doubt: Doubt = Doubt.NONE
-    error: str = ""
-    warning: tuple[str, str] | None = None  # a place and a message
+    fault: Fault | None = None
+    warning: tuple[str, str] | None = None  # a location and a message
 
 
 class Origin(NamedTuple):
@@ -152,8 +153,8 @@ class _Rules:
             return Verdict(column_format._replace(order=""))
         options, rivals = self._agreed("date", ORDERS)
         if rivals:
-            problem = f"order day and month differently in {self._column}; convert one of them"
-            return Verdict(column_format, Doubt.BLOCKING, f"{' and '.join(rivals)} {problem}")
+            fault = Fault(f"order day and month differently in {self._column}", CONVERT_ONE)
+            return Verdict(column_format, Doubt.BLOCKING, fault.of(" and ".join(rivals)))
         if len(options) == 1:
             return Verdict(column_format._replace(order=options[0]))
         column_format, dates = column_format._replace(order=""), self._all.classes("date")
@@ -162,13 +163,12 @@ class _Rules:
         if "ymd" not in options and year_first_cell([cell.text], "dmy"):
             options = [*options, "ymd"]
         formats = " or ".join(f"date={format_like(cell.text, order)}" for order in options)
-        return Verdict(
-            column_format,
-            Doubt.BLOCKING,
+        fault = Fault(
             f"{cell.file}: the dates in {quote(cell.column)}, such as {quote(cell.text)}, read "
-            f"more than one way; give its key {formats}, or give one of those formats to "
-            "--date-format",
+            "more than one way",
+            f"give its key {formats}, or give one of those formats to --date-format",
         )
+        return Verdict(column_format, Doubt.BLOCKING, fault)
 
     def _is_blank(self) -> bool:
         """Whether no date has been seen, or only such as 1/1/2024."""
@@ -182,8 +182,8 @@ class _Rules:
             )
         options, rivals = self._agreed("number", MARKS)
         if rivals:
-            problem = f"mark decimals differently in {self._column}; convert one of them"
-            return Verdict(column_format, Doubt.BLOCKING, f"{' and '.join(rivals)} {problem}")
+            fault = Fault(f"mark decimals differently in {self._column}", CONVERT_ONE)
+            return Verdict(column_format, Doubt.BLOCKING, fault.of(" and ".join(rivals)))
         if len(options) == 1:
             return Verdict(column_format._replace(decimal=options[0]))
         numbers = self._all.classes("number")
@@ -213,6 +213,6 @@ class _Rules:
         others = self._all.rows(self._all.counts) - self._all.rows(doubtful)
         has_commas = all("," in self._all.examples[each].text for each in continental)
         if semicolons or others < MIN_WHOLE_NUMBERS or not has_commas:
-            return Verdict(column_format, doubt, f"{cell.file}: {problem}; {remedy}")
+            return Verdict(column_format, doubt, Fault(f"{cell.file}: {problem}", remedy))
         warning = (cell.location, f"{problem}, and their commas are taken for thousands; {remedy}")
         return Verdict(column_format._replace(decimal="."), doubt, warning=warning)

@@ -50,7 +50,8 @@ class FieldKinds:
         if (known := self.by_field.setdefault(field, kind)) != kind:
             raise Error(
                 f"field {field + 1} of the job's keys mixes {known} and {kind}, which have no "
-                "order; give it one type, or None for a missing value"
+                "order",
+                remedy="give it one type, or None for a missing value",
             )
 
     def merge(self, other: "FieldKinds") -> None:
@@ -142,7 +143,8 @@ def from_numpy(given: Any) -> Any:
     if int in (types := list(map(type, moments))):
         raise Error(
             f"the job gave the datetime64 {given.ravel()[types.index(int)]}, which is outside "
-            "Python's years 1 to 9999; clip it or leave it out"
+            "Python's years 1 to 9999",
+            remedy="clip it or leave it out",
         )
     return moments if given.ndim == 1 else given.tolist()
 
@@ -154,6 +156,7 @@ def is_numpy_scalar(value: Any) -> bool:
 def unsupported_key(value: Any) -> Error:
     return Error(
         f"the job gave a key that holds the unsupported type {type(value).__name__}, "
-        f"{reprlib.repr(value)}; a key is a value or a flat tuple of None, bool, int, float, "
-        "str, bytes, date, datetime or Decimal"
+        f"{reprlib.repr(value)}",
+        remedy="a key is a value or a flat tuple of None, bool, int, float, str, bytes, date, "
+        "datetime or Decimal",
     )

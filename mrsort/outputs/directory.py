@@ -20,7 +20,9 @@ SUCCESS = "_SUCCESS"
 def open_parts(path: str, compression: str, *, overwrite: bool) -> Output:
     """A job's output: a directory, or all of its parts in turn on standard output for `-`."""
     if compression not in ("", *COMPRESSIONS):
-        raise Error(f"--compress is {quote(compression)}; give one of {', '.join(COMPRESSIONS)}")
+        raise Error(
+            f"--compress is {quote(compression)}", remedy=f"give one of {', '.join(COMPRESSIONS)}"
+        )
     output = open_stream(path) if path == "-" else DirectoryOutput(path, overwrite=overwrite)
     output.compression = compression
     return output
@@ -35,7 +37,7 @@ class DirectoryOutput(StagedOutput):
         self.sizes: dict[str, int] = {}
         self._found = self._identify()
         if self._found and not overwrite:
-            raise Error(f"{path}: already exists; choose a new name, or give --overwrite")
+            raise Error(f"{path}: already exists", remedy="choose a new name, or give --overwrite")
         if self._found:
             self._check_replaceable()
         with self.writing():
@@ -52,7 +54,7 @@ class DirectoryOutput(StagedOutput):
 
     def _check_replaceable(self) -> None:
         if not os.path.isdir(self.target):
-            raise Error(f"{self.name}: is not a directory; choose a new name")
+            raise Error(f"{self.name}: is not a directory", remedy="choose a new name")
         try:
             listed = set(load_job_record(self.target)["files"])
         except Error:
@@ -63,8 +65,8 @@ class DirectoryOutput(StagedOutput):
             ]
         if others:
             raise Error(
-                f"{self.name}: holds {quote(min(others))}, which mrsort did not write; "
-                "move that away, or choose a new name"
+                f"{self.name}: holds {quote(min(others))}, which mrsort did not write",
+                remedy="move that away, or choose a new name",
             )
 
     def spare(self, inputs: Iterable[str]) -> None:
@@ -76,7 +78,7 @@ class DirectoryOutput(StagedOutput):
                 os.path.dirname(os.path.realpath(path)),
             )
             if self.target in folders and (path != "/dev/stdin" or os.path.isfile(path)):
-                raise Error(f"{self.name}: holds the input {path}; write somewhere else")
+                raise Error(f"{self.name}: holds the input {path}", remedy="write somewhere else")
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
         with self.writing(), open(self.path_of(fragment), "ab") as file:
@@ -85,8 +87,8 @@ class DirectoryOutput(StagedOutput):
     def adopt(self, fragment: Fragment) -> None:
         if os.path.lexists(place := self.path_of(fragment)):
             raise Error(
-                f"{self.name}: two of its files would be named {quote(os.path.basename(place))}; "
-                "give the outputs names that differ in more than case"
+                f"{self.name}: two of its files would be named {quote(os.path.basename(place))}",
+                remedy="give the outputs names that differ in more than case",
             )
         with self.writing():
             os.rename(self.staging.locate(fragment.stored), place)
@@ -128,7 +130,8 @@ class DirectoryOutput(StagedOutput):
     def _move_into_place(self) -> None:
         if self._identify() != self._found:
             raise Error(
-                f"{self.name}: something else wrote there during this run; choose a new name"
+                f"{self.name}: something else wrote there during this run",
+                remedy="choose a new name",
             )
         if not self._found:
             os.rename(self.draft, self.target)

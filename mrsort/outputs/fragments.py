@@ -124,7 +124,7 @@ class _OpenFile:
 
 
 def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
-    lost = TaskFailedError(f"the temporary file {fragment.stored} was damaged; run again")
+    lost = TaskFailedError(f"the temporary file {fragment.stored} was damaged", remedy="run again")
     try:
         with store.open(fragment.stored) as file:
             if file.size() != fragment.size:

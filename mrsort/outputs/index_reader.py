@@ -52,7 +52,8 @@ class IndexReader:
             self.format = version = next(head)["format"]
             if version not in range(1, FORMAT + 1):
                 raise Error(
-                    f"{path}: has format {version!r}, which is newer than this mrsort; upgrade"
+                    f"{path}: has format {version!r}, which is newer than this mrsort",
+                    remedy="upgrade",
                 )
             self._body = (
                 CheckedPages(path, file.size()) if version > 2 else _OneChecksum(path, file)
@@ -71,7 +72,9 @@ class IndexReader:
         try:
             yield
         except DAMAGE:
-            raise Error(f"{self._path}: the index is damaged; sort the directory again") from None
+            raise Error(
+                f"{self._path}: the index is damaged", remedy="sort the directory again"
+            ) from None
         except OSError as cause:
             raise unreadable(self._path, cause) from None
 

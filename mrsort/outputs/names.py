@@ -31,7 +31,9 @@ def refuse_url(path: str) -> None:
     """pathlib makes one slash of the two."""
     match = re.match(r"([A-Za-z][A-Za-z0-9+.-]+:)/(/?)", path)
     if match and (match[2] or not os.path.isdir(match[1])):
-        raise Error(f"{match[1]}// is a URL, and mrsort writes only mounted files; give a path")
+        raise Error(
+            f"{match[1]}// is a URL, and mrsort writes only mounted files", remedy="give a path"
+        )
 
 
 def refuse_other_format(path: str, written: Collection[str], *, is_directory: bool) -> None:
@@ -41,11 +43,12 @@ def refuse_other_format(path: str, written: Collection[str], *, is_directory: bo
         return
     problem = f"{path}: .{suffix} files are not written"
     if suffix in TABLES or (suffix in DATABASES | OTHER_BINARIES and not is_directory):
-        raise Error(f"{problem}; give a name for text, such as one in .csv, and convert that")
+        raise Error(problem, remedy="give a name for text, such as one in .csv, and convert that")
     if suffix in ARCHIVES and not is_directory:
-        raise Error(f"{problem}; end the name in .csv, and then any of .gz, .bz2, .xz or .zst")
+        raise Error(problem, remedy="end the name in .csv, and then any of .gz, .bz2, .xz or .zst")
     if suffix in TEXT_FORMATS and not is_directory:
         raise Error(
-            f"{path}: rows are not converted to .{suffix}; give a name such as one in .csv, "
-            "or sort with --lines if they have that format already"
+            f"{path}: rows are not converted to .{suffix}",
+            remedy="give a name such as one in .csv, or sort with --lines if they have that "
+            "format already",
         )

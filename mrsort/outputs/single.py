@@ -46,7 +46,7 @@ def open_stream(path: str) -> "StreamOutput":
     if path not in ("", "-"):
         return _DescriptorOutput(path, DESCRIPTORS.get(path))
     if sys.stdout is None:
-        raise Error("standard output is closed; name an output")
+        raise Error("standard output is closed", remedy="name an output")
     # A notebook's stdout has a descriptor too, but that leads to the server's terminal.
     binary = sys.stdout.buffer if isinstance(sys.stdout, io.TextIOWrapper) else None
     if not isinstance(getattr(binary, "raw", binary), io.FileIO):
@@ -84,7 +84,9 @@ class _DescriptorOutput(StreamOutput):
         """With no `descriptor`, the place is opened."""
         self.name, self._is_closed = name, False
         if descriptor is None and os.path.isdir(name):
-            raise Error(f"{name}: is a directory; name a file, or end a new name in / for parts")
+            raise Error(
+                f"{name}: is a directory", remedy="name a file, or end a new name in / for parts"
+            )
         with self.writing():
             flags = os.O_WRONLY | os.O_APPEND
             self._descriptor = os.open(name, flags) if descriptor is None else os.dup(descriptor)
@@ -125,7 +127,7 @@ class _ObjectOutput(StreamOutput):
             self._stdout.flush()
             self._stdout.buffer.write(chunk)
         elif self.compression:
-            raise Error("standard output takes only text here; name an output to compress")
+            raise Error("standard output takes only text here", remedy="name an output to compress")
         else:
             decoder = self._decoder or codecs.getincrementaldecoder(self.encoding)(
                 "surrogateescape"
@@ -138,7 +140,7 @@ class FileOutput(StagedOutput):
     def __init__(self, path: str) -> None:
         super().__init__(path)
         if os.path.exists(self.target) and not os.access(self.target, os.W_OK):
-            raise Error(f"{path}: is read-only; change its mode, or write somewhere else")
+            raise Error(f"{path}: is read-only", remedy="change its mode, or write somewhere else")
         with self.writing():
             self.workspace.create()
 

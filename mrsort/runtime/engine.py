@@ -210,15 +210,19 @@ class _Run:
             return
         split = task.splits[0] if task else None  # one of a stream is alone in its task
         if split and not split.source.path:
-            raise Error(f"{damage}, and {split.source.name} cannot be read twice; run again")
+            raise Error(
+                f"{damage}, and {split.source.name} cannot be read twice", remedy="run again"
+            )
         if len(repairs) + 1 >= self._options.attempts:
-            raise Error(f"{damage}; check the disk under --temp-dir")
+            raise Error(damage, remedy="check the disk under --temp-dir")
         self._repairing = True
         if split and split.piece:
             restore_piece(split, self._scratch)
         for _, result in self._scheduler.run([task] if task else [], ahead=1):
             if result.spills != [s for s in self._spills if self._makers[s.name] is task]:
-                raise Error(f"{damage}, and its map gave other records the second time; run again")
+                raise Error(
+                    f"{damage}, and its map gave other records the second time", remedy="run again"
+                )
         self._repairing = False
         repairs.append(time.monotonic())
 

@@ -54,11 +54,11 @@ def run_options(given: Arguments) -> RunOptions:
     for name in ("workers", "attempts", "task_timeout"):
         value: Any = given.get(name)
         if value is not None and not value > 0:
-            raise Error(f"--{name.replace('_', '-')} is {value}; give a number above 0")
+            raise Error(f"--{name.replace('_', '-')} is {value}", remedy="give a number above 0")
     memory, split_size = given.get("memory"), given.get("split_size")
     temp_dir = os.fspath(given.get("temp_dir") or "")
     if temp_dir and not os.path.isdir(temp_dir):
-        raise Error(f"{temp_dir}: is not a directory; give --temp-dir one that exists")
+        raise Error(f"{temp_dir}: is not a directory", remedy="give --temp-dir one that exists")
     return RunOptions(
         workers=given.get("workers") or usable_cpus(),
         memory=min(GB, available_memory() // 4)
@@ -80,5 +80,7 @@ def run_options(given: Arguments) -> RunOptions:
 
 def checked_parts(reducers: int | None, least: int = 1) -> int:
     if reducers is not None and not least <= reducers <= MAX_PARTS:
-        raise Error(f"--reducers is {reducers}; give a number from {least} to {MAX_PARTS:,}")
+        raise Error(
+            f"--reducers is {reducers}", remedy=f"give a number from {least} to {MAX_PARTS:,}"
+        )
     return 1 if reducers is None else reducers

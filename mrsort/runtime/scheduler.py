@@ -101,7 +101,9 @@ class Scheduler:
         self._record(task, outcome)
         if isinstance(outcome.error, TaskFailedError | DamagedSpillError) and not entry.may_retry:
             problem = f"{task.kind} task {task.number} failed after some of its rows were sent"
-            outcome = outcome._replace(error=Error(f"{problem}: {outcome.error}; run again"))
+            outcome = outcome._replace(
+                error=Error(f"{problem}: {outcome.error}", remedy="run again")
+            )
         elif isinstance(outcome.error, TaskFailedError):
             entry.attempts += 1
             if entry.attempts < self._attempts:

@@ -84,7 +84,9 @@ def _refuse_to_replace(inputs: Iterable[str], output: str, side_files: Mapping[s
     for option, path in files.items():
         real = os.path.realpath(path)
         if real in taken:
-            raise Error(f"{path}: is already an input or an output; give {option} another name")
+            raise Error(
+                f"{path}: is already an input or an output", remedy=f"give {option} another name"
+            )
         if os.path.dirname(real) == target:
-            raise Error(f"{path}: is inside the output; give {option} a name outside it")
+            raise Error(f"{path}: is inside the output", remedy=f"give {option} a name outside it")
         taken.add(real)

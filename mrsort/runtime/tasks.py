@@ -233,7 +233,9 @@ def perform(config: RunConfig, task: Task, worker: int, reporter: Reporter) -> O
     except Error as known:
         error = known
     except MemoryError:
-        error = Error(f"{task.kind} task {task.number} ran out of memory; lower --memory or -j")
+        error = Error(
+            f"{task.kind} task {task.number} ran out of memory", remedy="lower --memory or -j"
+        )
     except BrokenPipeError:
         raise
     except OSError as cause:

@@ -25,7 +25,7 @@ def write_error(place: str, cause: OSError, remedy: str) -> Error:
         remedy = "raise the file size limit (ulimit -f)"
     elif cause.errno not in (errno.ENOSPC, errno.EDQUOT):
         remedy = "check that the place exists and that you may write there"
-    return Error(f"{place}: cannot write: {cause.strerror}; {remedy}")
+    return Error(f"{place}: cannot write: {cause.strerror}", remedy=remedy)
 
 
 def write_all(descriptor: int, data: bytes) -> None:

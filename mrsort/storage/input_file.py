@@ -28,7 +28,7 @@ class Stamp(NamedTuple):
 
 
 def changed(name: str) -> Error:
-    return Error(f"{name}: changed while it was being read; run again once it is still")
+    return Error(f"{name}: changed while it was being read", remedy="run again once it is still")
 
 
 def is_hidden(name: str) -> bool:
@@ -62,10 +62,12 @@ class InputFile(io.FileIO):
     def open(cls, path: str, name: str) -> Self:
         try:
             if path == "-" and sys.stdin is None:
-                raise Error("standard input is closed; name an input")
+                raise Error("standard input is closed", remedy="name an input")
             file = cls(sys.stdin.fileno(), closefd=False) if path == "-" else cls(path)
         except IsADirectoryError:
-            raise Error(f"{path}: is a folder in an input folder; name it as an input") from None
+            raise Error(
+                f"{path}: is a folder in an input folder", remedy="name it as an input"
+            ) from None
         except OSError as cause:
             raise unreadable(name, cause) from None
         status = os.fstat(file.fileno())

@@ -67,17 +67,17 @@ class InputStream:
             return found
         for name, magic in UNSUPPORTED_MAGIC.items():
             if start.startswith(magic) and self.encoding == "utf-8":
-                raise Error(f"{self.name}: is compressed with {name}; decompress it first")
+                raise Error(f"{self.name}: is compressed with {name}", remedy="decompress it first")
         # Hadoop's codecs, and Brotli, begin with nothing that tells them.
         suffix = os.path.splitext(self.name)[1][1:].lower()
         if compression_of(self.name) or suffix in ("zip", *UNSUPPORTED_SUFFIXES):
             if len(start) < 8 and suffix not in UNSUPPORTED_SUFFIXES:
-                raise Error(f"{self.name}: the compressed file is cut short; get it again")
+                raise Error(f"{self.name}: the compressed file is cut short", remedy="get it again")
             # A browser may have decompressed it and kept the name, and then it is text.
             if self.encoding == "utf-8" and re.search(rb"[\0-\x08]", start[:KB]):
                 raise Error(
-                    f"{self.name}: the compressed file is damaged, or of a kind that is not read; "
-                    "get it again, or decompress it first"
+                    f"{self.name}: the compressed file is damaged, or of a kind that is not read",
+                    remedy="get it again, or decompress it first",
                 )
         return ""
 
@@ -114,8 +114,8 @@ class InputStream:
                 if not self.compression:
                     raise unreadable(self.name, cause) from None
                 raise Error(
-                    f"{self.name}: the compressed file is damaged or truncated ({cause}); "
-                    "get it again"
+                    f"{self.name}: the compressed file is damaged or truncated ({cause})",
+                    remedy="get it again",
                 ) from None
             if not data:
                 self.close()  # thousands of empty files may be waiting their turn
@@ -138,7 +138,8 @@ class InputStream:
             raise DataError(
                 self.name,
                 self._lines + before.count("\n"),
-                f"this is not {self.encoding} text; give the file's own --encoding",
+                f"this is not {self.encoding} text",
+                remedy="give the file's own --encoding",
             ) from None
         self._lines += text.count("\n")
         return text.encode()
@@ -151,35 +152,41 @@ def _open_zip_member(file: io.BufferedReader, name: str, stack: ExitStack) -> IO
     import zipfile
 
     if not file.seekable():
-        raise Error(f"{name}: a zip file or a workbook cannot be read from a pipe; name the file")
+        raise Error(
+            f"{name}: a zip file or a workbook cannot be read from a pipe", remedy="name the file"
+        )
     try:
         archive = stack.enter_context(zipfile.ZipFile(file))
         everything = archive.namelist()
         if all(member.header_offset for member in archive.infolist()):  # only the last is listed
-            raise Error(f"{name}: is several zip files end to end; give them one by one")
+            raise Error(f"{name}: is several zip files end to end", remedy="give them one by one")
         if "[Content_Types].xml" in everything or "mimetype" in everything:
-            raise Error(f"{name}: is a workbook, not CSV; save the sheet as CSV")
+            raise Error(f"{name}: is a workbook, not CSV", remedy="save the sheet as CSV")
         members = [member for member in everything if not re.search(r"(^|/)\.|/$", member)]
         tables = [member for member in members if member.lower().endswith((".csv", ".tsv"))]
         if len(tables or members) != 1:
-            raise Error(f"{name}: the zip file does not hold exactly one CSV file; unzip it first")
+            raise Error(
+                f"{name}: the zip file does not hold exactly one CSV file", remedy="unzip it first"
+            )
         return stack.enter_context(archive.open((tables or members)[0]))
     except (zipfile.BadZipFile, RuntimeError) as cause:
-        raise Error(f"{name}: cannot read the zip file ({cause}); unzip it first") from None
+        raise Error(
+            f"{name}: cannot read the zip file ({cause})", remedy="unzip it first"
+        ) from None
 
 
 def refuse_other_formats(name: str, head: bytes, *, any_bytes: bool) -> None:
     """`any_bytes` is for plain lines, which may well be full of NULs."""
     for magic, what in NOT_CSV.items():
         if head.startswith(magic):
-            raise Error(f"{name}: is {what}, not CSV; export it as CSV")
+            raise Error(f"{name}: is {what}, not CSV", remedy="export it as CSV")
     if sniff_compression(head, ""):
-        raise Error(f"{name}: is compressed twice; decompress it once first")
+        raise Error(f"{name}: is compressed twice", remedy="decompress it once first")
     if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
-        raise Error(f"{name}: is a tar archive, not CSV; unpack it first")
+        raise Error(f"{name}: is a tar archive, not CSV", remedy="unpack it first")
     start = head[:200]
     marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
     halves = sorted((start[0::2].count(0), start[1::2].count(0)))
     if marked or (not any_bytes and len(start) >= 8 and halves[1] >= 0.45 * len(start)):
         bits = 32 if b"\0\0\0" in head[:8] else 16
-        raise Error(f"{name}: looks like UTF-{bits} text; add --encoding utf-{bits}")
+        raise Error(f"{name}: looks like UTF-{bits} text", remedy=f"add --encoding utf-{bits}")

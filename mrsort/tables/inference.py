@@ -175,13 +175,13 @@ class TypeInference:
         return self.fields != before
 
     def _refuse(self, verdicts: Iterable[Verdict]) -> None:
-        if error := next((verdict.error for verdict in verdicts if verdict.error), ""):
-            if self._lookahead.fault:
-                raise self._lookahead.fault  # which may hide the cell that would settle it
+        if fault := next((verdict.fault for verdict in verdicts if verdict.fault), None):
+            if self._lookahead.error:
+                raise self._lookahead.error  # which may hide the cell that would settle it
+            problem = fault.problem
             if self._lookahead.was_cut_short:
-                problem, _, remedy = error.rpartition("; ")
-                error = f"{problem}, in the {show_size(MAX_HELD)} held of a pipe; {remedy}"
-            raise Error(error)
+                problem += f", in the {show_size(MAX_HELD)} held of a pipe"
+            raise Error(problem, remedy=fault.remedy)
 
     def _is_open_to_change(self) -> bool:
         return self._may_reread and not self._has_read_all and self._inputs.can_rewind()

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort.errors import DataError, MisfitError, quote
+from mrsort.errors import DataError, Fault, MisfitError, quote
 from mrsort.formats.csv.scanner import Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.tables.lookahead import example
@@ -94,9 +94,9 @@ class RowEncoder:
         encoded = kernel.encode_rows(table.for_kernel, self._shaped[1], first_row)
         return Encoded(table.count, *encoded)
 
-    def problems(self, table: Table, encoded: "Encoded") -> dict[int, str]:
+    def faults(self, table: Table, encoded: "Encoded") -> dict[int, Fault]:
         """What is wrong with each row that has a bad cell."""
-        found: dict[int, str] = {}
+        found: dict[int, Fault] = {}
         for at in self.value_fields:
             classes = encoded.classes_of(at)
             actions = classes.translate(self._actions[at])
@@ -104,8 +104,8 @@ class RowEncoder:
                 continue
             field, cells = self.plan.fields[at], table.cells(self.key_columns[at])
             while row >= 0:
-                problem = f"in {quote(field.key.column)} {field.complaint(classes[row])}"
-                found.setdefault(row, f"{quote(cells[row])} {problem}")
+                cell = f"{quote(cells[row])} in {quote(field.key.column)}"
+                found.setdefault(row, field.fault(classes[row]).of(cell))
                 row = actions.find(kernel.ACTION_BAD, row + 1)
         return found
 
@@ -145,8 +145,8 @@ def read_records(
         for at in first.value_fields:
             cell = partial(example, reader.source, table, first.key_columns[at])
             reader.profile(at).add(encoded.classes_of(at), encoded.sketch_of(at), cell)
-        problems = first.problems(table, encoded)
-        if (problems or table.wide) and _handle_bad_rows(reader, first, table, problems):
+        faults = first.faults(table, encoded)
+        if (faults or table.wide) and _handle_bad_rows(reader, first, table, faults):
             encoded = first.encode(table, first_row)
         yield table, [encoded, *(each.encode(table) for each in encoders[1:])]
         reader.mapped(encoded.rows)
@@ -159,18 +159,18 @@ def _refuse_to_lose_cells(reader: SplitReader, encoder: RowEncoder, table: Table
         raise DataError(
             reader.source.name,
             table.line_of(table.wide[0]),
-            "the row's extra cells have no column in the output, so it cannot be kept; "
-            "correct it, or give --bad-rows skip and --rejects",
+            "the row's extra cells have no column in the output, so it cannot be kept",
+            remedy="correct it, or give --bad-rows skip and --rejects",
         )
 
 
 def _handle_bad_rows(
-    reader: SplitReader, encoder: RowEncoder, table: Table, problems: dict[int, str]
+    reader: SplitReader, encoder: RowEncoder, table: Table, faults: dict[int, Fault]
 ) -> bool:
     try:
-        return reader.handle_bad_rows(table, problems)
+        return reader.handle_bad_rows(table, faults)
     except DataError as error:
         fields = encoder.plan.fields
         if any(fields[at].has_misfits(each.counts) for at, each in reader.profiles.items()):
-            raise MisfitError(*error.args) from None
+            raise MisfitError(error.file, error.line, error.problem, remedy=error.remedy) from None
         raise

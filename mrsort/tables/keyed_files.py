@@ -63,7 +63,8 @@ class KeyedFiles:
             if len(first.names) != len(other.names):
                 raise Error(
                     f"{source.name}: has {plural(len(other.names), 'column')} where "
-                    f"{self._first_name} has {len(first.names)}; give files of one layout"
+                    f"{self._first_name} has {len(first.names)}",
+                    remedy="give files of one layout",
                 )
             return list(range(len(first.names)))
         if positions := match_columns(first.names, other.names):
@@ -75,7 +76,8 @@ class KeyedFiles:
             return [*positions, *[None] * (len(first.names) - len(positions))]
         raise Error(
             f"{source.name}: its columns differ from those of {self._first_name}: "
-            f"{_difference(first.names, other.names)}; give files with the same columns"
+            f"{_difference(first.names, other.names)}",
+            remedy="give files with the same columns",
         )
 
     def keys_in(self, source: Source) -> list[int]:
@@ -132,7 +134,9 @@ def _first_cells(path: str, options: InputOptions) -> Iterator[str]:
             for table in scanner.tables(chunks, Selection([0], 0), source.layout.first_line):
                 yield from (cell.decode(errors="surrogateescape") for cell in table.cells(0))
         if not inputs.sources:
-            raise Error(f"{path}: lists no values; give order=@ a file with one on each line")
+            raise Error(
+                f"{path}: lists no values", remedy="give order=@ a file with one on each line"
+            )
 
 
 def _difference(first: Sequence[str], other: Sequence[str]) -> str:

@@ -40,7 +40,7 @@ class Lookahead:
     """It stops at a row that cannot be scanned, which a map task will report in its turn."""
 
     def __init__(self, inputs: Inputs, temp_dir: str) -> None:
-        self.fault: DataError | None = None
+        self.error: DataError | None = None
         self.was_cut_short = False
         self._inputs, self._temp_dir = inputs, temp_dir
 
@@ -50,10 +50,10 @@ class Lookahead:
         chunks = inputs.chunks_ahead(source, SAMPLE_BYTES, self._temp_dir)
         try:
             yield from scanner.tables(chunks, Selection(columns, 0), layout.first_line)
-        except DataError as fault:
+        except DataError as error:
             if not source.stamp and source.encoding != "utf-8":
                 raise  # the bytes that failed to decode are gone, so no task would meet them
-            self.fault = self.fault or fault
+            self.error = self.error or error
         except NotHeldError:
             self.was_cut_short = True
 

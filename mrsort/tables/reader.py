@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mrsort.counters import INPUT, MAP_INPUT_RECORDS, Counters
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import DataError, plural
+from mrsort.errors import DataError, Fault, plural
 from mrsort.formats.csv.rows import RowScanner
 from mrsort.formats.csv.scanner import Selection, Table, split_row
 from mrsort.formats.options import InputOptions
@@ -107,24 +107,25 @@ class SplitReader:
         return f"{self.source.name}:{table.line_of(row)}"
 
     def handle_bad_rows(
-        self, table: Table, problems: dict[int, str], unusable: Container[int] = ()
+        self, table: Table, faults: dict[int, Fault], unusable: Container[int] = ()
     ) -> bool:
         """Raises for the first bad row, or keeps or skips them all. True if any has left `table`.
 
-        `problems` are by row, and `unusable` are those among them that cannot even be kept.
+        `faults` are by row, and `unusable` are those among them that cannot even be kept.
         """
         for row in table.wide:
-            problems[row] = self._too_wide(table, row)
+            faults[row] = self._too_wide(table, row)
         table.wide = []
-        rows = sorted(problems)
+        rows = sorted(faults)
         if rows and self.options.bad_rows == "error":
-            remedy = f"{problems[rows[0]]}, or give --bad-rows skip or keep"
-            raise DataError(self.source.name, table.line_of(rows[0]), remedy)
+            problem, remedy = faults[rows[0]]
+            remedy += ", or give --bad-rows skip or keep"
+            raise DataError(self.source.name, table.line_of(rows[0]), problem, remedy=remedy)
         skipped = {row for row in rows if self.options.bad_rows == "skip" or row in unusable}
         for row in rows:
             outcome = "skipped" if row in skipped else "kept"
             self.counters.add(f"Bad rows {outcome}", 1, INPUT)
-            problem = problems[row].rpartition("; ")[0]
+            problem = faults[row].problem
             self.note(
                 f"bad rows {outcome}", table, row, f"{problem}, so the row is bad, and {outcome}"
             )
@@ -134,12 +135,12 @@ class SplitReader:
             table.leave_out(skipped)
         return bool(skipped)
 
-    def _too_wide(self, table: Table, row: int) -> str:
+    def _too_wide(self, table: Table, row: int) -> Fault:
         layout = self.source.layout
         width, count = len(layout.names), "too many"
         if len(table.row(row)) < 1 << 16:
             count = str(len(split_row(table.row(row), layout.dialect)))
-        return (
-            f"{count} cells where {width} {'was' if width == 1 else 'were'} expected; "
-            "quote any cell that holds the separator, check -t and --skip"
+        return Fault(
+            f"{count} cells where {width} {'was' if width == 1 else 'were'} expected",
+            "quote any cell that holds the separator, check -t and --skip",
         )

@@ -70,7 +70,7 @@ class Inputs:
         first = None
         for path in list_files(as_paths(paths)):
             if path == "-" and path in self.paths:
-                raise Error("standard input is named twice; it can be read only once")
+                raise Error("standard input is named twice", remedy="it can be read only once")
             self.paths.append(path)
             number = len(self.sources)
             stream = self._streams[number] = InputStream(path, self.options.encoding)
@@ -112,7 +112,9 @@ class Inputs:
                 return data, False
             if size > limit and is_blank:
                 problem = f"begins with about {show_size(blank)} of blank lines"
-                raise Error(f"{stream.name}: {problem}; remove them, or raise --max-row-size")
+                raise Error(
+                    f"{stream.name}: {problem}", remedy="remove them, or raise --max-row-size"
+                )
             if size > limit:
                 table = Table(data, dialect, Selection((), 0), max_row_bytes=0)
                 raise row_fault(stream.name, table, limit, at_end=False)

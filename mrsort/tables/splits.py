@@ -86,7 +86,7 @@ def piece_chunks(
         with scratch.open(piece) as file:
             yield from file.chunks(start, stop, size)
     except (FileNotFoundError, EOFError):
-        raise Error(f"{source.name}: its temporary copy was damaged; run again") from None
+        raise Error(f"{source.name}: its temporary copy was damaged", remedy="run again") from None
 
 
 def survey_file(source: Source, split_size: int) -> Iterator[Survey]:

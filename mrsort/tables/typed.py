@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from mrsort._kernel import native as kernel
-from mrsort.errors import quote
+from mrsort.errors import Fault, quote
 from mrsort.formats.csv.scanner import Table
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.cells import families
@@ -23,10 +23,10 @@ TRUTHS = {"true": True, "yes": True, "t": True, "y": True, "1": True}
 TRUTHS |= {"false": False, "no": False, "f": False, "n": False, "0": False}
 MAX_INTEGER_DIGITS = 4000  # Python's own limit on printing an int is a little higher
 STRPTIME_YEAR = 1900  # of a date whose format has none
-NOT_UTF8 = "is not UTF-8; give the file's --encoding, such as cp1252"
+NOT_UTF8 = Fault("is not UTF-8", "give the file's --encoding, such as cp1252")
 
-Problems = dict[int, str]  # by row, each to follow its cell in a sentence
-ColumnReader = Callable[[Table, Problems], Values]
+Faults = dict[int, Fault]  # by row, each to follow its cell in a sentence
+ColumnReader = Callable[[Table, Faults], Values]
 
 
 def read_columns(
@@ -36,8 +36,8 @@ def read_columns(
     positions = [column.position for column in columns]
     quoting = reader.source.layout.dialect.quoting
     for table in reader.tables(positions, size, drop_bare=quoting):
-        values, problems, unusable = _read_table(table, readers)
-        if reader.handle_bad_rows(table, problems, unusable):
+        values, row_faults, unusable = _read_table(table, readers)
+        if reader.handle_bad_rows(table, row_faults, unusable):
             values, _, _ = _read_table(table, readers)
         if table.count:
             yield table, values
@@ -54,36 +54,36 @@ def _column_reader(reader: SplitReader, column: TypedColumn) -> ColumnReader:
 
 def _read_table(
     table: Table, readers: Sequence[ColumnReader]
-) -> tuple[list[Values], dict[int, str], set[int]]:
-    found, problems, unusable = [], dict[int, str](), set[int]()
+) -> tuple[list[Values], Faults, set[int]]:
+    found, row_faults, unusable = [], Faults(), set[int]()
     for read in readers:
-        complaints: Problems = {}
-        values = read(table, complaints)
+        faults: Faults = {}
+        values = read(table, faults)
         column = values.column
-        cells = table.cells(column.position) if complaints else []
-        for row, complaint in complaints.items():
-            problems.setdefault(row, f"{quote(cells[row])} in {quote(column.name)} {complaint}")
+        cells = table.cells(column.position) if faults else []
+        for row, fault in faults.items():
+            row_faults.setdefault(row, fault.of(f"{quote(cells[row])} in {quote(column.name)}"))
         for row in values.missing_rows() if column.required else ():
-            problems.setdefault(row, f"{quote(column.name)} is missing; fill it in")
+            row_faults.setdefault(row, Fault(f"{quote(column.name)} is missing", "fill it in"))
             unusable.add(row)
         found.append(values)
-    return found, problems, unusable
+    return found, row_faults, unusable
 
 
-def _read_texts(column: TypedColumn, table: Table, complaints: Problems) -> Values:
+def _read_texts(column: TypedColumn, table: Table, faults: Faults) -> Values:
     at = column.position
     try:
         items: list[Any] = table.texts(at) if column.type is str else table.cells(at)
     except UnicodeDecodeError:
         items = list(map(_decoded, table.cells(at)))
-        complaints |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
+        faults |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
     if nulls := column.field.format.nulls:
         classes, _ = kernel.classes(table.column(at, column.field.reader()))
         cells = table.cells(at)
         for row in rows_with(classes, kernel.KIND_MISSING):
             if "" in nulls or cells[row].decode(errors="replace").strip(SPACES):
                 items[row] = None
-                complaints.pop(row, None)
+                faults.pop(row, None)
     return Values(column, items)
 
 
@@ -94,22 +94,21 @@ def _decoded(cell: bytes) -> str | None:
         return None
 
 
-def _truth(nulls: tuple[str, ...], cell: bytes) -> bool | str | None:
-    """A text is what is wrong with the cell."""
+def _truth(nulls: tuple[str, ...], cell: bytes) -> bool | Fault | None:
     if (text := _decoded(cell)) is None:
         return NOT_UTF8
     if families([text], nulls) == ["missing"]:
         return None
-    return TRUTHS.get(text.strip(SPACES).lower(), "is not true or false; correct it")
+    return TRUTHS.get(text.strip(SPACES).lower(), Fault("is not true or false", "correct it"))
 
 
 def _read_truths(
-    column: TypedColumn, truths: dict[bytes, Any], table: Table, complaints: Problems
+    column: TypedColumn, truths: dict[bytes, Any], table: Table, faults: Faults
 ) -> Values:
     items = list(map(truths.__getitem__, table.cells(column.position)))
-    for row, item in enumerate(items if str in set(map(type, items)) else ()):
-        if isinstance(item, str):
-            complaints[row], items[row] = item, None
+    for row, item in enumerate(items if Fault in set(map(type, items)) else ()):
+        if isinstance(item, Fault):
+            faults[row], items[row] = item, None
     return Values(column, items)
 
 
@@ -118,7 +117,7 @@ def _read_values(
     column: TypedColumn,
     cell_reader: kernel.CellReader,
     table: Table,
-    complaints: Problems,
+    faults: Faults,
 ) -> Values:
     cells = table.column(column.position, cell_reader)
     is_moment = column.type in (date, datetime)
@@ -133,7 +132,7 @@ def _read_values(
     texts = table.cells(column.position) if bad else []
     for row in bad:
         is_text = _decoded(texts[row]) is not None
-        complaints[row] = column.field.complaint(classes[row]) if is_text else NOT_UTF8
+        faults[row] = column.field.fault(classes[row]) if is_text else NOT_UTF8
         outcomes[row] = kernel.CELL_MISSING
     if is_moment:
         return Moments(column, outcomes, packed, offsets)
@@ -143,15 +142,15 @@ def _read_values(
     if column.type is Decimal:
         return Decimals(column, outcomes, spellings)
     numbers = Numbers(column, outcomes, packed)
-    return _with_large(numbers, {row: spellings[row] for row in large}, complaints)
+    return _with_large(numbers, {row: spellings[row] for row in large}, faults)
 
 
-def _with_large(numbers: Numbers, spellings: dict[int, str], complaints: Problems) -> Values:
+def _with_large(numbers: Numbers, spellings: dict[int, str], faults: Faults) -> Values:
     """Fills in the integers that the kernel left. One past 64 bits makes the column objects."""
     larger = {}
     for row, spelling in spellings.items():
-        if isinstance(integer := _integer(Decimal(spelling)), str):
-            complaints[row], numbers.outcomes[row] = integer, kernel.CELL_MISSING
+        if isinstance(integer := _integer(Decimal(spelling)), Fault):
+            faults[row], numbers.outcomes[row] = integer, kernel.CELL_MISSING
         elif -(1 << 63) <= integer < 1 << 63:
             numbers.view[row] = integer
         else:
@@ -162,9 +161,8 @@ def _with_large(numbers: Numbers, spellings: dict[int, str], complaints: Problem
     return Values(numbers.column, items)
 
 
-def _integer(number: Decimal) -> int | str:
-    """A text is what is wrong with the number."""
+def _integer(number: Decimal) -> int | Fault:
     if number and number.adjusted() >= MAX_INTEGER_DIGITS:
-        return f"has over {MAX_INTEGER_DIGITS:,} digits; read it as a Decimal"
+        return Fault(f"has over {MAX_INTEGER_DIGITS:,} digits", "read it as a Decimal")
     is_whole = number.is_finite() and number == number.to_integral_value()
-    return int(number) if is_whole else "is not a whole number; correct it"
+    return int(number) if is_whole else Fault("is not a whole number", "correct it")

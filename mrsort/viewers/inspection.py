@@ -29,7 +29,9 @@ def describe(path: str, records: int) -> Iterator[str]:
     for kind, describer in (("spill", _describe_spill), ("index", _describe_index)):
         if start[1:].startswith(msgpack.packb("mrsort") + msgpack.packb(kind)):
             return describer(path, records)
-    raise Error(f"{path}: is not a spill or an index; give a .spill file or an {index.INDEX}")
+    raise Error(
+        f"{path}: is not a spill or an index", remedy=f"give a .spill file or an {index.INDEX}"
+    )
 
 
 def _describe_spill(path: str, most: int) -> Iterator[str]:

@@ -13,17 +13,17 @@ def row_fault(name: str, table: Table, limit: int, *, at_end: bool) -> DataError
     """The error for the row at which `table` stopped. `at_end` means that no more data follows."""
     remedy = "close it, or write a quote within a quoted cell as two"
     if table.fault == kernel.FAULT_AFTER_QUOTE:
-        problem = f"the quote that opens here is closed lines later, with text after it; {remedy}"
+        problem = "the quote that opens here is closed lines later, with text after it"
     elif table.fault == kernel.FAULT_OPEN_QUOTE and at_end:
-        problem = f"the quote that opens here is never closed; {remedy}"
+        problem = "the quote that opens here is never closed"
     elif table.fault == kernel.FAULT_OPEN_QUOTE:
-        problem = (
-            f"the quote that opens here is not closed within {show_size(limit)}; "
-            "close it, or raise --max-row-size"
-        )
+        problem = f"the quote that opens here is not closed within {show_size(limit)}"
+        remedy = "close it, or raise --max-row-size"
     else:
-        problem = f"the row is longer than {show_size(limit)}; raise --max-row-size if it is meant"
-    return DataError(name, table.line_at(table.fault_at if table.fault else table.end), problem)
+        problem = f"the row is longer than {show_size(limit)}"
+        remedy = "raise --max-row-size if it is meant"
+    line = table.line_at(table.fault_at if table.fault else table.end)
+    return DataError(name, line, problem, remedy=remedy)
 
 
 class RowScanner:

@@ -112,7 +112,8 @@ def sniff_dialect(
         raise DataError(
             head.name,
             sample.line_of(sample.widths.index(max(sample.widths))),
-            f"the row has more than {MAX_COLUMNS:,} columns; check its line ends, or use --lines",
+            f"the row has more than {MAX_COLUMNS:,} columns",
+            remedy="check its line ends, or use --lines",
         )
     if not sample.widths or (read_spec.lines and not options.header):
         names = numbered(max(sample.widths, default=int(read_spec.lines)))
@@ -131,7 +132,9 @@ def _begins_like(head: Head, sibling: Layout) -> bool:
 def _skip_lines(name: str, data: bytes, start: int, dialect: Dialect, count: int) -> int:
     for number in range(count if data[start:] else 0):
         if not (start := data.find(dialect.terminator, start) + 1):
-            raise Error(f"{name}: has only {plural(number, 'line')}; give a smaller --skip")
+            raise Error(
+                f"{name}: has only {plural(number, 'line')}", remedy="give a smaller --skip"
+            )
     return start
 
 
@@ -192,8 +195,8 @@ def _refuse_full_titles(head: Head, sample: Sample, names: Sequence[str]) -> Non
             raise DataError(
                 head.name,
                 line,
-                f"the first row has no column {' or '.join(map(quote, names))}, but this one does; "
-                f"if it is the header, give --skip {line - 1}",
+                f"the first row has no column {' or '.join(map(quote, names))}, but this one does",
+                remedy=f"if it is the header, give --skip {line - 1}",
             )
 
 

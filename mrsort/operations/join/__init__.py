@@ -37,9 +37,9 @@ def join(
     """Joins two tables, as `mrsort join` does. With no `output`, rows go to standard output."""
     running, path, parts = run_options(options), os.fspath(output or "-"), checked_parts(reducers)
     if how not in KINDS:
-        raise Error(f"--how is {quote(how)}; give one of {', '.join(KINDS)}")
+        raise Error(f"--how is {quote(how)}", remedy=f"give one of {', '.join(KINDS)}")
     if path == "-" and reducers is not None:
-        raise Error("--reducers writes a directory; name it with -o")
+        raise Error("--reducers writes a directory", remedy="name it with -o")
     paths, specs = (as_paths(left), as_paths(right)), (listed(keys), listed(right_keys))
     # One such as `24h` may yet be a name, with no modifier, so those wait for the headers.
     plain = [str(spec) for spec in chain(*specs)]
@@ -93,20 +93,20 @@ def _parse_both(
 def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
     """Both sides must be read one way, so a modifier on either holds for both."""
     if not on_left:
-        raise Error("a join needs a key; name the column with -k")
+        raise Error("a join needs a key", remedy="name the column with -k")
     if len(on_left) != len(on_right):
         raise Error(
-            f"the left has {plural(len(on_left), 'key')} and the right {len(on_right)}; "
-            "give --right-key once for each -k"
+            f"the left has {plural(len(on_left), 'key')} and the right {len(on_right)}",
+            remedy="give --right-key once for each -k",
         )
     shared = []
     for left, right in zip(on_left, on_right, strict=True):
         plain, renamed = Key(left.column), right._replace(column=left.column)
         if len({left, renamed} - {plain}) > 1:
             raise Error(
-                f"the keys {quote(left.column)} and {quote(right.column)} have different "
-                "modifiers; give them on -k alone, or if one side has ISO dates, give the other's "
-                "format to --date-format"
+                f"the keys {quote(left.column)} and {quote(right.column)} have different modifiers",
+                remedy="give them on -k alone, or if one side has ISO dates, give the other's "
+                "format to --date-format",
             )
         shared.append(renamed if left == plain else left)
     return shared

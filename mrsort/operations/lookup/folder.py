@@ -27,8 +27,8 @@ class SortedFolder:
             self.index = IndexReader(os.path.join(path, INDEX))
         except OSError as cause:
             raise Error(
-                f"{path}: cannot read its {INDEX} ({cause.strerror}); "
-                "give a directory that `mrsort sort -o DIR/` wrote"
+                f"{path}: cannot read its {INDEX} ({cause.strerror})",
+                remedy="give a directory that `mrsort sort -o DIR/` wrote",
             ) from None
         self.sorting = sorting = self.index.sorting
         self.is_in_order = not _has_corrected_order(self.index)
@@ -59,11 +59,15 @@ class SortedFolder:
         try:
             yield path
         except FileNotFoundError:
-            raise Error(f"{path}: is missing, though the index lists it; sort again") from None
+            raise Error(
+                f"{path}: is missing, though the index lists it", remedy="sort again"
+            ) from None
         except OSError as cause:
             raise unreadable(path, cause) from None
         except ValueError:
-            raise Error(f"{path}: has changed since it was sorted; sort it again") from None
+            raise Error(
+                f"{path}: has changed since it was sorted", remedy="sort it again"
+            ) from None
 
     def _check_unchanged(self) -> None:
         """A file that was only copied or touched passes, at the cost of reading all of it."""

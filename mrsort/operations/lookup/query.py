@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mrsort._kernel import native as kernel
-from mrsort.errors import Error, plural, quote
+from mrsort.errors import Error, Fault, plural, quote
 from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import family_of
@@ -13,16 +13,16 @@ from mrsort.tables.keyed import KeyPlan, RowEncoder
 Value = str | int | float
 
 
-def _encode(plan: KeyPlan, cells: Sequence[bytes]) -> tuple[bytes, str]:
+def _encode(plan: KeyPlan, cells: Sequence[bytes]) -> tuple[bytes, Fault | None]:
     """The key of cells that come from no file, and what is wrong with any of them."""
     if not plan.fields:
-        return b"", ""
+        return b"", None
     columns = range(len(plan.fields))
     row = b",".join(b'"%b"' % cells[at].replace(b'"', b'""') for at in columns) + b"\n"
     encoder, table = RowEncoder(plan, columns, b","), Table(row, Dialect(), Selection(columns, 0))
     encoded = encoder.encode(table)
     (key,) = kernel.parts(encoded.records, kernel.PART_KEY)
-    return key, encoder.problems(table, encoded).get(0, "")
+    return key, encoder.faults(table, encoded).get(0)
 
 
 class Query:
@@ -37,8 +37,9 @@ class Query:
         if not 0 < depth <= len(fields):
             names = ", ".join(field.key.column for field in fields)
             raise Error(
-                f"the directory is sorted by {plural(len(fields), 'key')} ({names}); give a value "
-                "for each leading key that must match, and --from or --to for the next"
+                f"the directory is sorted by {plural(len(fields), 'key')} ({names})",
+                remedy="give a value for each leading key that must match, and --from or --to for "
+                "the next",
             )
         # A group's spellings come before the fields that follow it, as they did in the sort.
         group = sorting.group_fields if depth > sorting.group_fields else 0
@@ -61,9 +62,9 @@ class Query:
             self._low, self._high = sorted((self._low, self._high))
 
     def _key(self, plan: KeyPlan, cells: Sequence[bytes]) -> bytes:
-        key, problem = _encode(plan, cells)
-        if problem:
-            raise Error(f"{problem.rpartition('; ')[0]}; give a value like those in the rows")
+        key, fault = _encode(plan, cells)
+        if fault:
+            raise Error(fault.problem, remedy="give a value like those in the rows")
         return key
 
     def key_of(self, cells: Sequence[bytes]) -> bytes:
@@ -87,7 +88,7 @@ def _refuse_other_kind(field: Field, end: Value | None) -> None:
         return
     if family_of(field.reader().classify(_as_cell(end))) != kind:
         problem = f"{quote(str(end))} in {quote(field.key.column)} is not a {kind}"
-        raise Error(f"{problem}; give a value like those in the rows")
+        raise Error(problem, remedy="give a value like those in the rows")
 
 
 def _as_cell(value: Value) -> bytes:

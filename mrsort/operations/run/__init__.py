@@ -42,7 +42,7 @@ def run(
     """
     running, parts = run_options(options), checked_parts(reducers, least=0)
     if format not in FORMATS:
-        raise Error(f"--format is {quote(format)}; give one of {', '.join(FORMATS)}")
+        raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(FORMATS)}")
     compression = "gz" if compress is True else compress or ""
     paths, path, input_settings = as_paths(inputs), os.fspath(output), input_options(options)
     with Stats("run", running, paths, path, input_settings.rejects) as stats:

@@ -20,7 +20,9 @@ class ColumnBatch:
     def __getitem__(self, name: str) -> np.ma.MaskedArray[Any, Any]:
         if name not in self._arrays:
             if name not in self._columns:
-                raise Error(f"the batch has no column {quote(str(name))}; add it to `columns`")
+                raise Error(
+                    f"the batch has no column {quote(str(name))}", remedy="add it to `columns`"
+                )
             self._arrays[name] = self._columns[name].as_array()
         return self._arrays[name]
 
@@ -68,7 +70,9 @@ class Emission:
         lengths = {len(each.content) for each in self.keys + self._values if each.is_array}
         if len(lengths) > 1:
             sizes = " and ".join(f"{length:,}" for length in sorted(lengths))
-            raise Error(f"ctx.emit was given arrays of {sizes} rows; give arrays of one length")
+            raise Error(
+                f"ctx.emit was given arrays of {sizes} rows", remedy="give arrays of one length"
+            )
         self.rows = lengths.pop() if lengths else batch_rows
 
     @property

@@ -90,7 +90,8 @@ def _locate(job: Job, source: Source) -> dict[Any, tuple[Column, int]]:
 def _specs(columns: Any) -> dict[Any, Column]:
     if not isinstance(columns, Mapping):
         raise Error(
-            f"the job's columns are {shown(columns)}; give names and types, as in {{'id': int}}"
+            f"the job's columns are {shown(columns)}",
+            remedy="give names and types, as in {'id': int}",
         )
     specs = {}
     for name, given in columns.items():
@@ -99,8 +100,8 @@ def _specs(columns: Any) -> dict[Any, Column]:
         kind = next(iter(kinds)) if len(kinds) == 1 else spec.type
         if not isinstance(kind, type) or kind not in STATED_AS:
             raise Error(
-                f"the job's column {quote(str(name))} has the type {shown(kind)}; "
-                f"use one of {', '.join(each.__name__ for each in STATED_AS)}"
+                f"the job's column {quote(str(name))} has the type {shown(kind)}",
+                remedy=f"use one of {', '.join(each.__name__ for each in STATED_AS)}",
             )
         specs[name] = spec._replace(type=kind, name=name if spec.name is None else spec.name)
     return specs

@@ -31,14 +31,16 @@ class JobContext:
         if output not in self._outputs:
             known = ", ".join(map(quote, self._outputs)) or "none"
             raise Error(
-                f"the job wrote to the unknown output {quote(str(output))}; "
-                f"add it to the job's `outputs`, which has {known}"
+                f"the job wrote to the unknown output {quote(str(output))}",
+                remedy=f"add it to the job's `outputs`, which has {known}",
             )
         self.sink.write(output, key, value)
 
     def emit(self, key_columns: Any, values: Any = None) -> None:
         if not self.emitter:
-            raise Error("ctx.emit is for the map phase; in reduce, yield each key and value")
+            raise Error(
+                "ctx.emit is for the map phase", remedy="in reduce, yield each key and value"
+            )
         self.emitter(key_columns, values)
 
     def write_main(self, pairs: Iterable[Any] | None) -> None:

@@ -123,5 +123,6 @@ class Emitter:
             return index(chosen)
         raise Error(
             f"the job's partition gave {shown(chosen)} for the key {shown(key)}, which is out of "
-            f"range; return a whole number from 0 to {self._partitions - 1}"
+            "range",
+            remedy=f"return a whole number from 0 to {self._partitions - 1}",
         )

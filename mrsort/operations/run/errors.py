@@ -66,7 +66,7 @@ def _is_engine(file: str) -> bool:
 
 def as_pair(item: Any) -> tuple[Any, Any]:
     if not isinstance(item, tuple | list) or len(item) != 2:
-        raise Error(f"the job yielded {shown(item)}; yield a pair: `yield key, value`")
+        raise Error(f"the job yielded {shown(item)}", remedy="yield a pair: `yield key, value`")
     return item[0], item[1]
 
 

@@ -42,8 +42,8 @@ def _guarded(compare: Callable[[Any, Any], int], name: str) -> Callable[[Any, An
             result = compare(a, b)
             if type(result) is bool and not _is_consistent(compare, name, a, b):
                 raise Error(
-                    f"the job's {name} gave {result} for {shown(a)} and {shown(b)}; "
-                    "return a number below 0, 0 or above 0, as `(a > b) - (a < b)` does"
+                    f"the job's {name} gave {result} for {shown(a)} and {shown(b)}",
+                    remedy="return a number below 0, 0 or above 0, as `(a > b) - (a < b)` does",
                 )
             return 1 if result > 0 else -1 if result < 0 else 0
         except Exception:

@@ -47,8 +47,8 @@ def load_job(name: str) -> type[Job]:
         known = named_jobs()
         if name not in known:
             raise Error(
-                f"there is no job {quote(name)}; give FILE.py, MODULE:CLASS, "
-                f"or one of {', '.join(sorted(known))}"
+                f"there is no job {quote(name)}",
+                remedy=f"give FILE.py, MODULE:CLASS, or one of {', '.join(sorted(known))}",
             )
         spec = known[name]
     location, _, class_name = spec.rpartition(":")
@@ -68,14 +68,19 @@ def load_job(name: str) -> type[Job]:
     if not class_name and len(runnable or own) == 1:
         return (runnable or own).pop()
     if not jobs:
-        raise Error(f"{location}: defines no job; write a subclass of mrsort.Job there")
+        raise Error(f"{location}: defines no job", remedy="write a subclass of mrsort.Job there")
     problem = f"has no job {quote(class_name)}" if class_name else "defines several jobs"
-    raise Error(f"{location}: {problem}; give {' or '.join(f'{location}:{each}' for each in jobs)}")
+    raise Error(
+        f"{location}: {problem}",
+        remedy=f"give {' or '.join(f'{location}:{each}' for each in jobs)}",
+    )
 
 
 def _load_file(path: str) -> ModuleType:
     if not os.path.isfile(path):
-        raise Error(f"{path}: there is no such file; give the job's file before the inputs")
+        raise Error(
+            f"{path}: there is no such file", remedy="give the job's file before the inputs"
+        )
     folder, file = os.path.split(os.path.abspath(path))
     # The prefix keeps a job in csv.py or random.py from standing in for that module.
     spec = importlib.util.spec_from_file_location(f"_job_{file[:-3]}", os.path.join(folder, file))
@@ -96,7 +101,9 @@ def _load_module(name: str) -> ModuleType:
     except ModuleNotFoundError as absent:
         if not f"{name}.".startswith(f"{absent.name}."):
             raise
-        raise Error(f"there is no module {quote(name)}; install it, or give FILE.py") from None
+        raise Error(
+            f"there is no module {quote(name)}", remedy="install it, or give FILE.py"
+        ) from None
 
 
 class JobMaker:
@@ -105,7 +112,9 @@ class JobMaker:
         self._original: Any = load_job(named) if named else job
         self._class = self._original if isinstance(self._original, type) else type(self._original)
         if not issubclass(self._class, Job):
-            raise Error(f"{shown(job)} is not a job; give a subclass of mrsort.Job, or its name")
+            raise Error(
+                f"{shown(job)} is not a job", remedy="give a subclass of mrsort.Job, or its name"
+            )
         self.name, self.params = named or self._class.__name__, params
         self.sample = sample = self.make()
         self.outputs = [sample.outputs] if isinstance(sample.outputs, str) else list(sample.outputs)
@@ -128,21 +137,25 @@ class JobMaker:
                 message = f"the job has `{other}`, which mrsort does not use; name it `{own}`"
                 warnings.warn(message, DataWarning, stacklevel=4)
         if inspect.isgeneratorfunction(job.setup):
-            raise Error("the job's setup yields; yield from map, reduce or cleanup instead")
+            raise Error(
+                "the job's setup yields", remedy="yield from map, reduce or cleanup instead"
+            )
         if not defines(job, "map") and not defines(job, "map_batch"):
-            raise Error(f"the job {self._class.__name__} has no map; define map or map_batch")
+            raise Error(
+                f"the job {self._class.__name__} has no map", remedy="define map or map_batch"
+            )
         if job.group_by is not None and (type(job.group_by) is not int or job.group_by < 0):
             raise Error(
-                f"the job's group_by is {shown(job.group_by)}; "
-                "give the number of leading key fields that make a group"
+                f"the job's group_by is {shown(job.group_by)}",
+                remedy="give the number of leading key fields that make a group",
             )
         if job.combine is not None and not callable(job.combine):
-            raise Error("the job's combine cannot be called; give a method, or mrsort.SUM")
+            raise Error("the job's combine cannot be called", remedy="give a method, or mrsort.SUM")
         for name in self.outputs:
             if name == "part" or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_]{0,199}", str(name)):
                 raise Error(
-                    f"the job has an output named {shown(name)}; "
-                    "use ASCII letters, digits and inner underscores, and not 'part'"
+                    f"the job has an output named {shown(name)}",
+                    remedy="use ASCII letters, digits and inner underscores, and not 'part'",
                 )
 
     def own_modules(self) -> list[str]:

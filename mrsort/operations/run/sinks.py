@@ -46,8 +46,8 @@ def _simpler(value: Any) -> Any:
     if isinstance(value, int | float):
         return int(value) if isinstance(value, int) else float(value)
     raise Error(
-        f"the job wrote a record that holds the unsupported type {type(value).__name__}; "
-        "turn it into a str, a number, a tuple, a list or a dict"
+        f"the job wrote a record that holds the unsupported type {type(value).__name__}",
+        remedy="turn it into a str, a number, a tuple, a list or a dict",
     )
 
 
@@ -163,6 +163,6 @@ class _LineSink:
         except UnicodeEncodeError as cause:
             half = text[cause.start]
             raise Error(
-                f"the job wrote the lone surrogate {half!r}, which UTF-8 cannot hold; "
-                "remove it, or give --format jsonl"
+                f"the job wrote the lone surrogate {half!r}, which UTF-8 cannot hold",
+                remedy="remove it, or give --format jsonl",
             ) from None

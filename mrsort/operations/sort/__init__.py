@@ -100,7 +100,7 @@ def _open_output(path: str, request: Request, formats: set[str], *, overwrite: b
     if not request.to_directory:
         return open_single(path, formats)
     if path == "-":
-        raise Error("--reducers, --partial and --split write a directory; name it with -o")
+        raise Error("--reducers, --partial and --split write a directory", remedy="name it with -o")
     from mrsort.outputs.group_files import GroupFilesOutput
     from mrsort.outputs.index import IndexedOutput
 

@@ -70,10 +70,8 @@ class OrderCheck:
         if not disorder:
             return
         if self._merging:
-            problem = (
-                "not sorted: this row belongs before the one above it; leave out -m to sort it"
-            )
-            raise DataError(watch.name, disorder.line, problem)
+            problem = "not sorted: this row belongs before the one above it"
+            raise DataError(watch.name, disorder.line, problem, remedy="leave out -m to sort it")
         fault = "repeats the key of" if disorder.repeats else "belongs before"
         raise NotSortedError(
             watch.name, disorder.line, f"not sorted: this row {fault} the one above"

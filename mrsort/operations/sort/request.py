@@ -28,16 +28,22 @@ class Request(NamedTuple):
 
     def refuse_conflicts(self, output: str) -> None:
         if self.top is not None and self.top < 1:
-            raise Error(f"--top is {self.top}; give a number above 0")
+            raise Error(f"--top is {self.top}", remedy="give a number above 0")
         if self.keep not in ("", "first", "last"):
-            raise Error(f"--keep is {quote(self.keep)}; give first or last")
+            raise Error(f"--keep is {quote(self.keep)}", remedy="give first or last")
         if self.keep and self.counts:
-            raise Error("--count already gives one row for each key; leave out -u and --keep")
+            raise Error(
+                "--count already gives one row for each key", remedy="leave out -u and --keep"
+            )
         if self.split and self.partial:
-            raise Error("--split and --partial are two ways to make files; give one of them")
+            raise Error(
+                "--split and --partial are two ways to make files", remedy="give one of them"
+            )
         writes = output != "-" or self.to_directory or self.top or self.counts or self.merge
         if self.check and writes:
-            raise Error("-c only checks the order and writes nothing; give it just the keys and -u")
+            raise Error(
+                "-c only checks the order and writes nothing", remedy="give it just the keys and -u"
+            )
 
     def key_plan(self, fields: Sequence[Field], *, quoting: bool) -> KeyPlan:
         """With no group of the user's, equal keys are the group wherever they must meet."""

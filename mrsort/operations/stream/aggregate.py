@@ -29,15 +29,16 @@ class AggregateFramer(Framer):
             number = TYPE_NUMBERS.get(type_name.lower())
             if number is None or not colon:
                 raise Error(
-                    f"aggregate got the key {quote(key)}; make the mapper write TYPE:ID, a tab and "
-                    f"a value, where TYPE is one of {', '.join(each.name for each in AGGREGATORS)}"
+                    f"aggregate got the key {quote(key)}",
+                    remedy="make the mapper write TYPE:ID, a tab and a value, where TYPE is one "
+                    f"of {', '.join(each.name for each in AGGREGATORS)}",
                 )
             try:
                 item, partial = AGGREGATORS[number].read(value)
             except ValueError:
                 raise Error(
-                    f"aggregate got the value {quote(value)} for {quote(key)}; "
-                    f"make the mapper write {AGGREGATORS[number].wanted}"
+                    f"aggregate got the value {quote(value)} for {quote(key)}",
+                    remedy=f"make the mapper write {AGGREGATORS[number].wanted}",
                 ) from None
             types.append(number)
             items.append(item)

@@ -63,7 +63,9 @@ def pipe_through(
                     del held[:end]
                 if len(held) > shell.longest_line + PIPE_READ:
                     limit = show_size(shell.longest_line)
-                    raise Error(f"the {role} wrote a line of over {limit}; raise --max-row-size")
+                    raise Error(
+                        f"the {role} wrote a line of over {limit}", remedy="raise --max-row-size"
+                    )
             while process.poll() is None:
                 shell.context.heartbeat()
                 with suppress(subprocess.TimeoutExpired):

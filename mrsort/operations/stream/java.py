@@ -25,8 +25,8 @@ def java_class(name: str | None, role: str, *known: str) -> str:
     simple = simple_name((name or "").strip())
     if simple and simple not in known:
         raise Error(
-            f"the {role} {name!r} is a Java class that mrsort does not have; "
-            f"use {' or '.join(known)}"
+            f"the {role} {name!r} is a Java class that mrsort does not have",
+            remedy=f"use {' or '.join(known)}",
         )
     return simple
 

@@ -28,7 +28,9 @@ def parse_specs(options: str, name: str) -> list[KeySpec]:
     options = options.strip().strip("'\"")
     while at < len(options):
         if not (match := OPTION.match(options, at)):
-            raise Error(f"{name} is {quote(options)}; give key specs such as '-k1,1 -k2,2nr'")
+            raise Error(
+                f"{name} is {quote(options)}", remedy="give key specs such as '-k1,1 -k2,2nr'"
+            )
         first, start, own, last, stop, more, shared = match.groups("")
         if first:
             specs.append(

@@ -20,7 +20,7 @@ def local_path(given: str) -> str:
         return given
     path = given[uri.end() :]
     if uri[1].lower() != "file" or uri[2] not in (None, "//", "//localhost") or not path:
-        raise Error(f"{given!r}: mrsort reads and writes only mounted files; give a path")
+        raise Error(f"{given!r}: mrsort reads and writes only mounted files", remedy="give a path")
     is_escaped = not os.path.lexists(path) and os.path.lexists(unquote(path))
     return unquote(path) if is_escaped else path
 
@@ -50,7 +50,7 @@ def _alternatives(tokens: Iterable[str]) -> list[str]:
 
 def _matches(pattern: str) -> list[str]:
     if not pattern:
-        raise Error("-input has an empty name; remove the spare comma, or name a file")
+        raise Error("-input has an empty name", remedy="remove the spare comma, or name a file")
     if os.path.lexists(pattern) or not re.search(r"[*?[{\\]", pattern):
         return [pattern]
     found = {
@@ -60,7 +60,7 @@ def _matches(pattern: str) -> list[str]:
         if not is_hidden(os.path.basename(path.rstrip("/")))
     }
     if not found:
-        raise Error(f"{pattern!r}: matches no file; check -input")
+        raise Error(f"{pattern!r}: matches no file", remedy="check -input")
     return sorted(found)
 
 
@@ -77,7 +77,9 @@ def _without_braces(tokens: list[str]) -> Iterator[list[str]]:
                     [*tokens[:start], *pattern_tokens(choice), *tokens[stop + 1 :]]
                 )
             return
-    raise Error(f"{''.join(tokens)!r}: a brace is not closed; close it, or write it as \\{{")
+    raise Error(
+        f"{''.join(tokens)!r}: a brace is not closed", remedy="close it, or write it as \\{"
+    )
 
 
 def _as_python_glob(token: str) -> str:
@@ -94,8 +96,9 @@ def _listed(folder: str, recursive: bool, skip_folders: bool) -> Iterator[str]:
             yield from _listed(path, recursive, skip_folders)
         elif not skip_folders:
             raise Error(
-                f"{path!r}: is a folder in an input folder; name it as an input, or give "
-                "-D mapreduce.input.fileinputformat.input.dir.recursive=true"
+                f"{path!r}: is a folder in an input folder",
+                remedy="name it as an input, or give -D "
+                "mapreduce.input.fileinputformat.input.dir.recursive=true",
             )
 
 
@@ -106,10 +109,16 @@ def files_by_alias(files: Iterable[str]) -> dict[str, str]:
         path, _, alias = (file, "", "") if os.path.exists(file) else file.partition("#")
         path = local_path(path)
         if not os.path.exists(path):
-            raise Error(f"{path!r}: there is no such file; check -file, -files and -cacheFile")
+            raise Error(
+                f"{path!r}: there is no such file", remedy="check -file, -files and -cacheFile"
+            )
         alias = alias or os.path.basename(os.path.abspath(path))
         if "/" in alias or alias in (".", ".."):
-            raise Error(f"the alias {quote(alias)} is a path; give a plain file name after the #")
+            raise Error(
+                f"the alias {quote(alias)} is a path", remedy="give a plain file name after the #"
+            )
         if not os.path.samefile(linked.setdefault(alias, path), path):
-            raise Error(f"two files are named {quote(alias)}; give one an alias, as PATH#ALIAS")
+            raise Error(
+                f"two files are named {quote(alias)}", remedy="give one an alias, as PATH#ALIAS"
+            )
     return linked

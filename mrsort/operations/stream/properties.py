@@ -113,4 +113,6 @@ class Properties:
         return text == "true"
 
     def _misspelled(self, name: str, wanted: str) -> Error:
-        return Error(f"{self.spelling(name)} is {quote(self.values[name])}; give {wanted}")
+        return Error(
+            f"{self.spelling(name)} is {quote(self.values[name])}", remedy=f"give {wanted}"
+        )

@@ -102,7 +102,7 @@ def refuse_unsupported(properties: Properties) -> None:
             plain = simple_name(value.strip(" ")).lower()
             if plain not in map(str.lower, defaults):
                 spelled = properties.spelling(name)
-                raise Error(f"{spelled} is {value!r}, which mrsort does not support; {remedy}")
+                raise Error(f"{spelled} is {value!r}, which mrsort does not support", remedy=remedy)
 
 
 def warn_of_ignored(

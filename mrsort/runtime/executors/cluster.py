@@ -33,7 +33,9 @@ try:
     import cloudpickle
     import distributed
 except ImportError:
-    raise Error("--cluster needs Dask; install it with: pip install 'mrsort[cluster]'") from None
+    raise Error(
+        "--cluster needs Dask", remedy="install it with: pip install 'mrsort[cluster]'"
+    ) from None
 
 CONNECT_SECONDS = 5
 WORKERLESS_SECONDS = 30
@@ -65,13 +67,15 @@ class ClusterExecutor:
                 raise OSError
             return question(*arguments, **options)
         except (OSError, RuntimeError, distributed.client.ClosedClientError):
-            raise Error("the connection to the cluster's scheduler was lost; run again") from None
+            raise Error(
+                "the connection to the cluster's scheduler was lost", remedy="run again"
+            ) from None
 
     def _await_workers(self, seconds: float) -> dict[str, Any]:
         deadline = time.monotonic() + seconds
         while not (workers := self._ask(self._client.scheduler_info, n_workers=-1)["workers"]):
             if time.monotonic() > deadline:
-                raise Error("the cluster has no workers; start some with `dask worker`")
+                raise Error("the cluster has no workers", remedy="start some with `dask worker`")
             time.sleep(LOOK_EVERY)
         return dict(workers)
 
@@ -91,11 +95,13 @@ class ClusterExecutor:
             version, unseen = ("none", []) if isinstance(answer, BaseException) else answer
             if version != mrsort.__version__:
                 has = "no mrsort" if version == "none" else f"mrsort {version}"
-                raise Error(f"{worker} has {has}; install mrsort {mrsort.__version__} there")
+                raise Error(
+                    f"{worker} has {has}", remedy=f"install mrsort {mrsort.__version__} there"
+                )
             if unseen:
                 raise Error(
-                    f"{worker} cannot see {needed[unseen[0]]}; "
-                    "use storage that every worker has at the same path"
+                    f"{worker} cannot see {needed[unseen[0]]}",
+                    remedy="use storage that every worker has at the same path",
                 )
         self._config = self._client.submit(_Holder, _pickle(config), key=f"{self._name}-config")
 
@@ -132,7 +138,7 @@ class ClusterExecutor:
         except Exception as cause:
             if self._client.status != "running":
                 raise Error(
-                    "the connection to the cluster's scheduler was lost; run again"
+                    "the connection to the cluster's scheduler was lost", remedy="run again"
                 ) from None
             lost = isinstance(cause, distributed.KilledWorker)
             return _failure(
@@ -189,7 +195,9 @@ def _connect(cluster: Any, stack: ExitStack) -> Any:
     address = str(cluster)
     # Dask would take ten seconds over a malformed address, and repeat any secret in it.
     if not re.fullmatch(r"((tcp|tls|wss?|ucx)://)?[-\w.\[\]:]+:[0-9]{1,5}/?", address):
-        raise Error("--cluster is not a scheduler's address; give one such as tcp://HOST:8786")
+        raise Error(
+            "--cluster is not a scheduler's address", remedy="give one such as tcp://HOST:8786"
+        )
     try:
         client = distributed.Client(  # type: ignore[no-untyped-call]
             address.rstrip("/"), timeout=CONNECT_SECONDS, set_as_default=False
@@ -197,8 +205,8 @@ def _connect(cluster: Any, stack: ExitStack) -> Any:
     except Exception as cause:
         reason = str(cause.__cause__ or cause).rpartition(">: ")[2]
         raise Error(
-            f"cannot reach a Dask scheduler at {address} ({reason}); "
-            "check the address, and Dask's TLS settings"
+            f"cannot reach a Dask scheduler at {address} ({reason})",
+            remedy="check the address, and Dask's TLS settings",
         ) from None
     stack.callback(client.close, timeout=1)
     return client
@@ -225,7 +233,8 @@ def _pickle(config: RunConfig) -> bytes:
             return bytes(cloudpickle.dumps(config))
         except Exception as cause:
             raise Error(
-                f"the job cannot be sent to the workers ({cause}); open such things in its setup"
+                f"the job cannot be sent to the workers ({cause})",
+                remedy="open such things in its setup",
             ) from None
 
 

@@ -132,7 +132,7 @@ class ForkedExecutor:
                 ours, theirs = Pipe()
                 pid = os.fork()
             except OSError as cause:
-                raise Error(f"cannot start a worker: {cause.strerror}; lower -j") from None
+                raise Error(f"cannot start a worker: {cause.strerror}", remedy="lower -j") from None
             if not pid:
                 os.close(self._lifeline[1])
                 for channel in (ours, *(worker.channel for worker in self._workers.values())):

@@ -12,7 +12,7 @@ def report(source: str, output: str) -> None:
     try:
         page = render_page(job_record)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
-        raise Error(f"{source}: the job record is incomplete; run the job again") from None
+        raise Error(f"{source}: the job record is incomplete", remedy="run the job again") from None
     with open_single(output, ["html"]) as destination:
         destination.write(
             [compress(page.encode(errors="backslashreplace"), destination.compression)]
