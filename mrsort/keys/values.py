@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.errors import Error
 
 NONE = type(None)
@@ -61,7 +62,7 @@ class FieldKinds:
 
 def frame_keys(
     keys: Sequence[Any], values: list[bytes], group_by: int | None, kinds: FieldKinds | None
-) -> bytes:
+) -> Block:
     """Records for the kernel. With no `kinds`, a field may mix types."""
     shapes = set(map(type, keys))
     if not any(issubclass(shape, tuple) for shape in shapes):
@@ -72,10 +73,10 @@ def frame_keys(
     group_fields = len(columns) if group_by is None else group_by
     try:
         ready = [_for_kernel(column, at, kinds) for at, column in enumerate(columns)]
-        return kernel.frame(ready, values, group_fields)
+        return Block.frame(ready, values, group_fields=group_fields)
     except (OverflowError, UnicodeEncodeError):  # an integer past 64 bits, or a lone surrogate
         ready = [_encoded(column, at, kinds) for at, column in enumerate(columns)]
-        return kernel.frame(ready, values, group_fields)
+        return Block.frame(ready, values, group_fields=group_fields)
 
 
 def _for_kernel(column: list[Any], field: int, kinds: FieldKinds | None) -> list[Any]:

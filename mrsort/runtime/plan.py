@@ -1,6 +1,6 @@
 """What an operation gives the engine, and what the engine gives it back within a task."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from mrsort.counters import Counters
@@ -8,7 +8,7 @@ from mrsort.diagnostics import Diagnostics
 from mrsort.outputs.fragments import TaskFiles
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, Shuffle
-from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.merge import ReduceInput
 from mrsort.storage.base import Folder, Store
 from mrsort.tables.reader import SplitReader
 
@@ -27,10 +27,6 @@ class TaskContext(NamedTuple):
     heartbeat: Callable[[], None]  # raises if the task has been called off
     is_remote: bool  # the process is not mrsort's own, so nothing ends what the task starts
     begins_part: bool = True  # a part may be written by several tasks, one range each
-
-
-# Gives a reduce task's records, which were spilled in that order. Call it once.
-Merged = Callable[[ByteOrder], Iterator[bytes]]
 
 
 class Plan:
@@ -53,7 +49,7 @@ class Plan:
         """Runs in a worker, for each split of a task. What it returns goes to `mapped`."""
         raise NotImplementedError
 
-    def reduce(self, merged: Merged, context: TaskContext) -> Any:
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> Any:
         """Runs in a worker. What it returns goes to `reduced`."""
         raise NotImplementedError
 

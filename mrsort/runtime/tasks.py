@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
+from mrsort._kernel.block import MergeStep
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, JobError
@@ -15,8 +16,7 @@ from mrsort.outputs.fragments import Edges, Fragment, OutputEncoding, TaskFiles
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, release_buffers
-from mrsort.shuffle.merge import Merge
-from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.merge import Merge, ReduceInput
 from mrsort.shuffle.ranges import Range, find_segments
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
@@ -175,22 +175,15 @@ class ReduceTask(NamedTuple):
             context.files.hand_over_early(reporter.hand_over, self.max_held)
         merge = Merge(config.scratch, config.budget, counters, context.prefix)
 
-        def counted() -> Iterator[bytes]:
-            for block, records, size in merge.blocks(share.segments):
-                counters.add(REDUCE_INPUT_RECORDS, records)
-                counters.add(REDUCE_SHUFFLE_BYTES, size)
-                reporter.advance(size)
-                yield block
+        def advance(step: MergeStep) -> None:
+            counters.add(REDUCE_INPUT_RECORDS, step.records)
+            counters.add(REDUCE_SHUFFLE_BYTES, step.record_bytes)
+            reporter.advance(step.record_bytes)
 
-        def merged(order: ByteOrder) -> Iterator[bytes]:
-            merge.order = order
-            return (block for block in blocks)  # the plan may close this, but not `blocks`
-
-        blocks = counted()
+        merged = ReduceInput(merge, share.segments, advance)
         try:
             note = config.plan.reduce(merged, context)
-            for _ in blocks:  # read to the end, so that the count can be checked
-                pass
+            merged.drain()
             details = context.details | {"merge_passes": merge.passes}
             fragments = context.files.finish()
             return ReduceResult(

@@ -1,10 +1,9 @@
 """The map side of the shuffle: holds records, and sorts, combines and spills them when full."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import NamedTuple
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks, Sorter
 from mrsort.counters import (
     COMBINE_INPUT_RECORDS,
     COMBINE_OUTPUT_RECORDS,
@@ -16,14 +15,15 @@ from mrsort.counters import (
 )
 from mrsort.ledger import Ledger
 from mrsort.shuffle.budget import Budget
-from mrsort.shuffle.order import Blocks, ByteOrder, refilled
+from mrsort.shuffle.coalesce import coalesce_blocks
+from mrsort.shuffle.order import ByteOrder
 from mrsort.shuffle.samples import Sampler, SampleSet
 from mrsort.shuffle.spill import Spill, SpillWriter
 from mrsort.sizes import MB
 from mrsort.storage.base import Store
 
 # Faulting a buffer's pages in costs as much as sorting it, so a worker's next task takes it over.
-_idle_sorters: dict[int, kernel.Sorter] = {}
+_idle_sorters: dict[int, Sorter] = {}
 
 
 def release_buffers() -> None:
@@ -60,21 +60,20 @@ class Collector:
         self._store, self._counters = store, counters
         partitions = shuffle.partitions
         idle = _idle_sorters.pop(partitions, None)
-        self._sorter = idle or kernel.Sorter(partitions)
-        self._held = 0
+        self._sorter = idle or Sorter(partitions)
 
-    def add(self, block: bytes, count: int, partitions: bytes = b"") -> None:
-        """`count` is how many records the caller meant the block to have. `partitions` has 32 bits
-        for each. Without it, a hash of the group chooses."""
+    def add(self, block: Block, count: int, partitions: bytes = b"") -> None:
+        """`count` is how many records the caller meant the block to have. `partitions` is as for
+        the sorter."""
         self.ledger.records_emitted += count
         self._counters.add(MAP_OUTPUT_RECORDS, count)
-        self._counters.add(MAP_OUTPUT_BYTES, len(block))
-        self._held = self._sorter.add(block, partitions)
-        if self._held * self.order.expansion >= self._budget.buffer:
+        self._counters.add(MAP_OUTPUT_BYTES, block.size)
+        self._sorter.add(block, partitions)
+        if self._sorter.memory * self.order.expansion >= self._budget.buffer:
             self._spill()
 
     def flush(self) -> None:
-        if self._held:
+        if self._sorter.memory:
             self._spill()
 
     def finish(self) -> None:
@@ -83,40 +82,35 @@ class Collector:
 
     def _spill(self) -> None:
         name = spill_name(self._number, len(self.spills))
-        sizes = self._sorter.sort()
         parts, _, grouped = self._shuffle
         sampler = Sampler(parts, self._number, name, self._budget.samples, grouped=grouped)
         with SpillWriter(self._store, name) as writer:
-            for partition, block in self._sorted_blocks(sizes):
+            for partition, block in self._sorted_blocks():
                 count = writer.add(block, partition)
                 if self._shuffle.ranged:
                     sampler.add(block, count)
             spill = writer.finish().spill
         self._sorter.clear()
-        self._held = 0
         self.spills.append(spill)
         self.samples.add([sampler.samples])
         self.ledger.records_spilled += spill.records
         self._counters.add(MAP_OUTPUT_MATERIALIZED_BYTES, spill.size)
         self._counters.add(SPILLED_RECORDS, spill.records)
 
-    def _sorted_blocks(self, sizes: list[int]) -> Iterator[tuple[int, bytes]]:
-        stop, size = 0, self._budget.block
-        for partition, count in enumerate(sizes):
-            if count:
-                stop += count
-                blocks = self.order.arrange(iter(partial(self._sorter.take, stop, size), b""), size)
-                for block in self._combined(self.combine, blocks) if self.combine else blocks:
-                    yield partition, block
+    def _sorted_blocks(self) -> Iterator[tuple[int, Block]]:
+        for partition, in_byte_order in self._sorter.by_partition(self._budget.block):
+            blocks = self.order.arrange(in_byte_order, self._budget.block)
+            for block in self._combined(self.combine, blocks) if self.combine else blocks:
+                yield partition, block
 
-    def _combined(self, combine: Callable[[Blocks], Blocks], blocks: Blocks) -> Iterator[bytes]:
+    def _combined(self, combine: Callable[[Blocks], Blocks], blocks: Blocks) -> Iterator[Block]:
         taken = self._counted(blocks, COMBINE_INPUT_RECORDS, 1)
-        combined = refilled(combine(taken), self._budget.block)
+        combined = coalesce_blocks(combine(taken), self._budget.block)
         yield from self._counted(combined, COMBINE_OUTPUT_RECORDS, -1)
 
-    def _counted(self, blocks: Blocks, counter: str, sign: int) -> Iterator[bytes]:
+    def _counted(self, blocks: Blocks, counter: str, sign: int) -> Iterator[Block]:
         for block in blocks:
-            count, _, _ = kernel.measure(block)
+            count = block.measure().records
             self._counters.add(counter, count)
             self.ledger.records_combined += sign * count
             yield block

@@ -2,29 +2,30 @@
 
 from collections.abc import Callable, Iterator
 
-from mrsort._kernel import native as kernel
-from mrsort.shuffle.order import Blocks
+from mrsort._kernel.block import Block, Blocks, FoldKind, OpenTop
 
 
-def fold(blocks: Blocks, kind: int, finish: Callable[[bytes], bytes] = bytes) -> Iterator[bytes]:
+def fold(
+    blocks: Blocks, kind: FoldKind, finish: Callable[[Block], Block] | None = None
+) -> Iterator[Block]:
     """One record for each key. `finish` is given any block that the kernel left partly folded."""
-    carried = b""  # the last record, whose key may go on in the next block
+    carried = Block()  # the last record, whose key may go on in the next block
     for block in blocks:
-        folded, last, complete = kernel.fold(carried + block, kind)
-        if not complete:
+        folded, last_offset, is_complete = (carried + block).fold(kind)
+        if finish and not is_complete:
             folded = finish(folded)
-            last = kernel.measure(folded)[1]
-        carried = folded[last:]
-        if last:
-            yield folded[:last]
+            last_offset = folded.measure().last_offset
+        done, carried = folded.split_at(last_offset)
+        if done:
+            yield done
     if carried:
         yield carried
 
 
-def top(blocks: Blocks, limit: int) -> Iterator[bytes]:
+def top(blocks: Blocks, limit: int) -> Iterator[Block]:
     """The first `limit` records of each group."""
-    group, taken = b"", 0
+    state = OpenTop()
     for block in blocks:
-        kept, group, taken = kernel.top(block, limit, group, taken)
+        kept, state = block.top(limit, state)
         if kept:
             yield kept

@@ -6,11 +6,12 @@ many as it takes. Runs stay in input order throughout and ties go to the earlier
 does not depend on how many passes there were.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from mrsort._kernel.block import Block, MergeStep
 from mrsort.counters import SPILLED_RECORDS, Counters
 from mrsort.shuffle.budget import Budget
-from mrsort.shuffle.order import ByteOrder, Counted
+from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
 from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
 from mrsort.sizes import KB
 from mrsort.storage.base import Store
@@ -28,7 +29,7 @@ class Merge:
         self._store, self._budget, self._counters, self._prefix = store, budget, counters, prefix
         self._written = 0
 
-    def blocks(self, runs: list[Segment]) -> Iterator[Counted]:
+    def steps(self, runs: list[Segment]) -> Iterator[MergeStep]:
         while len(runs) > 2 and self._cost(runs) > self._budget.buffer:
             runs = self._pass(runs)
             self.passes += 1
@@ -36,9 +37,9 @@ class Merge:
         yield from self._merged(runs, self.order)
 
     def _cost(self, runs: list[Segment]) -> int:
-        least = self._budget.buffer // MAX_RUNS
+        min_cost = self._budget.buffer // MAX_RUNS
         return sum(
-            max(least, run.spill.largest_block * self.order.expansion + RUN_OVERHEAD)
+            max(min_cost, run.spill.largest_block * self.order.expansion + RUN_OVERHEAD)
             for run in runs
         )
 
@@ -61,12 +62,42 @@ class Merge:
         self._written += 1
         name = f"{self._prefix}-merge-{self._written}.spill"
         with SpillWriter(self._store, name, indexed=False) as writer:
-            for block, _, _ in self._merged(runs, self.order.of_records()):
-                self._counters.add(SPILLED_RECORDS, writer.add(block))
+            for step in self._merged(runs, self.order.of_records()):
+                self._counters.add(SPILLED_RECORDS, writer.add(Block(step.data)))
             return writer.finish()
 
-    def _merged(self, runs: list[Segment], order: ByteOrder) -> Iterator[Counted]:
+    def _merged(self, runs: list[Segment], order: ByteOrder) -> Iterator[MergeStep]:
         yield from order.merge([read_segment(self._store, run) for run in runs], self._budget.block)
         for run in runs:
             if run.spill.name.startswith(self._prefix):
                 self._store.remove(run.spill.name)
+
+
+class ReduceInput:
+    """A reduce task's records, merged and counted as they are read. Read them once."""
+
+    def __init__(
+        self, merge: Merge, runs: list[Segment], advance: Callable[[MergeStep], None]
+    ) -> None:
+        self._merge, self._advance = merge, advance
+        self._steps = merge.steps(runs)
+
+    def blocks(self, order: ByteOrder | None = None) -> Iterator[Block]:
+        """`order` is the one that they were spilled in, if not that of their keys' bytes."""
+        self._merge.order = order or ByteOrder()
+        return map(Block, self._read())
+
+    def values(self) -> Iterator[bytes]:
+        """Many at a time, end to end."""
+        self._merge.order = ValuesInByteOrder()
+        return self._read()
+
+    def drain(self) -> None:
+        """Reads whatever is left, so that the count can be checked."""
+        for _ in self._read():
+            pass
+
+    def _read(self) -> Iterator[bytes]:
+        for step in self._steps:
+            self._advance(step)
+            yield step.data

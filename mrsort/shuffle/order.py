@@ -3,42 +3,35 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks, MergeStep, merge
 
-Blocks = Iterable[bytes]
-# What a merge gives: a block or its values, then how many records that is, and their bytes.
-Counted = tuple[bytes, int, int]
+RECORD_FRAME = 6  # bytes around a short value that has no key
 
 
 class ByteOrder:
     expansion = 1  # of a record in memory, over its size in a block
-    values_only = False
 
     def arrange(self, blocks: Blocks, size: int) -> Blocks:
         """Finishes the sort of one partition, which the kernel has put in byte order."""
         return blocks
 
-    def merge(self, runs: Sequence[Iterator[bytes]], size: int) -> Iterator[Counted]:
+    def merge(self, runs: Sequence[Iterator[Block]], size: int) -> Iterator[MergeStep]:
         """Ties go to the earlier run. No block, in or out, is without records."""
-        if len(runs) == 1 and not self.values_only:
-            yield from map(_measured, runs[0])
-            return
-        merger = kernel.Merger(len(runs), self.values_only)
-        while (step := merger.advance(size)) != (b"", 0, 0):
-            if isinstance(step, int):
-                merger.feed(next(runs[step], b""))
-            else:
-                yield step
+        return map(_as_step, runs[0]) if len(runs) == 1 else merge(runs, size, values_only=False)
 
     def of_records(self) -> "ByteOrder":
         """For a pass whose output is merged again."""
-        return ByteOrder() if self.values_only else self
+        return self
 
 
 class ValuesInByteOrder(ByteOrder):
     """Merges to the records' values, end to end, which spares a pass to strip their keys."""
 
-    values_only = True
+    def merge(self, runs: Sequence[Iterator[Block]], size: int) -> Iterator[MergeStep]:
+        return merge(runs, size, values_only=True)
+
+    def of_records(self) -> ByteOrder:
+        return ByteOrder()
 
 
 class ComparatorOrder(ByteOrder):
@@ -52,42 +45,29 @@ class ComparatorOrder(ByteOrder):
     def arrange(self, blocks: Blocks, size: int) -> Blocks:
         return _in_blocks(sorted(_values(blocks), key=self._sort_key), size)
 
-    def merge(self, runs: Sequence[Iterator[bytes]], size: int) -> Iterator[Counted]:
+    def merge(self, runs: Sequence[Iterator[Block]], size: int) -> Iterator[MergeStep]:
         import heapq
 
         values = heapq.merge(*map(_values, runs), key=self._sort_key)
-        return map(_measured, _in_blocks(values, size))
+        return map(_as_step, _in_blocks(values, size))
 
 
-def _measured(block: bytes) -> Counted:
-    return block, kernel.measure(block)[0], len(block)
-
-
-def refilled(blocks: Blocks, size: int) -> Iterator[bytes]:
-    """Joins small blocks until they have half of `size`, since each block has a cost of its own."""
-    held, held_size = [], 0
-    for block in blocks:
-        held.append(block)
-        held_size += len(block)
-        if 2 * held_size >= size:
-            yield b"".join(held)
-            held, held_size = [], 0
-    if held_size:
-        yield b"".join(held)
+def _as_step(block: Block) -> MergeStep:
+    return MergeStep(block.data, block.measure().records, block.size)
 
 
 def _values(blocks: Blocks) -> Iterator[bytes]:
     for block in blocks:
-        yield from kernel.parts(block, kernel.PART_VALUE)
+        yield from block.values()
 
 
-def _in_blocks(values: Iterable[bytes], size: int) -> Iterator[bytes]:
+def _in_blocks(values: Iterable[bytes], size: int) -> Iterator[Block]:
     held, held_size = [], 0
     for value in values:
         held.append(value)
-        held_size += len(value) + 6
+        held_size += len(value) + RECORD_FRAME
         if held_size >= size:
-            yield kernel.frame([], held, 0)
+            yield Block.without_keys(held)
             held, held_size = [], 0
     if held:
-        yield kernel.frame([], held, 0)
+        yield Block.without_keys(held)

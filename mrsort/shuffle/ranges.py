@@ -11,7 +11,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from mrsort._kernel import native as kernel
 from mrsort.shuffle.samples import MAX_SAMPLE, Samples
 from mrsort.shuffle.spill import Segment, Spill, SpillIndex, read_block, read_index
 from mrsort.storage.base import Store
@@ -107,16 +106,15 @@ def find_segments(store: Store, spills: Sequence[Spill], wanted: Range) -> Range
 
 def _locate(store: Store, spill: Spill, index: SpillIndex, run: int, bound: Bound) -> _Position:
     """The first record that is not below the bound."""
-    past_equal, most = run <= bound.run, spill.records
+    past_equal, limit = run <= bound.run, spill.records
     if run == bound.run:
         number = bisect_right(index.records_before, bound.position) - 1
-        most = bound.position - index.records_before[number]
+        limit = bound.position - index.records_before[number]
     else:
         number = (bisect_right if past_equal else bisect_left)(index.first_keys, bound.key) - 1
     if number < 0:
         return _Position(0, 0, 0)
     block = read_block(store, spill, index.offsets[number])
-    offset = kernel.seek(block, bound.key, past_equal, most)
-    return _Position(
-        number, offset, index.values_before[number] + kernel.measure(block[:offset])[2]
-    )
+    offset = block.seek(bound.key, past_equal=past_equal, limit=limit)
+    below, _ = block.split_at(offset)
+    return _Position(number, offset, index.values_before[number] + below.measure().value_bytes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 
 MAX_SAMPLE = 2049  # bytes of a key
 KEY_OVERHEAD = 48  # of Python's, for each
@@ -40,10 +40,10 @@ class Sampler:
         self.samples = Samples(1, [], xxh3_64_intdigest(name.encode()))
         # Runs err independently, so later ones need fewer samples for the same balance.
         self._max_keys = int(32 * max(parts, 4) / (map_number + 1) ** 0.5) + 4
-        self._part = kernel.PART_GROUP if grouped else kernel.PART_KEY
+        self._sampled = Block.groups if grouped else Block.keys
         self._max_size, self._size, self._seen = max_size, 0, 0
 
-    def add(self, block: bytes, count: int) -> None:
+    def add(self, block: Block, count: int) -> None:
         while (
             self._seen + count > self._max_keys * self.samples.step or self._size > self._max_size
         ):
@@ -52,7 +52,8 @@ class Sampler:
         step, keys, phase = self.samples
         skip = (phase - self._seen) % step
         wanted = len(range(skip, count, step))  # often none, and then the block is not read
-        added = [key[:MAX_SAMPLE] for key in kernel.parts(block, self._part, skip, step, wanted)]
+        sampled = self._sampled(block, start=skip, step=step, limit=wanted)
+        added = [key[:MAX_SAMPLE] for key in sampled]
         keys += added
         self._size += _size_of(added)
         self._seen += count
@@ -70,6 +71,6 @@ class SampleSet:
             self.runs.append(samples)
             self._size += _size_of(samples.keys)
         while self._size > self._max_size:
-            least = min(samples.step for samples in self.runs if samples.keys)
-            self.runs = [each.thinned() if each.step == least else each for each in self.runs]
+            min_step = min(samples.step for samples in self.runs if samples.keys)
+            self.runs = [each.thinned() if each.step == min_step else each for each in self.runs]
             self._size = sum(_size_of(samples.keys) for samples in self.runs)

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import msgpack
 from xxhash import xxh3_64_intdigest as checksum
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.samples import MAX_SAMPLE
 from mrsort.storage.base import Store
@@ -82,19 +82,19 @@ class SpillWriter:
     def abandon(self) -> None:
         self._file.abandon()
 
-    def add(self, block: bytes, partition: int = 0) -> int:
+    def add(self, block: Block, partition: int = 0) -> int:
         """Returns the number of records in the block."""
-        (count, _, value_bytes), offset = kernel.measure(block), self._file.size
+        (count, _, value_bytes), offset = block.measure(), self._file.size
         if self._indexed:
             self._index.partitions.append(partition)
-            (key,) = kernel.parts(block, kernel.PART_KEY, 0, 1, 1)
-            self._index.first_keys.append(key[: MAX_SAMPLE + 1])  # enough to compare with any cut
+            key = block.first_key()[: MAX_SAMPLE + 1]  # enough to compare with any bound
+            self._index.first_keys.append(key)
             self._add_offsets()
-        self._file.write(_block_head(block, count, offset))
-        self._file.write(block)
+        self._file.write(_block_head(block.data, count, offset))
+        self._file.write(block.data)
         self._records += count
         self._values += value_bytes
-        self._largest = max(self._largest, len(block))
+        self._largest = max(self._largest, block.size)
         return count
 
     def finish(self) -> Segment:
@@ -134,7 +134,7 @@ def read_index(store: Store, name: str) -> SpillIndex:
     raise DamagedSpillError(name, "has a damaged header or index")
 
 
-def read_block(store: Store, spill: Spill, offset: int) -> bytes:
+def read_block(store: Store, spill: Spill, offset: int) -> Block:
     """A spill is open only while a block is read, so a merge needs one descriptor in all."""
     try:
         with store.open(spill.name) as file:
@@ -145,15 +145,15 @@ def read_block(store: Store, spill: Spill, offset: int) -> bytes:
         raise _unreadable(spill.name, cause) from None
     if head != _block_head(block, count, offset):
         raise DamagedSpillError(spill.name, f"fails its checksum at byte {offset:,}")
-    return block
+    return Block(block)
 
 
-def read_segment(store: Store, segment: Segment) -> Iterator[bytes]:
+def read_segment(store: Store, segment: Segment) -> Iterator[Block]:
     """Never yields an empty block."""
     offset, skip = segment.start, segment.skip
     while offset < segment.stop:
         block = read_block(store, segment.spill, offset)
-        offset += BLOCK_HEAD.size + len(block)
-        block, skip = block[skip : segment.keep if offset == segment.stop else None], 0
-        if block:
-            yield block
+        offset += BLOCK_HEAD.size + block.size
+        if data := block.data[skip : segment.keep if offset == segment.stop else None]:
+            yield Block(data)
+        skip = 0

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.errors import DataError, Fault, MisfitError, quote
 from mrsort.formats.csv.scanner import Selection, Table
 from mrsort.keys.cells import Field
@@ -91,8 +92,8 @@ class RowEncoder:
         """Bad cells sort as missing."""
         if not self._shaped or self._shaped[0] is not table.selection:
             self._shaped = table.selection, self._shape(table.selection)
-        encoded = kernel.encode_rows(table.for_kernel, self._shaped[1], first_row)
-        return Encoded(table.count, *encoded)
+        records, *rest = kernel.encode_rows(table.for_kernel, self._shaped[1], first_row)
+        return Encoded(table.count, Block(records), *rest)  # type: ignore[arg-type]
 
     def faults(self, table: Table, encoded: "Encoded") -> dict[int, Fault]:
         """What is wrong with each row that has a bad cell."""
@@ -110,15 +111,15 @@ class RowEncoder:
         return found
 
     def keys(self, table: Table) -> list[bytes]:
-        return kernel.parts(self.encode(table).records, kernel.PART_KEY)
+        return self.encode(table).records.keys()
 
     def values(self, table: Table) -> bytes:
-        return kernel.values(self.encode(table).records)[0]
+        return self.encode(table).records.joined_values()[0]
 
 
 class Encoded(NamedTuple):
     rows: int
-    records: bytes
+    records: Block
     classes: bytes
     sketches: bytes
     skipped: int  # rows that have no record, for a missing key

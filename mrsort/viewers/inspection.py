@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import msgpack
 
-from mrsort._kernel import native as kernel
 from mrsort.errors import DamagedSpillError, Error, plural, quote, unreadable
 from mrsort.keys.cells import Field
 from mrsort.outputs import index
@@ -34,7 +33,7 @@ def describe(path: str, records: int) -> Iterator[str]:
     )
 
 
-def _describe_spill(path: str, most: int) -> Iterator[str]:
+def _describe_spill(path: str, count_shown: int) -> Iterator[str]:
     store, size = Folder("", path, ""), os.path.getsize(path)
     whole = spill.Spill(path, size, records=0, largest_block=size)
     counts, sizes, first = Counter[int](), Counter[int](), list[str]()
@@ -44,12 +43,10 @@ def _describe_spill(path: str, most: int) -> Iterator[str]:
             found.partitions, pairwise(found.offsets), strict=False
         ):
             block = spill.read_block(store, whole, start)
-            counts[partition] += kernel.measure(block)[0]
+            counts[partition] += block.measure().records
             sizes[partition] += stop - start
-            keys, values = (
-                kernel.parts(block, part, 0, 1, most - len(first))
-                for part in (kernel.PART_KEY, kernel.PART_VALUE)
-            )
+            limit = count_shown - len(first)
+            keys, values = block.keys(limit=limit), block.values(limit=limit)
             first += [
                 f"  key {k[:32].hex()}  value {quote(v)}" for k, v in zip(keys, values, strict=True)
             ]
@@ -65,7 +62,7 @@ def _describe_spill(path: str, most: int) -> Iterator[str]:
     yield from first
 
 
-def _describe_index(path: str, most: int) -> Iterator[str]:
+def _describe_index(path: str, count_shown: int) -> Iterator[str]:
     found = IndexReader(path)
     found.check()
     sorting, files = found.sorting, found.files
@@ -77,7 +74,7 @@ def _describe_index(path: str, most: int) -> Iterator[str]:
     for name, (size, _, blocks) in files.items():
         yield f"partition {quote(name)}: {plural(blocks, 'block')}, {show_size(size)}"
     yield "first blocks:"
-    for stretch in map(found.__getitem__, range(min(most, len(found)))):
+    for stretch in map(found.__getitem__, range(min(count_shown, len(found)))):
         first, last = map(_describe_cells, (stretch.first, stretch.last))
         yield f"  {quote(stretch.file)} at byte {stretch.offset:,}: {first} to {last}"
 

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, FoldKind
 from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.characters import composed, page_of
@@ -74,7 +75,7 @@ def test_keys_that_tie_at_many_depths_are_sorted(partitions, odds):
 def test_the_merge_gives_ties_to_the_earlier_run(found, size):
     pairs = numbered(found)
     runs = [by_key(pairs[at : at + size]) for at in range(0, len(pairs), size)]
-    blocks = [[frame(run[at : at + 3]) for at in range(0, len(run), 3)] for run in runs]
+    blocks = [[Block(frame(run[at : at + 3])) for at in range(0, len(run), 3)] for run in runs]
     values = b"".join(value for _, value in by_key(pairs))
     for order, expected in ((ByteOrder(), frame(by_key(pairs))), (ValuesInByteOrder(), values)):
         merged = list(order.merge([iter(run) for run in blocks], 50))
@@ -90,18 +91,18 @@ def test_a_block_is_whole_whether_it_falls_short_of_its_room_or_outgrows_it(size
         sorter.add(frame(pairs), b"")
         sorter.sort()
         assert unframe(iter(partial(sorter.take, 2, size), b"")) == pairs
-        merged = ByteOrder().merge([iter([frame([pair])]) for pair in pairs], size)
+        merged = ByteOrder().merge([iter([Block(frame([pair]))]) for pair in pairs], size)
         assert unframe(block for block, _, _ in merged) == pairs
         assert kernel.values(frame(pairs)) == (pairs[0][1] + pairs[1][1], 2)
 
 
 @pytest.mark.parametrize(
-    ("kind", "function"), [(kernel.FOLD_SUM, sum), (kernel.FOLD_MIN, min), (kernel.FOLD_MAX, max)]
+    ("kind", "function"), [(FoldKind.SUM, sum), (FoldKind.MIN, min), (FoldKind.MAX, max)]
 )
 @given(values=st.lists(st.integers(-(2**40), 2**40) | st.integers(-200, 200), min_size=1))
 def test_folds_read_every_width_of_integer(kind, function, values):
-    blocks = [frame([(b"k", msgpack.packb([value, "rest"]))]) for value in values]
-    ((_, folded),) = unframe(combine.fold(blocks, kind))
+    blocks = [Block(frame([(b"k", msgpack.packb([value, "rest"]))])) for value in values]
+    ((_, folded),) = unframe(block.data for block in combine.fold(blocks, kind))
     assert msgpack.unpackb(folded) == [function(values), "rest"]
 
 

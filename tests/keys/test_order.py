@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mrsort
-from mrsort._kernel import native as kernel
 from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES, ColumnFormat
@@ -115,4 +114,4 @@ def test_a_jobs_values_order_as_python_orders_them(strategy, descending, data):
     values = data.draw(st.lists(strategy, min_size=2, max_size=8))
     keys = [mrsort.desc(value) if descending else value for value in values]
     block = frame_keys(keys, [b""] * len(keys), None, FieldKinds())
-    assert_same_order(kernel.parts(block, kernel.PART_KEY), values, descending)
+    assert_same_order(block.keys(), values, descending)

@@ -1,7 +1,7 @@
 import msgpack
 import pytest
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.spill import SpillWriter, read_index, read_segment
 from mrsort.storage.base import Folder
@@ -11,7 +11,7 @@ from tests.support import numbered_rows
 @pytest.fixture
 def spilled(tmp_path):
     store = Folder(str(tmp_path), "", "")
-    blocks = [kernel.frame([[n, n + 1]], [b"x", b"y"], 1) for n in (1, 5)]
+    blocks = [Block.frame([[n, n + 1]], [b"x", b"y"], group_fields=1) for n in (1, 5)]
     with SpillWriter(store, "s") as writer:
         for partition, block in enumerate(blocks):
             writer.add(block, partition)
@@ -28,7 +28,7 @@ def test_stock_msgpack_reads_a_whole_spill(spilled, tmp_path):
 
 def test_any_changed_or_lost_byte_is_caught(spilled, tmp_path):
     store, segment, blocks = spilled
-    assert list(read_segment(store, segment)) == blocks
+    assert [each.data for each in read_segment(store, segment)] == [each.data for each in blocks]
     whole = (tmp_path / "s").read_bytes()
     for at in range(len(whole)):
         for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):

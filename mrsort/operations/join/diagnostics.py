@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks, Side
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import quote
 from mrsort.keys.cells import Field, families
 from mrsort.keys.column_format import kind_of
 from mrsort.keys.diagnostics import STATED_AS
 from mrsort.keys.profile import ColumnProfile
-from mrsort.shuffle.order import Blocks
 
 
 class NearMisses:
@@ -26,10 +26,10 @@ class NearMisses:
         self._value = b""
         self._keys: dict[bytes, None] = {}  # of that value
 
-    def watching(self, blocks: Blocks) -> Iterator[bytes]:
+    def watching(self, blocks: Blocks) -> Iterator[Block]:
         for block in blocks:
             if not self.miss:
-                self.add(kernel.parts(kernel.respelled(block), kernel.PART_KEY))
+                self.add(block.respelled_keys())
             yield block
 
     def add(self, keys: Iterable[bytes]) -> None:
@@ -42,8 +42,7 @@ class NearMisses:
     def _end_value(self) -> None:
         self._first, keys, self._keys = self._first or list(self._keys), self._keys, {}
         left, right = (
-            {key[:-1]: key for key in keys if key[-1] == side}
-            for side in (kernel.SIDE_LEFT, kernel.SIDE_RIGHT)
+            {key[:-1]: key for key in keys if key[-1] == side} for side in (Side.LEFT, Side.RIGHT)
         )
         for own, other in permutations((left, right)):
             if not self.miss and other and (unmatched := own.keys() - other.keys()):

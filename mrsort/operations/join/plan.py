@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Side
 from mrsort.counters import REDUCE_OUTPUT_RECORDS
 from mrsort.diagnostics import Diagnostics
 from mrsort.keys.cells import Field
@@ -16,9 +17,9 @@ from mrsort.keys.profile import ColumnProfile
 from mrsort.operations.join.diagnostics import NearMisses, warn_of_matching_markers
 from mrsort.operations.join.pairing import Pairing
 from mrsort.outputs.fragments import part_name
-from mrsort.runtime.plan import Merged, Plan, TaskContext
+from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
-from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.merge import ReduceInput
 from mrsort.tables.keyed import KeyPlan, Projection, RowEncoder, read_records
 from mrsort.tables.keyed_files import KeyedFiles
 from mrsort.tables.reader import SplitReader
@@ -99,10 +100,10 @@ class JoinPlan(Plan):
             return files.encoder(source, keys, value)
 
         if source.number in self._left.positions:
-            return [encoder(self._left, kernel.SIDE_LEFT, self._start, alone=self._kind.left_alone)]
-        encoders = [encoder(self._right, kernel.SIDE_RIGHT, self._end, alone=False)]
+            return [encoder(self._left, Side.LEFT, self._start, alone=self._kind.left_alone)]
+        encoders = [encoder(self._right, Side.RIGHT, self._end, alone=False)]
         if self._kind.right_alone:
-            encoders.append(encoder(self._right, kernel.SIDE_RIGHT_ALONE, self._alone, alone=True))
+            encoders.append(encoder(self._right, Side.RIGHT_ALONE, self._alone, alone=True))
         return encoders
 
     def mapped(self, note: MapNote) -> None:
@@ -113,11 +114,11 @@ class JoinPlan(Plan):
     def all_mapped(self, diagnostics: Diagnostics) -> None:
         warn_of_matching_markers(self._fields, self._profiles, diagnostics)
 
-    def reduce(self, merged: Merged, context: TaskContext) -> list[bytes]:
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> list[bytes]:
         name = part_name(context.number)
         context.files.write(name, self._header * context.begins_part)
         pairing = Pairing(context, self._unmatched_end, write_matches=self._kind.matches)
-        blocks, watch = merged(ByteOrder()), NearMisses()
+        blocks, watch = merged.blocks(), NearMisses()
         if self._has_spellings:
             blocks = watch.watching(blocks)
         for lines, count in pairing.lines(blocks):

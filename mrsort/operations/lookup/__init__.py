@@ -6,12 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.formats.options import Path
 from mrsort.operations.lookup.folder import SortedFolder
 from mrsort.operations.lookup.query import Query, Value
 from mrsort.outputs.index import Stretch
 from mrsort.outputs.single import open_stream
-from mrsort.shuffle.order import ByteOrder, refilled
+from mrsort.shuffle.coalesce import coalesce
+from mrsort.shuffle.order import ByteOrder
 from mrsort.sizes import KB
 from mrsort.tables.keyed import BARE_ROW_KEY, KeyPlan, RowEncoder
 
@@ -36,7 +38,7 @@ def print_lookup(directory: str, values: Sequence[str], low: str | None, high: s
     with open_stream("-") as output:
         output.encoding = folder.output_encoding.encoding
         output.write([folder.output_encoding.encode(folder.sorting.header)])
-        for batch in refilled(rows, BLOCK):
+        for batch in coalesce(rows, BLOCK):
             output.write([folder.output_encoding.encode(batch)])
             found = True
     return found
@@ -52,7 +54,7 @@ def _find(
     ends = accumulate(sizes if folder.sorting.partial else [sum(sizes)], initial=0)
     runs = [search.matches(range(start, stop)) for start, stop in pairwise(ends)]
     merged = ByteOrder().merge(runs, BLOCK) if runs else ()
-    return (row for block, _, _ in merged for row in kernel.parts(block, kernel.PART_VALUE))
+    return (row for step in merged for row in Block(step.data).values())
 
 
 class _Search:
@@ -65,7 +67,7 @@ class _Search:
             for plan in (whole, query.plan, query.exact_plan)
         ]
 
-    def matches(self, run: range) -> Iterator[bytes]:
+    def matches(self, run: range) -> Iterator[Block]:
         """Blocks of records. `run` numbers stretches that are in order."""
         folder, query = self._folder, self._query
         start = bisect_left(run, True, key=self._reaches_query) if folder.is_in_order else 0
@@ -80,7 +82,7 @@ class _Search:
         cells = self._folder.last_cells(self._folder.index[number])
         return cells is None or not self._query.is_after(self._query.key_of(cells))
 
-    def _matches_in(self, stretch: Stretch) -> bytes:
+    def _matches_in(self, stretch: Stretch) -> Block:
         (rows, keyed), query = self._folder.rows(stretch), self._query
         bare = BARE_ROW_KEY if self._folder.sorting.bare_last else None
         keys = zip(*(encoder.keys(keyed) for encoder in self._encoders), strict=True)
@@ -89,4 +91,4 @@ class _Search:
             for at, (key, leading, exact) in enumerate(keys)
             if exact == query.exact and query.holds(leading) and key != bare
         }
-        return kernel.frame([list(found.values())], list(map(rows.row, found)), 1)
+        return Block.frame([list(found.values())], list(map(rows.row, found)), group_fields=1)

@@ -21,7 +21,7 @@ def _encode(plan: KeyPlan, cells: Sequence[bytes]) -> tuple[bytes, Fault | None]
     row = b",".join(b'"%b"' % cells[at].replace(b'"', b'""') for at in columns) + b"\n"
     encoder, table = RowEncoder(plan, columns, b","), Table(row, Dialect(), Selection(columns, 0))
     encoded = encoder.encode(table)
-    (key,) = kernel.parts(encoded.records, kernel.PART_KEY)
+    (key,) = encoded.records.keys()
     return key, encoder.faults(table, encoded).get(0)
 
 

@@ -1,10 +1,9 @@
 """What a job may do without an error, but seldom means to. Each gets one warning."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks, Sorter
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.job import Job, defines
@@ -66,10 +65,10 @@ def warn_of_parted_group(job: Job, payloads: list[bytes], diagnostics: Diagnosti
                 return
 
 
-def _in_order(job: Job, payloads: list[bytes]) -> Iterable[bytes]:
-    block = kernel.frame([], payloads, 0)
+def _in_order(job: Job, payloads: list[bytes]) -> Blocks:
+    block = Block.without_keys(payloads)
     if defines(job, "compare"):
         return order_of(job).arrange([block], MB)
-    sorter, keys = kernel.Sorter(1), [key for _, key in unpack_block(block)]
-    sorter.add(frame_keys(keys, payloads, job.group_by, None), b"")
-    return [sorter.take(sum(sorter.sort()), 4 * MAX_SAMPLED_BYTES)]
+    sorter, keys = Sorter(), [key for _, key in unpack_block(block)]
+    sorter.add(frame_keys(keys, payloads, job.group_by, None))
+    return sorter.blocks(MB)

@@ -8,7 +8,7 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.errors import Error
 from mrsort.job import Job, defines
 from mrsort.keys.cache import BoundedCache
@@ -83,7 +83,7 @@ class Emitter:
         )
         partitions = array("I", self._choose(keys, block)).tobytes()
         if self._compares:
-            block = kernel.frame([], payloads, 0)
+            block = Block.without_keys(payloads)
         self._blocks += 1
         self._collector.add(block, len(keys), partitions)
         self.has_keys = self.has_keys or not all(map(_is_missing, keys))
@@ -102,16 +102,16 @@ class Emitter:
 
     def size_of(self, keys: list[Any]) -> int:
         """The bytes of their records, with values of one byte."""
-        return len(frame_keys(keys, pack(keys, repeat(0)), self._job.group_by, None))
+        return frame_keys(keys, pack(keys, repeat(0)), self._job.group_by, None).size
 
-    def _choose(self, keys: list[Any], block: bytes) -> Iterable[int]:
+    def _choose(self, keys: list[Any], block: Block) -> Iterable[int]:
         """Nothing, if the kernel can choose."""
         if defines(self._job, "partition"):
             return map(self._chosen.__getitem__, pack(keys, repeat(None)))
         if has_unhashable_groups(self._job):
             return [0] * len(keys)
         if self._compares and self._partitions > 1:
-            groups = kernel.parts(block, kernel.PART_GROUP)
+            groups = block.groups()
             return [xxh3_64_intdigest(group) % self._partitions for group in groups]
         return ()
 

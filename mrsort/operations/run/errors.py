@@ -2,11 +2,12 @@
 
 import os
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import mrsort.job
+from mrsort._kernel.block import Block, Blocks
 from mrsort.errors import Error, JobError, printable
 
 ENGINE = os.path.dirname(mrsort.job.__file__)
@@ -53,7 +54,7 @@ class Latch:
         if not self._failure:
             self._failure, self._traceback = failure, failure.__traceback__
 
-    def guarding(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    def guarding(self, blocks: Blocks) -> Iterator[Block]:
         with self:
             yield from blocks
 

@@ -6,7 +6,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks, FoldKind
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
@@ -21,9 +21,9 @@ from mrsort.operations.run.payload import (
 )
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
 from mrsort.shuffle import combine
-from mrsort.shuffle.order import Blocks, ByteOrder, ComparatorOrder
+from mrsort.shuffle.order import ByteOrder, ComparatorOrder
 
-KERNEL_FOLDS = {SUM: kernel.FOLD_SUM, MIN: kernel.FOLD_MIN, MAX: kernel.FOLD_MAX}
+KERNEL_FOLDS = {SUM: FoldKind.SUM, MIN: FoldKind.MIN, MAX: FoldKind.MAX}
 RETURNS_ONE = "it returned a text or a dict, and each item of that became a value; yield it instead"
 YIELDS_PAIRS = "it yielded `(key, value)`, and that pair became the value; yield the value alone"
 first, second, swapped = itemgetter(0), itemgetter(1), itemgetter(1, 0)
@@ -81,8 +81,7 @@ def groups(job: Job, blocks: Blocks, latch: Latch) -> Iterator[Iterator[Pair]]:
     if defines(job, "compare") and fields is not None:
         return map(second, groupby(pairs_of(blocks), lambda pair: leading_fields(pair[0], fields)))
     labelled = chain.from_iterable(
-        zip(kernel.parts(block, kernel.PART_GROUP), map(swapped, unpack_block(block)), strict=True)
-        for block in blocks
+        zip(block.groups(), map(swapped, unpack_block(block)), strict=True) for block in blocks
     )
     return (map(second, members) for _, members in groupby(labelled, first))
 
@@ -114,20 +113,22 @@ class Combiner:
         self._combine, self._block_size, self._diagnostics = job.combine, block_size, diagnostics
         self._has_byte_keys = not defines(job, "compare")
 
-    def __call__(self, blocks: Blocks) -> Iterator[bytes]:
+    def __call__(self, blocks: Blocks) -> Iterator[Block]:
         if self._has_byte_keys and isinstance(self._combine, Fold):
             kind = KERNEL_FOLDS[self._combine]
-            return combine.fold(blocks, kind, lambda block: b"".join(self._in_python([block])))
+            return combine.fold(
+                blocks, kind, lambda block: Block.concatenate(self._in_python([block]))
+            )
         return self._in_python(blocks)
 
-    def _labelled(self, block: bytes) -> Iterator[tuple[Any, Pair]]:
+    def _labelled(self, block: Block) -> Iterator[tuple[Any, Pair]]:
         records = unpack_block(block)
-        keys = kernel.parts(block, kernel.PART_KEY)
-        group_sizes = map(len, kernel.parts(block, kernel.PART_GROUP))
+        keys = block.keys()
+        group_sizes = map(len, block.groups())
         same = keys if self._has_byte_keys else map(second, records)
         return zip(zip(keys, group_sizes, same, strict=True), records, strict=True)
 
-    def _in_python(self, blocks: Blocks) -> Iterator[bytes]:
+    def _in_python(self, blocks: Blocks) -> Iterator[Block]:
         heads: list[bytearray] = []
         tails: list[bytearray] = []
         payloads, room = [], self._block_size
@@ -137,10 +138,10 @@ class Combiner:
             payloads.append(payload)
             room -= len(head) + len(tail) + len(payload) + RECORD_OVERHEAD
             if room < 0:
-                yield kernel.frame([heads, tails], payloads, 1)
+                yield Block.frame([heads, tails], payloads, group_fields=1)
                 heads, tails, payloads, room = [], [], [], self._block_size
         if payloads:
-            yield kernel.frame([heads, tails], payloads, 1)
+            yield Block.frame([heads, tails], payloads, group_fields=1)
 
     def _combined(self, blocks: Blocks) -> Iterator[tuple[bytearray, bytearray, bytes]]:
         latch, watch, pack_one = Latch(), Watch(self._diagnostics, "combine", "values"), packer()

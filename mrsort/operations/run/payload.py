@@ -17,7 +17,7 @@ from typing import Any
 import msgpack
 from msgpack import ExtType
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.errors import Error
 from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar, plain
 
@@ -132,8 +132,8 @@ def unpack_key(payload: bytes) -> Any:
     return _unpack(payload, lists=False)[1]
 
 
-def unpack_block(block: bytes) -> tuple[tuple[Any, Any], ...]:
+def unpack_block(block: Block) -> tuple[tuple[Any, Any], ...]:
     """The `(value, key)` of each record."""
-    data, count = kernel.values(block)
+    data, count = block.joined_values()
     records: tuple[tuple[Any, Any], ...] = _unpack(b"\xdd" + count.to_bytes(4) + data, lists=False)
     return records

@@ -24,8 +24,9 @@ from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
 from mrsort.operations.run.loading import JobMaker
 from mrsort.operations.run.sinks import Writing
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
-from mrsort.runtime.plan import Merged, Plan, TaskContext
+from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.shuffle.merge import ReduceInput
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.typed import read_columns
 from mrsort.tables.values import Values
@@ -88,9 +89,9 @@ class JobPlan(Plan):
         if self._has_records and not self._has_keys:
             warn_of_missing_keys(diagnostics)
 
-    def reduce(self, merged: Merged, context: TaskContext) -> list[bytes]:
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> list[bytes]:
         job, ctx = self._begin("reduce", context)
-        blocks = merged(grouping.order_of(job))
+        blocks = merged.blocks(grouping.order_of(job))
         reduces, fields, count = defines(job, "reduce"), job.group_by, 0
         if self._maker.combines and not reduces:
             # Otherwise, what is written would depend on where the splits fell.

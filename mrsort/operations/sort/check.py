@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.errors import DataError, NotSortedError
 from mrsort.formats.csv.scanner import Table
 from mrsort.keys.cells import Field
@@ -38,8 +38,8 @@ class OrderWatch:
         self.last = b""
         self.disorder: Disorder | None = None
 
-    def add(self, table: Table, block: bytes) -> None:
-        keys = kernel.parts(block, kernel.PART_KEY)
+    def add(self, table: Table, block: Block) -> None:
+        keys = block.keys()
         if self.disorder or not keys:
             return
         skip = self.first is None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks, FoldKind
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.job_record import STREAMING_FORMAT
 from mrsort.keys.cells import Field
@@ -10,16 +11,16 @@ from mrsort.operations.sort.check import NO_VALUE, OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
 from mrsort.outputs.base import Output
-from mrsort.runtime.plan import Merged, Plan, TaskContext
+from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle import combine
 from mrsort.shuffle.collector import Collector
-from mrsort.shuffle.order import Blocks, ByteOrder, ValuesInByteOrder
+from mrsort.shuffle.merge import ReduceInput
 from mrsort.tables.keyed import Projection, read_records
 from mrsort.tables.keyed_files import KeyedFiles
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.sources import Source
 
-FOLDS = {"first": kernel.KEEP_FIRST, "last": kernel.KEEP_LAST}
+FOLDS = {"first": FoldKind.FIRST, "last": FoldKind.LAST}
 
 
 class SortPlan(Plan):
@@ -70,20 +71,20 @@ class SortPlan(Plan):
             return Projection(every, dialect.separator, suffix=dialect.line_end)
         return None
 
-    def _shrink(self, blocks: Blocks) -> Iterator[bytes]:
+    def _shrink(self, blocks: Blocks) -> Iterator[Block]:
         request = self._request
         if request.one_row_a_key:
-            blocks = combine.fold(blocks, FOLDS.get(request.keep, kernel.FOLD_SUM))
+            blocks = combine.fold(blocks, FOLDS.get(request.keep, FoldKind.SUM))
         return combine.top(blocks, request.top) if request.top else iter(blocks)
 
     def mapped(self, note: OrderWatch | None) -> None:
         if note:
             self._check.add(note)
 
-    def reduce(self, merged: Merged, context: TaskContext) -> None:
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
         if self.preamble_size is None or self._request.to_directory:
-            rows = self._writer.write(self._shrink(merged(ByteOrder())), context)
+            rows = self._writer.write(self._shrink(merged.blocks()), context)
         else:  # each value is a row, and there is no index that wants their keys
-            self._writer.write_rows(merged(ValuesInByteOrder()), context)
+            self._writer.write_rows(merged.values(), context)
             rows = context.counters[REDUCE_INPUT_RECORDS]
         context.counters.add(REDUCE_OUTPUT_RECORDS, rows)

@@ -1,11 +1,11 @@
 """Writes sorted records as rows: to a part, or to a file for each group."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
+from itertools import chain, groupby
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks
 from mrsort.formats.csv.scanner import Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES
@@ -13,7 +13,7 @@ from mrsort.operations.sort.request import Request
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import KeyCells, as_stored, part_name
 from mrsort.runtime.plan import TaskContext
-from mrsort.shuffle.order import Blocks, refilled
+from mrsort.shuffle.coalesce import coalesce_blocks
 from mrsort.sizes import KB
 from mrsort.tables.keyed import BARE_ROW_KEY, KeyPlan, Projection
 from mrsort.tables.keyed_files import KeyedFiles
@@ -75,8 +75,9 @@ class RowWriter:
                 part_name(context.number), blocks, context, new=context.begins_part
             )
         rows = 0
-        for _, pieces in groupby(_by_group(blocks), itemgetter(0)):
-            rows += self._write_file("", map(itemgetter(1), pieces), context, new=True)
+        pieces = chain.from_iterable(map(Block.by_group, blocks))
+        for _, of_group in groupby(pieces, Block.first_group):
+            rows += self._write_file("", of_group, context, new=True)
         return rows
 
     def write_rows(self, rows: Iterable[bytes], context: TaskContext) -> None:
@@ -91,7 +92,7 @@ class RowWriter:
         indexed, rows = self._request.to_directory, 0
         if name:
             self._begin(name, context, new=new)
-        for block in refilled(blocks, INDEXED_STRETCH) if indexed else blocks:
+        for block in coalesce_blocks(blocks, INDEXED_STRETCH) if indexed else blocks:
             ends = self._ends(block) if indexed else None
             if ends and not name:
                 name = self._group_name(ends[0] or [])
@@ -106,24 +107,23 @@ class RowWriter:
         label = (None, None) if self._request.to_directory and new else None
         context.files.write(name, self._preamble * new, label)
 
-    def _rows(self, block: bytes) -> tuple[bytes, int]:
+    def _rows(self, block: Block) -> tuple[bytes, int]:
         if not self._request.counts:
-            return kernel.values(block, self.key_is_line)
+            return block.joined_values(with_keys=self.key_is_line)
         separator, line_end = self._dialect.separators, self._dialect.line_end
         rows = [
             b"%b%b1%b" % (value[2:], separator, line_end)
             if value.startswith(COUNT_ONE)
             else b"%b%b%d%b" % (value[10:], separator, int.from_bytes(value[2:10]), line_end)
-            for value in kernel.parts(block, kernel.PART_VALUE)
+            for value in block.values()
         ]
         return b"".join(rows), len(rows)
 
-    def _ends(self, block: bytes) -> tuple[KeyCells, KeyCells]:
-        first = block[: kernel.group_end(block, 0, 1)]
-        return self._key_cells(first), self._key_cells(block[kernel.measure(block)[1] :])
+    def _ends(self, block: Block) -> tuple[KeyCells, KeyCells]:
+        return self._key_cells(block.first_record()), self._key_cells(block.last_record())
 
-    def _key_cells(self, record: bytes) -> KeyCells:
-        if self._dialect.quoting and kernel.parts(record, kernel.PART_KEY) == [BARE_ROW_KEY]:
+    def _key_cells(self, record: Block) -> KeyCells:
+        if self._dialect.quoting and record.keys() == [BARE_ROW_KEY]:
             return None
         row, _ = self._rows(record)
         if self._counts_whole_lines:  # which may hold tabs, as well as the one before the count
@@ -140,13 +140,3 @@ class RowWriter:
             return text if exact else unicodedata.normalize("NFC", text.strip(SPACES))
 
         return group_file_name(map(as_compared, self._fields[: self._request.group_fields], cells))
-
-
-def _by_group(blocks: Blocks) -> Iterator[tuple[bytes, bytes]]:
-    """Each group, with its records of each block."""
-    for block in blocks:
-        start = 0
-        while start < len(block):
-            piece = block[start : kernel.group_end(block, start)]
-            yield kernel.parts(piece, kernel.PART_GROUP, 0, 1, 1)[0], piece
-            start += len(piece)

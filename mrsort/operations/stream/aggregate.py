@@ -10,19 +10,18 @@ from collections.abc import Iterator
 from itertools import chain, groupby
 from operator import itemgetter
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, quote
 from mrsort.operations.stream.aggregators import AGGREGATORS, LONG_VALUE_SUM
 from mrsort.operations.stream.framing import Framer, Pairs
 from mrsort.operations.stream.java import as_long
-from mrsort.shuffle.order import Blocks
 
 TYPE_NUMBERS = {each.name.lower().encode(): number for number, each in enumerate(AGGREGATORS)}
 
 
 class AggregateFramer(Framer):
-    def records(self, pairs: Pairs) -> bytes:
+    def records(self, pairs: Pairs) -> Block:
         types, items, values = [], [], []
         for key, value in zip(pairs.keys, pairs.values(), strict=True):
             type_name, colon, identifier = key.partition(b":")
@@ -43,14 +42,13 @@ class AggregateFramer(Framer):
             types.append(number)
             items.append(item)
             values.append(b"%c%b\n%b" % (number, identifier, partial))
-        return kernel.frame([self.sort_keys(pairs.keys), types, items], values, 2)
+        return Block.frame([self.sort_keys(pairs.keys), types, items], values, group_fields=2)
 
 
 def _folded(blocks: Blocks) -> Iterator[tuple[bytes, bytes, bytes]]:
     """The group, sort key and value of one record for each item."""
-    wanted = (kernel.PART_GROUP, kernel.PART_KEY, kernel.PART_VALUE)
     records = chain.from_iterable(
-        zip(*(kernel.parts(block, part) for part in wanted), strict=True) for block in blocks
+        zip(block.groups(), block.keys(), block.values(), strict=True) for block in blocks
     )
     for key, equals in groupby(records, itemgetter(1)):
         group, _, value = first = next(equals)
@@ -59,9 +57,11 @@ def _folded(blocks: Blocks) -> Iterator[tuple[bytes, bytes, bytes]]:
         yield group, key, label + AGGREGATORS[value[0]].fold(partials)
 
 
-def combine(blocks: Blocks) -> Iterator[bytes]:
+def combine(blocks: Blocks) -> Iterator[Block]:
     for group, key, value in _folded(blocks):
-        yield kernel.frame([[bytearray(group)], [bytearray(key[len(group) :])]], [value], 1)
+        yield Block.frame(
+            [[bytearray(group)], [bytearray(key[len(group) :])]], [value], group_fields=1
+        )
 
 
 def reports(blocks: Blocks, joint: bytes, diagnostics: Diagnostics) -> Iterator[bytes]:

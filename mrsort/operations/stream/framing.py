@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
 from mrsort.keys.cache import BoundedCache
 from mrsort.operations.stream.keyspecs import text_hash
 from mrsort.operations.stream.settings import LineFormat, Settings
@@ -48,8 +48,8 @@ class Framer:
     def sort_keys(self, keys: list[bytes]) -> Sequence[object]:
         return keys if self._encoded is None else list(map(self._encoded.__getitem__, keys))
 
-    def records(self, pairs: Pairs) -> bytes:
-        return kernel.frame([self.sort_keys(pairs.keys)], pairs.lines, 1)
+    def records(self, pairs: Pairs) -> Block:
+        return Block.frame([self.sort_keys(pairs.keys)], pairs.lines, group_fields=1)
 
     def partitions(self, keys: list[bytes]) -> bytes:
         if self._settings.reducers == 1:

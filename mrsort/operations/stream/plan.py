@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block, Blocks, Sorter
 from mrsort.counters import (
     MAP_OUTPUT_BYTES,
     MAP_OUTPUT_RECORDS,
@@ -24,9 +24,10 @@ from mrsort.operations.stream.environment import Environment
 from mrsort.operations.stream.framing import Framer
 from mrsort.operations.stream.settings import LineFormat, Settings
 from mrsort.operations.stream.startup import SearchPaths, check_startable
-from mrsort.runtime.plan import Merged, Plan, TaskContext
+from mrsort.runtime.plan import Plan, TaskContext
+from mrsort.shuffle.coalesce import coalesce
 from mrsort.shuffle.collector import Collector, Shuffle
-from mrsort.shuffle.order import Blocks, ByteOrder, refilled
+from mrsort.shuffle.merge import ReduceInput
 from mrsort.storage.base import Folder
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.splits import Split
@@ -115,24 +116,23 @@ class StreamPlan(Plan):
         # The collector counted its own records, which hold each key twice.
         context.counters.add(MAP_OUTPUT_BYTES, size - context.counters[MAP_OUTPUT_BYTES])
 
-    def _combine(self, framer: Framer, shell: CommandContext, blocks: Blocks) -> Iterator[bytes]:
+    def _combine(self, framer: Framer, shell: CommandContext, blocks: Blocks) -> Iterator[Block]:
         """Its lines are sorted again, since a loop such as awk's `for (k in n)` has no order."""
-        sorter, lines = kernel.Sorter(1), (kernel.values(block)[0] for block in blocks)
+        sorter, lines = Sorter(), (block.joined_values()[0] for block in blocks)
         for text in pipe_through(self._commands.combiner, "combiner", lines, shell):
-            sorter.add(framer.records(framer.pairs(text, self._sorted_lines())), b"")
-        (count,) = sorter.sort()
-        return iter(partial(sorter.take, count, shell.context.budget.block), b"")
+            sorter.add(framer.records(framer.pairs(text, self._sorted_lines())))
+        return sorter.blocks(shell.context.budget.block)
 
     def _sorted_lines(self) -> LineFormat:
         mapped, joint = self._settings.map_lines, self._settings.reduce_joint
         return mapped if mapped.separator == joint else LineFormat(joint)
 
-    def reduce(self, merged: Merged, context: TaskContext) -> None:
-        settings, blocks = self._settings, _counting_groups(merged(ByteOrder()), context.counters)
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
+        settings, blocks = self._settings, _counting_groups(merged.blocks(), context.counters)
         with self._shell(context) as shell:
             if self._commands.aggregates:
                 lines = aggregate.reports(blocks, settings.output_joint, context.diagnostics)
-                output = refilled(lines, context.budget.block)
+                output = coalesce(lines, context.budget.block)
             else:
                 line_format = (
                     settings.reduce_lines if self._commands.reducer else self._sorted_lines()
@@ -140,8 +140,8 @@ class StreamPlan(Plan):
                 output = self._rejoined(self._reducer_lines(blocks, shell), line_format)
             context.counters.add(REDUCE_OUTPUT_RECORDS, self._write(output, context))
 
-    def _reducer_lines(self, blocks: Iterator[bytes], shell: CommandContext) -> Iterator[bytes]:
-        reducer, lines = self._commands.reducer, (kernel.values(block)[0] for block in blocks)
+    def _reducer_lines(self, blocks: Iterator[Block], shell: CommandContext) -> Iterator[bytes]:
+        reducer, lines = self._commands.reducer, (block.joined_values()[0] for block in blocks)
         if first := next(lines, b""):
             yield from pipe_through(reducer, "reducer", chain([first], lines), shell)
             return
@@ -170,10 +170,10 @@ def _lines_of(reader: SplitReader, size: int) -> Iterator[bytes]:
         reader.mapped(table.lines)
 
 
-def _counting_groups(blocks: Blocks, counters: Counters) -> Iterator[bytes]:
+def _counting_groups(blocks: Blocks, counters: Counters) -> Iterator[Block]:
     last = None
     for block in blocks:
-        groups = kernel.parts(block, kernel.PART_GROUP)
+        groups = block.groups()
         counters.add(REDUCE_INPUT_GROUPS, len(set(groups) - {last}))
         last = groups[-1]
         yield block

@@ -1,0 +1,210 @@
+"""Blocks of records, and all that the kernel does with them. `record.h` has their layout."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import partial
+from typing import NamedTuple
+
+from mrsort._kernel import native
+
+ALL = sys.maxsize
+
+
+class Measure(NamedTuple):
+    records: int
+    last_offset: int
+    value_bytes: int
+
+
+class FoldKind(IntEnum):
+    """Arithmetic is on values that are a msgpack pair with a number first."""
+
+    FIRST = native.KEEP_FIRST
+    LAST = native.KEEP_LAST
+    SUM = native.FOLD_SUM
+    MIN = native.FOLD_MIN
+    MAX = native.FOLD_MAX
+
+
+class Side(IntEnum):
+    """The last byte of a key in a cogroup."""
+
+    RIGHT = native.SIDE_RIGHT
+    LEFT = native.SIDE_LEFT
+    RIGHT_ALONE = native.SIDE_RIGHT_ALONE
+
+
+class Block:
+    """Whole records, end to end. A record is a key, whose start is its group, and a value."""
+
+    __slots__ = ("data",)
+
+    def __init__(self, data: bytes = b"") -> None:
+        self.data = data
+
+    @staticmethod
+    def frame(
+        key_columns: Sequence[Sequence[object]], values: list[bytes], *, group_fields: int
+    ) -> "Block":
+        """A field is None, an int of 64 bits, a str, bytes, or a bytearray if it is encoded."""
+        return Block(native.frame(key_columns, values, group_fields))
+
+    @staticmethod
+    def without_keys(values: list[bytes]) -> "Block":
+        return Block.frame([], values, group_fields=0)
+
+    @staticmethod
+    def concatenate(blocks: Iterable["Block"]) -> "Block":
+        return Block(b"".join([block.data for block in blocks]))
+
+    def __add__(self, other: "Block") -> "Block":
+        return Block(self.data + other.data)
+
+    def __bool__(self) -> bool:
+        return bool(self.data)
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    def measure(self) -> Measure:
+        return Measure(*native.measure(self.data))
+
+    def keys(self, *, start: int = 0, step: int = 1, limit: int = ALL) -> list[bytes]:
+        return native.parts(self.data, native.PART_KEY, start, step, limit)
+
+    def groups(self, *, start: int = 0, step: int = 1, limit: int = ALL) -> list[bytes]:
+        return native.parts(self.data, native.PART_GROUP, start, step, limit)
+
+    def values(self, *, limit: int = ALL) -> list[bytes]:
+        return native.parts(self.data, native.PART_VALUE, 0, 1, limit)
+
+    def joined_values(self, *, with_keys: bool = False) -> tuple[bytes, int]:
+        """End to end, and how many they are."""
+        return native.values(self.data, with_keys)
+
+    def first_key(self) -> bytes:
+        return self.keys(limit=1)[0]
+
+    def first_group(self) -> bytes:
+        return self.groups(limit=1)[0]
+
+    def first_record(self) -> "Block":
+        return Block(self.data[: native.group_end(self.data, 0, 1)])
+
+    def last_record(self) -> "Block":
+        return Block(self.data[self.measure().last_offset :])
+
+    def records(self) -> Iterator["Block"]:
+        return self._pieces(max_records=1)
+
+    def by_group(self) -> Iterator["Block"]:
+        return self._pieces(max_records=ALL)
+
+    def _pieces(self, max_records: int) -> Iterator["Block"]:
+        start = 0
+        while start < len(self.data):
+            stop = native.group_end(self.data, start, max_records)
+            yield Block(self.data[start:stop])
+            start = stop
+
+    def split_at(self, offset: int) -> tuple["Block", "Block"]:
+        return Block(self.data[:offset]), Block(self.data[offset:])
+
+    # The rest are for sorted blocks.
+
+    def seek(self, key: bytes, *, past_equal: bool = False, limit: int = ALL) -> int:
+        """The offset after the records that are below `key`, or after `limit` records."""
+        return native.seek(self.data, key, past_equal, limit)
+
+    def split_before(self, key: bytes) -> tuple["Block", "Block"]:
+        return self.split_at(self.seek(key))
+
+    def fold(self, kind: FoldKind) -> "Folded":
+        data, last_offset, is_complete = native.fold(self.data, kind)
+        return Folded(Block(data), last_offset, is_complete)
+
+    def top(self, limit: int, before: "OpenTop") -> tuple["Block", "OpenTop"]:
+        """The first `limit` records of each group, and the state for the next block."""
+        data, group, taken = native.top(self.data, limit, *before)
+        return Block(data), OpenTop(group, taken)
+
+    def join(
+        self, *, write_matches: bool, unmatched_end: bytes, size: int
+    ) -> Iterator[tuple[bytes, int]]:
+        """The lines of whole cogroups, about `size` bytes at a time, and how many they are.
+        `unmatched_end` follows a left value that has no match. If it is empty, that is dropped."""
+        cursor = (0, 0, 0)
+        while cursor[0] < len(self.data):
+            lines, count, cursor = native.join(
+                self.data, write_matches, unmatched_end, size, cursor
+            )
+            yield lines, count
+
+    def respelled_keys(self) -> list[bytes]:
+        """Those whose value has several spellings, or is the block's first or last."""
+        return Block(native.respelled(self.data)).keys()
+
+
+Blocks = Iterable[Block]
+
+
+class Folded(NamedTuple):
+    """One record for each key, but that numbers which cannot be folded exactly stay apart."""
+
+    block: Block
+    last_offset: int
+    is_complete: bool
+
+
+class OpenTop(NamedTuple):
+    """The group that a block ended in, and how many of its records have been kept."""
+
+    group: bytes = b""
+    taken: int = 0
+
+
+class Sorter:
+    """Holds records, and gives them back by partition and key. Ties keep their order."""
+
+    def __init__(self, partitions: int = 1) -> None:
+        self.memory = 0
+        self._native = native.Sorter(partitions)
+
+    def add(self, block: Block, partitions: bytes = b"") -> None:
+        """`partitions` has 32 bits for each record. Without it, a hash of the group chooses."""
+        self.memory = self._native.add(block.data, partitions)
+
+    def by_partition(self, block_size: int) -> Iterator[tuple[int, Iterator[Block]]]:
+        """Each partition that has records. Read one to its end before taking the next."""
+        stop = 0
+        for partition, count in enumerate(self._native.sort()):
+            if count:
+                stop += count
+                yield partition, map(Block, iter(partial(self._native.take, stop, block_size), b""))
+
+    def blocks(self, block_size: int) -> Iterator[Block]:
+        for _, blocks in self.by_partition(block_size):
+            yield from blocks
+
+    def clear(self) -> None:
+        self._native.clear()
+        self.memory = 0
+
+
+class MergeStep(NamedTuple):
+    data: bytes  # a block's, or only its values
+    records: int
+    record_bytes: int
+
+
+def merge(runs: Sequence[Iterator[Block]], size: int, *, values_only: bool) -> Iterator[MergeStep]:
+    """Ties go to the earlier run. No block, in or out, is without records."""
+    merger = native.Merger(len(runs), values_only)
+    while (step := merger.advance(size)) != (b"", 0, 0):
+        if isinstance(step, int):
+            block = next(runs[step], None)
+            merger.feed(block.data if block else b"")
+        else:
+            yield MergeStep(*step)
