@@ -6,6 +6,7 @@ from typing import NotRequired, TypedDict
 
 from mrsort.errors import Error, unreadable
 from mrsort.storage.compression import decompressing, sniff_compression
+from mrsort.storage.paths import store_of
 
 JOB_RECORD = "_job.json"
 FORMAT = 1
@@ -65,10 +66,12 @@ def load_job_record(path: str) -> JobRecord:
     """From a file, or from an output directory."""
     import json
 
-    if os.path.isdir(path):
+    store = store_of(path)
+    if (stamp := store.stamp(path)) and stamp.kind == "folder":
         path = os.path.join(path, JOB_RECORD)
     try:
-        with open(path, "rb") as file:
+        file: io.BufferedReader = io.BufferedReader(store.open_input(path, path).file)
+        with file:
             job_record: JobRecord = json.loads(_content(file, path))
         version = job_record["format"]
         if version == FORMAT and not all(isinstance(name, str) for name in job_record["files"]):

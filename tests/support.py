@@ -10,6 +10,9 @@ from pathlib import Path
 
 import psutil
 
+from mrsort.outputs.pages import page_checksums
+from mrsort.storage.paths import LOCAL
+
 ROOT = Path(__file__).parent.parent
 FLIGHTS = ROOT / "sample_data" / "flights"
 
@@ -116,3 +119,9 @@ def numbered_rows(count, keys=1000):
     """A table whose keys are scattered, and the same table sorted."""
     rows = [(n * 7919 % keys, n) for n in range(count)]
     return tuple("k,n\n" + "".join(f"{k},{n}\n" for k, n in each) for each in (rows, sorted(rows)))
+
+
+def append_checksums(path):
+    """Makes an index whole again, once a test has changed its body."""
+    with LOCAL.open(str(path)) as body, open(path, "ab") as file:
+        file.write(page_checksums(body))

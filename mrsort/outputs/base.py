@@ -1,20 +1,16 @@
 """What all outputs have in common. An output is whole, or what was there before is untouched."""
 
-import errno
-import fcntl
-import os
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from mrsort.errors import DataWarning, printable
 from mrsort.job_record import JobRecord
 from mrsort.outputs.fragments import Fragment
-from mrsort.storage.base import OUTPUT_REMEDY, Folder, write_error
-from mrsort.storage.workspace import Workspace, sweep
+from mrsort.storage.base import OUTPUT_REMEDY, SharedFile, Store, write_error
+from mrsort.storage.paths import store_of
 
-DRAFT = "new"
+if TYPE_CHECKING:
+    from mrsort.outputs.index import Sorting
 
 
 class Output:
@@ -26,7 +22,8 @@ class Output:
     is_directory = False
     is_stream = False  # what it has taken cannot be taken back
     is_terminal = False
-    staging: Folder | None = None  # a fragment that is written here can be taken by a rename
+    staging: Store | None = None  # a fragment that is written here can be adopted, and not copied
+    shared_file: SharedFile | None = None  # the one file of the output, if tasks may write it
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
         pass
@@ -34,9 +31,8 @@ class Output:
     def adopt(self, fragment: Fragment) -> None:
         """Takes a fragment from `staging`, as the start of its file."""
 
-    def shared_file(self) -> tuple[Folder, str] | None:
-        """The one file of the output, if tasks may write it themselves."""
-        return None
+    def describe(self, sorting: "Sorting") -> None:
+        """Is told how its rows are sorted, which an index records."""
 
     def spare(self, inputs: Iterable[str]) -> None:
         """Refuses if committing would delete one of these."""
@@ -70,54 +66,16 @@ class Output:
 
 
 class StagedOutput(Output):
-    """Is built in a private folder beside its place, and appears there by a rename."""
-
-    staging: Folder
+    """Is built as a draft, which its store then commits."""
 
     def __init__(self, path: str) -> None:
-        self.name = path
-        self.target = os.path.realpath(path)
-        self.parent = os.path.dirname(self.target)
-        self.workspace = Workspace(self.parent, hidden=True)
-        self.staging = Folder(self.workspace.path, path, OUTPUT_REMEDY)
-        self.draft = self.staging.locate(DRAFT)
-        sweep(self.parent)
+        self.name, self.store = path, store_of(path)
+        self.draft = self.store.draft(path, is_folder=self.is_directory)
+        self.staging, self.shared_file = self.draft.staging, self.draft.shared_file
 
-    def sync_parent(self) -> None:
-        try:
-            sync(self.parent)
-        except OSError as cause:  # too late for an error, which says that nothing has changed
-            problem = f"{printable(self.name)}: is in place, but its folder cannot be synced"
-            warnings.warn(f"{problem} ({cause.strerror}); run `sync`", DataWarning, stacklevel=2)
+    def commit(self, *, fsync: bool) -> None:
+        with self.writing():
+            self.draft.commit(fsync=fsync)
 
     def close(self) -> None:
-        self.workspace.remove()
-
-
-def sync(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        sync_descriptor(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-def sync_descriptor(descriptor: int) -> None:
-    """On macOS, fsync leaves the data in the drive's cache. Not every file system has better."""
-    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
-        try:
-            fcntl.fcntl(descriptor, full_sync)
-            return
-        except OSError as cause:
-            if cause.errno not in (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY):
-                raise
-    os.fsync(descriptor)
-
-
-def inherit_permissions(old: os.stat_result, path: str) -> None:
-    for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-        try:
-            os.chown(path, owner, group)
-        except OSError:  # only root may give a file away
-            break
-    os.chmod(path, old.st_mode & 0o7777)
+        self.draft.close()

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
 from mrsort.errors import TaskFailedError
 from mrsort.sizes import KB
-from mrsort.storage.base import Destination, Slot, Store, Writer
+from mrsort.storage.base import Destination, Store, Writer
 from mrsort.storage.compression import compressor
 
 MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
@@ -16,11 +16,7 @@ MAX_STORED_KEY = 512  # bytes, in the index
 
 # A row's key cells. None is a header or a row of separators, and no cells are ones not stored.
 KeyCells = list[bytes] | None
-
-
-def as_stored(cells: KeyCells) -> KeyCells:
-    """A long key is read from its row when it is needed."""
-    return [] if cells and sum(map(len, cells)) > MAX_STORED_KEY else cells
+EndKeys = tuple[KeyCells, KeyCells]  # of a first row and a last
 
 
 def part_name(number: int, output: str = "part", phase: str = "reduce") -> str:
@@ -40,20 +36,22 @@ class OutputEncoding(NamedTuple):
         return data if self.encoding == "utf-8" else data.decode(self.encoding).encode()
 
 
-class Landmark(NamedTuple):
-    """A stretch of a file that the index will point to."""
+class IndexEntry(NamedTuple):
+    """Whole rows of one file, which the index points to."""
 
+    file: str
     offset: int
     size: int
     checksum: int
-    label: Any
+    first: KeyCells
+    last: KeyCells
 
 
 class Fragment(NamedTuple):
     name: str  # of the output file that it belongs to
     stored: str
     size: int
-    landmarks: list[Landmark]
+    entries: list[IndexEntry]  # with offsets in the fragment
 
 
 class TaskFiles:
@@ -67,12 +65,12 @@ class TaskFiles:
         self._hand_over: Callable[[Fragment], bool] | None = None
         self._max_held = 0
 
-    def write(self, name: str, data: bytes, label: Any = None) -> None:
-        """`data` is whole rows, in UTF-8. With a label, the stretch becomes a landmark."""
+    def write(self, name: str, data: bytes, ends: EndKeys | None = None) -> None:
+        """`data` is whole rows, in UTF-8. With `ends`, it gets an entry in the index."""
         if name not in self._open:
             stored = f"{self._prefix}-{next(self._numbers)}"
             self._open[name] = _OpenFile(self._store.create(stored), stored, self._output_encoding)
-        self._open[name].write(self._output_encoding.encode(data), label)
+        self._open[name].write(self._output_encoding.encode(data), ends)
         if len(self._open) > MAX_DESCRIPTORS:
             self._open[name].writer.release_descriptor()
         if self._hand_over and self._open[name].writer.size >= self._max_held:
@@ -104,23 +102,27 @@ class TaskFiles:
 class _OpenFile:
     def __init__(self, writer: Writer, stored: str, output_encoding: OutputEncoding) -> None:
         self.writer, self._stored = writer, stored
-        self._landmarks: list[Landmark] = []
+        self._entries: list[IndexEntry] = []
         self._compressor = (
             compressor(output_encoding.compression) if output_encoding.compression else None
         )
 
-    def write(self, data: bytes, label: Any) -> None:
-        if label is not None:
-            self._landmarks.append(
-                Landmark(self.writer.size, len(data), xxh3_64_intdigest(data), label)
-            )
+    def write(self, data: bytes, ends: EndKeys | None) -> None:
+        if ends:
+            span = (self.writer.size, len(data), xxh3_64_intdigest(data))
+            self._entries.append(IndexEntry("", *span, *map(_as_stored, ends)))
         self.writer.write(self._compressor.compress(data) if self._compressor else data)
 
     def finish(self, name: str) -> Fragment:
         if self._compressor:
             self.writer.write(self._compressor.flush())
         self.writer.finish()
-        return Fragment(name, self._stored, self.writer.size, self._landmarks)
+        return Fragment(name, self._stored, self.writer.size, self._entries)
+
+
+def _as_stored(cells: KeyCells) -> KeyCells:
+    """A long key is read from its row when it is needed."""
+    return [] if cells and sum(map(len, cells)) > MAX_STORED_KEY else cells
 
 
 def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
@@ -153,7 +155,7 @@ class Edges:
             files.abandon()
 
 
-def write_edge(store: Store, edge: Fragment, slot: Slot) -> None:
+def write_edge(store: Store, edge: Fragment, slot: Destination) -> None:
     writer = slot.create(edge.name)
     try:
         for chunk in read_fragment(store, edge):

@@ -1,6 +1,5 @@
 """A directory with one file for each group, named after the group's cells."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -58,12 +57,12 @@ class GroupFilesOutput(IndexedOutput):
         super().__init__(path, overwrite=overwrite)
         self._taken: set[str] = set()
 
-    def path_of(self, fragment: Fragment) -> str:
+    def admit(self, fragment: Fragment) -> str:
         for stem in _possible_stems(fragment.name):
             name = _fitted(stem) + SUFFIX
             folded = unicodedata.normalize("NFD", name).casefold()
             # A file system may take more names for one than Unicode does.
-            if folded not in self._taken and not os.path.lexists(os.path.join(self.draft, name)):
+            if folded not in self._taken and not self.draft.stamp(name):
                 break
         self._taken.add(folded)
-        return super().path_of(fragment._replace(name=name))
+        return super().admit(fragment._replace(name=name))

@@ -1,23 +1,23 @@
-"""`_index`, which says what keys each stretch of a sorted directory holds. See docs/formats.md.
+"""`_index`, which says what keys each block of a sorted directory holds. See docs/formats.md.
 
 It stores raw cells and how they were read, so the key encoding stays free to change.
 """
 
-import os
 import struct
 from array import array
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import msgpack
 
+from mrsort.errors import Error, quote
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.outputs.directory import DirectoryOutput
-from mrsort.outputs.fragments import Fragment, KeyCells
-from mrsort.outputs.pages import append_checksums, bin_head
+from mrsort.outputs.fragments import Fragment
+from mrsort.outputs.pages import bin_head, page_checksums
+from mrsort.storage.base import Writer
 
 INDEX = "_index"
 FORMAT = 3
@@ -43,20 +43,10 @@ class Sorting(NamedTuple):
     multiline: bool = True
 
 
-class Stretch(NamedTuple):
-    """Whole rows of one file."""
-
-    file: str
-    offset: int
+class IndexedFile(NamedTuple):
     size: int
-    checksum: int
-    first: KeyCells
-    last: KeyCells
-
-
-def file_mark(path: str) -> list[int]:
-    status = os.stat(path)
-    return [status.st_size, status.st_ctime_ns]
+    touched: int  # as in its stamp
+    entries: int  # that begin with a key
 
 
 def _pack(item: Any) -> bytes:
@@ -65,50 +55,56 @@ def _pack(item: Any) -> bytes:
 
 
 class IndexedOutput(DirectoryOutput):
-    """A landmark's label is the key cells of its first row and of its last, as stored."""
+    """The index is written among the staged files, since its checksums need all of it."""
+
+    _index: Writer
 
     def __init__(self, path: str, *, overwrite: bool) -> None:
         super().__init__(path, overwrite=overwrite)
-        self._path, self._size = os.path.join(self.draft, INDEX), 0
-        self._offsets = array("Q")  # of the stretches that begin with a key
+        self._writing = ExitStack()
+        self._offsets = array("Q")  # of the entries that begin with a key
         self._counts = Counter[str]()  # of those, by file
 
     def describe(self, sorting: Sorting) -> None:
         """Begins the index, afresh if the run has started again."""
-        with self.writing(), suppress(FileNotFoundError):
-            os.remove(self._path)
-        self._size = 0
+        self._writing.close()
+        self._index = self.draft.staging.create(INDEX)
+        self._writing.callback(self._index.abandon)
         fields = [[field.key._asdict(), field.format._asdict()] for field in sorting.fields]
-        head = ({"mrsort": "index", "format": FORMAT}, sorting._asdict() | {"fields": fields})
-        self._add(map(_pack, head))
+        self._index.write(_pack({"mrsort": "index", "format": FORMAT}))
+        self._index.write(_pack(sorting._asdict() | {"fields": fields}))
 
-    def _add(self, pieces: Iterable[bytes]) -> None:
-        with self.writing(), open(self._path, "ab") as file:
-            for piece in pieces:
-                self._size += file.write(piece)
-
-    def path_of(self, fragment: Fragment) -> str:
+    def admit(self, fragment: Fragment) -> str:
         name, start = fragment.name, self.sizes.get(fragment.name, 0)
-        entries, at = [], self._size
-        for mark in fragment.landmarks:
-            stretch = Stretch(name, start + mark.offset, mark.size, mark.checksum, *mark.label)
-            if stretch.first is not None:
-                self._offsets.append(at)
+        for entry in fragment.entries:
+            if entry.first is not None:
+                self._offsets.append(self._index.size)
                 self._counts[name] += 1
-            entries.append(_pack(stretch))
-            at += len(entries[-1])
-        self._add(entries)
-        return super().path_of(fragment)
+            self._index.write(_pack(entry._replace(file=name, offset=start + entry.offset)))
+        return super().admit(fragment)
 
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
-        offsets_at = self._size
-        self._add([bin_head(OFFSET.size * len(self._offsets))])
-        self._add(map(OFFSET.pack, self._offsets))
+        index, offsets_at = self._index, self._index.size
+        index.write(bin_head(OFFSET.size * len(self._offsets)))
+        for offset in self._offsets:
+            index.write(OFFSET.pack(offset))
+        files_at = index.size
+        index.write(_pack({name: self._describe_file(name) for name in self.sizes}))
+        index.write(CONTENTS.pack(0x92, 0xCF, offsets_at, 0xCF, files_at))
+        index.finish()
         with self.writing():
-            files = {
-                name: [*file_mark(os.path.join(self.draft, name)), self._counts[name]]
-                for name in self.sizes
-            }
-            self._add([_pack(files), CONTENTS.pack(0x92, 0xCF, offsets_at, 0xCF, self._size)])
-            append_checksums(self._path)
+            with self.draft.staging.open(INDEX) as body:
+                checksums = page_checksums(body)
+            self.draft.adopt(INDEX, INDEX)
+            self.draft.append(INDEX, [checksums])
+        self.sizes[INDEX] = index.size + len(checksums)
         super().prepare(job_record, fsync=fsync)
+
+    def _describe_file(self, name: str) -> IndexedFile:
+        if not (stamp := self.draft.stamp(name)):
+            raise Error(f"{self.name}: its file {quote(name)} has vanished", remedy="run again")
+        return IndexedFile(stamp.size, stamp.touched, self._counts[name])
+
+    def close(self) -> None:
+        self._writing.close()
+        super().close()

@@ -5,10 +5,11 @@ Formats 1 and 2 have one checksum and no offsets, so they are read through when 
 
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgpack
 from xxhash import xxh3_64
@@ -17,10 +18,11 @@ from mrsort.errors import Error, unreadable
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.outputs.index import CONTENTS, FORMAT, OFFSET, Sorting, Stretch
+from mrsort.outputs.fragments import IndexEntry
+from mrsort.outputs.index import CONTENTS, FORMAT, OFFSET, IndexedFile, Sorting
 from mrsort.outputs.pages import BIN_HEAD_SIZE, PAGE_SIZE, CheckedPages
 from mrsort.sizes import KB
-from mrsort.storage.base import Reader
+from mrsort.storage.base import Reader, Store
 
 DAMAGE = (
     ValueError,
@@ -33,20 +35,14 @@ DAMAGE = (
 )
 
 
-class IndexedFile(NamedTuple):
-    size: int
-    changed: int  # when its inode last did
-    stretches: int  # that begin with a key
-
-
 class IndexReader:
-    """A sequence of the stretches that begin with a key, file by file, each in order."""
+    """A sequence of the entries that begin with a key, file by file, each in order."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, store: Store, path: str) -> None:
         """Raises OSError if the file cannot be opened."""
-        self._path = path
+        self._path, reopen = path, partial(store.open, path)
         self._offsets: array[int] | None = None
-        with Reader(path) as file, self._reading():
+        with store.open(path) as file, self._reading():
             head = msgpack.Unpacker()
             head.feed(file.read(0, 64))
             self.format = version = next(head)["format"]
@@ -56,16 +52,16 @@ class IndexReader:
                     remedy="upgrade",
                 )
             self._body = (
-                CheckedPages(path, file.size()) if version > 2 else _OneChecksum(path, file)
+                CheckedPages(reopen, file.size()) if version > 2 else _OneChecksum(reopen, file)
             )
             items = self._items_from(head.tell())
             self.sorting = _sorting(next(items))
             self._start = head.tell() + items.tell()
             files = self._read_contents() if version > 2 else self._read_through()
-            self.files = {name: IndexedFile(*map(int, entry)) for name, entry in files.items()}
+            self.files = {name: IndexedFile(*map(int, each)) for name, each in files.items()}
             if any("/" in name or "\0" in name or name[0] == "." for name in self.files):
                 raise ValueError
-        self._count = sum(entry.stretches for entry in self.files.values())
+        self._count = sum(file.entries for file in self.files.values())
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -86,11 +82,11 @@ class IndexReader:
         self._offsets, counts = array("Q"), Counter[str]()
         items, self._stop = self._items_from(self._start), self._start
         while isinstance(item := next(items), list):
-            if Stretch(*item).first:
+            if IndexEntry(*item).first:
                 self._offsets.append(self._stop)
                 counts[item[0]] += 1
             self._stop = self._start + items.tell()
-        return {name: [*mark, counts[name]] for name, mark in item.items()}
+        return {name: [*stamp, counts[name]] for name, stamp in item.items()}
 
     def _items_from(self, offset: int) -> Any:
         def read(size: int) -> bytes:
@@ -105,33 +101,33 @@ class IndexReader:
             max_buffer_size=0,
         )
 
-    def _stretch(self, item: Any) -> Stretch:
-        stretch = Stretch(*item)
-        if not 0 <= stretch.offset <= self.files[stretch.file].size - stretch.size:
+    def _entry(self, item: Any) -> IndexEntry:
+        entry = IndexEntry(*item)
+        if not 0 <= entry.offset <= self.files[entry.file].size - entry.size:
             raise ValueError
-        for cells in (stretch.first, stretch.last):
+        for cells in (entry.first, entry.last):
             if cells and list(map(type, cells)) != [bytes] * len(self.sorting.fields):
                 raise ValueError
-        return stretch
+        return entry
 
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, number: int) -> Stretch:
+    def __getitem__(self, number: int) -> IndexEntry:
         with self._reading():
             if self._offsets is not None:
                 offset = self._offsets[number]
             else:
                 entry = self._stop + BIN_HEAD_SIZE + number * OFFSET.size
                 offset = int.from_bytes(self._body.read(entry, OFFSET.size))
-            return self._stretch(next(self._items_from(offset)))
+            return self._entry(next(self._items_from(offset)))
 
-    def all_stretches(self) -> Iterator[Stretch]:
+    def all_entries(self) -> Iterator[IndexEntry]:
         """Those without keys too."""
         with self._reading():
             items = self._items_from(self._start)
             while self._start + items.tell() < self._stop:
-                yield self._stretch(next(items))
+                yield self._entry(next(items))
 
     def check(self) -> None:
         """Raises if any page is damaged."""
@@ -145,8 +141,8 @@ class _OneChecksum:
 
     CHECKSUM_SIZE = 10  # as msgpack `bin`
 
-    def __init__(self, path: str, file: Reader) -> None:
-        self._path, self.size = path, file.size() - self.CHECKSUM_SIZE
+    def __init__(self, reopen: Callable[[], Reader], file: Reader) -> None:
+        self._reopen, self.size = reopen, file.size() - self.CHECKSUM_SIZE
         checksum = xxh3_64()
         for chunk in file.chunks(0, self.size, PAGE_SIZE):
             checksum.update(chunk)
@@ -154,7 +150,7 @@ class _OneChecksum:
             raise ValueError
 
     def read(self, offset: int, size: int) -> bytes:
-        with Reader(self._path) as file:
+        with self._reopen() as file:
             return file.read(offset, min(size, self.size - offset))
 
 

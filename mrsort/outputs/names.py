@@ -1,11 +1,11 @@
 """Refuses an output's name if it promises a place or a format that mrsort does not write."""
 
 import os
-import re
 from collections.abc import Collection, Iterable
 
 from mrsort.errors import Error
 from mrsort.storage.compression import UNSUPPORTED_SUFFIXES, compression_of
+from mrsort.storage.paths import refuse_unknown_store
 
 TABLES = {"xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "pq", "orc", "avro", "arrow", "feather"}
 DATABASES = {"sqlite", "sqlite3", "duckdb", "mdb", "accdb", "dbf"}
@@ -27,18 +27,9 @@ def written_formats(inputs: Iterable[str], *, lines: bool) -> set[str]:
     return kept | TEXT_FORMATS if lines else kept
 
 
-def refuse_url(path: str) -> None:
-    """pathlib makes one slash of the two."""
-    match = re.match(r"([A-Za-z][A-Za-z0-9+.-]+:)/(/?)", path)
-    if match and (match[2] or not os.path.isdir(match[1])):
-        raise Error(
-            f"{match[1]}// is a URL, and mrsort writes only mounted files", remedy="give a path"
-        )
-
-
 def refuse_other_format(path: str, written: Collection[str], *, is_directory: bool) -> None:
     """`written` has the suffixes that this output does live up to."""
-    refuse_url(path)
+    refuse_unknown_store(path)
     if (suffix := format_suffix(path)) in written:
         return
     problem = f"{path}: .{suffix} files are not written"

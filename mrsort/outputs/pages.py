@@ -1,5 +1,6 @@
 """A file that ends in a checksum for each of its pages, so that any part can be checked alone."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 from xxhash import xxh3_64_digest
@@ -22,21 +23,21 @@ def _checksum(page: bytes, number: int, size: int) -> bytes:
     return xxh3_64_digest(page, size + number)
 
 
-def append_checksums(path: str) -> None:
-    with Reader(path) as body, open(path, "ab") as file:
-        size = body.size()
-        file.write(bin_head(CHECKSUM_SIZE * -(-size // PAGE_SIZE)))
-        for number, page in enumerate(body.chunks(0, size, PAGE_SIZE)):
-            file.write(_checksum(page, number, size))
+def page_checksums(body: Reader) -> bytes:
+    """What is to follow the body."""
+    size = body.size()
+    pages = enumerate(body.chunks(0, size, PAGE_SIZE))
+    checksums = b"".join(_checksum(page, number, size) for number, page in pages)
+    return bin_head(len(checksums)) + checksums
 
 
 class CheckedPages:
     """The file without its checksums. It is open only while a page is read."""
 
-    def __init__(self, path: str, file_size: int) -> None:
+    def __init__(self, reopen: Callable[[], Reader], file_size: int) -> None:
         pages = -(-(file_size - BIN_HEAD_SIZE) // (PAGE_SIZE + CHECKSUM_SIZE))
         self.size = file_size - BIN_HEAD_SIZE - CHECKSUM_SIZE * pages
-        self._path, self._page = path, lru_cache(8)(self._read_page)
+        self._reopen, self._page = reopen, lru_cache(8)(self._read_page)
 
     def read(self, offset: int, size: int) -> bytes:
         """Raises ValueError if a page that it lies in is damaged."""
@@ -45,7 +46,7 @@ class CheckedPages:
         return b"".join(map(self._page, pages))[start : start + size]
 
     def _read_page(self, number: int) -> bytes:
-        with Reader(self._path) as file:
+        with self._reopen() as file:
             page = file.read(number * PAGE_SIZE, min(PAGE_SIZE, self.size - number * PAGE_SIZE))
             stored = file.read(self.size + BIN_HEAD_SIZE + number * CHECKSUM_SIZE, CHECKSUM_SIZE)
         if stored != _checksum(page, number, self.size):

@@ -11,18 +11,11 @@ from typing import TextIO
 
 from mrsort.errors import Error
 from mrsort.job_record import JobRecord
-from mrsort.outputs.base import (
-    DRAFT,
-    Output,
-    StagedOutput,
-    inherit_permissions,
-    sync,
-    sync_descriptor,
-)
+from mrsort.outputs.base import Output, StagedOutput
 from mrsort.outputs.fragments import Fragment
 from mrsort.outputs.names import refuse_other_format
-from mrsort.storage.base import Folder, widen_pipe, write_all
 from mrsort.storage.compression import compress, compression_of
+from mrsort.storage.descriptors import sync_descriptor, widen_pipe, write_all
 
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
@@ -81,7 +74,7 @@ class StreamOutput(Output):
 
 class _DescriptorOutput(StreamOutput):
     def __init__(self, name: str, descriptor: int | None) -> None:
-        """With no `descriptor`, the place is opened."""
+        """With no `descriptor`, the name is opened."""
         self.name, self._is_closed = name, False
         if descriptor is None and os.path.isdir(name):
             raise Error(
@@ -139,37 +132,22 @@ class _ObjectOutput(StreamOutput):
 class FileOutput(StagedOutput):
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        if os.path.exists(self.target) and not os.access(self.target, os.W_OK):
-            raise Error(f"{path}: is read-only", remedy="change its mode, or write somewhere else")
         with self.writing():
-            self.workspace.create()
+            self.draft.begin()
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
         self.write(chunks)
 
     def write(self, chunks: Iterable[bytes]) -> None:
-        with self.writing(), open(self.draft, "ab") as file:
-            file.writelines(chunks)
+        with self.writing():
+            self.draft.append("", chunks)
 
     def adopt(self, fragment: Fragment) -> None:
         with self.writing():
-            os.rename(self.staging.locate(fragment.stored), self.draft)
-
-    def shared_file(self) -> tuple[Folder, str]:
-        return self.staging, DRAFT
+            self.draft.adopt(fragment.stored, "")
 
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
-        if not os.path.exists(self.draft):
+        if not self.draft.stamp(""):
             self.write([compress(b"", self.compression)])
         with self.writing():
-            replaces = os.path.exists(self.target)
-            if fsync or replaces:
-                sync(self.draft)
-            if replaces:
-                inherit_permissions(os.stat(self.target), self.draft)
-
-    def commit(self, *, fsync: bool) -> None:
-        with self.writing():
-            os.rename(self.draft, self.target)
-        if fsync:
-            self.sync_parent()
+            self.draft.prepare(fsync=fsync)

@@ -1,9 +1,8 @@
 """The one engine. It maps every split, reduces every range, and commits the output."""
 
-import os
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -29,8 +28,8 @@ from mrsort.shuffle.collector import release_buffers
 from mrsort.shuffle.ranges import Range, choose_ranges
 from mrsort.shuffle.samples import SampleSet
 from mrsort.shuffle.spill import Spill
-from mrsort.storage.base import Folder, Slot
 from mrsort.storage.compression import compression_of
+from mrsort.storage.paths import store_of
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
 from mrsort.tables.splits import cut_splits, restore_piece
@@ -66,10 +65,9 @@ def execute(
 
 def _check_replaced_input(inputs: Inputs, output: Output) -> None:
     """Rows that were added to it since it was read would be lost."""
-    with suppress(OSError):
-        inode = os.stat(output.name).st_ino
+    if stamp := store_of(output.name).stamp(output.name):
         for source in inputs.sources:
-            if source.stamp and source.stamp.inode == inode:
+            if source.stamp and source.stamp.identity == stamp.identity:
                 source.check_unchanged()
 
 
@@ -168,7 +166,7 @@ class _Run:
             self._partitions[task.part]["bytes"] += result.counters[REDUCE_SHUFFLE_BYTES]
             if task.shared_file:
                 for offset, edge in result.edges.items():
-                    write_edge(self._scratch, edge, Slot(*task.shared_file, offset))
+                    write_edge(self._scratch, edge, task.shared_file(offset, None))
             else:
                 self._deliver(result.fragments, self._output, staged=task.staged)
             self._plan.reduced(result.note)
@@ -182,7 +180,7 @@ class _Run:
         shuffle, each = self._plan.shuffle, 1
         ranges = [Range(partition) for partition in range(shuffle.parts)]
         if shuffle.ranged:
-            if isinstance(self._scratch, Folder):  # where a range's output can wait for its turn
+            if not self._scratch.is_in_memory:  # where a range's output can wait for its turn
                 workers, scale = self._place.workers, self._place.scale
                 each = sizing.ranges_per_part(shuffle.parts, workers, self._spills, scale)
             ranges = choose_ranges(
@@ -194,7 +192,7 @@ class _Run:
             self._plan.preamble_size is not None
             and self._place.config.output_encoding == OutputEncoding()
         )
-        shared_file = self._output.shared_file() if has_offsets else None
+        shared_file = self._output.shared_file if has_offsets else None
         for number, wanted in enumerate(ranges):
             part, step = divmod(number, each)
             staged = bool(self._output.staging) and (not step or self._plan.whole_files)

@@ -16,8 +16,10 @@ from mrsort.runtime.sizing import CLUSTER_SCALE
 from mrsort.runtime.tasks import RunConfig
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import keep_freed_memory
-from mrsort.storage.base import SCRATCH_REMEDY, Folder, MemoryStore, Store
-from mrsort.storage.workspace import Workspace, sweep
+from mrsort.storage.base import Store
+from mrsort.storage.local import scratch_folder
+from mrsort.storage.memory import MemoryStore
+from mrsort.storage.workspace import sweep
 from mrsort.tables.sources import Inputs, Source
 from mrsort.tables.splits import Survey, survey_file
 
@@ -81,16 +83,10 @@ def place(
     return Placement(config, executor, options.workers, size, _survey_here)
 
 
-def _scratch_folder(plan: Plan, options: RunOptions, stack: ExitStack) -> Folder:
-    workspace = Workspace(options.temp_dir)
-    folder = Folder(workspace.path, options.temp_dir, SCRATCH_REMEDY)
-    stack.callback(workspace.keep if options.keep_temp else workspace.remove)
-    try:
-        workspace.create()
-    except OSError as cause:
-        raise folder.refusal(cause) from None
-    plan.prepare(folder)
-    return folder
+def _scratch_folder(plan: Plan, options: RunOptions, stack: ExitStack) -> Store:
+    scratch = stack.enter_context(scratch_folder(options.temp_dir, keep=options.keep_temp))
+    plan.prepare(scratch)
+    return scratch
 
 
 def _survey_here(scheduler: Scheduler, source: Source, split_size: int) -> Iterator[Survey]:

@@ -9,7 +9,7 @@ from mrsort.outputs.fragments import TaskFiles
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput
-from mrsort.storage.base import Folder, Store
+from mrsort.storage.base import Store
 from mrsort.tables.reader import SplitReader
 
 
@@ -65,5 +65,5 @@ class Plan:
     def all_reduced(self, diagnostics: Diagnostics) -> None:
         """Runs in the main process before the last warnings are given."""
 
-    def prepare(self, scratch: Folder) -> None:
+    def prepare(self, scratch: Store) -> None:
         """Runs in the main process before any task, unless the run is too small for a folder."""

@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from mrsort.shuffle.spill import Spill
 from mrsort.sizes import GB
-from mrsort.storage.base import AlignedWriter, Folder, Store
+from mrsort.storage.aligned import AlignedWriter
+from mrsort.storage.base import Store
 
 STEP = AlignedWriter.PIECE
 MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
@@ -20,8 +21,8 @@ class Reclaimer:
     def __init__(
         self, scratch: Store | None, spills: Sequence[Spill], poll: Callable[[], None]
     ) -> None:
-        self._folder, self._poll = scratch if isinstance(scratch, Folder) else None, poll
-        self._least = {spill.name: spill.size // MAX_CALLS_A_SPILL for spill in spills}
+        self._store, self._poll = scratch, poll
+        self._min_sizes = {spill.name: spill.size // MAX_CALLS_A_SPILL for spill in spills}
         self._patience = MAX_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
         self._freed: dict[str, int] = {}
         self._start, self._waited = time.monotonic(), 0.0
@@ -29,13 +30,13 @@ class Reclaimer:
     def free(self, spent: Mapping[str, int]) -> None:
         for name, offset in spent.items():
             start, stop = self._freed.get(name, STEP), offset - offset % STEP  # the header stays
-            if not self._folder or stop - start <= self._least[name]:
+            if not self._store or stop - start <= self._min_sizes[name]:
                 continue
             began = time.monotonic()
-            self._folder.discard(name, start, stop)
+            can_discard = self._store.discard(name, start, stop)
             self._freed[name] = stop
             self._waited += time.monotonic() - began
             allowed = MAX_SHARE_WAITING * (began - self._start)
-            if self._waited > max(self._patience, allowed):
-                self._folder = None
+            if not can_discard or self._waited > max(self._patience, allowed):
+                self._store = None
         self._poll()

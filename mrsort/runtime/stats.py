@@ -14,7 +14,7 @@ from mrsort.outputs.names import TEXT_FORMATS
 from mrsort.outputs.single import FileOutput, StreamOutput, is_stream, open_single
 from mrsort.runtime.options import RunOptions
 from mrsort.storage.compression import compress
-from mrsort.storage.input_file import list_files
+from mrsort.storage.paths import list_files
 
 
 class Stats:

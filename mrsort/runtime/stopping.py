@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from mrsort.storage.workspace import STOP_SIGNALS
+from mrsort.signals import STOP_SIGNALS
 
 _received: list[int] = []
 

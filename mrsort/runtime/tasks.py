@@ -20,7 +20,7 @@ from mrsort.shuffle.merge import Merge, ReduceInput
 from mrsort.shuffle.ranges import Range, find_segments
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
-from mrsort.storage.base import Folder, Slot, Store
+from mrsort.storage.base import SharedFile, Store
 from mrsort.storage.compression import compression_of
 from mrsort.tables.reader import Accounts, SplitReader
 from mrsort.tables.splits import Split
@@ -150,7 +150,7 @@ class ReduceTask(NamedTuple):
     spills: Sequence[Spill]
     begins_part: bool
     staged: bool
-    shared_file: tuple[Folder, str] | None  # where it writes at its own offset, if it can
+    shared_file: SharedFile | None  # where it writes at its own offset, if it can
     max_held: int  # of output for a stream, past which the task waits for the reader; or 0
 
     @property
@@ -167,7 +167,7 @@ class ReduceTask(NamedTuple):
         edges = Edges(config.scratch, context.prefix)
         if self.shared_file:
             offset = share.values_before + (config.plan.preamble_size or 0) * (not self.begins_part)
-            slot = Slot(*self.shared_file, offset, edges.keep if config.is_remote else None)
+            slot = self.shared_file(offset, edges.keep if config.is_remote else None)
             context = context._replace(
                 files=TaskFiles(slot, context.prefix, config.output_encoding)
             )

@@ -1,1 +1,1 @@
-"""Stores."""
+"""Where bytes are kept: stores, temporary workspaces, and inputs as streams."""

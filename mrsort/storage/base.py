@@ -1,105 +1,46 @@
-"""The few things that tasks ask of storage: write a whole file once, and read ranges of one.
+"""The storage boundary. Inputs, spills, tasks' files and outputs all go through a `Store`.
 
-Spills, pieces of a pipe and tasks' output all go through a `Store`, and inputs through `Reader`.
+A store's methods raise OSError, but for a `Writer`'s, whose errors already name their remedy.
 """
 
 import errno
-import fcntl
+import io
 import os
-import select
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import NamedTuple, Protocol, Self
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from mrsort.errors import Error
 
-CLOSED = -1
 SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
 OUTPUT_REMEDY = "free some space, or write the output somewhere else"
 
-Divert = Callable[[int, bytes], None]  # takes an offset, and the bytes that belong there
+
+class Stamp(NamedTuple):
+    """Changes when a file does."""
+
+    kind: Literal["file", "folder", "other"]
+    size: int
+    modified: int
+    identity: int  # the same under each of its names
+    touched: int  # as `modified`, but no copy or tool can keep it, and chmod changes it too
+
+    def matches(self, other: "Stamp | None") -> bool:
+        return other is not None and other._replace(touched=self.touched) == self
 
 
-def write_error(place: str, cause: OSError, remedy: str) -> Error:
-    if cause.errno == errno.EFBIG:
-        remedy = "raise the file size limit (ulimit -f)"
-    elif cause.errno not in (errno.ENOSPC, errno.EDQUOT):
-        remedy = "check that the place exists and that you may write there"
-    return Error(f"{place}: cannot write: {cause.strerror}", remedy=remedy)
-
-
-def write_all(descriptor: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        try:
-            rest = rest[os.write(descriptor, rest) :]
-        except BlockingIOError:
-            await_descriptor(descriptor, select.POLLOUT)
-
-
-def await_descriptor(descriptor: int, event: int) -> None:
-    """A pipe may be set not to block. That is shared with other processes, so it stays so."""
-    poll = select.poll()
-    poll.register(descriptor, event)
-    poll.poll()
-
-
-def widen_pipe(descriptor: int) -> None:
-    """At the usual 64 KB, the two ends wake each other often enough to cost a tenth of a sort."""
-    with suppress(OSError, AttributeError):  # it is no pipe, or this is not Linux
-        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
-
-
-class AlignedWriter:
-    """Writes from `offset` on, in pieces that end at multiples of 256 KB. Those fill large pages
-    of the page cache, which are half the cost to write, to read and to delete.
-
-    With `divert`, a piece that has an end elsewhere is passed to that, and is not written."""
-
-    PIECE = 256 << 10
-
-    def __init__(self, descriptor: int, offset: int = 0, divert: Divert | None = None) -> None:
-        self.descriptor, self._divert = descriptor, divert
-        self._held: list[bytes | memoryview] = []
-        self._start = self._end = offset
-
-    def write(self, data: bytes) -> None:
-        self._held.append(data)
-        self._end += len(data)
-        over = self._end % self.PIECE
-        if self._end - over > self._start:
-            view = memoryview(data)
-            self._held[-1], rest = view[: len(data) - over], view[len(data) - over :]
-            self._send(self._end - over)
-            self._held.append(rest)
-        elif len(self._held) > 100:
-            self._held = [b"".join(self._held)]
-
-    def flush(self) -> None:
-        self._send(self._end)
-
-    def _send(self, stop: int) -> None:
-        if self._divert and self._start < stop and (self._start % self.PIECE or stop % self.PIECE):
-            self._divert(self._start, b"".join(self._held))
-            self._start, self._held = stop, []
-        while self._start < stop:
-            sent = os.pwritev(self.descriptor, self._held, self._start)
-            self._start += sent
-            self._held = [b"".join(self._held)[sent:]] if self._start < stop else []
-
-
-class Reader:
+class Reader(ABC):
     """An open file, read by ranges."""
 
-    def __init__(self, path: str) -> None:
-        self.descriptor = os.open(path, os.O_RDONLY)
-
+    @abstractmethod
     def read(self, offset: int, size: int) -> bytes:
-        """Less only at the end of the file, though one call to the system may give less."""
-        data = more = os.pread(self.descriptor, size, offset)
-        while more and len(data) < size:
-            data += (more := os.pread(self.descriptor, size - len(data), offset + len(data)))
-        return data
+        """Less only at the end of the file."""
+
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
 
     def chunks(self, start: int, stop: int, size: int) -> Iterator[bytes]:
         """Raises EOFError if the file ends before `stop`."""
@@ -109,14 +50,11 @@ class Reader:
                 raise EOFError(f"it ends after {offset + len(chunk):,} bytes, short of its size")
             yield chunk
 
-    def size(self) -> int:
-        return os.fstat(self.descriptor).st_size
-
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        os.close(self.descriptor)
+        self.close()
 
 
 class Writer(Protocol):
@@ -137,160 +75,120 @@ class Destination(Protocol):
     def create(self, name: str) -> Writer: ...
 
 
-class Store(Destination, Protocol):
+Divert = Callable[[int, bytes], None]  # takes an offset, and the bytes that belong there
+# One file that tasks write side by side. Given an offset, it stands in for a store.
+SharedFile = Callable[[int, Divert | None], Destination]
+
+
+class Draft(Protocol):
+    """An output that is out of sight until it is committed, as under Hadoop's OutputCommitter.
+    Where the output is one file, that file's name is empty."""
+
+    replaces: Stamp | None
+    staging: "Store"  # where tasks write what `adopt` takes
+    shared_file: SharedFile | None
+
+    def begin(self) -> None: ...
+
+    def adopt(self, staged: str, name: str) -> None:
+        """Takes a file from `staging`, as the start of one of the output's."""
+
+    def append(self, name: str, chunks: Iterable[bytes]) -> None: ...
+
+    def stamp(self, name: str) -> Stamp | None: ...
+
+    def prepare(self, *, fsync: bool) -> None:
+        """Does all that takes space or time, while what was there is still untouched."""
+
+    def commit(self, *, fsync: bool) -> None:
+        """Puts the output in its place. If this raises, it has not."""
+
+    def close(self) -> None:
+        """Drops whatever was not committed."""
+
+
+class OpenedInput(NamedTuple):
+    file: io.RawIOBase
+    stamp: Stamp | None  # which a pipe lacks
+    can_reopen: bool
+
+
+class Store(ABC):
+    """Files by name. Tasks get it by fork, or pickled."""
+
+    name = ""  # for messages
+    is_in_memory = False  # so no other process sees it, and a file that waits there costs memory
+
+    @abstractmethod
     def open(self, name: str) -> Reader: ...
-    def remove(self, name: str) -> None: ...
 
+    @abstractmethod
+    def create(self, name: str) -> Writer: ...
 
-class Folder:
-    """A directory that every worker can reach. `place` is what messages call it."""
-
-    def __init__(self, path: str, place: str, remedy: str) -> None:
-        self.path, self.place, self.remedy = path, place, remedy
-
-    def locate(self, name: str) -> str:
-        return os.path.join(self.path, name)
-
-    def create(self, name: str) -> Writer:
-        return _FolderWriter(self, name)
-
-    def open(self, name: str) -> Reader:
-        return Reader(self.locate(name))
-
+    @abstractmethod
     def remove(self, name: str) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self.locate(name))
+        """Does nothing if there is no such file."""
 
-    def discard(self, name: str, start: int, stop: int) -> None:
-        """Frees these bytes of a file, where the system can. They then read as zeros."""
-        import mmap
+    @abstractmethod
+    def list(self, name: str) -> list[str] | None:
+        """The names in a folder, in any order. None if it is not one."""
 
-        with (
-            suppress(OSError, ValueError, AttributeError),
-            open(self.locate(name), "r+b", 0) as file,
-            mmap.mmap(file.fileno(), stop - start, offset=start) as view,
-        ):
-            view.madvise(mmap.MADV_REMOVE)
+    @abstractmethod
+    def stamp(self, name: str) -> Stamp | None:
+        """None if nothing has that name."""
 
-    def refusal(self, cause: OSError) -> Error:
-        return write_error(self.place, cause, self.remedy)
+    @abstractmethod
+    def draft(self, name: str, *, is_folder: bool) -> Draft: ...
 
+    # What only some stores can do.
 
-class _FolderWriter:
-    def __init__(
-        self, folder: Folder, name: str, offset: int | None = None, divert: Divert | None = None
-    ) -> None:
-        self.size = 0
-        self._folder, self._name = folder, name
-        # Two attempts at one task may write the same name at once.
-        self._draft = f"{name}.{os.urandom(4).hex()}.draft" if offset is None else ""
-        self._path = folder.locate(self._draft or name)
-        self._file, self._is_finished = AlignedWriter(CLOSED, offset or 0, divert), False
-        with self._opened():
-            pass
+    def local_path(self, name: str) -> str | None:
+        """The absolute path by which other programs can open it."""
+        return None
 
-    @contextmanager
-    def _opened(self) -> Iterator[AlignedWriter]:
-        try:
-            yield self._open()
-        except OSError as cause:
-            raise self._folder.refusal(cause) from None
+    def discard(self, name: str, start: int, stop: int) -> bool:
+        """Frees these bytes of a file, which will not be read again. False if it never can."""
+        return False
 
-    def _open(self) -> AlignedWriter:
-        if self._file.descriptor == CLOSED:
-            creating = 0 if self.size else os.O_CREAT
-            self._file.descriptor = os.open(self._path, os.O_WRONLY | creating, 0o666)
-        return self._file
-
-    def write(self, data: bytes) -> None:
-        try:  # a context manager costs too much for each block
-            self._open().write(data)
-        except OSError as cause:
-            raise self._folder.refusal(cause) from None
-        self.size += len(data)
-
-    def release_descriptor(self) -> None:
-        with self._opened() as file:
-            file.flush()
-            self._close()
-
-    def _close(self) -> None:
-        descriptor, self._file.descriptor = self._file.descriptor, CLOSED
-        os.close(descriptor)
-
-    def finish(self) -> None:
-        self.release_descriptor()
-        try:
-            if self._draft:
-                os.rename(self._path, self._folder.locate(self._name))
-        except OSError as cause:
-            raise self._folder.refusal(cause) from None
-        self._is_finished = True
-
-    def abandon(self) -> None:
-        if self._file.descriptor != CLOSED:
-            with suppress(OSError):
-                self._close()
-        if self._draft and not self._is_finished:
-            self._folder.remove(self._draft)
+    def open_input(self, name: str, shown_name: str) -> OpenedInput:
+        """To be read from the start. A store that has pipes opens those too."""
+        return OpenedInput(_RangeStream(self.open(name)), self.stamp(name), can_reopen=True)
 
 
-class Slot(NamedTuple):
-    """A place in a file that tasks write side by side. It stands in for a folder of one file."""
+class _RangeStream(io.RawIOBase):
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._offset = reader, 0
 
-    folder: Folder
-    file: str
-    offset: int
-    divert: Divert | None = None
+    def readable(self) -> bool:
+        return True
 
-    def create(self, name: str) -> Writer:
-        return _FolderWriter(self.folder, self.file, self.offset, self.divert)
+    def seekable(self) -> bool:
+        return True
 
+    def readinto(self, buffer: Any) -> int:
+        data = self._reader.read(self._offset, len(buffer))
+        buffer[: len(data)] = data
+        self._offset += len(data)
+        return len(data)
 
-class MemoryStore:
-    """Files for a small run in one process."""
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._offset, os.SEEK_END: self._reader.size()}
+        self._offset = origins[whence] + offset
+        return self._offset
 
-    def __init__(self) -> None:
-        self._files: dict[str, bytearray] = {}
-
-    def create(self, name: str) -> Writer:
-        self._files[name] = bytearray()
-        return _MemoryFile(self._files[name])
-
-    def open(self, name: str) -> Reader:
-        return _MemoryReader(self._files[name])
-
-    def remove(self, name: str) -> None:
-        self._files.pop(name, None)
+    def close(self) -> None:
+        if not self.closed:
+            self._reader.close()
+        super().close()
 
 
-class _MemoryFile:
-    def __init__(self, content: bytearray) -> None:
-        self.size, self._content = 0, content
-
-    def write(self, data: bytes) -> None:
-        self._content += data
-        self.size += len(data)
-
-    def release_descriptor(self) -> None:
-        pass
-
-    def finish(self) -> None:
-        pass
-
-    def abandon(self) -> None:
-        pass
+def write_error(name: str, cause: OSError, remedy: str) -> Error:
+    if cause.errno == errno.EFBIG:
+        remedy = "raise the file size limit (ulimit -f)"
+    elif cause.errno not in (errno.ENOSPC, errno.EDQUOT):
+        remedy = "check that the place exists and that you may write there"
+    return Error(f"{name}: cannot write: {cause.strerror}", remedy=remedy)
 
 
-class _MemoryReader(Reader):
-    def __init__(self, content: bytearray) -> None:
-        self._content = content
-
-    def read(self, offset: int, size: int) -> bytes:
-        return bytes(self._content[offset : offset + size])
-
-    def size(self) -> int:
-        return len(self._content)
-
-    def __exit__(self, *_: object) -> None:
-        pass
+def changed(name: str) -> Error:
+    return Error(f"{name}: changed while it was being read", remedy="run again once it is still")

@@ -1,4 +1,4 @@
-"""Input files and pipes, read to their true end."""
+"""Local input files and pipes, read to their true end."""
 
 import io
 import os
@@ -6,76 +6,53 @@ import resource
 import select
 import stat
 import sys
-from collections.abc import Iterable
-from typing import Any, NamedTuple, Self
+from typing import Any
 
-from mrsort.errors import Error, unreadable
-from mrsort.storage.base import await_descriptor, widen_pipe
-
-STANDARD_INPUT = "<stdin>"
+from mrsort.errors import Error
+from mrsort.storage.base import OpenedInput, Stamp, changed
+from mrsort.storage.descriptors import await_descriptor, widen_pipe
 
 
-class Stamp(NamedTuple):
-    """Changes when a file does."""
-
-    size: int
-    modified: int
-    inode: int
-
-    @classmethod
-    def of(cls, status: os.stat_result) -> Self:
-        return cls(status.st_size, status.st_mtime_ns, status.st_ino)
+def stamp_of(file: str | int) -> Stamp | None:
+    """By its path or its descriptor."""
+    try:
+        return _stamp(os.stat(file))
+    except OSError:
+        return None
 
 
-def changed(name: str) -> Error:
-    return Error(f"{name}: changed while it was being read", remedy="run again once it is still")
+def _stamp(status: os.stat_result) -> Stamp:
+    mode = status.st_mode
+    return Stamp(
+        kind="file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other",
+        size=status.st_size,
+        modified=status.st_mtime_ns,
+        identity=status.st_ino,
+        touched=status.st_ctime_ns,
+    )
 
 
-def is_hidden(name: str) -> bool:
-    return name.startswith(("_", "."))
+def open_input_file(path: str, name: str) -> OpenedInput:
+    if path == "-" and sys.stdin is None:
+        raise Error("standard input is closed", remedy="name an input")
+    try:
+        file = _InputFile(sys.stdin.fileno(), closefd=False) if path == "-" else _InputFile(path)
+    except IsADirectoryError:
+        problem = f"{path}: is a folder in an input folder"
+        raise Error(problem, remedy="name it as an input") from None
+    status = os.fstat(file.fileno())
+    file.stamp, file.shown_name = _stamp(status) if _has_size(status) else None, name
+    if not file.stamp:
+        widen_pipe(file.fileno())
+    return OpenedInput(file, file.stamp, can_reopen=bool(file.stamp) and not _is_descriptor(path))
 
 
-def list_files(paths: Iterable[str]) -> list[str]:
-    """A directory stands for its files in name order, without those that begin with _ or a dot."""
-    files = []
-    for path in paths:
-        if path == "-" or not os.path.isdir(path):
-            files.append(path)
-            continue
-        try:
-            names = sorted(name for name in os.listdir(path) if not is_hidden(name))
-        except OSError as cause:
-            raise unreadable(path, cause) from None
-        files += [os.path.join(path, name) for name in names]
-    return files
-
-
-class InputFile(io.FileIO):
-    """A read gives less than was asked only at the end. A pipe has no `stamp`."""
+class _InputFile(io.FileIO):
+    """A read gives less than was asked only at the end."""
 
     stamp: Stamp | None
-    can_reopen: bool
-    _shown_name: str
+    shown_name: str
     _has_ended = False
-
-    @classmethod
-    def open(cls, path: str, name: str) -> Self:
-        try:
-            if path == "-" and sys.stdin is None:
-                raise Error("standard input is closed", remedy="name an input")
-            file = cls(sys.stdin.fileno(), closefd=False) if path == "-" else cls(path)
-        except IsADirectoryError:
-            raise Error(
-                f"{path}: is a folder in an input folder", remedy="name it as an input"
-            ) from None
-        except OSError as cause:
-            raise unreadable(name, cause) from None
-        status = os.fstat(file.fileno())
-        file.stamp, file._shown_name = Stamp.of(status) if _has_size(status) else None, name
-        file.can_reopen = bool(file.stamp) and not _is_descriptor(path)
-        if not file.stamp:
-            widen_pipe(file.fileno())
-        return file
 
     def readinto(self, buffer: Any) -> int:
         view, filled = memoryview(buffer), 0
@@ -96,8 +73,8 @@ class InputFile(io.FileIO):
         return super().seek(offset, whence)
 
     def _check_whole(self, stamp: Stamp) -> None:
-        if Stamp.of(os.fstat(self.fileno())) != stamp:
-            raise changed(self._shown_name)
+        if not stamp.matches(stamp_of(self.fileno())):
+            raise changed(self.shown_name)
         if self.tell() < stamp.size:
             raise EOFError(f"it ends after {self.tell():,} bytes, short of its size")
 

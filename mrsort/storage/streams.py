@@ -9,14 +9,15 @@ from typing import IO
 
 from mrsort.errors import DataError, Error, unreadable
 from mrsort.sizes import GB, KB
+from mrsort.storage.base import Store
 from mrsort.storage.compression import (
     UNSUPPORTED_SUFFIXES,
     compression_of,
     decompressing,
     sniff_compression,
 )
-from mrsort.storage.input_file import STANDARD_INPUT, InputFile
 
+STANDARD_INPUT = "<stdin>"
 ZIP_MAGIC = b"PK\3\4"
 UNSUPPORTED_MAGIC = {
     "lz4": (b"\x04\x22\x4d\x18", b"\x02\x21\x4c\x18"),
@@ -42,15 +43,18 @@ NOT_CSV = {
 class InputStream:
     """One input, from its first byte. `stamp` is None for a pipe, which cannot be opened twice."""
 
-    def __init__(self, path: str, encoding: str, name: str = "") -> None:
+    def __init__(self, store: Store, path: str, encoding: str, name: str = "") -> None:
         self.name = name or (STANDARD_INPUT if path == "-" else path)
         self.encoding = encoding
         self._ahead = io.BytesIO()
         self._decoder: codecs.IncrementalDecoder | None = None
         self._lines = 1
+        try:
+            raw = store.open_input(path, self.name)
+        except OSError as cause:
+            raise unreadable(self.name, cause) from None
         with ExitStack() as stack:
-            raw = InputFile.open(path, self.name)
-            file: io.BufferedReader = stack.enter_context(io.BufferedReader(raw))
+            file: io.BufferedReader = stack.enter_context(io.BufferedReader(raw.file))
             self.stamp = raw.stamp if raw.can_reopen else None
             self.compression = self._sniff_compression(file)
             self._file = self._decompress(file, stack) if self.compression else file

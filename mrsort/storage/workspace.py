@@ -7,27 +7,18 @@ looks for it.
 """
 
 import fcntl
+import io
 import os
 import re
-import signal
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from xxhash import xxh3_64_hexdigest
 
+from mrsort.signals import signals_held
+from mrsort.storage.descriptors import close_on_fork
+
 SET_ASIDE = "old"
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-@contextmanager
-def signals_held() -> Iterator[None]:
-    """Puts off Ctrl-C and its kin until a step that must not be left half done is over."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _lock_name() -> str:
@@ -43,14 +34,15 @@ class Workspace:
         name = f"{'.' if hidden else ''}mrsort-{os.urandom(6).hex()}"
         self.path = os.path.join(os.path.abspath(parent), name)
         self._lock_path = os.path.join(self.path, _lock_name())
-        self._lock: int | None = None
+        self._lock: io.FileIO | None = None
 
     def create(self) -> None:
         with signals_held():
             os.mkdir(self.path, 0o700)
             # It takes its name only once it is locked, or a sweep could come in between.
             draft = self._lock_path + ".draft"
-            self._lock = os.open(draft, os.O_RDWR | os.O_CREAT, 0o600)
+            self._lock = io.FileIO(os.open(draft, os.O_RDWR | os.O_CREAT, 0o600))
+            close_on_fork(self._lock)
             with suppress(OSError):  # where there are no locks, nothing is ever swept
                 fcntl.flock(self._lock, fcntl.LOCK_EX)
                 os.rename(draft, self._lock_path)
@@ -71,7 +63,7 @@ class Workspace:
 
     def _unlock(self) -> None:
         if self._lock is not None:
-            os.close(self._lock)
+            self._lock.close()
             self._lock = None
 
 

@@ -18,7 +18,8 @@ from mrsort.formats.csv.sniffing import Head, Layout, ReadSpec, sniff_dialect
 from mrsort.formats.options import InputOptions, Path, as_paths
 from mrsort.job_record import JOB_RECORD, STREAMING_FORMAT, load_job_record
 from mrsort.sizes import show_size
-from mrsort.storage.input_file import Stamp, changed, list_files
+from mrsort.storage.base import Stamp, Store, changed
+from mrsort.storage.paths import list_files, store_of
 from mrsort.storage.streams import InputStream, refuse_other_formats
 from mrsort.tables.holding import HeldPipe
 
@@ -30,7 +31,8 @@ class Source(NamedTuple):
 
     number: int
     name: str
-    path: str  # absolute, and empty for a pipe
+    store: Store
+    path: str  # for any process, and empty for a pipe
     layout: Layout
     encoding: str
     stamp: Stamp | None
@@ -38,16 +40,12 @@ class Source(NamedTuple):
     size: int | None  # of its rows, where that is known
 
     def reopen(self) -> InputStream:
-        stream = InputStream(self.path, self.encoding, self.name)
+        stream = InputStream(self.store, self.path, self.encoding, self.name)
         stream.skip(len(self.layout.preamble))
         return stream
 
     def check_unchanged(self) -> None:
-        try:
-            unchanged = not self.stamp or self.stamp == Stamp.of(os.stat(self.path))
-        except OSError:
-            unchanged = False
-        if not unchanged:
+        if self.stamp and not self.stamp.matches(self.store.stamp(self.path)):
             raise changed(self.name)
 
 
@@ -73,7 +71,9 @@ class Inputs:
                 raise Error("standard input is named twice", remedy="it can be read only once")
             self.paths.append(path)
             number = len(self.sources)
-            stream = self._streams[number] = InputStream(path, self.options.encoding)
+            stream = self._streams[number] = InputStream(
+                store_of(path), path, self.options.encoding
+            )
             output_format = self._output_format(path)
             data, whole = self._read_head(stream, read_spec, output_format)
             head = Head(stream.name, data, whole, output_format, first)
@@ -210,16 +210,20 @@ def _describe(number: int, path: str, stream: InputStream, head: Head, layout: L
     direct = bool(stamp) and not stream.compression and stream.encoding == "utf-8"
     if head.whole or direct:
         size = max(0, (stamp.size if stamp and direct else len(head.data)) - len(layout.preamble))
-    absolute = os.path.abspath(path) if stamp else ""
-    return Source(number, stream.name, absolute, layout, stream.encoding, stamp, direct, size)
+    store = store_of(path)
+    absolute = (store.local_path(path) or path) if stamp else ""
+    return Source(
+        number, stream.name, store, absolute, layout, stream.encoding, stamp, direct, size
+    )
 
 
 def _job_files(folder: str) -> dict[str, str]:
     """The format of each file that a job wrote here, so that the next need not guess."""
-    if not os.path.isfile(os.path.join(folder, JOB_RECORD)):
+    path = os.path.join(folder, JOB_RECORD)
+    if not (stamp := store_of(path).stamp(path)) or stamp.kind != "file":
         return {}
     try:
-        job_record = load_job_record(folder or ".")
+        job_record = load_job_record(path)
         unstated = STREAMING_FORMAT if job_record["name"] == "stream" else ""  # as 0.1.0 left it
         return dict.fromkeys(job_record["files"], str(job_record.get("output_format", unstated)))
     except (Error, LookupError, TypeError):

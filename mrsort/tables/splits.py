@@ -19,7 +19,7 @@ from mrsort._kernel import native as kernel
 from mrsort.errors import Error, unreadable
 from mrsort.formats.csv.scanner import Dialect
 from mrsort.sizes import KB, MB
-from mrsort.storage.base import Reader, Store
+from mrsort.storage.base import Store
 from mrsort.storage.streams import InputStream
 from mrsort.tables.holding import HeldPipe
 from mrsort.tables.sources import Inputs, Source
@@ -71,7 +71,7 @@ def survey_chunks(chunks: Iterable[bytes], dialect: Dialect) -> Iterator[Survey]
 
 def file_chunks(source: Source, start: int, stop: int, size: int) -> Iterator[bytes]:
     try:
-        with Reader(source.path) as file:
+        with source.store.open(source.path) as file:
             yield from file.chunks(start, stop, size)
     except (OSError, EOFError) as cause:
         source.check_unchanged()

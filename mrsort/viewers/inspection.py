@@ -14,27 +14,30 @@ from mrsort.outputs.fragments import KeyCells
 from mrsort.outputs.index_reader import IndexReader
 from mrsort.shuffle import spill
 from mrsort.sizes import show_size
-from mrsort.storage.base import Folder
+from mrsort.storage.base import Store
+from mrsort.storage.paths import store_of
 
 
 def describe(path: str, records: int) -> Iterator[str]:
-    if os.path.isdir(path):
+    store = store_of(path)
+    if (stamp := store.stamp(path)) and stamp.kind == "folder":
         path = os.path.join(path, index.INDEX)
     try:
-        with open(path, "rb") as file:
-            start = file.read(64)
+        with store.open(path) as file:
+            start = file.read(0, 64)
     except OSError as cause:
         raise unreadable(path, cause) from None
     for kind, describer in (("spill", _describe_spill), ("index", _describe_index)):
         if start[1:].startswith(msgpack.packb("mrsort") + msgpack.packb(kind)):
-            return describer(path, records)
+            return describer(store, path, records)
     raise Error(
         f"{path}: is not a spill or an index", remedy=f"give a .spill file or an {index.INDEX}"
     )
 
 
-def _describe_spill(path: str, count_shown: int) -> Iterator[str]:
-    store, size = Folder("", path, ""), os.path.getsize(path)
+def _describe_spill(store: Store, path: str, count_shown: int) -> Iterator[str]:
+    with store.open(path) as file:
+        size = file.size()
     whole = spill.Spill(path, size, records=0, largest_block=size)
     counts, sizes, first = Counter[int](), Counter[int](), list[str]()
     try:
@@ -62,8 +65,8 @@ def _describe_spill(path: str, count_shown: int) -> Iterator[str]:
     yield from first
 
 
-def _describe_index(path: str, count_shown: int) -> Iterator[str]:
-    found = IndexReader(path)
+def _describe_index(store: Store, path: str, count_shown: int) -> Iterator[str]:
+    found = IndexReader(store, path)
     found.check()
     sorting, files = found.sorting, found.files
     order = "partial" if sorting.partial else "total"
@@ -74,9 +77,9 @@ def _describe_index(path: str, count_shown: int) -> Iterator[str]:
     for name, (size, _, blocks) in files.items():
         yield f"partition {quote(name)}: {plural(blocks, 'block')}, {show_size(size)}"
     yield "first blocks:"
-    for stretch in map(found.__getitem__, range(min(count_shown, len(found)))):
-        first, last = map(_describe_cells, (stretch.first, stretch.last))
-        yield f"  {quote(stretch.file)} at byte {stretch.offset:,}: {first} to {last}"
+    for entry in map(found.__getitem__, range(min(count_shown, len(found)))):
+        first, last = map(_describe_cells, (entry.first, entry.last))
+        yield f"  {quote(entry.file)} at byte {entry.offset:,}: {first} to {last}"
 
 
 def _describe_cells(cells: KeyCells) -> str:

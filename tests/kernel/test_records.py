@@ -120,7 +120,7 @@ def test_damaged_blocks_are_refused_or_read_within_their_bounds(found, at, junk,
     kernel.join(block, True, b"\n", 1000, (0, 0, 0))
     with contextlib.suppress(ValueError):
         kernel.Sorter(3).add(block, b"")
-        list(ByteOrder().merge([iter([block]), iter([block])], 20))
+        list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))
 
 
 def malloc_in_use():
@@ -152,7 +152,7 @@ def test_calls_leak_neither_memory_nor_references():
         kernel.histogram(kernel.classes(column)[0])
         RowEncoder(KeyPlan([Field(Key("k", "text"))]), [1], b",").keys(table)
         kernel.fold(block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0), kernel.values(block)
-        list(ByteOrder().merge([iter([block]), iter([block])], 20))
+        list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))
         sorter = kernel.Sorter(3)
         sorter.add(block, b""), sorter.take(sum(sorter.sort()), 100)
         kernel.Merger(2, True).advance(1000)  # let go in the middle of a block

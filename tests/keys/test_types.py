@@ -3,7 +3,7 @@
 import pytest
 
 import mrsort
-from mrsort.outputs.pages import append_checksums
+from tests.support import append_checksums
 
 pytestmark = pytest.mark.filterwarnings("ignore::mrsort.DataWarning")
 

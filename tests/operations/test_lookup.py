@@ -3,8 +3,8 @@ import pytest
 from xxhash import xxh3_64_digest
 
 import mrsort
-from mrsort.outputs.pages import PAGE_SIZE, append_checksums
-from tests.support import ROOT, numbered_rows
+from mrsort.outputs.pages import PAGE_SIZE
+from tests.support import ROOT, append_checksums, numbered_rows
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_a_lookup_reads_a_few_blocks(sorted_folder):
 @pytest.fixture
 def large_index(sh, monkeypatch):
     """Of 10,000 stretches, as a gigabyte of rows has."""
-    monkeypatch.setattr("mrsort.operations.sort.writing.INDEXED_STRETCH", 1)
+    monkeypatch.setattr("mrsort.operations.sort.writing.INDEX_BLOCK_SIZE", 1)
     monkeypatch.setattr("mrsort.shuffle.budget.Budget.block", 1)
     rows = "".join(f"{n * 7919 % 10_000:0200}\n" for n in range(10_000))
     mrsort.sort(sh.write("in", "k\n" + rows), sh / "out", "k:num", reducers=3, workers=1)

@@ -213,7 +213,9 @@ def test_no_group_takes_the_file_of_another(tmp_path):
         for number, name in enumerate(names):
             Path(output.staging.locate("fragment")).write_text(str(number))
             output.adopt(Fragment(name, "fragment", 1, []))
-        written = sorted(path.read_text() for path in Path(output.draft).glob("*.csv"))
+        written = sorted(
+            path.read_text() for path in Path(output.staging.locate("new")).glob("*.csv")
+        )
     assert written == [str(number) for number in range(len(names))]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from mrsort.runtime.reclaim import MAX_CALLS_A_SPILL, STEP, Reclaimer
 from mrsort.shuffle.spill import Spill
-from mrsort.storage.base import Folder
+from mrsort.storage.local import Folder
 
 
 @pytest.mark.parametrize("steps", [4, 100])
@@ -17,7 +17,7 @@ def test_only_what_was_read_is_freed_and_in_few_calls(tmp_path, steps):
     class Watched(Folder):
         def discard(self, name, start, stop):
             calls.append((start, stop))
-            super().discard(name, start, stop)
+            return super().discard(name, start, stop)
 
     data = random.Random(steps).randbytes(steps * STEP)
     (tmp_path / "s").write_bytes(data)

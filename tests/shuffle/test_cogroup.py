@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from mrsort._kernel.block import Block
 from mrsort.shuffle.cogroup import RecordBuffer, cogroup
-from mrsort.storage.base import Folder
+from mrsort.storage.local import Folder
 
 records = st.lists(st.tuples(st.sampled_from([b"a", b"b", b"c", b"d"]), st.integers(1, 3)))
 

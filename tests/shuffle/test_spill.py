@@ -4,7 +4,7 @@ import pytest
 from mrsort._kernel.block import Block
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.spill import SpillWriter, read_index, read_segment
-from mrsort.storage.base import Folder
+from mrsort.storage.local import Folder
 from tests.support import numbered_rows
 
 

@@ -10,7 +10,7 @@ from mrsort._kernel.block import Block
 from mrsort.formats.options import Path
 from mrsort.operations.lookup.folder import SortedFolder
 from mrsort.operations.lookup.query import Query, Value
-from mrsort.outputs.index import Stretch
+from mrsort.outputs.fragments import IndexEntry
 from mrsort.outputs.single import open_stream
 from mrsort.shuffle.coalesce import coalesce
 from mrsort.shuffle.order import ByteOrder
@@ -50,7 +50,7 @@ def _find(
     if not folder.sorting.key_columns:  # the input was empty
         return iter(())
     search = _Search(folder, Query(folder.sorting, values, low, high))
-    sizes = [each.stretches for each in folder.index.files.values()]
+    sizes = [each.entries for each in folder.index.files.values()]
     ends = accumulate(sizes if folder.sorting.partial else [sum(sizes)], initial=0)
     runs = [search.matches(range(start, stop)) for start, stop in pairwise(ends)]
     merged = ByteOrder().merge(runs, BLOCK) if runs else ()
@@ -68,22 +68,22 @@ class _Search:
         ]
 
     def matches(self, run: range) -> Iterator[Block]:
-        """Blocks of records. `run` numbers stretches that are in order."""
+        """Blocks of records. `run` numbers entries that are in order."""
         folder, query = self._folder, self._query
         start = bisect_left(run, True, key=self._reaches_query) if folder.is_in_order else 0
         for number in run[start:]:
-            stretch = folder.index[number]
-            if folder.is_in_order and query.is_before(query.key_of(folder.first_cells(stretch))):
+            entry = folder.index[number]
+            if folder.is_in_order and query.is_before(query.key_of(folder.first_cells(entry))):
                 return
-            if block := self._matches_in(stretch):
+            if block := self._matches_in(entry):
                 yield block
 
     def _reaches_query(self, number: int) -> bool:
         cells = self._folder.last_cells(self._folder.index[number])
         return cells is None or not self._query.is_after(self._query.key_of(cells))
 
-    def _matches_in(self, stretch: Stretch) -> Block:
-        (rows, keyed), query = self._folder.rows(stretch), self._query
+    def _matches_in(self, entry: IndexEntry) -> Block:
+        (rows, keyed), query = self._folder.rows(entry), self._query
         bare = BARE_ROW_KEY if self._folder.sorting.bare_last else None
         keys = zip(*(encoder.keys(keyed) for encoder in self._encoders), strict=True)
         found = {

@@ -12,19 +12,19 @@ from mrsort.errors import DataWarning, Error, printable, quote, unreadable
 from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.collation import icu_version
-from mrsort.outputs.fragments import OutputEncoding
-from mrsort.outputs.index import INDEX, Sorting, Stretch, file_mark
+from mrsort.outputs.fragments import IndexEntry, OutputEncoding
+from mrsort.outputs.index import INDEX, Sorting
 from mrsort.outputs.index_reader import IndexReader
-from mrsort.storage.base import Reader
+from mrsort.storage.paths import store_of
 
 
 class SortedFolder:
     """If it is not `is_in_order`, the index does not say where a key is."""
 
     def __init__(self, path: str) -> None:
-        self._path = path
+        self._path, self._store = path, store_of(path)
         try:
-            self.index = IndexReader(os.path.join(path, INDEX))
+            self.index = IndexReader(self._store, os.path.join(path, INDEX))
         except OSError as cause:
             raise Error(
                 f"{path}: cannot read its {INDEX} ({cause.strerror})",
@@ -74,40 +74,41 @@ class SortedFolder:
         touched = set()
         for name, listed in self.index.files.items():
             with self._reading(name) as path:
-                size, changed = file_mark(path)
-                if size != listed.size:
+                if not (stamp := self._store.stamp(path)):
+                    raise FileNotFoundError
+                if stamp.size != listed.size:
                     raise ValueError
-            if changed != listed.changed:
+            if stamp.touched != listed.touched:
                 touched.add(name)
-        for stretch in self.index.all_stretches() if touched else ():
-            if stretch.file in touched:
-                self._read(stretch)
+        for entry in self.index.all_entries() if touched else ():
+            if entry.file in touched:
+                self._read(entry)
 
-    def _read(self, stretch: Stretch) -> bytes:
-        with self._reading(stretch.file) as path, Reader(path) as file:
-            data = file.read(stretch.offset, stretch.size)
-            if xxh3_64_intdigest(data) != stretch.checksum:
+    def _read(self, entry: IndexEntry) -> bytes:
+        with self._reading(entry.file) as path, self._store.open(path) as file:
+            data = file.read(entry.offset, entry.size)
+            if xxh3_64_intdigest(data) != entry.checksum:
                 raise ValueError
             return self.output_encoding.decode(data)
 
-    def rows(self, stretch: Stretch) -> tuple[Table, Table]:
+    def rows(self, entry: IndexEntry) -> tuple[Table, Table]:
         """Its rows, and a table of as many that has their keys in the key columns."""
         columns = self.sorting.key_columns
-        rows = Table(self._read(stretch), self._dialect, Selection(columns, 0))
+        rows = Table(self._read(entry), self._dialect, Selection(columns, 0))
         if not _counts_whole_lines(self.sorting):
             return rows, rows
         lines = b"".join(rows.row(at).rpartition(b"\t")[0] + b"\n" for at in range(rows.count))
         return rows, Table(lines, self._dialect._replace(separators=b""), rows.selection)
 
-    def first_cells(self, stretch: Stretch) -> Sequence[bytes]:
-        return stretch.first or self._key_cells(stretch, 0)
+    def first_cells(self, entry: IndexEntry) -> Sequence[bytes]:
+        return entry.first or self._key_cells(entry, 0)
 
-    def last_cells(self, stretch: Stretch) -> Sequence[bytes] | None:
+    def last_cells(self, entry: IndexEntry) -> Sequence[bytes] | None:
         """None for a row of separators, which is after every key."""
-        return None if stretch.last is None else stretch.last or self._key_cells(stretch, -1)
+        return None if entry.last is None else entry.last or self._key_cells(entry, -1)
 
-    def _key_cells(self, stretch: Stretch, row: int) -> list[bytes]:
-        _, keyed = self.rows(stretch)
+    def _key_cells(self, entry: IndexEntry, row: int) -> list[bytes]:
+        _, keyed = self.rows(entry)
         return [keyed.cells(column)[row] for column in self.sorting.key_columns]
 
 
@@ -133,8 +134,8 @@ def _has_corrected_order(index: IndexReader) -> bool:
             return True
     return any(
         _was_misread(cell.decode(errors="replace"), is_date=is_date)
-        for stretch in index.all_stretches()
-        for cells in filter(None, (stretch.first, stretch.last))
+        for entry in index.all_entries()
+        for cells in filter(None, (entry.first, entry.last))
         for cell, is_date in zip(cells, dated, strict=True)
     )
 

@@ -11,7 +11,7 @@ from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES
 from mrsort.operations.sort.request import Request
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import KeyCells, as_stored, part_name
+from mrsort.outputs.fragments import KeyCells, part_name
 from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.coalesce import coalesce_blocks
 from mrsort.sizes import KB
@@ -20,7 +20,7 @@ from mrsort.tables.keyed_files import KeyedFiles
 
 # A counted value begins as the kernel's SUM wants it: a msgpack pair with a number first.
 COUNT_ONE = b"\x92\x01"
-INDEXED_STRETCH = 128 * KB
+INDEX_BLOCK_SIZE = 128 * KB
 
 
 class RowWriter:
@@ -50,9 +50,8 @@ class RowWriter:
             self._preamble = titles + self._header
 
     def describe_to(self, output: Output, keys: KeyPlan) -> None:
-        from mrsort.outputs.index import IndexedOutput, Sorting
+        from mrsort.outputs.index import Sorting
 
-        assert isinstance(output, IndexedOutput)
         output.describe(
             Sorting(
                 fields=list(self._fields),
@@ -92,20 +91,20 @@ class RowWriter:
         indexed, rows = self._request.to_directory, 0
         if name:
             self._begin(name, context, new=new)
-        for block in coalesce_blocks(blocks, INDEXED_STRETCH) if indexed else blocks:
+        for block in coalesce_blocks(blocks, INDEX_BLOCK_SIZE) if indexed else blocks:
             ends = self._ends(block) if indexed else None
             if ends and not name:
                 name = self._group_name(ends[0] or [])
                 self._begin(name, context, new=True)
             data, count = self._rows(block)
-            context.files.write(name, data, ends and tuple(map(as_stored, ends)))
+            context.files.write(name, data, ends)
             rows += count
         context.files.close(name)
         return rows
 
     def _begin(self, name: str, context: TaskContext, *, new: bool) -> None:
-        label = (None, None) if self._request.to_directory and new else None
-        context.files.write(name, self._preamble * new, label)
+        ends = (None, None) if self._request.to_directory and new else None
+        context.files.write(name, self._preamble * new, ends)
 
     def _rows(self, block: Block) -> tuple[bytes, int]:
         if not self._request.counts:

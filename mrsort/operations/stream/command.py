@@ -16,7 +16,7 @@ from mrsort.operations.stream import startup
 from mrsort.operations.stream.settings import Settings
 from mrsort.runtime.plan import TaskContext
 from mrsort.sizes import KB, show_size
-from mrsort.storage.base import write_all
+from mrsort.storage.descriptors import write_all
 
 PIPE_READ = 256 * KB
 HEARTBEAT_SECONDS = 0.2

@@ -8,7 +8,6 @@ from itertools import count
 
 from mrsort.operations.stream.properties import OLD_NAMES
 from mrsort.operations.stream.settings import REDUCES, Settings
-from mrsort.storage.base import Folder
 from mrsort.tables.splits import Split
 
 
@@ -28,7 +27,7 @@ class Environment:
         if output != "-":
             self._of_job["mapreduce.output.fileoutputformat.outputdir"] = _uri(output)
 
-    def begin_attempt(self, number: int, split: Split | None, scratch: Folder) -> dict[str, str]:
+    def begin_attempt(self, number: int, split: Split | None, scratch: str) -> dict[str, str]:
         """The environment of one more attempt at a map task, or with no `split` a reduce task."""
         task = f"{self._job}_{'m' if split else 'r'}_{number:06}"
         properties = {
@@ -63,16 +62,14 @@ class Environment:
         }
 
 
-def _claim_attempt(task: str, scratch: Folder) -> str:
+def _claim_attempt(task: str, scratch: str) -> str:
     """Each attempt leaves a mark, which tells the next one its number on any machine."""
     attempts = (f"attempt_{task}_{number}" for number in count())
     while True:
         try:
-            os.mkdir(scratch.locate(attempt := next(attempts)))
+            os.mkdir(os.path.join(scratch, attempt := next(attempts)))
         except FileExistsError:
             continue
-        except OSError as cause:
-            raise scratch.refusal(cause) from None
         return attempt
 
 

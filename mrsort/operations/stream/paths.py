@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from mrsort.errors import Error, quote
-from mrsort.storage.input_file import is_hidden, list_files
+from mrsort.storage.paths import is_hidden, list_files, parse_url
 
 # An escaped character, a character class, or any other one character.
 pattern_tokens = re.compile(r"\\.|\[[!^]?\]?(?:\\.|[^]\\])*\]|.", re.DOTALL).findall
@@ -15,12 +15,11 @@ pattern_tokens = re.compile(r"\\.|\[[!^]?\]?(?:\\.|[^]\\])*\]|.", re.DOTALL).fin
 
 def local_path(given: str) -> str:
     """The path that a path or a `file:` URI names."""
-    uri = re.match(r"([A-Za-z][A-Za-z0-9+.-]*):(//[^/]*)?(?=/|$)", given)
-    if not uri or (uri[2] is None and os.path.lexists(uri[0])):
+    if not (url := parse_url(given)):
         return given
-    path = given[uri.end() :]
-    if uri[1].lower() != "file" or uri[2] not in (None, "//", "//localhost") or not path:
+    if url.scheme.lower() != "file" or url.authority not in (None, "", "localhost") or not url.path:
         raise Error(f"{given!r}: mrsort reads and writes only mounted files", remedy="give a path")
+    path = url.path
     is_escaped = not os.path.lexists(path) and os.path.lexists(unquote(path))
     return unquote(path) if is_escaped else path
 

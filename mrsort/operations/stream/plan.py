@@ -28,7 +28,7 @@ from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.coalesce import coalesce
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput
-from mrsort.storage.base import Folder
+from mrsort.storage.base import SCRATCH_REMEDY, Store, write_error
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.splits import Split
 
@@ -47,7 +47,7 @@ class StreamPlan(Plan):
     runs = "commands"
     output_format = STREAMING_FORMAT
     cuts_compressed_files = False
-    _scratch: Folder
+    _folder: str  # of the scratch store
 
     def __init__(
         self, commands: Commands, settings: Settings, longest_line: int, *, lazy: bool
@@ -57,11 +57,13 @@ class StreamPlan(Plan):
         self._longest_line, self._lazy = longest_line, lazy
         self._launch_folder = os.getcwd()
 
-    def prepare(self, scratch: Folder) -> None:
+    def prepare(self, scratch: Store) -> None:
         """Copies the files to where every worker sees them. Hadoop, too, makes them executable."""
-        self._scratch = scratch
+        if not (folder := scratch.local_path("")):
+            raise Error("commands need a folder for their files", remedy="give --temp-dir one")
+        self._folder = folder
         for name, path in self._commands.files.items():
-            copy = scratch.locate(f"file-{name}")
+            copy = os.path.join(self._folder, f"file-{name}")
             try:
                 (shutil.copytree if os.path.isdir(path) else shutil.copyfile)(path, copy)
                 os.chmod(copy, 0o700)
@@ -71,11 +73,16 @@ class StreamPlan(Plan):
     @contextmanager
     def _shell(self, context: TaskContext, split: Split | None = None) -> Iterator[CommandContext]:
         """With no files to link, the commands run where mrsort was started."""
-        environment = self._commands.environment.begin_attempt(context.number, split, self._scratch)
-        folder = self._scratch.locate(context.prefix)
+        try:
+            environment = self._commands.environment.begin_attempt(
+                context.number, split, self._folder
+            )
+        except OSError as cause:
+            raise write_error(context.scratch.name, cause, SCRATCH_REMEDY) from None
+        folder = os.path.join(self._folder, context.prefix)
         os.mkdir(folder)
         for name in self._commands.files:
-            os.symlink(self._scratch.locate(f"file-{name}"), os.path.join(folder, name))
+            os.symlink(os.path.join(self._folder, f"file-{name}"), os.path.join(folder, name))
         environment["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + folder
         stays = not self._commands.files and os.path.isdir(self._launch_folder)
         paths = SearchPaths(

@@ -25,7 +25,6 @@ from mrsort.runtime.options import RunOptions
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
 from mrsort.shuffle.collector import keep_freed_memory, release_buffers
-from mrsort.storage.base import Folder
 from mrsort.tables.sources import Source
 from mrsort.tables.splits import Survey, survey_from_any_state
 
@@ -81,12 +80,12 @@ class ClusterExecutor:
 
     def prepare(self, config: RunConfig, sources: Sequence[Source]) -> None:
         """Checks every worker, and sends the config."""
-        assert isinstance(config.scratch, Folder)
         self._scratch = config.scratch
-        needed = {source.path: source.name for source in sources if source.path}
-        for folder, what in ((config.scratch, "--temp-dir"), (config.staging, "the output")):
-            if isinstance(folder, Folder):
-                needed[folder.path] = f"{folder.place} ({what})"
+        needed = {s.store.local_path(s.path): s.name for s in sources if s.path}
+        for store, what in ((config.scratch, "--temp-dir"), (config.staging, "the output")):
+            if store:
+                needed[store.local_path("")] = f"{store.name} ({what})"
+        needed.pop(None, None)
         answers = self._ask(self._client.run, _checker(), list(needed), on_error="return")
         for address, answer in answers.items():
             worker = f"the worker {self._workers.get(address, {}).get('name', '')} at {address}"
@@ -157,7 +156,7 @@ class ClusterExecutor:
         self._seen_running = {
             attempt_id: self._seen_running.get(attempt_id, now)
             for attempt_id in self._attempts
-            if os.path.exists(self._scratch.locate(_note(attempt_id)))
+            if self._scratch.stamp(_note(attempt_id))
         }
         for attempt_id, since in self._seen_running.items():
             if now - since > (self._timeout or 0) and (
@@ -262,20 +261,19 @@ class _Attempt:
     """Runs on a worker. As a plain object, it keeps Dask from looking into the task's tuples."""
 
     def __init__(self, attempt_id: int, task: Task, timed: bool) -> None:
-        self._ticket, self._task, self._timed = attempt_id, task, timed
+        self._attempt_id, self._task, self._timed = attempt_id, task, timed
 
     def __call__(self, holder: _Holder) -> tuple[str, Outcome]:
         config, due = holder.open(), 0.0
-        assert isinstance(config.scratch, Folder)
-        watched = config.scratch.locate(_note(self._ticket) if self._timed else "")
+        watched = _note(self._attempt_id) if self._timed else ""
         if self._timed:
-            config.scratch.create(_note(self._ticket)).finish()
+            config.scratch.create(_note(self._attempt_id)).finish()
 
         def advance(_: int) -> None:
             nonlocal due
             if time.monotonic() > due:
                 due = time.monotonic() + LOOK_EVERY
-                if not os.path.exists(watched):
+                if not config.scratch.stamp(watched):
                     raise TaskFailedError("it was called off, or cannot see --temp-dir")
 
         outcome = perform(config, self._task, 0, Reporter(advance, hand_over=lambda _: False))

@@ -23,7 +23,7 @@ from mrsort.outputs.fragments import Fragment
 from mrsort.runtime.executors.base import Listener
 from mrsort.runtime.garbage import tune_garbage_collection
 from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
-from mrsort.storage.workspace import STOP_SIGNALS, signals_held
+from mrsort.signals import STOP_SIGNALS, signals_held
 
 REPORT_EVERY = 0.2
 

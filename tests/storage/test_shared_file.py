@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from mrsort.storage.base import AlignedWriter, Folder, Slot
+from mrsort.storage.aligned import AlignedWriter
+from mrsort.storage.local import Folder, Slot
 
 PIECE = AlignedWriter.PIECE
 
