@@ -1,6 +1,7 @@
-/* Lets Python read, search and fold blocks of records. */
+/* Lets Python read, search, fold and join blocks of records. */
 #include "binding.h"
 #include "fold.h"
+#include "join.h"
 
 FUNCTION(measure) {
     Slice block;
@@ -8,7 +9,7 @@ FUNCTION(measure) {
     size_t count = 0, last = 0, payload = 0;
     PARSE("O&", SLICE(block));
     for (Slice rest = block; rest.size; count++) {
-        if (!record_next(&rest, &record)) return refuse("malformed record");
+        if (!record_next(&rest, &record)) return value_error("malformed record");
         last = (size_t)(record.whole.data - block.data);
         payload += record.value.size;
     }
@@ -18,17 +19,22 @@ FUNCTION(measure) {
 FUNCTION(parts) {
     Slice block, previous = {0};
     int part;
-    size_t skip = 0, step = 1, most = SIZE_MAX;
-    PARSE("O&i|O&O&O&", SLICE(block), &part, SIZE(skip), SIZE(step), SIZE(most));
+    size_t skip = 0, step = 1, max_count = SIZE_MAX;
+    PARSE("O&i|O&O&O&", SLICE(block), &part, SIZE(skip), SIZE(step), SIZE(max_count));
     PyObject *parts = PyList_New(0), *item = NULL;
-    for (Record record; parts && most && record_next(&block, &record);) {
-        if (skip--) continue;
+    for (Record record; parts && max_count && record_next(&block, &record);) {
+        if (skip) {
+            skip--;
+            continue;
+        }
         Slice text = part == PART_GROUP ? record_group(&record)
                      : part == PART_KEY ? record.key
                                         : record.value;
         item = item && slice_equal(text, previous) ? Py_NewRef(item) : to_bytes(text);
         append(&parts, item);
-        previous = text, skip = step - 1, most--;
+        previous = text;
+        skip = step - 1;
+        max_count--;
     }
     return parts;
 }
@@ -50,21 +56,25 @@ FUNCTION(values) {
 FUNCTION(seek) {
     Slice block, key;
     int past_equal;
-    size_t most = SIZE_MAX, offset = 0;
-    PARSE("O&O&p|O&", SLICE(block), SLICE(key), &past_equal, SIZE(most));
-    for (Record record; most-- && record_next(&block, &record); offset += record.whole.size)
-        if (slice_compare(record.key, key) >= past_equal) break;
+    size_t max_count = SIZE_MAX, offset = 0;
+    PARSE("O&O&p|O&", SLICE(block), SLICE(key), &past_equal, SIZE(max_count));
+    for (Record record; max_count && record_next(&block, &record); max_count--) {
+        int order = slice_compare(record.key, key);
+        if (past_equal ? order > 0 : order >= 0) break;
+        offset += record.whole.size;
+    }
     return PyLong_FromSize_t(offset);
 }
 
 FUNCTION(group_end) {
     Slice block, group = {0};
-    size_t offset, most = SIZE_MAX;
-    PARSE("O&O&|O&", SLICE(block), SIZE(offset), SIZE(most));
+    size_t offset, max_count = SIZE_MAX;
+    PARSE("O&O&|O&", SLICE(block), SIZE(offset), SIZE(max_count));
     block = slice_from(block, MIN(offset, block.size));
-    for (Record record; most-- && record_next(&block, &record); offset += record.whole.size) {
+    for (Record record; max_count && record_next(&block, &record); max_count--) {
         if (group.data && !slice_equal(record_group(&record), group)) break;
         group = record_group(&record);
+        offset += record.whole.size;
     }
     return PyLong_FromSize_t(offset);
 }
@@ -91,16 +101,16 @@ FUNCTION(top) {
 
 FUNCTION(join) {
     Slice block;
-    JoinRules rules;
-    JoinPlace place;
+    JoinOptions options;
+    JoinCursor cursor;
     int write_matches;
-    PARSE("O&pO&O&(O&O&O&)", SLICE(block), &write_matches, SLICE(rules.unmatched_end),
-          SIZE(rules.size), SIZE(place.group), SIZE(place.left), SIZE(place.right));
-    rules.write_matches = write_matches;
+    PARSE("O&pO&O&(O&O&O&)", SLICE(block), &write_matches, SLICE(options.unmatched_end),
+          SIZE(options.size), SIZE(cursor.group), SIZE(cursor.left), SIZE(cursor.right));
+    options.write_matches = write_matches;
     Buffer out = {0};
-    size_t lines = join_block(block, &rules, &place, &out);
-    return Py_BuildValue("Nn(nnn)", finish(&out), COUNT(lines), COUNT(place.group),
-                         COUNT(place.left), COUNT(place.right));
+    size_t lines = join_block(block, &options, &cursor, &out);
+    return Py_BuildValue("Nn(nnn)", finish(&out), COUNT(lines), COUNT(cursor.group),
+                         COUNT(cursor.left), COUNT(cursor.right));
 }
 
 FUNCTION(respelled) {

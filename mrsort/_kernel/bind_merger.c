@@ -24,7 +24,8 @@ static PyObject *merger_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     PARSE("O&p", SIZE(count), &values_only);
     PyObject *object = PyType_GenericAlloc(type, 0);
     if (!object) return NULL;
-    if ((SELF->blocks = PyDict_New()) && count < INT32_MAX && merger_open(&SELF->merger, count)) {
+    SELF->blocks = PyDict_New();
+    if (SELF->blocks && count < INT32_MAX && merger_open(&SELF->merger, count)) {
         SELF->merger.values_only = values_only;
         return object;
     }
@@ -36,24 +37,24 @@ METHOD(feed) {
     PyObject *bytes;
     Slice block;
     PARSE("S", &bytes);
-    long run = merger_hungry_run(&SELF->merger);
-    if (run < 0) return refuse("no run is waiting");
+    long run = merger_waiting_run(&SELF->merger);
+    if (run < 0) return value_error("no run is waiting");
     PyObject *number = PyLong_FromLong(run);
     bool held = number && PyDict_SetItem(SELF->blocks, number, bytes) == 0;
     Py_XDECREF(number);
     if (!held || !as_slice(bytes, &block)) return NULL;
-    return merger_feed(&SELF->merger, block) ? Py_NewRef(Py_None) : refuse("malformed record");
+    return merger_feed(&SELF->merger, block) ? Py_NewRef(Py_None) : value_error("malformed record");
 }
 
 METHOD(advance) {
     size_t size;
     Merger *merger = &SELF->merger;
     PARSE("O&", SIZE(size));
-    if (!SELF->merged && !(SELF->merged = begin_block(&merger->out, with_last_record(size))))
-        return NULL;
+    if (!SELF->merged) SELF->merged = begin_block(&merger->out, with_last_record(size));
+    if (!SELF->merged) return NULL;
     long state = merger_advance(merger, size);
     if (merger->out.failed) return PyErr_NoMemory();
-    if (state == MERGE_MALFORMED) return refuse("malformed record");
+    if (state == MERGE_MALFORMED) return value_error("malformed record");
     if (state >= 0) return PyLong_FromLong(state);
     PyObject *result = Py_BuildValue("Nnn", finish_block(&merger->out, SELF->merged),
                                      COUNT(merger->records), COUNT(merger->record_bytes));

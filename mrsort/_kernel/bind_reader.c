@@ -18,34 +18,39 @@ static void reader_dealloc(PyObject *object) {
 }
 
 int as_reader(PyObject *object, void *reader) {
-    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)reader_dealloc)
-        return refuse("not a CellReader") != NULL;
+    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)reader_dealloc) {
+        value_error("not a CellReader");
+        return 0;
+    }
     *(const CellReader **)reader = &SELF->reader;
     return 1;
 }
 
-/* After an exception, every answer is empty, and the exception ends the kernel's call. */
-static void ask_python(void *functions, Question question, Slice text, Buffer *answer) {
+/* After an exception, every result is empty, and the exception ends the kernel's call. */
+static void call_python(void *functions, CallbackKind kind, Slice text, Buffer *out) {
     if (PyErr_Occurred()) return;
-    PyObject *function = PyTuple_GetItem(functions, question);
+    PyObject *function = PyTuple_GetItem(functions, kind);
     PyObject *string = function ? PyUnicode_DecodeUTF8((const char *)text.data, COUNT(text.size),
                                                        "surrogateescape")
                                 : NULL;
     PyObject *result = string ? PyObject_CallFunctionObjArgs(function, string, NULL) : NULL;
     Slice bytes;
-    if (result && as_slice(result, &bytes)) buffer_add_slice(answer, bytes);
+    if (result && as_slice(result, &bytes)) buffer_add_slice(out, bytes);
     Py_XDECREF(string);
     Py_XDECREF(result);
 }
 
-static int as_words(PyObject *object, void *words) {
+static int as_text_set(PyObject *object, void *set) {
     Py_ssize_t count = PyTuple_Size(object);
     if (count < 0) return 0;
-    if (!words_reserve(words, (size_t)count)) return PyErr_NoMemory() != NULL;
+    if (!text_set_reserve(set, (size_t)count)) {
+        PyErr_NoMemory();
+        return 0;
+    }
     for (Py_ssize_t at = 0; at < count; at++) {
         Slice text;
         if (!as_slice(PyTuple_GetItem(object, at), &text)) return 0;
-        words_add(words, text, (size_t)at + 1);
+        text_set_add(set, text, (size_t)at + 1);
     }
     return 1;
 }
@@ -56,13 +61,17 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     CellReader *reader = &SELF->reader;
     Slice actions, steps;
     SELF->arguments = Py_NewRef(args);
-    reader->helper.ask = ask_python;
+    reader->callbacks.call = call_python;
     if (!PyArg_ParseTuple(args, "IIO&O&O&O&O&O!", &reader->type, &reader->flags, SLICE(actions),
-                          SLICE(steps), SLICE(reader->format.names), as_words, &reader->nulls,
-                          as_words, &reader->listed, &PyTuple_Type, &reader->helper.context) ||
-        (actions.size != sizeof reader->actions && !refuse("not an action for each class"))) {
+                          SLICE(steps), SLICE(reader->format.names), as_text_set, &reader->nulls,
+                          as_text_set, &reader->listed, &PyTuple_Type,
+                          &reader->callbacks.context)) {
         Py_DECREF(object);
         return NULL;
+    }
+    if (actions.size != sizeof reader->actions) {
+        Py_DECREF(object);
+        return value_error("not an action for each class");
     }
     memcpy(reader->actions, actions.data, actions.size);
     reader->format.steps = (const void *)steps.data;
@@ -90,15 +99,15 @@ PyType_Spec reader_spec = {"native.CellReader", sizeof(ReaderObject), 0, Py_TPFL
 
 static int as_column(PyObject *object, void *result) {
     Column *column = result;
-    return PyArg_ParseTuple(object, "O&O&O&", as_table, &column->table, SIZE(column->mark),
+    return PyArg_ParseTuple(object, "O&O&O&", as_rows, &column->rows, SIZE(column->mark),
                             as_reader, &column->reader) &&
-           has_cell(&column->table, column->mark);
+           has_cell(&column->rows, column->mark);
 }
 
 FUNCTION(classes) {
     Column column;
     PARSE("O&", as_column, &column);
-    Buffer classes = zeros(column.table.rows), sketch = zeros(SKETCH_SIZE);
+    Buffer classes = zeros(column.rows.count), sketch = zeros(SKETCH_SIZE);
     if (!classes.failed && !sketch.failed)
         classes.failed = !classify_column(&column, classes.data, sketch.data);
     return Py_BuildValue("NN", finish(&classes), finish(&sketch));
@@ -121,16 +130,17 @@ FUNCTION(convert) {
     Column column;
     int conversion;
     PARSE("O&i", as_column, &column, &conversion);
-    Py_ssize_t rows = COUNT(column.table.rows),
-               sizes[] = {1, 1, 8, conversion == TO_MICROSECONDS ? 4 : 0};
+    const Py_ssize_t count = COUNT(column.rows.count);
+    const Py_ssize_t sizes[] = {1, 1, 8, conversion == TO_MICROSECONDS ? 4 : 0};
     PyObject *arrays[4];
     void *data[4];
-    bool good = true;
+    bool ok = true;
     for (size_t at = 0; at < 4; at++) {
-        arrays[at] = good ? PyByteArray_FromStringAndSize(NULL, sizes[at] * rows) : NULL;
-        if ((good = arrays[at])) data[at] = PyByteArray_AsString(arrays[at]);
+        arrays[at] = ok ? PyByteArray_FromStringAndSize(NULL, sizes[at] * count) : NULL;
+        ok = arrays[at] != NULL;
+        if (ok) data[at] = PyByteArray_AsString(arrays[at]);
     }
-    if (good && !convert_column(&column, (Conversion)conversion,
+    if (ok && !convert_column(&column, (Conversion)conversion,
                                 &(Converted){data[0], data[1], data[2], data[3]})) {
         Py_CLEAR(arrays[0]);
         PyErr_NoMemory();
@@ -142,7 +152,7 @@ FUNCTION(spellings) {
     Column column;
     Buffer out = {0};
     PARSE("O&", as_column, &column);
-    if (!spell_column(&column, &out)) out.failed = true;
+    if (!format_numbers(&column, &out)) out.failed = true;
     return finish(&out);
 }
 
@@ -150,8 +160,8 @@ FUNCTION(timestamps) {
     Slice values, offsets;
     Buffer out = {0};
     PARSE("O&O&", SLICE(values), SLICE(offsets));
-    if (offsets.size && 2 * offsets.size != values.size) return refuse("one offset for each");
-    spell_moments((const void *)values.data, offsets.size ? (const void *)offsets.data : NULL,
+    if (offsets.size && 2 * offsets.size != values.size) return value_error("one offset for each");
+    format_timestamps((const void *)values.data, offsets.size ? (const void *)offsets.data : NULL,
                   values.size / 8, &out);
     return finish(&out);
 }

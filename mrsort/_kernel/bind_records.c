@@ -4,27 +4,30 @@
 #include "rows.h"
 
 /* The caller frees the fields. */
-static bool read_shape(PyObject *object, const Table *table, RecordShape *shape) {
+static bool read_shape(PyObject *object, const Rows *rows, RecordShape *shape) {
     PyObject *pairs;
-    Slice stretches;
+    Slice ranges;
     if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&bI", &PyTuple_Type, &pairs,
                           SIZE(shape->group_fields), SIZE(shape->spelled_fields),
-                          SLICE(shape->key_suffix), SLICE(stretches), SLICE(shape->value_prefix),
+                          SLICE(shape->key_suffix), SLICE(ranges), SLICE(shape->value_prefix),
                           SLICE(shape->value_suffix), &shape->separator, &shape->flags))
         return false;
-    shape->stretches = (const void *)stretches.data;
-    shape->stretch_count = stretches.size / sizeof(Stretch);
-    for (size_t at = 0; at < shape->stretch_count; at++)
-        if (!has_mark(table, shape->stretches[at].from) || !has_mark(table, shape->stretches[at].to))
+    shape->ranges = (const void *)ranges.data;
+    shape->range_count = ranges.size / sizeof(CellRange);
+    for (size_t at = 0; at < shape->range_count; at++)
+        if (!has_mark(rows, shape->ranges[at].from) || !has_mark(rows, shape->ranges[at].to))
             return false;
     shape->field_count = (size_t)PyTuple_Size(pairs);
-    if (!(shape->fields = calloc(shape->field_count + 1, sizeof(KeyField))))
-        return PyErr_NoMemory();
+    shape->fields = calloc(shape->field_count + 1, sizeof(KeyField));
+    if (!shape->fields) {
+        PyErr_NoMemory();
+        return false;
+    }
     for (size_t at = 0; at < shape->field_count; at++) {
         KeyField *field = &shape->fields[at];
         if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, COUNT(at)), "O&O&", SIZE(field->mark),
                               as_reader, &field->reader) ||
-            !has_cell(table, field->mark))
+            !has_cell(rows, field->mark))
             return false;
     }
     return true;
@@ -32,21 +35,21 @@ static bool read_shape(PyObject *object, const Table *table, RecordShape *shape)
 
 FUNCTION(encode_rows) {
     enum { USUAL_KEY = 32 }; /* with the framing of its record */
-    Table table;
+    Rows rows;
     RecordShape shape = {0};
     PyObject *shape_object, *result = NULL;
     unsigned long long first_row;
-    PARSE("O&OK", as_table, &table, &shape_object, &first_row);
-    if (read_shape(shape_object, &table, &shape)) {
+    PARSE("O&OK", as_rows, &rows, &shape_object, &first_row);
+    if (read_shape(shape_object, &rows, &shape)) {
         Buffer records;
-        PyObject *block = begin_block(&records, table.data.size + USUAL_KEY * table.rows);
-        Buffer classes = zeros(shape.field_count * table.rows);
+        PyObject *block = begin_block(&records, rows.data.size + USUAL_KEY * rows.count);
+        Buffer classes = zeros(shape.field_count * rows.count);
         Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);
-        Encoding encoding = {first_row, &records, classes.data, sketches.data, 0};
-        if (block && !classes.failed && !sketches.failed) encode_rows(&table, &shape, &encoding);
+        EncodedRows encoded = {first_row, &records, classes.data, sketches.data, 0};
+        if (block && !classes.failed && !sketches.failed) encode_rows(&rows, &shape, &encoded);
         block = finish_block(&records, block);
         result = Py_BuildValue("NNNn", block, finish(&classes), finish(&sketches),
-                               COUNT(encoding.skipped));
+                               COUNT(encoded.skipped));
     }
     free(shape.fields);
     return result;
@@ -55,14 +58,16 @@ FUNCTION(encode_rows) {
 FUNCTION(encode_field) {
     PyObject *object;
     unsigned kind, flags;
-    Slice text;
+    Slice text = {0};
     Buffer key = {0};
     PARSE("OII", &object, &kind, &flags);
+    if (object != Py_None && !as_slice(object, &text)) return NULL;
+    bool ok = true;
     if (object == Py_None) encode_missing(&key, flags);
-    else if (!as_slice(object, &text)) return NULL;
     else if (kind == KIND_WORD) encode_text(&key, text, flags);
-    else if (!(kind == KIND_NUMBER ? encode_plain_number : encode_plain_date)(&key, text, flags))
-        refuse("not of that kind");
+    else if (kind == KIND_NUMBER) ok = encode_plain_number(&key, text, flags);
+    else ok = encode_plain_date(&key, text, flags);
+    if (!ok) value_error("not of that kind");
     return finish(&key);
 }
 
@@ -93,21 +98,24 @@ FUNCTION(frame) {
     Py_ssize_t group_fields;
     PARSE("O!O!n", &PyList_Type, &columns, &PyList_Type, &values, &group_fields);
     Buffer key = {0}, records = {0};
-    bool good = true;
-    for (Py_ssize_t row = 0; good && row < PyList_Size(values); row++) {
+    bool ok = true;
+    for (Py_ssize_t row = 0; ok && row < PyList_Size(values); row++) {
         Slice value;
-        size_t group_size = key.size = 0;
-        for (Py_ssize_t field = 0; good && field < PyList_Size(columns); field++) {
+        size_t group_size = 0;
+        key.size = 0;
+        for (Py_ssize_t field = 0; ok && field < PyList_Size(columns); field++) {
             PyObject *object = PyList_GetItem(PyList_GetItem(columns, field), row);
-            good = object && encode_object(&key, object);
+            ok = object && encode_object(&key, object);
             if (field < group_fields) group_size = key.size;
         }
-        if ((good = good && as_slice(PyList_GetItem(values, row), &value)))
-            record_add(&records, group_size, buffer_slice(&key), value);
+        ok = ok && as_slice(PyList_GetItem(values, row), &value);
+        if (ok) record_add(&records, group_size, buffer_slice(&key), value);
     }
     records.failed |= key.failed;
     buffer_free(&key);
-    return good ? finish(&records) : (buffer_free(&records), NULL);
+    if (ok) return finish(&records);
+    buffer_free(&records);
+    return NULL;
 }
 
 PyMethodDef record_functions[] = {

@@ -15,12 +15,16 @@ static int as_dialect(PyObject *object, void *result) {
     if (!PyArg_ParseTuple(object, "O&O&pp", SLICE(separators), SLICE(line_end), &quoting,
                           &multiline))
         return 0;
-    if (!line_end.size || !line_end.data[line_end.size - 1]) return refuse("no line end"), 0;
+    if (!line_end.size || !line_end.data[line_end.size - 1]) {
+        value_error("no line end");
+        return 0;
+    }
     dialect->line_end = line_end.data[line_end.size - 1];
     /* With no separator, the line end stands in: it never comes before the end of a line. */
     dialect->separator = separators.size ? separators.data[0] : dialect->line_end;
     dialect->other_separator = separators.size > 1 ? separators.data[1] : dialect->separator;
-    dialect->quoting = quoting, dialect->multiline = multiline;
+    dialect->quoting = quoting;
+    dialect->multiline = multiline;
     return 1;
 }
 
@@ -28,8 +32,11 @@ FUNCTION(use_scanner) {
     const char *name;
     const Scanner *all;
     PARSE("s", &name);
-    for (size_t index = usable_scanners(&all); index--;)
-        if (!strcmp(all[index].name, name)) return scanner = &all[index], Py_NewRef(Py_True);
+    for (size_t index = usable_scanners(&all); index--;) {
+        if (strcmp(all[index].name, name) != 0) continue;
+        scanner = &all[index];
+        Py_RETURN_TRUE;
+    }
     Py_RETURN_FALSE;
 }
 
@@ -38,7 +45,7 @@ FUNCTION(survey) {
     Dialect dialect;
     int state;
     PARSE("O&O&i", SLICE(data), as_dialect, &dialect, &state);
-    Survey found = scanner->survey(data, dialect, (QuoteState)state);
+    BoundaryScan found = scanner->scan_boundaries(data, dialect, (QuoteState)state);
     return Py_BuildValue("nnni", COUNT(found.rows_end), COUNT(found.row_lines), COUNT(found.lines),
                          (int)found.state);
 }
@@ -52,9 +59,9 @@ FUNCTION(scan) {
           &request.drop);
     request.marks = (const void *)marks.data;
     request.mark_count = marks.size / 4;
-    if (!request.mark_count || data.size >= INT32_MAX) return refuse("cannot scan this");
+    if (!request.mark_count || data.size >= INT32_MAX) return value_error("cannot scan this");
     for (size_t at = 1; at < request.mark_count; at++)
-        if (request.marks[at] <= request.marks[at - 1]) return refuse("marks must rise");
+        if (request.marks[at] <= request.marks[at - 1]) return value_error("marks must rise");
     Scan scan = {0};
     scanner->scan(data, start, &request, &scan);
     return Py_BuildValue("NNnnnnnin", finish(&scan.rows), finish(&scan.wide), COUNT(scan.end),
@@ -63,18 +70,20 @@ FUNCTION(scan) {
 }
 
 FUNCTION(cells) {
-    Table table;
+    Rows rows;
     size_t mark;
     int decode;
-    PARSE("O&O&p", as_table, &table, SIZE(mark), &decode);
-    if (!has_cell(&table, mark)) return NULL;
+    PARSE("O&O&p", as_rows, &rows, SIZE(mark), &decode);
+    if (!has_cell(&rows, mark)) return NULL;
     Buffer spare = {0};
     PyObject *cells = PyList_New(0);
-    for (size_t row = 0; cells && row < table.rows; row++) {
-        Slice cell = table_cell(&table, table_row(&table, row), mark, &spare);
-        append(&cells, spare.failed ? PyErr_NoMemory()
-                       : decode ? PyUnicode_DecodeUTF8((const char *)cell.data, COUNT(cell.size), NULL)
-                                : to_bytes(cell));
+    for (size_t row = 0; cells && row < rows.count; row++) {
+        Slice cell = rows_cell(&rows, rows_at(&rows, row), mark, &spare);
+        PyObject *item;
+        if (spare.failed) item = PyErr_NoMemory();
+        else if (!decode) item = to_bytes(cell);
+        else item = PyUnicode_DecodeUTF8((const char *)cell.data, COUNT(cell.size), NULL);
+        append(&cells, item);
     }
     buffer_free(&spare);
     return cells;

@@ -17,20 +17,21 @@ static void sorter_dealloc(PyObject *object) {
 static PyObject *sorter_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
     size_t partitions;
     PARSE("O&", SIZE(partitions));
-    if (!partitions) return refuse("no partitions");
+    if (!partitions) return value_error("no partitions");
     PyObject *object = PyType_GenericAlloc(type, 0);
     if (!object) return NULL;
     SELF->sorter.partitions = partitions;
-    if ((SELF->sorter.partition_sizes = calloc(partitions, sizeof(size_t)))) return object;
+    SELF->sorter.partition_sizes = calloc(partitions, sizeof(size_t));
+    if (SELF->sorter.partition_sizes) return object;
     Py_DECREF(object);
     return PyErr_NoMemory();
 }
 
 METHOD(add) {
-    Slice block, chosen;
+    Slice block, assigned;
     Sorter *sorter = &SELF->sorter;
-    PARSE("O&O&", SLICE(block), SLICE(chosen));
-    if (!sorter_add(sorter, block, chosen)) return refuse("malformed record or partition");
+    PARSE("O&O&", SLICE(block), SLICE(assigned));
+    if (!sorter_add(sorter, block, assigned)) return value_error("malformed record or partition");
     if (sorter->records.failed || sorter->entries.failed) return PyErr_NoMemory();
     return PyLong_FromSize_t(sorter->records.size + 2 * sorter->entries.size);
 }

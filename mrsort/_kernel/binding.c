@@ -2,6 +2,7 @@
 #include "binding.h"
 #include "column.h"
 #include "fold.h"
+#include "join.h"
 #include "rows.h"
 
 #define CONSTANT(name) {#name, name}
@@ -53,15 +54,15 @@ PyMODINIT_FUNC PyInit_native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "native"};
     use_fastest_scanner();
     PyObject *module = PyModule_Create(&definition);
-    bool good = module && PyModule_AddFunctions(module, row_functions) == 0 &&
+    bool ok = module && PyModule_AddFunctions(module, row_functions) == 0 &&
                 PyModule_AddFunctions(module, record_functions) == 0 &&
                 PyModule_AddFunctions(module, block_functions) == 0 &&
                 PyModule_AddFunctions(module, column_functions) == 0 &&
                 PyModule_AddStringConstant(module, "SPACES", SPACES) == 0 &&
                 add_type(module, &sorter_spec) && add_type(module, &merger_spec) &&
                 add_type(module, &reader_spec);
-    for (size_t at = 0; good && at < sizeof constants / sizeof *constants; at++)
-        good = PyModule_AddIntConstant(module, constants[at].name, constants[at].value) == 0;
-    if (!good) Py_CLEAR(module);
+    for (size_t at = 0; ok && at < sizeof constants / sizeof *constants; at++)
+        ok = PyModule_AddIntConstant(module, constants[at].name, constants[at].value) == 0;
+    if (!ok) Py_CLEAR(module);
     return module;
 }

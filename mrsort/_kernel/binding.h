@@ -14,7 +14,7 @@ extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
 int as_reader(PyObject *object, void *reader);
 
-static inline PyObject *refuse(const char *reason) {
+static inline PyObject *value_error(const char *reason) {
     return PyErr_Format(PyExc_ValueError, "%s", reason);
 }
 
@@ -27,40 +27,48 @@ static inline int as_slice(PyObject *object, void *slice) {
 }
 
 static inline int as_size(PyObject *object, void *size) {
-    return (*(size_t *)size = PyLong_AsSize_t(object)) != (size_t)-1 || !PyErr_Occurred();
+    size_t value = PyLong_AsSize_t(object);
+    *(size_t *)size = value;
+    return value != (size_t)-1 || !PyErr_Occurred();
 }
 
 #define SLICE(slice) as_slice, &(slice)
 #define SIZE(size) as_size, &(size)
 
-static inline int as_table(PyObject *object, void *result) {
-    Table *table = result;
+static inline int as_rows(PyObject *object, void *result) {
+    Rows *rows = result;
     Slice words;
     size_t marks;
     int quoting;
-    if (!PyArg_ParseTuple(object, "O&O&O&p", SLICE(table->data), SLICE(words), SIZE(marks), &quoting))
+    if (!PyArg_ParseTuple(object, "O&O&O&p", SLICE(rows->data), SLICE(words), SIZE(marks),
+                          &quoting))
         return 0;
-    if (!marks || marks > UINT32_MAX) return refuse("no marks"), 0;
-    table->words = (const void *)words.data;
-    table->stride = ROW_MARKS + marks;
-    table->rows = words.size / 4 / table->stride;
-    table->quoting = quoting;
+    if (!marks || marks > UINT32_MAX) {
+        value_error("no marks");
+        return 0;
+    }
+    rows->words = (const void *)words.data;
+    rows->stride = ROW_MARKS + marks;
+    rows->count = words.size / 4 / rows->stride;
+    rows->quoting = quoting;
     return 1;
 }
 
-static inline bool has_mark(const Table *table, size_t mark) {
-    return mark < table->stride - ROW_MARKS || refuse("no such mark");
+static inline bool has_mark(const Rows *rows, size_t mark) {
+    if (mark < rows->stride - ROW_MARKS) return true;
+    value_error("no such mark");
+    return false;
 }
 
-static inline bool has_cell(const Table *table, size_t mark) {
-    return has_mark(table, mark) && has_mark(table, mark + 1);
+static inline bool has_cell(const Rows *rows, size_t mark) {
+    return has_mark(rows, mark) && has_mark(rows, mark + 1);
 }
 
 static inline PyObject *to_bytes(Slice text) {
     return PyBytes_FromStringAndSize((const char *)text.data, (Py_ssize_t)text.size);
 }
 
-/* Frees the buffer. An exception that a Helper met comes out here. */
+/* Frees the buffer. An exception from a callback comes out here. */
 static inline PyObject *finish(Buffer *buffer) {
     PyObject *bytes = PyErr_Occurred() ? NULL
                       : buffer->failed ? PyErr_NoMemory()
@@ -111,7 +119,7 @@ static inline void append(PyObject **list, PyObject *item) {
 #define PARSE(...) if (!PyArg_ParseTuple(args, __VA_ARGS__)) return NULL
 #define COUNT(value) ((Py_ssize_t)(value))
 
-/* The last step in freeing a Sorter or a Merger. */
+/* The last step in freeing an instance of one of the types. */
 static inline void free_instance(PyObject *object) {
     PyTypeObject *type = Py_TYPE(object);
     PyObject_Free(object);

@@ -22,7 +22,7 @@ typedef struct {
     uint8_t *data;
     size_t size, capacity;
     bool failed;
-    bool borrowed; /* `data` is another's, so it is left for a copy if it is outgrown */
+    bool borrowed; /* `data` is not ours to free, so growing makes a copy */
 } Buffer;
 
 static inline Slice slice_from(Slice text, size_t start) {

@@ -8,30 +8,30 @@
 typedef struct {
     Slice data;
     const uint32_t *words;
-    size_t rows, stride;
+    size_t count, stride;
     bool quoting;
-} Table;
+} Rows;
 
-static inline const uint32_t *table_row(const Table *table, size_t row) {
-    return table->words + row * table->stride;
+static inline const uint32_t *rows_at(const Rows *rows, size_t index) {
+    return rows->words + index * rows->stride;
 }
 
 /* The bytes from one mark up to the separator before another. */
-static inline Slice table_span(const Table *table, const uint32_t *row, size_t from, size_t to) {
-    size_t end = MIN((size_t)row[ROW_MARKS + to] - 1, table->data.size);
+static inline Slice rows_span(const Rows *rows, const uint32_t *row, size_t from, size_t to) {
+    size_t end = MIN((size_t)row[ROW_MARKS + to] - 1, rows->data.size);
     size_t start = MIN(row[ROW_MARKS + from], end);
-    return (Slice){table->data.data + start, end - start};
+    return (Slice){rows->data.data + start, end - start};
 }
 
 /* The result may lie in `spare`, until that is used again. A quote that never closes is text. */
 Slice unquote(Slice cell, Buffer *spare);
 
-static inline Slice table_text(const Table *table, Slice span, Buffer *spare) {
-    return table->quoting && span.size && span.data[0] == '"' ? unquote(span, spare) : span;
+static inline Slice rows_text(const Rows *rows, Slice span, Buffer *spare) {
+    return rows->quoting && span.size && span.data[0] == '"' ? unquote(span, spare) : span;
 }
 
-static inline Slice table_cell(const Table *table, const uint32_t *row, size_t mark, Buffer *spare) {
-    return table_text(table, table_span(table, row, mark, mark + 1), spare);
+static inline Slice rows_cell(const Rows *rows, const uint32_t *row, size_t mark, Buffer *spare) {
+    return rows_text(rows, rows_span(rows, row, mark, mark + 1), spare);
 }
 
 /* The spaces that are ignored around a cell. Python strips the same ones. */

@@ -3,14 +3,14 @@
 #include <math.h>
 
 static inline void read_row(const Column *column, size_t row, Value *value, Scratch *scratch) {
-    const Table *table = &column->table;
-    Slice cell = table_cell(table, table_row(table, row), column->mark, &scratch->cell);
+    const Rows *rows = &column->rows;
+    Slice cell = rows_cell(rows, rows_at(rows, row), column->mark, &scratch->cell);
     read_value(column->reader, cell, value, scratch);
 }
 
 bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch) {
     Scratch scratch = {0};
-    for (size_t row = 0; row < column->table.rows; row++) {
+    for (size_t row = 0; row < column->rows.count; row++) {
         Value value;
         read_row(column, row, &value, &scratch);
         classes[row] = value.cell_class;
@@ -20,7 +20,7 @@ bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch) {
 }
 
 /* With no point, so that strtod reads it in any locale. */
-static void spell_number(const Number *number, Buffer *out) {
+static void format_number(const Number *number, Buffer *out) {
     uint8_t tail[24], *first = tail + sizeof tail;
     int64_t exponent = number->exponent - (int64_t)number->fraction.size;
     if (number->negative) buffer_add_byte(out, '-');
@@ -37,13 +37,13 @@ static inline bool is_number(const Value *value) {
     return value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT;
 }
 
-bool spell_column(const Column *column, Buffer *out) {
+bool format_numbers(const Column *column, Buffer *out) {
     Scratch scratch = {0};
-    for (size_t row = 0; row < column->table.rows; row++) {
+    for (size_t row = 0; row < column->rows.count; row++) {
         Value value;
         read_row(column, row, &value, &scratch);
         if (value.action >= ACTION_TEXT) buffer_add_byte(out, '0');
-        else if (is_number(&value)) spell_number(&value.amount.number, out);
+        else if (is_number(&value)) format_number(&value.amount.number, out);
         else if (value.kind != KIND_INFINITY) buffer_add_byte(out, '0');
         else buffer_add(out, value.amount.number.negative ? "-inf" : "+inf", 4);
         buffer_add_byte(out, '\n');
@@ -63,7 +63,7 @@ static inline double as_float(const Number *number, Buffer *spare) {
         return exponent < 0 ? exact / powers[-exponent] : exact * powers[exponent];
     }
     spare->size = 0;
-    spell_number(number, spare);
+    format_number(number, spare);
     buffer_add_byte(spare, 0);
     return spare->failed ? 0 : strtod((const char *)spare->data, NULL);
 }
@@ -86,11 +86,11 @@ static inline int64_t short_integer_value(ShortInteger number) {
     uint64_t pairs = digit_pairs(number.digits);
     uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
     int64_t value = (int64_t)((fours & 0xffff) * 10000 + (fours >> 32));
-    return (value ^ -(int64_t)number.negative) + number.negative;
+    return number.negative ? -value : value;
 }
 
-static inline void store_float(int64_t *place, double value) {
-    memcpy(place, &value, sizeof value);
+static inline void store_float(int64_t *slot, double value) {
+    memcpy(slot, &value, sizeof value);
 }
 
 /* The infinities are the first and the last moment that Python has. */
@@ -113,45 +113,45 @@ static inline CellOutcome convert_moment(const Value *value, int64_t *microsecon
     return CELL_READ;
 }
 
-static inline CellOutcome convert_number(const Value *value, Conversion conversion, int64_t *place,
+static inline CellOutcome convert_number(const Value *value, Conversion conversion, int64_t *slot,
                                          Buffer *spare) {
     const Number *number = &value->amount.number;
     if (!is_number(value) && value->kind != KIND_INFINITY) return CELL_BAD;
     if (conversion == TO_INTEGER)
-        return is_number(value) && as_integer(*number, place) ? CELL_READ : CELL_TOO_LARGE;
-    store_float(place, is_number(value)   ? as_float(number, spare)
+        return is_number(value) && as_integer(*number, slot) ? CELL_READ : CELL_TOO_LARGE;
+    store_float(slot, is_number(value)   ? as_float(number, spare)
                        : number->negative ? -INFINITY
                                           : INFINITY);
     return CELL_READ;
 }
 
-bool convert_column(const Column *shared, Conversion conversion, const Converted *shared_out) {
-    const Column column = *shared; /* copies cannot alias the output */
-    const Converted out = *shared_out;
-    const Table *table = &column.table;
-    bool quick = conversion != TO_MICROSECONDS && takes_short_integers(column.reader) &&
+bool convert_column(const Column *original, Conversion conversion, const Converted *original_out) {
+    const Column column = *original; /* copies cannot alias the output */
+    const Converted out = *original_out;
+    const Rows *rows = &column.rows;
+    bool fast = conversion != TO_MICROSECONDS && takes_short_integers(column.reader) &&
                  !column.reader->nulls.slots;
     Scratch scratch = {0};
-    for (size_t row = 0; row < table->rows; row++) {
-        Slice span = table_span(table, table_row(table, row), column.mark, column.mark + 1);
-        int64_t *place = &out.values[row];
+    for (size_t row = 0; row < rows->count; row++) {
+        Slice span = rows_span(rows, rows_at(rows, row), column.mark, column.mark + 1);
+        int64_t *slot = &out.values[row];
         ShortInteger small;
-        if (quick && parse_short_integer(table, span, &small)) {
-            if (conversion == TO_FLOAT) store_float(place, (double)short_integer_value(small));
-            else *place = short_integer_value(small);
+        if (fast && parse_short_integer(rows, span, &small)) {
+            if (conversion == TO_FLOAT) store_float(slot, (double)short_integer_value(small));
+            else *slot = short_integer_value(small);
             out.classes[row] = KIND_NUMBER;
             out.outcomes[row] = CELL_READ;
             continue;
         }
         Value value;
-        read_row(shared, row, &value, &scratch);
-        *place = 0;
+        read_row(original, row, &value, &scratch);
+        *slot = 0;
         if (conversion == TO_MICROSECONDS) out.offsets[row] = NO_OFFSET;
         CellOutcome outcome = value.action == ACTION_MISSING ? CELL_MISSING : CELL_BAD;
         if (value.action < ACTION_TEXT)
             outcome = conversion == TO_MICROSECONDS
-                          ? convert_moment(&value, place, &out.offsets[row])
-                          : convert_number(&value, conversion, place, &scratch.second);
+                          ? convert_moment(&value, slot, &out.offsets[row])
+                          : convert_number(&value, conversion, slot, &scratch.second);
         out.classes[row] = value.cell_class;
         out.outcomes[row] = (uint8_t)outcome;
     }
@@ -159,18 +159,20 @@ bool convert_column(const Column *shared, Conversion conversion, const Converted
 }
 
 static inline uint8_t *put_pair(uint8_t *out, uint64_t value) {
-    out[0] = (uint8_t)('0' + value / 10), out[1] = (uint8_t)('0' + value % 10);
+    out[0] = (uint8_t)('0' + value / 10);
+    out[1] = (uint8_t)('0' + value % 10);
     return out + 2;
 }
 
 static inline uint8_t *put_clock(uint8_t *out, uint8_t before, uint64_t seconds) {
-    out[0] = before, out[3] = out[6] = ':';
+    out[0] = before;
+    out[3] = out[6] = ':';
     put_pair(out + 1, seconds / 3600);
     put_pair(out + 4, seconds / 60 % 60);
     return put_pair(out + 7, seconds % 60);
 }
 
-void spell_moments(const int64_t *values, const int32_t *offsets, size_t count, Buffer *out) {
+void format_timestamps(const int64_t *values, const int32_t *offsets, size_t count, Buffer *out) {
     const uint64_t day = (uint64_t)86400 * 1000000, epoch = (uint64_t)day_number(1970, 1, 1) * day;
     uint8_t *at = buffer_room(out, count * sizeof "2020-07-13T10:55:39.123456+05:30:00");
     if (!at) return;
@@ -178,8 +180,10 @@ void spell_moments(const int64_t *values, const int32_t *offsets, size_t count, 
         const uint64_t moment = epoch + (uint64_t)values[row], fraction = moment % 1000000;
         const CalendarDate date = calendar_date((int32_t)(moment / day));
         at = put_pair(put_pair(at, date.year / 100), date.year % 100);
-        *at++ = '-', at = put_pair(at, date.month);
-        *at++ = '-', at = put_pair(at, date.day);
+        *at++ = '-';
+        at = put_pair(at, date.month);
+        *at++ = '-';
+        at = put_pair(at, date.day);
         if (offsets) {
             at = put_clock(at, 'T', moment % day / 1000000);
             *at++ = '.';

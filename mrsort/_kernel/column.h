@@ -1,11 +1,11 @@
-/* Reads a column of a table: its cells' classes, or their values for a job. */
+/* Reads a column of scanned rows: its cells' classes, or their values for a job. */
 #ifndef MRSORT_COLUMN_H
 #define MRSORT_COLUMN_H
 
 #include "reader.h"
 
 typedef struct {
-    Table table;
+    Rows rows;
     size_t mark;
     const CellReader *reader;
 } Column;
@@ -29,9 +29,9 @@ bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch);
 bool convert_column(const Column *column, Conversion conversion, const Converted *out);
 
 /* Writes each number as digits and an exponent, and a line end. Any other cell is written as 0. */
-bool spell_column(const Column *column, Buffer *out);
+bool format_numbers(const Column *column, Buffer *out);
 
 /* Writes each converted moment in ISO 8601, and a line end. Without `offsets`, only its date. */
-void spell_moments(const int64_t *values, const int32_t *offsets, size_t count, Buffer *out);
+void format_timestamps(const int64_t *values, const int32_t *offsets, size_t count, Buffer *out);
 
 #endif

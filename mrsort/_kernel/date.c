@@ -17,7 +17,8 @@ static const char WEEKDAYS[][4] = {"mon", "tue", "wed", "thu", "fri", "sat", "su
 __attribute__((noinline)) int32_t day_number(int year, int month, int day) {
     static const uint8_t max_days[16] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
     /* Counting from March puts the leap day at the end of the year. */
-    static const uint16_t days_before[16] = {0, 306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
+    static const uint16_t days_before[16] = {0,   306, 337, 0,   31,  61, 92,
+                                             122, 153, 184, 214, 245, 275};
     bool exists = (year > 0) & ((unsigned)month <= 12) & ((unsigned)day - 1 < max_days[month & 15]);
     if (__builtin_expect((month == 2) & (day == 29), 0))
         exists = year > 0 && year % 4 == 0 && (year % 100 || year % 400 == 0);
@@ -31,7 +32,7 @@ CalendarDate calendar_date(int32_t day) {
     unsigned quarters = 4 * (unsigned)day - 1, in_century = quarters % 146097 | 3;
     unsigned years = quarters / 146097 * 100 + in_century / 1461, in_year = in_century % 1461 / 4;
     unsigned months = (5 * in_year + 2) / 153; /* from March, when every five have 153 days */
-    return (CalendarDate){years + (months >= 10), (months + 2) % 12 + 1,
+    return (CalendarDate){months >= 10 ? years + 1 : years, (months + 2) % 12 + 1,
                           in_year - (153 * months + 2) / 5 + 1};
 }
 
@@ -105,9 +106,9 @@ static inline bool take_weekday(Slice *text) {
 }
 
 static inline void skip_ordinal(Slice *text) {
-    if (is_letter(peek(*text)))
-        (void)(take_word(text, "st") || take_word(text, "nd") || take_word(text, "rd") ||
-               take_word(text, "th"));
+    if (!is_letter(peek(*text))) return;
+    if (take_word(text, "st") || take_word(text, "nd") || take_word(text, "rd")) return;
+    take_word(text, "th");
 }
 
 /* Minutes, and perhaps seconds and their fraction, after the hours. */
@@ -127,16 +128,16 @@ ALWAYS_INLINE bool take_minutes(Slice *text, Moment *moment) {
 }
 
 /* Takes AM or PM, if it is there, and gives the hour from midnight. */
-ALWAYS_INLINE bool take_half(Slice *text, int *hour) {
+ALWAYS_INLINE bool take_am_pm(Slice *text, int *hour) {
     Slice rest = *text;
     take_space(&rest);
-    uint8_t half = peek(rest) | 0x20;
-    if (*hour > 12 || !((half == 'a') | (half == 'p'))) return false;
+    uint8_t letter = peek(rest) | 0x20;
+    if (*hour > 12 || !((letter == 'a') | (letter == 'p'))) return false;
     rest = slice_from(rest, 1);
     take_byte(&rest, '.');
     if (!take_word(&rest, "m")) return false;
     take_byte(&rest, '.');
-    *hour = *hour % 12 + (half == 'p') * 12;
+    *hour = *hour % 12 + (letter == 'p' ? 12 : 0);
     *text = rest;
     return true;
 }
@@ -146,7 +147,7 @@ ALWAYS_INLINE bool take_clock(Slice *text, Moment *moment) {
     bool has_minutes = take_byte(text, ':');
     if (!is_short(hour) || hour.value > 23 || (has_minutes && !take_minutes(text, moment)))
         return false;
-    if (!take_half(text, &hour.value) && !has_minutes) return false;
+    if (!take_am_pm(text, &hour.value) && !has_minutes) return false;
     moment->seconds += hour.value * 3600;
     return true;
 }
@@ -193,7 +194,7 @@ static bool end_with_day(Slice text, int year, int month, int day, Moment *momen
 /* After a month's name and a day: a time with no year, a time and then a year, or a year. */
 static bool end_after_named_day(Slice text, int month, int day, bool gap_needed, Moment *moment) {
     Slice rest = text;
-    Moment timed = {.unmistakable = true};
+    Moment timed = {.unambiguous = true};
     if (take_time_gap(&rest) && take_clock(&rest, &timed)) {
         Slice after_clock = rest;
         take_spaces(&rest);
@@ -205,13 +206,14 @@ static bool end_after_named_day(Slice text, int month, int day, bool gap_needed,
         *moment = timed;
         return moment->days[0] && (!timed.yearless || end_with_zone(after_clock, moment));
     }
-    bool comma = take_byte(&text, ','), dashed = peek(text) == '-' || peek(text) == '/';
+    bool comma = take_byte(&text, ',');
+    bool dashed = peek(text) == '-' || peek(text) == '/';
     bool gap = comma && gap_needed ? take_spaces(&text) : take_gap(&text);
     if (gap_needed && !comma && !gap) return false;
     Digits year = take_integer(&text);
     /* In `Jan 31 23:70:00`, 23 is an hour, though the time is no time. */
     if (year.size == 2 && peek(text) == ':' && gap && !dashed) return false;
-    moment->unmistakable = year.size == 4;
+    moment->unambiguous = year.size == 4;
     return end_with_day(text, year_of(year), month, day, moment);
 }
 
@@ -230,7 +232,8 @@ static bool parse_month_first(Slice text, bool weekday, Moment *moment) {
     const uint8_t *start = text.data;
     int month = take_month(&text);
     if (!month) return false;
-    bool excel = text.data == start + 3 && peek(text) == '-', comma = take_byte(&text, ',');
+    bool excel = text.data == start + 3 && peek(text) == '-';
+    bool comma = take_byte(&text, ',');
     size_t gaps = 0;
     while (take_gap(&text)) gaps++;
     Digits number = take_integer(&text);
@@ -252,7 +255,7 @@ ALWAYS_INLINE bool take_year_first_gap(Slice *text, const char *korean, const ch
 }
 
 /* 2024-03-02, 2024. 3. 2., 2024년 3월 2일, 2024-Mar-02 */
-static bool end_year_first(Slice text, int year, bool stated, Moment *moment) {
+static bool end_year_first(Slice text, int year, bool declared, Moment *moment) {
     Slice named = text;
     bool dashed = peek(text) == '-' || peek(text) == '/';
     moment->year_first = true;
@@ -260,9 +263,9 @@ static bool end_year_first(Slice text, int year, bool stated, Moment *moment) {
         Digits month = take_integer(&text);
         if (!is_short(month)) return false;
         if (!take_year_first_gap(&text, "월", "月"))
-            return stated && dashed && end_with_day(text, year, month.value, 1, moment);
+            return declared && dashed && end_with_day(text, year, month.value, 1, moment);
         Digits day = take_integer(&text);
-        (void)(take_byte(&text, '.') || take_word(&text, "일") || take_word(&text, "日"));
+        if (!take_byte(&text, '.') && !take_word(&text, "일")) take_word(&text, "日");
         return is_short(day) && end_with_day(text, year, month.value, day.value, moment);
     }
     int month = take_gap(&named) ? take_month(&named) : 0;
@@ -278,7 +281,7 @@ static bool end_dotted(Slice text, Digits day, Moment *moment) {
     if (!is_short(month) || !take_byte(&text, '.')) return false;
     spaced |= take_space(&text);
     Digits year = take_integer(&text);
-    moment->unmistakable = year.size == 4;
+    moment->unambiguous = year.size == 4;
     if (year.size != 4 && (spaced || day.size != 2 || month.size != 2)) return false;
     return end_with_day(text, year_of(year), month.value, day.value, moment);
 }
@@ -297,6 +300,7 @@ static bool end_dashed(Slice text, Digits first, uint8_t dash, Moment *moment) {
     days[ORDER_MDY] = day_number(year_of(third), first.value, second.value);
     if (hyphens && first.size == 2 && second.size == 2 && third.size == 2)
         days[ORDER_YMD] = day_number(year_of(first), second.value, third.value);
+    /* Which orders fit changes from cell to cell, so they are counted with no branch. */
     int32_t latest = 0, sum = 0, count = 0;
 #pragma GCC unroll 3
     for (int order = 0; order < ORDER_COUNT; order++) {
@@ -309,18 +313,18 @@ static bool end_dashed(Slice text, Digits first, uint8_t dash, Moment *moment) {
         moment->fits = 0;
         set_day(moment, latest);
     }
-    moment->unmistakable = third.size == 4;
+    moment->unambiguous = third.size == 4;
     return count && take_end(text, moment);
 }
 
-bool parse_date(Slice text, bool stated, Moment *moment) {
+bool parse_date(Slice text, bool declared, Moment *moment) {
     if (text.size > MAX_DATE_SIZE) return false;
     *moment = (Moment){0};
     /* A log that is cut at its spaces leaves the closing bracket in the next cell. */
     if (take_byte(&text, '[') && text.size && text.data[text.size - 1] == ']') text.size--;
     Digits first = take_integer(&text);
-    if (first.size == 4) return end_year_first(text, first.value, stated, moment);
-    if (first.size == 8 && stated)
+    if (first.size == 4) return end_year_first(text, first.value, declared, moment);
+    if (first.size == 8 && declared)
         return end_with_day(text, first.value / 10000, first.value / 100 % 100, first.value % 100,
                             moment);
     if (!first.size) {
@@ -341,17 +345,18 @@ bool parse_date(Slice text, bool stated, Moment *moment) {
 
 bool parse_time(Slice text, Moment *moment) {
     *moment = (Moment){0};
-    bool negative = take_byte(&text, '-'), is_signed = negative || take_byte(&text, '+');
+    bool negative = take_byte(&text, '-');
+    bool is_signed = negative || take_byte(&text, '+');
     Digits hours = take_integer(&text);
     bool has_minutes = take_byte(&text, ':');
     if (!hours.size || hours.size > 8 || (has_minutes && !take_minutes(&text, moment)))
         return false;
-    moment->unmistakable =
-        text.size && !is_signed && is_short(hours) && take_half(&text, &hours.value);
+    moment->unambiguous =
+        text.size && !is_signed && is_short(hours) && take_am_pm(&text, &hours.value);
     moment->seconds += (int64_t)hours.value * 3600;
     if (negative) {
         moment->seconds = -moment->seconds - (moment->nanoseconds != 0);
         moment->nanoseconds = (1000000000 - moment->nanoseconds) % 1000000000;
     }
-    return !text.size && (has_minutes || moment->unmistakable);
+    return !text.size && (has_minutes || moment->unambiguous);
 }

@@ -13,9 +13,9 @@ typedef struct {
     uint32_t nanoseconds;
     int32_t offset; /* of that clock from UTC, in seconds */
     uint64_t rest;  /* what a format read that does not bear on the instant */
-    unsigned fits;  /* a bit for each order that it reads under, or 0 if the order is no matter */
+    unsigned fits;  /* a bit for each order that it reads under, or 0 if all give one day */
     bool zoned, year_first, yearless;
-    bool unmistakable; /* no code or title is spelled so */
+    bool unambiguous; /* no code or title is spelled so */
 } Moment;
 
 /* Counted from the day before 0000-03-01, so above 0; or 0 if there is no such day. */
@@ -38,12 +38,12 @@ static inline int full_year(int two_digits) { return two_digits + (two_digits < 
 static inline uint32_t as_nanoseconds(Slice digits) {
     digits.size = MIN(digits.size, 9);
     uint32_t nanoseconds = (uint32_t)append_digits(0, digits);
-    for (size_t place = digits.size; place < 9; place++) nanoseconds *= 10;
+    for (size_t size = digits.size; size < 9; size++) nanoseconds *= 10;
     return nanoseconds;
 }
 
-/* `stated` admits 20240302 and 2024-03, which might as well be numbers or codes. */
-bool parse_date(Slice text, bool stated, Moment *moment);
+/* `declared` admits 20240302 and 2024-03, which might as well be numbers or codes. */
+bool parse_date(Slice text, bool declared, Moment *moment);
 
 /* A clock time or a duration. Its days are 0. */
 bool parse_time(Slice text, Moment *moment);

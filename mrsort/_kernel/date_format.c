@@ -64,9 +64,9 @@ static bool match_steps(Match *match, size_t next, Slice text, uint64_t rest);
 /* As many as the step admits. A day may be padded with a space. */
 static inline Slice peek_digits(Slice *text, const Step *step, int *value) {
     bool padded = step->part == DATE_DAY && take_byte(text, ' ');
-    size_t most = MIN(padded ? 1u : MIN(step->max_digits, 9u), text->size);
+    size_t max_digits = MIN(padded ? 1u : MIN(step->max_digits, 9u), text->size);
     Slice digits = {text->data, 0};
-    for (*value = 0; digits.size < most && is_digit(text->data[digits.size]); digits.size++)
+    for (*value = 0; digits.size < max_digits && is_digit(text->data[digits.size]); digits.size++)
         *value = *value * 10 + text->data[digits.size] - '0';
     return digits;
 }
@@ -84,7 +84,7 @@ static inline bool use_digits(Match *match, const Step *step, Slice digits, int 
 
 /* A number with digits right after it may have to give some of its own back, as in 1122024 under
  * %m%d%Y. That is the only choice, and the only recursion. */
-static bool match_giving_back(Match *match, size_t at, Slice text, uint64_t rest) {
+static bool match_backtracking(Match *match, size_t at, Slice text, uint64_t rest) {
     const Step *step = &match->format->steps[at];
     int value;
     for (Slice digits = peek_digits(&text, step, &value); digits.size; digits.size--, value /= 10) {
@@ -105,7 +105,7 @@ static bool match_steps(Match *match, size_t next, Slice text, uint64_t rest) {
         if (step->kind == STEP_NUMBER || step->kind == STEP_SHORT_YEAR ||
             step->kind == STEP_FRACTION) {
             if (next + 1 < format.step_count && step[1].max_digits)
-                return match_giving_back(match, next, text, rest);
+                return match_backtracking(match, next, text, rest);
             Slice digits = peek_digits(&text, step, &value);
             if (!use_digits(match, step, digits, value, &rest)) return false;
             text = slice_from(text, digits.size);
@@ -158,11 +158,12 @@ static int32_t resolve_day(const int *parts, bool *stray) {
         anchor = next_weekday(first, 3) + 7 * (parts[DATE_ISO_WEEK] - 1);
         day = anchor - 3 + or_else(weekday, 0);
     } else if (parts[DATE_MONDAY_WEEK] != UNSET) {
-        day = anchor =
-            next_weekday(first, 0) + 7 * (parts[DATE_MONDAY_WEEK] - 1) + or_else(weekday, 0);
+        anchor = next_weekday(first, 0) + 7 * (parts[DATE_MONDAY_WEEK] - 1) + or_else(weekday, 0);
+        day = anchor;
     } else {
-        day = anchor = next_weekday(first, 6) + 7 * (parts[DATE_SUNDAY_WEEK] - 1) +
-                       (or_else(weekday, 6) + 1) % 7;
+        anchor = next_weekday(first, 6) + 7 * (parts[DATE_SUNDAY_WEEK] - 1) +
+                 (or_else(weekday, 6) + 1) % 7;
+        day = anchor;
     }
     *stray = anchor < first || anchor > last;
     return anchor > last && weekday == UNSET ? day - 1 : day; /* before the next year's first */
@@ -178,11 +179,11 @@ bool parse_formatted(Slice text, const DateFormat *format, Moment *moment) {
     int32_t day = resolve_day(parts, &stray);
     int hour = or_else(parts[DATE_HOUR], 0);
     int afternoon = parts[DATE_AFTERNOON], weekday = parts[DATE_WEEKDAY];
-    /* Parts that contradict the instant are kept in `rest`, so that such cells tie with no other.
-     */
-    bool wrong_half = hour > 12 && afternoon == 0;
+    /* Parts that contradict the instant go in `rest`, so that such cells tie with no other. */
+    bool wrong_am_pm = hour > 12 && afternoon == 0;
     bool wrong_weekday = weekday != UNSET && weekday != weekday_of(day);
-    int contradictions = (wrong_weekday ? weekday + 1 : 0) * 4 + wrong_half * 2 + stray;
+    int contradictions =
+        (wrong_weekday ? 4 * (weekday + 1) : 0) + (wrong_am_pm ? 2 : 0) + (stray ? 1 : 0);
     moment->rest = moment->rest * 32 + (uint64_t)contradictions;
     if (afternoon != UNSET && hour <= 12) hour = hour % 12 + 12 * afternoon;
     moment->seconds =

@@ -23,7 +23,8 @@ static Operand read_operand(Slice value) {
     if (value.size < 2 + size) return operand;
     operand.bits = get_big_endian(value.data + 2, size);
     if (!size) operand.integer = (int8_t)code;
-    else if (code >= PACK_INT8 && size < 8 && value.data[2] >> 7) operand.bits |= UINT64_MAX << 8 * size;
+    else if (code >= PACK_INT8 && size < 8 && value.data[2] >> 7)
+        operand.bits |= UINT64_MAX << 8 * size;
     else if (code >= PACK_UINT8 && code < PACK_INT8 && operand.integer < 0) return operand;
     operand.type = code == PACK_FLOAT64 ? REAL : INTEGER;
     operand.rest = slice_from(value, 2 + size);
@@ -82,92 +83,13 @@ bool fold_block(Slice block, FoldKind kind, Buffer *out, size_t *last) {
 
 void keep_top(Slice block, size_t limit, Slice *group, size_t *taken, Buffer *out) {
     for (Record record; record_next(&block, &record);) {
-        if (!slice_equal(record_group(&record), *group)) *group = record_group(&record), *taken = 0;
-        if (*taken < limit) buffer_add_slice(out, record.whole), ++*taken;
-    }
-}
-
-/* Takes the leading records of `rest` that are of this group and side. */
-static Slice take_side(Slice *rest, Slice group, uint8_t side) {
-    Slice taken = {rest->data, 0}, ahead = *rest;
-    for (Record record; record_next(&ahead, &record) && record.key.size &&
-                        record.key.data[record.key.size - 1] == side &&
-                        slice_equal(record_group(&record), group);)
-        taken.size += record.whole.size;
-    *rest = slice_from(*rest, taken.size);
-    return taken;
-}
-
-static void write_lines(Slice records, Slice end, Buffer *out, size_t *lines) {
-    for (Record record; record_next(&records, &record); ++*lines) {
-        buffer_add_slice(out, record.value);
-        buffer_add_slice(out, end);
-    }
-}
-
-/* False if it paused. `place` holds how much of each side is done. */
-static bool write_pairs(Slice lefts, Slice rights, size_t size, JoinPlace *place, Buffer *out,
-                        size_t *lines) {
-    Record left, right;
-    for (lefts = slice_from(lefts, MIN(place->left, lefts.size)); record_next(&lefts, &left);) {
-        Slice rest = slice_from(rights, MIN(place->right, rights.size));
-        for (; record_next(&rest, &right); place->right += right.whole.size, ++*lines) {
-            if (out->size >= size) return false;
-            buffer_add_slice(out, left.value);
-            buffer_add_slice(out, right.value);
+        if (!slice_equal(record_group(&record), *group)) {
+            *group = record_group(&record);
+            *taken = 0;
         }
-        place->left += left.whole.size;
-        place->right = 0;
-    }
-    return true;
-}
-
-size_t join_block(Slice block, const JoinRules *rules, JoinPlace *place, Buffer *out) {
-    size_t lines = 0;
-    Slice rest = slice_from(block, MIN(place->group, block.size));
-    while (out->size < rules->size) {
-        Record first;
-        Slice start = rest, ahead = rest;
-        Slice group = record_next(&ahead, &first) ? record_group(&first) : (Slice){rest.data, 0};
-        Slice rights = take_side(&rest, group, SIDE_RIGHT);
-        Slice lefts = take_side(&rest, group, SIDE_LEFT);
-        Slice alone = take_side(&rest, group, SIDE_RIGHT_ALONE);
-        if (rest.size == start.size) {
-            place->group = block.size;
-            break;
+        if (*taken < limit) {
+            buffer_add_slice(out, record.whole);
+            ++*taken;
         }
-        if (!rights.size || !lefts.size) {
-            if (rules->unmatched_end.size) write_lines(lefts, rules->unmatched_end, out, &lines);
-            write_lines(alone, (Slice){block.data, 0}, out, &lines);
-        } else if (rules->write_matches &&
-                   !write_pairs(lefts, rights, rules->size, place, out, &lines)) {
-            break;
-        }
-        *place = (JoinPlace){.group = block.size - rest.size};
-    }
-    return lines;
-}
-
-static inline Slice unspelled(const Record *record) {
-    Slice group = record_group(record);
-    if (group.size) group.size -= MIN(group.size, 1u + group.data[group.size - 1]);
-    return group;
-}
-
-void keep_respelled(Slice block, Buffer *out) {
-    Record before = {0}, record;
-    size_t start = 0; /* in `out`, of the records of this value */
-    bool wanted = true;
-    for (; record_next(&block, &record); before = record) {
-        if (before.key.data) {
-            if (slice_equal(before.key, record.key)) continue;
-            if (slice_equal(unspelled(&before), unspelled(&record))) {
-                wanted |= !slice_equal(record_group(&before), record_group(&record));
-            } else {
-                start = out->size = wanted ? out->size : start;
-                wanted = false;
-            }
-        }
-        record_add(out, record.group_size, record.key, (Slice){record.key.data, 0});
     }
 }

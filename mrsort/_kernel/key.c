@@ -9,7 +9,7 @@
  *   text     Its bytes and a 0. The bytes 0 and 1 are written 1 1 and 1 2.
  *   others   Nothing: missing cells, the infinities and NaN.
  *
- * A listed value is its place in the list, as a number. Collated text is two texts: ICU's key, and
+ * A listed value is its rank in the list, as a number. Collated text is two texts: ICU's key, and
  * then its own. A size under GNU sort's rules is two numbers: its unit, and then its amount.
  *
  * Descending order negates a number, and inverts the bytes of a date or text. The encoding is never
@@ -64,14 +64,17 @@ static inline void encode_number(Buffer *key, const Number *number, unsigned fla
     finish_field(key, tag, out, mirrored);
 }
 
-/* The same bytes as `encode_number` gives, with no branch on the number. */
+/* The same bytes as `encode_number` gives. Masks stand in for branches on the number's sign and
+ * length, which would be mispredicted. */
 void encode_short_integer(Buffer *key, ShortInteger number, unsigned flags) {
     uint8_t *tag = buffer_room(key, 5);
     if (!tag) return;
-    int zeros = __builtin_ctzll(number.digits | (uint64_t)1 << 63) / 8, nonzero = number.digits != 0;
+    int zeros = __builtin_ctzll(number.digits | (uint64_t)1 << 63) / 8;
+    int nonzero = number.digits != 0;
     uint64_t digits = number.digits >> 8 * zeros;
     int pairs = 4 - __builtin_clzll(digits | 1) / 16;
-    uint64_t bytes = (2 * digit_pairs(digits) + 0x0001000100010001) ^ (uint64_t)1 << 16 * (pairs - 1);
+    uint64_t bytes = 2 * digit_pairs(digits) + 0x0001000100010001;
+    bytes ^= (uint64_t)1 << 16 * (pairs - 1); /* none follow the last */
     int mirrored = -(number.negative != !!(flags & DESCENDING));
     int step = (SCALE_SHORT + 8 - zeros - MIN_SHORT_EXPONENT) & -nonzero;
     tag[0] = (uint8_t)(TAG_ZERO + ((step ^ mirrored) - mirrored));
@@ -117,7 +120,10 @@ void encode_text(Buffer *key, Slice text, unsigned flags) {
     }
     for (; at < text.size; at++) {
         uint8_t byte = text.data[at];
-        if (byte < 2) *out++ = 1, byte++;
+        if (byte < 2) {
+            *out++ = 1;
+            byte++;
+        }
         *out++ = byte;
     }
     *out++ = 0;
@@ -148,23 +154,23 @@ bool encode_plain_date(Buffer *key, Slice text, unsigned flags) {
     return true;
 }
 
-static void encode_words(Buffer *key, Slice text, const CellReader *reader, Scratch *scratch) {
-    const Helper *helper = &reader->helper;
+static void encode_normalized(Buffer *key, Slice text, const CellReader *reader, Scratch *scratch) {
+    const Callbacks *callbacks = &reader->callbacks;
     unsigned flags = reader->flags;
     scratch->first.size = scratch->second.size = 0;
     if (flags & TAILORED_CASE) {
-        helper->ask(helper->context, ASK_NORMAL_FORM, text, &scratch->first);
+        callbacks->call(callbacks->context, CALLBACK_NORMAL_FORM, text, &scratch->first);
         text = buffer_slice(&scratch->first);
     } else {
-        text = normal_form(text, flags & FOLD_CASE, helper, &scratch->first);
+        text = normal_form(text, flags & FOLD_CASE, callbacks, &scratch->first);
     }
-    size_t place = words_find(&reader->listed, text);
+    size_t rank = text_set_find(&reader->listed, text);
     if (reader->type == AS_NATURAL) text = natural_form(text, &scratch->second);
     if (reader->type == AS_COLLATED) {
-        helper->ask(helper->context, ASK_COLLATION_KEY, text, &scratch->second);
+        callbacks->call(callbacks->context, CALLBACK_COLLATION_KEY, text, &scratch->second);
         encode_text(key, buffer_slice(&scratch->second), flags);
     }
-    if (place) encode_integer(key, (int64_t)place, flags);
+    if (rank) encode_integer(key, (int64_t)rank, flags);
     else encode_text(key, text, flags);
 }
 
@@ -189,21 +195,21 @@ uint8_t encode_cell(Buffer *key, Slice cell, const CellReader *reader, Scratch *
     }
     if (reader->type != AS_VALUE) {
         Slice text = reader->type == AS_BYTES ? cell : trim(cell);
-        if ((!text.size && reader->type != AS_BYTES) || words_find(&reader->nulls, text)) {
+        if ((!text.size && reader->type != AS_BYTES) || text_set_find(&reader->nulls, text)) {
             encode_missing(key, flags);
             return KIND_MISSING;
         }
         bool is_exact = reader->type == AS_BYTES;
         if (is_exact && flags & FOLD_CASE) text = upper_case_form(text, &scratch->first);
         if (is_exact) encode_text(key, text, flags);
-        else encode_words(key, text, reader, scratch);
+        else encode_normalized(key, text, reader, scratch);
         return KIND_WORD;
     }
     Value value;
     read_value(reader, cell, &value, scratch);
     if (value.action > ACTION_TEXT) encode_missing(key, flags);
     else if (value.action == ACTION_TEXT || value.kind < KIND_INFINITY)
-        encode_words(key, value.text, reader, scratch);
+        encode_normalized(key, value.text, reader, scratch);
     else if (value.kind == KIND_INFINITY) encode_infinity(key, value.amount.number.negative, flags);
     else if (value.kind <= KIND_LEADING) encode_amount(key, &value.amount, flags, scratch);
     else encode_moment(key, value.kind == KIND_TIME ? TAG_TIME : TAG_DATE, &value.moment, flags);

@@ -19,8 +19,8 @@ typedef struct {
     Run *runs;
     Contender *tree; /* the winner, then the loser of each match */
     size_t count, started;
-    bool hungry;
-    Buffer last_key; /* of a hungry run, whose block is about to be let go */
+    bool needs_block; /* the winner's run has used up its block */
+    Buffer last_key;  /* of that run, since its block is about to be released */
     Buffer out;
     bool values_only;             /* go to `out`, in place of whole records */
     size_t records, record_bytes; /* that have gone there */
@@ -32,7 +32,7 @@ bool merger_open(Merger *merger, size_t count);
 /* Adds to `out` until it has `size` bytes. Returns a MERGE_ value, or the run that must be fed. */
 long merger_advance(Merger *merger, size_t size);
 /* The run that must be fed, or -1. */
-long merger_hungry_run(const Merger *merger);
+long merger_waiting_run(const Merger *merger);
 /* Gives that run its next block, which must stay alive until the one after. Empty ends the run. */
 bool merger_feed(Merger *merger, Slice block);
 void merger_free(Merger *merger);

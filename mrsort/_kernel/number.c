@@ -11,7 +11,7 @@ static const char UNITS[] = "kmgtpezy";
 typedef struct {
     uint8_t sign; /* the last of + - ( ) */
     bool percent, symbol, code, euro;
-} Ornaments;
+} Affixes;
 
 static inline bool take_wide_minus(Slice *text) {
     return take_word(text, "\u2212") || take_word(text, "\u2013") || take_word(text, "\u2012");
@@ -41,7 +41,7 @@ bool parse_number(Slice text, Number *number) {
     return !text.size;
 }
 
-static inline bool take_currency(Slice *text, Ornaments *found) {
+static inline bool take_currency(Slice *text, Affixes *found) {
     size_t size = 0;
     while (size < MIN(text->size, 2) && (uint8_t)(text->data[size] - 'A') < 26) size++;
     uint32_t word = (uint32_t)first_word(*text) & (text->data[0] == 0xc2 ? 0xffff : 0xffffff);
@@ -75,8 +75,8 @@ static inline bool take_gap(Slice *text) {
     return true;
 }
 
-/* Stops at what is no ornament, or is one too many. */
-static void take_ornaments(Slice *text, Ornaments *found, bool leading) {
+/* Stops at what is no affix, or is one too many. */
+static void take_affixes(Slice *text, Affixes *found, bool leading) {
     while (text->size && !is_digit(text->data[0])) {
         uint8_t byte = text->data[0];
         if (byte == '-' || byte == '(' || byte == ')' || (byte == '+' && leading)) {
@@ -84,7 +84,8 @@ static void take_ornaments(Slice *text, Ornaments *found, bool leading) {
             found->sign = byte;
             *text = slice_from(*text, 1);
         } else if (byte == '$') { /* the commonest, spared the search */
-            found->symbol = take_byte(text, '$');
+            found->symbol = true;
+            *text = slice_from(*text, 1);
         } else if (!found->percent && take_byte(text, '%')) {
             found->percent = true;
         } else if (!found->sign && take_wide_minus(text)) {
@@ -95,10 +96,10 @@ static void take_ornaments(Slice *text, Ornaments *found, bool leading) {
     }
 }
 
-/* The size of what may part thousands here, or 0. */
+/* The size of what may separate thousands here, or 0. */
 static inline size_t group_mark_size(Slice text) {
     uint8_t byte = peek(text);
-    if (byte < 0x80) return byte == ',' || byte == '.' || byte == ' ' || byte == '\'';
+    if (byte < 0x80) return byte == ',' || byte == '.' || byte == ' ' || byte == '\'' ? 1 : 0;
     if (take_word(&text, "\u00a0")) return 2;
     if (take_word(&text, "\u2009") || take_word(&text, "\u202f")) return 3;
     return take_word(&text, "\u2019") ? 3 : 0;
@@ -106,7 +107,7 @@ static inline size_t group_mark_size(Slice text) {
 
 /* Takes the groups of three digits that follow `whole`, or of two as in 12,34,567, and makes
  * `whole` all of them. Returns how many they were. */
-static inline size_t take_groups(Slice *text, Slice *whole, Buffer *spare) {
+static inline size_t take_digit_groups(Slice *text, Slice *whole, Buffer *spare) {
     Slice rest = *text, mark = {text->data, group_mark_size(*text)};
     if (!mark.size || whole->size - 1 > 2 || whole->data[0] == '0') return 0;
     /* Most decimal marks are told by the byte that would follow a group of three. */
@@ -144,15 +145,16 @@ static inline bool take_dashes_for_cents(Slice *text) {
 
 FLATTEN bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     Number *number = &amount->number;
-    Ornaments ornaments = {0};
+    Affixes affixes = {0};
     const Slice cell = text;
     *amount = (Amount){0};
-    if (!is_digit(peek(text))) take_ornaments(&text, &ornaments, true);
-    bool bare = text.size + (peek(cell) == '-' || peek(cell) == '+') == cell.size;
+    if (!is_digit(peek(text))) take_affixes(&text, &affixes, true);
+    size_t sign_size = peek(cell) == '-' || peek(cell) == '+' ? 1 : 0;
+    bool bare = text.size + sign_size == cell.size;
 
     number->whole = take_digits(&text);
     uint8_t group_mark = peek(text);
-    size_t groups = take_groups(&text, &number->whole, spare);
+    size_t groups = take_digit_groups(&text, &number->whole, spare);
     uint8_t mark = peek(text);
     bool dashed = false;
     if ((mark == '.' || mark == ',') && !(groups && mark == group_mark)) {
@@ -170,13 +172,13 @@ FLATTEN bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     take_exponent(&text, &number->exponent);
 
     amount->plain = bare && !text.size && !dashed && (!groups || amount->lone_mark);
-    if (text.size) take_ornaments(&text, &ornaments, false);
-    number->negative = ornaments.sign == '-' || ornaments.sign == ')';
-    number->exponent -= ornaments.percent ? 2 : 0;
-    amount->euro = ornaments.euro;
-    amount->unmistakable = ornaments.symbol || ornaments.percent ||
-                           (number->fraction.size && (groups || ornaments.code));
-    return !text.size && ornaments.sign != '(';
+    if (text.size) take_affixes(&text, &affixes, false);
+    number->negative = affixes.sign == '-' || affixes.sign == ')';
+    number->exponent -= affixes.percent ? 2 : 0;
+    amount->euro = affixes.euro;
+    amount->unambiguous = affixes.symbol || affixes.percent ||
+                           (number->fraction.size && (groups || affixes.code));
+    return !text.size && affixes.sign != '(';
 }
 
 static inline int unit_of(uint8_t letter) {

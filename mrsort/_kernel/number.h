@@ -17,7 +17,7 @@ typedef struct {
     unsigned fits;     /* the decimal marks that it reads under, or 0 if it has no mark */
     uint8_t lone_mark; /* in `1,234`, which `number` holds as thousands */
     bool plain;        /* a sign, digits, a mark and an exponent, and no more */
-    bool unmistakable; /* no code is spelled so */
+    bool unambiguous; /* no code is spelled so */
     bool euro;
     int unit; /* of a size: the power of 1,024 */
 } Amount;
@@ -56,9 +56,9 @@ typedef struct {
 } ShortInteger;
 
 /* Most numbers are a few digits and perhaps a minus. Their lengths and signs cannot be predicted,
- * so they are read with no branch on either. `span` is a raw cell of the table. */
-ALWAYS_INLINE bool parse_short_integer(const Table *table, Slice span, ShortInteger *number) {
-    if (span.size - 1 >= 8 || table->data.data + table->data.size - span.data < 8) return false;
+ * so they are read with no branch on either. `span` is a raw cell of `rows`. */
+ALWAYS_INLINE bool parse_short_integer(const Rows *rows, Slice span, ShortInteger *number) {
+    if (span.size - 1 >= 8 || rows->data.data + rows->data.size - span.data < 8) return false;
     uint64_t word = get_word(span.data);
     number->negative = ((uint8_t)word == '-') & (span.size > 1);
     word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative))

@@ -28,9 +28,13 @@ static uint8_t classify_word(Slice text, Value *value) {
 static inline uint8_t amount_class(const Amount *amount) {
     bool continental = amount->lone_mark == ',' || (amount->lone_mark && amount->euro);
     unsigned kind = amount->plain          ? KIND_NUMBER
-                    : amount->unmistakable ? KIND_AMOUNT
+                    : amount->unambiguous ? KIND_AMOUNT
                                            : KIND_AMOUNT | WEAK;
     return (uint8_t)(kind | amount->fits | (continental ? CONTINENTAL : 0));
+}
+
+static inline bool parse_size_or_amount(Slice text, unsigned flags, Amount *amount, Buffer *spare) {
+    return flags & READ_SIZES ? parse_size(text, amount, spare) : parse_amount(text, amount, spare);
 }
 
 /* `uniq -c` writes `   4 200` for a count and a number, and `du` writes `4 m` for a size and a
@@ -39,16 +43,17 @@ static inline uint8_t amount_class(const Amount *amount) {
 static uint8_t classify_line(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
     Slice text = value->text;
     Amount leading, *amount = &value->amount;
-    bool begins = parse_leading_number(text, &leading), sizes = reader->flags & READ_SIZES;
-    if ((sizes ? parse_size : parse_amount)(text, amount, &scratch->first)) {
+    bool begins = parse_leading_number(text, &leading);
+    bool sizes = reader->flags & READ_SIZES;
+    if (parse_size_or_amount(text, reader->flags, amount, &scratch->first)) {
         uint8_t last = text.data[text.size - 1];
         bool has_space = slice_holds(text, ' ') || slice_holds(text, '\t');
         bool named = sizes && is_letter(last) && lower_case(last) != 'b' &&
                      (has_space || (last != 'k' && last == lower_case(last)));
-        bool parted = begins && has_space;
+        bool spaced = begins && has_space;
         bool dotted = begins && amount->fits == FITS_COMMA && !slice_holds(text, ',');
-        if (!named && !(parted && cell.data != text.data))
-            return amount_class(amount) & (parted || dotted ? 0xff : (uint8_t)~WEAK);
+        if (!named && !(spaced && cell.data != text.data))
+            return amount_class(amount) & (spaced || dotted ? 0xff : (uint8_t)~WEAK);
     }
     *amount = leading;
     return begins ? KIND_LEADING : KIND_WORD;
@@ -58,11 +63,11 @@ static inline uint8_t date_class(const Moment *moment) {
     unsigned kind = moment->yearless     ? KIND_YEARLESS
                     : moment->year_first ? KIND_YEAR_FIRST
                                          : KIND_DATE;
-    return (uint8_t)(kind | moment->fits | (moment->unmistakable ? 0 : WEAK));
+    return (uint8_t)(kind | moment->fits | (moment->unambiguous ? 0 : WEAK));
 }
 
 static inline uint8_t time_class(const Moment *moment) {
-    return moment->unmistakable ? KIND_TIME : KIND_TIME | WEAK;
+    return moment->unambiguous ? KIND_TIME : KIND_TIME | WEAK;
 }
 
 /* No cell is of two kinds, so the column's own kind is tried first. */
@@ -71,22 +76,22 @@ ALWAYS_INLINE uint8_t classify(const CellReader *reader, Slice cell, Value *valu
     Slice text = value->text;
     unsigned flags = reader->flags;
     Moment *moment = &value->moment;
-    bool stated = !is_untyped(reader);
-    if (flags & DATES_FIRST && parse_date(text, stated, moment)) return date_class(moment);
+    bool declared = !is_untyped(reader);
+    if (flags & DATES_FIRST && parse_date(text, declared, moment)) return date_class(moment);
     if (flags & TIMES_FIRST && parse_time(text, moment)) return time_class(moment);
     if (!is_digit(text.data[0]) && !has_digit(text)) return classify_word(text, value);
     if (flags & READ_LEADING) return classify_line(reader, cell, value, scratch);
-    if (flags & READ_NUMBERS &&
-        (flags & READ_SIZES ? parse_size : parse_amount)(text, &value->amount, &scratch->first))
+    if (flags & READ_NUMBERS && parse_size_or_amount(text, flags, &value->amount, &scratch->first))
         return amount_class(&value->amount);
-    if (flags & READ_DATES && parse_date(text, stated, moment)) return date_class(moment);
+    if (flags & READ_DATES && parse_date(text, declared, moment)) return date_class(moment);
     return flags & READ_TIMES && parse_time(text, moment) ? time_class(moment) : KIND_WORD | WEAK;
 }
 
 void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
-    Slice text = value->text = trim(cell);
+    Slice text = trim(cell);
+    value->text = text;
     Amount also;
-    if (!text.size || words_find(&reader->nulls, text)) value->cell_class = KIND_MISSING;
+    if (!text.size || text_set_find(&reader->nulls, text)) value->cell_class = KIND_MISSING;
     else if (!reader->format.step_count || !parse_formatted(text, &reader->format, &value->moment))
         value->cell_class = classify(reader, cell, value, scratch);
     else if (reader->flags & READ_NUMBERS && parse_amount(text, &also, &scratch->first))
@@ -99,9 +104,9 @@ void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scr
     }
     value->kind = value->cell_class & KIND_MASK;
     if (value->action == ACTION_UNFORMATTED) {
-        uint8_t otherwise = text.size ? classify(reader, cell, value, scratch) : KIND_MISSING;
-        value->kind = otherwise & KIND_MASK;
-        value->action = reader->actions[otherwise] < ACTION_TEXT ? reader->actions[otherwise] : ACTION_TEXT;
+        uint8_t fallback = text.size ? classify(reader, cell, value, scratch) : KIND_MISSING;
+        value->kind = fallback & KIND_MASK;
+        value->action = MIN(reader->actions[fallback], (uint8_t)ACTION_TEXT);
     }
     if (value->action >= ACTION_TEXT) return;
     if (value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT)

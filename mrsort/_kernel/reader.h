@@ -1,15 +1,15 @@
 /* Reads the cells of one column.
  *
  * A cell's class says what it could be, whatever its column is: a word, or a date that has its day
- * first. Python counts the classes to infer how the column is spelled, and gives each class an action:
- * to be read as a value under some convention, to be text, or to make its row bad. */
+ * first. Python counts the classes to infer the column's format, and gives each class an action:
+ * read the cell as a value under some convention, as text or as missing, or make its row bad. */
 #ifndef MRSORT_READER_H
 #define MRSORT_READER_H
 
 #include "date.h"
 #include "number.h"
 #include "text.h"
-#include "words.h"
+#include "text_set.h"
 
 /* A class is a kind, perhaps WEAK, and the conventions that the cell fits, in three bits. */
 enum {
@@ -35,7 +35,7 @@ enum {
     ACTION_TEXT = ACTION_VALUE + ORDER_COUNT,
     ACTION_MISSING,
     ACTION_BAD,
-    ACTION_UNFORMATTED, /* it is read again, without the format */
+    ACTION_UNFORMATTED, /* read it again, without the date format */
 };
 
 typedef enum {
@@ -67,8 +67,8 @@ typedef struct {
     unsigned flags;
     uint8_t actions[256];
     DateFormat format;
-    Words nulls, listed;
-    Helper helper;
+    TextSet nulls, listed;
+    Callbacks callbacks;
 } CellReader;
 
 /* Buffers that one call reads its cells with. */
@@ -79,7 +79,7 @@ typedef struct {
 typedef struct {
     Slice text; /* trimmed */
     uint8_t cell_class;
-    uint8_t kind, action; /* as it was read in the end */
+    uint8_t kind, action; /* those that were applied, after any second reading */
     union {
         Amount amount; /* up to KIND_LEADING */
         Moment moment; /* whose first `days` is the chosen one */

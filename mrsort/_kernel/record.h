@@ -21,7 +21,9 @@ ALWAYS_INLINE bool read_bin(Slice *rest, Slice *bin) {
     size_t head = 2, size = rest->data[1];
     if (rest->data[0] != PACK_BIN8) {
         unsigned wider = rest->data[0] - (unsigned)PACK_BIN8;
-        if (wider > 2 || rest->size < (head = 1 + 2 * wider)) return false;
+        if (wider > 2) return false;
+        head = 1 + 2 * wider;
+        if (rest->size < head) return false;
         size = get_big_endian(rest->data + 1, head - 1);
     }
     if (rest->size - head < size) return false;
@@ -48,7 +50,7 @@ ALWAYS_INLINE bool record_next(Slice *block, Record *record) {
 }
 
 ALWAYS_INLINE uint8_t *write_bin(uint8_t *out, Slice bin) {
-    int wider = (bin.size > 0xff) + (bin.size > 0xffff);
+    int wider = (bin.size > 0xff) + (bin.size > 0xffff); /* a sum, so that it takes no branch */
     *out++ = (uint8_t)(PACK_BIN8 + wider);
     out = wider ? put_big_endian(out, bin.size, 2 * wider) : put_big_endian(out, bin.size, 1);
     memcpy(out, bin.data, bin.size);

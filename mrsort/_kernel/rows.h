@@ -13,16 +13,15 @@ typedef struct {
 typedef struct {
     uint32_t from, to;    /* marks */
     uint32_t first, last; /* cell numbers, for filling out a short row */
-} Stretch;
+} CellRange;
 
 enum {
-    WHOLE_ROW = 1, /* the value is the row as it came */
-    REQUOTE = 2, /* each stretch is one cell, quoted if it needs that in the new dialect */
-    BARE_LAST = 4, /* rows of bare separators go after all others */
-    SKIP_MISSING = 8, /* a row with a missing key field makes no record */
-    BAD_DISTINCT = 16, /* a row with a bad key cell equals no other row */
-    MEASURE_SPELLINGS =
-        32 /* a group ends in the size of its spellings, or in 0 if that is over 255 */
+    WHOLE_ROW = 1,          /* the value is the row as it came */
+    REQUOTE = 2,            /* each range is one cell, quoted if the new dialect needs that */
+    BARE_LAST = 4,          /* rows of bare separators go after all others */
+    SKIP_MISSING = 8,       /* a row with a missing key field makes no record */
+    BAD_DISTINCT = 16,      /* a row with a bad key cell equals no other row */
+    MEASURE_SPELLINGS = 32, /* a group ends in the size of its spellings, or in 0 if over 255 */
 };
 
 typedef struct {
@@ -30,8 +29,8 @@ typedef struct {
     size_t field_count, group_fields;
     size_t spelled_fields; /* in this many, an untyped value is told apart by its spelling */
     Slice key_suffix;
-    const Stretch *stretches;
-    size_t stretch_count;
+    const CellRange *ranges;
+    size_t range_count;
     Slice value_prefix, value_suffix;
     uint8_t separator;
     unsigned flags;
@@ -43,8 +42,8 @@ typedef struct {
     uint8_t *classes;  /* of each cell, field by field. They begin as KIND_MISSING */
     uint8_t *sketches; /* one for each field */
     size_t skipped;    /* rows, under SKIP_MISSING */
-} Encoding;
+} EncodedRows;
 
-void encode_rows(const Table *table, const RecordShape *shape, Encoding *encoding);
+void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encoded);
 
 #endif

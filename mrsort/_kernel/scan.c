@@ -5,8 +5,8 @@
  * a closing quote, which is how `""` works. Any other opener is text: it is taken out of the mask
  * and the XOR is done again, which costs nothing in files that have none.
  *
- * `survey` wants only the row ends, and may begin in any state. `scan` starts afresh at each row,
- * so a given column is nearly always in the same 64 bytes and the branches are predictable. */
+ * `scan_boundaries` wants only the row ends, and may begin in any state. `scan` starts afresh at
+ * each row, so a column is nearly always in the same 64 bytes and the branches are predictable. */
 #include "vector.h"
 
 typedef struct {
@@ -15,8 +15,12 @@ typedef struct {
 } Quoting;
 
 static inline uint64_t running_xor(uint64_t bits) {
-    bits ^= bits << 1, bits ^= bits << 2, bits ^= bits << 4;
-    bits ^= bits << 8, bits ^= bits << 16, bits ^= bits << 32;
+    bits ^= bits << 1;
+    bits ^= bits << 2;
+    bits ^= bits << 4;
+    bits ^= bits << 8;
+    bits ^= bits << 16;
+    bits ^= bits << 32;
     return bits;
 }
 
@@ -34,40 +38,40 @@ ALWAYS_INLINE uint64_t read_masks(Classifier *classify, Slice rest, Dialect dial
         masks->separators &= UINT64_MAX >> (63 - last);
     }
     uint64_t quotes = dialect.quoting ? masks->quotes : 0;
-    uint64_t borders = masks->separators | masks->line_ends, inside = quoting->inside;
+    uint64_t delimiters = masks->separators | masks->line_ends, inside = quoting->inside;
     while (quotes) {
         inside = running_xor(quotes) ^ quoting->inside;
-        uint64_t stray = quotes & inside & ~((borders | quotes) << 1 | quoting->may_open);
+        uint64_t stray = quotes & inside & ~((delimiters | quotes) << 1 | quoting->may_open);
         if (!stray) break;
         quotes ^= stray & -stray;
         inside = quoting->inside;
     }
     quoting->inside = -(inside >> last & 1);
-    quoting->may_open = (borders | quotes) >> last & 1;
+    quoting->may_open = (delimiters | quotes) >> last & 1;
     return inside;
 }
 
-ALWAYS_INLINE Survey survey_with(Classifier *classify, Slice data, Dialect dialect,
-                                 QuoteState state) {
+ALWAYS_INLINE BoundaryScan scan_boundaries_with(Classifier *classify, Slice data, Dialect dialect,
+                                                QuoteState state) {
     dialect.quoting &= dialect.multiline;
     Quoting quoting = {state == IN_QUOTES ? UINT64_MAX : 0, state == AT_CELL_START};
-    Survey survey = {0};
+    BoundaryScan found = {0};
     for (size_t at = 0; at < data.size; at += 64) {
         Masks masks;
         uint64_t inside = read_masks(classify, slice_from(data, at), dialect, &quoting, &masks);
         uint64_t ends = masks.line_ends & ~inside;
-        survey.lines += (size_t)__builtin_popcountll(masks.line_ends);
+        found.lines += (size_t)__builtin_popcountll(masks.line_ends);
         size_t past_last = at + 64 - (size_t)__builtin_clzll(ends | 1);
-        survey.rows_end = ends ? past_last : survey.rows_end;
+        found.rows_end = ends ? past_last : found.rows_end;
     }
-    survey.row_lines = survey.lines;
-    for (Slice rest = slice_from(data, survey.rows_end); survey.row_lines; survey.row_lines--) {
+    found.row_lines = found.lines;
+    for (Slice rest = slice_from(data, found.rows_end); found.row_lines; found.row_lines--) {
         const uint8_t *end = memchr(rest.data, dialect.line_end, rest.size);
         if (!end) break;
         rest = slice_from(rest, (size_t)(end - rest.data) + 1);
     }
-    survey.state = quoting.inside ? IN_QUOTES : quoting.may_open ? AT_CELL_START : IN_PLAIN_CELL;
-    return survey;
+    found.state = quoting.inside ? IN_QUOTES : quoting.may_open ? AT_CELL_START : IN_PLAIN_CELL;
+    return found;
 }
 
 static inline bool is_separator(uint8_t byte, Dialect dialect) {
@@ -86,16 +90,23 @@ static inline bool holds_only_empty_cells(Slice text, Dialect dialect) {
     return true;
 }
 
+static inline const uint8_t *find_quote(const uint8_t *at, const uint8_t *end) {
+    return memchr(at, '"', (size_t)(end - at));
+}
+
 /* A quote that is never closed, or is closed lines later by one with text after it, has
  * swallowed other rows. `opening` is set to that quote. */
 static Fault check_quotes(Slice row, Dialect dialect, const uint8_t **opening) {
     const uint8_t *at = row.data, *end = row.data + row.size;
-    while ((at = memchr(at, '"', (size_t)(end - at)))) {
+    while ((at = find_quote(at, end))) {
         *opening = at++;
         if (*opening > row.data && !is_separator((*opening)[-1], dialect)) continue;
-        do {
-            if (!(at = memchr(at, '"', (size_t)(end - at)))) return FAULT_OPEN_QUOTE;
-        } while (++at < end && *at == '"' && at++);
+        for (;; at++) { /* to just past the closing quote, over any that are doubled */
+            at = find_quote(at, end);
+            if (!at) return FAULT_OPEN_QUOTE;
+            at++;
+            if (at >= end || *at != '"') break;
+        }
         while (at < end && *at == ' ' && !is_separator(' ', dialect)) at++;
         if (at < end && !is_separator(*at, dialect) && *at != '\r' &&
             memchr(*opening, dialect.line_end, (size_t)(at - *opening)))
@@ -151,13 +162,15 @@ static RowExtent ended_at_line(RowExtent row, Slice data, size_t start, const Sc
             request->marks[row.marks_found] == row.separators)
             starts[row.marks_found++] = (uint32_t)at + 1;
     }
-    row.end = data.size, row.inner_lines = 0;
+    row.end = data.size;
+    row.inner_lines = 0;
     return row;
 }
 
 ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
-                             const ScanRequest *shared, Scan *scan) {
-    const ScanRequest request = *shared; /* a copy cannot alias the output, so it stays in registers */
+                             const ScanRequest *original, Scan *scan) {
+    /* A copy cannot alias the output, so it stays in registers. */
+    const ScanRequest request = *original;
     const Dialect dialect = request.dialect;
     const size_t row_bytes = 4 * (ROW_MARKS + request.mark_count);
     for (size_t count = 0; start < data.size && count < request.max_rows;) {
@@ -167,17 +180,19 @@ ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
         Slice within = dialect.multiline ? data : through_line_end(data, start, dialect);
         RowExtent row = find_row(classify, within, start, &request, starts);
         if (!row.end && row.inner_lines && !dialect.multiline)
-            row = ended_at_line(row, within, start, shared, starts);
+            row = ended_at_line(row, within, start, original, starts);
         Slice text = {data.data + start, (row.end ? row.end - 1 : data.size) - start};
         while (dialect.quoting && text.size && text.data[text.size - 1] == '\r') text.size--;
 
         if (row.inner_lines || !row.end || text.size > request.max_row_bytes) {
-            const uint8_t *place = text.data;
+            const uint8_t *fault_start = text.data;
             if (dialect.quoting && dialect.multiline)
-                scan->fault = check_quotes(text, dialect, &place);
-            if (!scan->fault && text.size > request.max_row_bytes)
-                scan->fault = FAULT_LONG_ROW, place = text.data;
-            scan->fault_at = (size_t)(place - data.data);
+                scan->fault = check_quotes(text, dialect, &fault_start);
+            if (!scan->fault && text.size > request.max_row_bytes) {
+                scan->fault = FAULT_LONG_ROW;
+                fault_start = text.data;
+            }
+            scan->fault_at = (size_t)(fault_start - data.data);
             if (scan->fault || !row.end) break;
         }
         size_t text_end = start + text.size, cells = row.separators + 1;
@@ -196,7 +211,10 @@ ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
         }
         for (size_t mark = row.marks_found; mark < request.mark_count; mark++)
             starts[mark] = (uint32_t)text_end + 1;
-        if (cells < request.min_cells && !empty && !scan->short_rows++) scan->first_short = count;
+        if (cells < request.min_cells && !empty) {
+            if (!scan->short_rows) scan->first_short = count;
+            scan->short_rows++;
+        }
         words[ROW_END] = (uint32_t)row.end;
         words[ROW_CELLS] = (uint32_t)cells | (empty && cells > 1 ? ROW_IS_BARE : 0);
         scan->rows.size += row_bytes;
@@ -206,8 +224,9 @@ ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
 }
 
 #define DEFINE_SCANNER(path, target)                                                        \
-    target static Survey survey_##path(Slice data, Dialect dialect, QuoteState state) {     \
-        return survey_with(classify_##path, data, dialect, state);                          \
+    target static BoundaryScan scan_boundaries_##path(Slice data, Dialect dialect,          \
+                                                      QuoteState state) {                   \
+        return scan_boundaries_with(classify_##path, data, dialect, state);                 \
     }                                                                                       \
     target static void scan_##path(Slice data, size_t start, const ScanRequest *request,    \
                                    Scan *scan) {                                            \
@@ -224,12 +243,12 @@ DEFINE_SCANNER(avx2, TARGET_AVX2)
 
 size_t usable_scanners(const Scanner **scanners) {
     static const Scanner all[] = {
-        {"portable", survey_portable, scan_portable},
+        {"portable", scan_boundaries_portable, scan_portable},
 #ifdef BASE_VECTOR_NAME
-        {BASE_VECTOR_NAME, survey_base, scan_base},
+        {BASE_VECTOR_NAME, scan_boundaries_base, scan_base},
 #endif
 #ifdef TARGET_AVX2
-        {"avx2", survey_avx2, scan_avx2},
+        {"avx2", scan_boundaries_avx2, scan_avx2},
 #endif
     };
     size_t count = sizeof all / sizeof *all;

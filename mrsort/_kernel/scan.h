@@ -13,12 +13,13 @@ typedef struct {
 /* What a quote would mean at some point of the input. */
 typedef enum { AT_CELL_START, IN_PLAIN_CELL, IN_QUOTES } QuoteState;
 
+/* Where the whole rows end, which is all that cutting splits needs. */
 typedef struct {
     size_t rows_end;    /* just past the last whole row, or 0 */
     size_t row_lines;   /* line ends before that */
     size_t lines;       /* line ends in all */
     QuoteState state;   /* after the last byte */
-} Survey;
+} BoundaryScan;
 
 /* A scanned row is 32-bit words: these, then for each mark the offset at which that cell starts.
  * A cell that the row lacks starts one past the row's text, as if a separator stood there. */
@@ -49,7 +50,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    Survey (*survey)(Slice data, Dialect dialect, QuoteState state);
+    BoundaryScan (*scan_boundaries)(Slice data, Dialect dialect, QuoteState state);
     void (*scan)(Slice data, size_t start, const ScanRequest *request, Scan *scan);
 } Scanner;
 

@@ -1,7 +1,7 @@
 /* A stable radix sort, most significant bits first, on 16-byte entries. Records never move.
  *
  * Each entry holds a window on its key. A pass finds the highest bit in which the windows differ
- * and deals the entries out by the bits from there on. When the windows of a stretch are all equal,
+ * and distributes the entries by the bits from there on. When the windows of a range are all equal,
  * they move past whatever its keys share. With several partitions, the first window is the
  * partition. Memory is the records and two entries for each. */
 #include "sort.h"
@@ -20,7 +20,7 @@ static uint32_t hash_group(Slice group) {
     return (uint32_t)(hash * 0x9e3779b97f4a7c15 >> 32);
 }
 
-bool sorter_add(Sorter *sorter, Slice block, Slice chosen) {
+bool sorter_add(Sorter *sorter, Slice block, Slice assigned) {
     size_t offset = sorter->records.size;
     if (block.size > UINT32_MAX - offset) return false;
     buffer_add_slice(&sorter->records, block);
@@ -28,10 +28,11 @@ bool sorter_add(Sorter *sorter, Slice block, Slice chosen) {
     const uint8_t *limit = block.data + block.size;
     Record record;
     for (size_t used = 0; record_next(&block, &record); offset += record.whole.size, used += 4) {
-        Entry entry = {key_window(record.key, limit), (uint32_t)offset, (uint32_t)record.whole.size};
+        Entry entry = {key_window(record.key, limit), (uint32_t)offset,
+                       (uint32_t)record.whole.size};
         uint32_t partition = 0;
         if (sorter->partitions > 1) {
-            if (used + 4 <= chosen.size) memcpy(&partition, chosen.data + used, 4);
+            if (used + 4 <= assigned.size) memcpy(&partition, assigned.data + used, 4);
             else partition = (uint32_t)(hash_group(record_group(&record)) % sorter->partitions);
             if (partition >= sorter->partitions) return false;
             entry.window = partition;
@@ -86,7 +87,7 @@ static size_t move_windows(Slice records, Entry *entries, size_t count, size_t d
     return shared;
 }
 
-/* Reads no record. A pass settles five bits or more, which bounds the recursion. */
+/* Reads no record. A pass sorts by five bits or more, which bounds the recursion. */
 static void sort_windows(Entry *entries, Entry *spare, size_t count) {
     if (count <= INSERTION_LIMIT) {
         insertion_sort(entries, count);
@@ -106,11 +107,12 @@ static void sort_windows(Entry *entries, Entry *spare, size_t count) {
         ends[bucket] = start;
         start += size;
     }
-    for (size_t i = 0; i < count; i++) spare[ends[entries[i].window >> shift & mask]++] = entries[i];
+    for (size_t i = 0; i < count; i++)
+        spare[ends[entries[i].window >> shift & mask]++] = entries[i];
     memcpy(entries, spare, count * sizeof *entries);
     if (__builtin_ctzll(differing) >= shift) return;
     if (largest <= INSERTION_LIMIT) {
-        insertion_sort(entries, count); /* each is near its place */
+        insertion_sort(entries, count); /* they are nearly in order */
         return;
     }
     for (uint32_t bucket = 0, start = 0; bucket <= mask; start = ends[bucket++])
@@ -128,10 +130,11 @@ static void sort_keys(Slice records, Entry *entries, Entry *spare, size_t count,
             size_t tied = end - start;
             if (tied == 1) continue;
             if (tied > count / 2) {
-                majority = start, majority_size = tied;
+                majority = start;
+                majority_size = tied;
                 continue;
             }
-            /* A short stretch is over before its own records could be fetched. */
+            /* A short range is over before its own records could be fetched. */
             if (fetched < end) fetched = end;
             for (; fetched < MIN(count, end + KEYS_AHEAD); fetched++)
                 prefetch_key(records, entries[fetched], deeper);
@@ -140,7 +143,8 @@ static void sort_keys(Slice records, Entry *entries, Entry *spare, size_t count,
         }
         if (!majority_size) return;
         /* Looping on the majority keeps the recursion shallow whatever the keys are. */
-        entries += majority, count = majority_size;
+        entries += majority;
+        count = majority_size;
         depth = move_windows(records, entries, count, deeper);
     }
 }

@@ -20,9 +20,9 @@ static inline size_t sorter_count(const Sorter *sorter) {
     return sorter->entries.size / sizeof(Entry);
 }
 
-/* `chosen` has a partition for each record. If it is empty, the group's hash chooses.
+/* `assigned` has a partition for each record. If it is empty, the group's hash chooses.
  * False for a malformed block or partition, or past 4 GB. */
-bool sorter_add(Sorter *sorter, Slice block, Slice chosen);
+bool sorter_add(Sorter *sorter, Slice block, Slice assigned);
 void sorter_sort(Sorter *sorter);
 /* The next records, until there are `size` bytes or `stop` have been taken in all. */
 void sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out);

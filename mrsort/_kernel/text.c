@@ -27,13 +27,13 @@ static inline size_t decode(Slice text, uint32_t *point) {
         if (text.data[at] >> 6 != 2) return 0;
         *point = *point << 6 | (text.data[at] & 0x3f);
     }
-    uint32_t least = size == 3 ? 0x800 : 0x10000;
-    return *point < least || *point > 0x10ffff || *point >> 11 == 0xd800 >> 11 ? 0 : size;
+    uint32_t min_point = size == 3 ? 0x800 : 0x10000;
+    return *point < min_point || *point > 0x10ffff || *point >> 11 == 0xd800 >> 11 ? 0 : size;
 }
 
-static bool load_page(uint32_t point, Slice character, const Helper *helper) {
+static bool load_page(uint32_t point, Slice character, const Callbacks *callbacks) {
     Buffer page = {0};
-    helper->ask(helper->context, ASK_CHARACTERS, character, &page);
+    callbacks->call(callbacks->context, CALLBACK_CHARACTERS, character, &page);
     /* Another thread may have loaded it while Python ran. */
     if (page.size == PAGE_LENGTH * sizeof(Character) && !pages[point / PAGE_LENGTH])
         pages[point / PAGE_LENGTH] = (const Character *)page.data;
@@ -41,32 +41,31 @@ static bool load_page(uint32_t point, Slice character, const Helper *helper) {
     return pages[point / PAGE_LENGTH];
 }
 
-/* Unicode's quick check. With `folded`, it also writes the folded text. False leaves it to Python.
- */
-ALWAYS_INLINE bool is_stable(Slice text, const Helper *helper, Buffer *folded) {
+/* Unicode's quick check. With `folded`, it writes the folded text too. False defers to Python. */
+ALWAYS_INLINE bool is_stable(Slice text, const Callbacks *callbacks, Buffer *folded) {
     uint8_t *out = folded ? buffer_room(folded, 3 * text.size + 8) : NULL;
     if (folded && !out) return false;
-    for (unsigned before = 0; text.size;) { /* the combining class of the character before */
+    for (unsigned previous = 0; text.size;) { /* the combining class of the character before */
         uint32_t point;
         size_t size = text.data[0] < 0x80 ? 0 : decode(text, &point);
         if (!size) {
             if (folded) *out++ = lower_case(text.data[0]);
             text = slice_from(text, 1);
-            before = 0;
+            previous = 0;
             continue;
         }
-        if (!pages[point / PAGE_LENGTH] && !load_page(point, (Slice){text.data, size}, helper))
+        if (!pages[point / PAGE_LENGTH] && !load_page(point, (Slice){text.data, size}, callbacks))
             return false;
         const Character *character = &pages[point / PAGE_LENGTH][point % PAGE_LENGTH];
         if (character->combining == UNSTABLE ||
-            (character->combining && character->combining < before))
+            (character->combining && character->combining < previous))
             return false;
-        before = character->combining;
+        previous = character->combining;
         if (folded && character->size) {
             if (character->size > sizeof character->folded) return false;
             memcpy(out, character->folded, sizeof character->folded);
             out += character->size;
-            before = UNSTABLE; /* it may end in a mark, which another could have to go before */
+            previous = UNSTABLE; /* it may end in a mark, which another could have to go before */
         } else if (folded) {
             memcpy(out, text.data, 2); /* two that overlap, for any size from 2 to 4 */
             memcpy(out + size - 2, text.data + size - 2, 2);
@@ -78,11 +77,11 @@ ALWAYS_INLINE bool is_stable(Slice text, const Helper *helper, Buffer *folded) {
     return true;
 }
 
-Slice normal_form(Slice text, bool fold, const Helper *helper, Buffer *spare) {
-    if (!fold && (is_ascii(text) || is_stable(text, helper, NULL))) return text;
+Slice normal_form(Slice text, bool fold, const Callbacks *callbacks, Buffer *spare) {
+    if (!fold && (is_ascii(text) || is_stable(text, callbacks, NULL))) return text;
     spare->size = 0;
-    if (!fold || !is_stable(text, helper, spare))
-        helper->ask(helper->context, ASK_NORMAL_FORM, text, spare);
+    if (!fold || !is_stable(text, callbacks, spare))
+        callbacks->call(callbacks->context, CALLBACK_NORMAL_FORM, text, spare);
     return buffer_slice(spare);
 }
 

@@ -4,18 +4,17 @@
 
 #include "cell.h"
 
-/* What only Python knows. Each question is UTF-8 text, and each answer is bytes. */
+/* What only Python knows. Each callback takes UTF-8 text, and gives bytes. */
 typedef enum {
-    ASK_CHARACTERS, /* the 256 Characters of the page that this character is on */
-    ASK_NORMAL_FORM,
-    ASK_COLLATION_KEY,
-    QUESTION_COUNT,
-} Question;
+    CALLBACK_CHARACTERS, /* the 256 Characters of the page that this character is on */
+    CALLBACK_NORMAL_FORM,
+    CALLBACK_COLLATION_KEY,
+} CallbackKind;
 
 typedef struct {
-    void (*ask)(void *context, Question question, Slice text, Buffer *answer);
+    void (*call)(void *context, CallbackKind kind, Slice text, Buffer *out);
     void *context;
-} Helper;
+} Callbacks;
 
 enum { UNSTABLE = 255 };
 
@@ -27,9 +26,8 @@ typedef struct {
 
 bool is_ascii(Slice text);
 
-/* NFC, of the folded text if `fold`. Bytes that are not UTF-8 stay. The result may lie in `spare`.
- */
-Slice normal_form(Slice text, bool fold, const Helper *helper, Buffer *spare);
+/* NFC, of the folded text if `fold`. Invalid UTF-8 stays. The result may lie in `spare`. */
+Slice normal_form(Slice text, bool fold, const Callbacks *callbacks, Buffer *spare);
 
 /* Puts each run of digits in the order of its value, by writing its length first. */
 Slice natural_form(Slice text, Buffer *spare);

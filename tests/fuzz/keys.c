@@ -1,4 +1,4 @@
-/* The encodings of two cells, which a line end parts, must order as their values do. */
+/* The encodings of two cells, which a line end separates, must order as their values do. */
 #include "readers.h"
 
 static int sign(long double value) { return (value > 0) - (value < 0); }
@@ -9,7 +9,7 @@ static void encode(Buffer *key, Slice cell, const CellReader *reader) {
     assert(!scratch_free(&scratch));
 }
 
-/* Numbers and the infinities are one kind. The others keep their places in both directions. */
+/* Numbers and the infinities are one kind. The others keep their order in both directions. */
 static uint8_t kind_of_tag(uint8_t tag) {
     return (tag >= TAG_LOWEST && tag < TAG_DATE) || tag == TAG_HIGHEST ? TAG_ZERO : tag;
 }
@@ -17,12 +17,14 @@ static uint8_t kind_of_tag(uint8_t tag) {
 /* False unless both cells are values of one kind. */
 static bool compare_encoded(const Slice cells[2], const CellReader *reader, int *order) {
     Buffer keys[2] = {{0}};
-    encode(&keys[0], cells[0], reader), encode(&keys[1], cells[1], reader);
+    encode(&keys[0], cells[0], reader);
+    encode(&keys[1], cells[1], reader);
     Slice a = buffer_slice(&keys[0]), b = buffer_slice(&keys[1]);
     *order = sign(slice_compare(a, b));
     assert(!*order || shared_size(a, b, 0) < MIN(a.size, b.size)); /* neither is a prefix */
     bool alike = !tag_is_missing(a.data[0]) && kind_of_tag(a.data[0]) == kind_of_tag(b.data[0]);
-    buffer_free(&keys[0]), buffer_free(&keys[1]);
+    buffer_free(&keys[0]);
+    buffer_free(&keys[1]);
     return alike;
 }
 
@@ -37,14 +39,15 @@ static long double as_real(Slice cell) {
 
 static void check_short_integer(Slice data, Slice cell, unsigned flags) {
     ShortInteger number;
-    if (!parse_short_integer(&(Table){.data = data}, cell, &number)) return;
+    if (!parse_short_integer(&(Rows){.data = data}, cell, &number)) return;
     const CellReader reader = reader_of(AS_VALUE, flags, 0);
     if (!takes_short_integers(&reader)) return;
-    Buffer quick = {0}, general = {0};
-    encode_short_integer(&quick, number, flags);
+    Buffer fast = {0}, general = {0};
+    encode_short_integer(&fast, number, flags);
     encode(&general, cell, &reader);
-    assert(slice_equal(buffer_slice(&quick), buffer_slice(&general)));
-    buffer_free(&quick), buffer_free(&general);
+    assert(slice_equal(buffer_slice(&fast), buffer_slice(&general)));
+    buffer_free(&fast);
+    buffer_free(&general);
 }
 
 static void check_order(const Slice cells[2], CellReader reader) {
@@ -90,9 +93,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     for (FieldType type = AS_TEXT; type <= AS_BYTES; type++) {
         CellReader reader = reader_of(type, size % 2 ? FOLD_CASE : 0, 0);
-        assert(words_reserve(&reader.listed, type == AS_LISTED ? 2 : 0));
+        assert(text_set_reserve(&reader.listed, type == AS_LISTED ? 2 : 0));
         for (size_t at = 0; type == AS_LISTED && at < 2; at++)
-            words_add(&reader.listed, cells[at], 1 + at);
+            text_set_add(&reader.listed, cells[at], 1 + at);
         check_order(cells, reader);
         free(reader.listed.slots);
     }

@@ -5,9 +5,9 @@
 enum { UNTYPED = READ_NUMBERS | READ_DATES | READ_TIMES };
 
 /* Texts come back as they went. A page has characters of every sort that text.c tells apart. */
-static void answer(void *context, Question question, Slice text, Buffer *out) {
+static void fake_python(void *context, CallbackKind kind, Slice text, Buffer *out) {
     (void)context;
-    if (question != ASK_CHARACTERS) {
+    if (kind != CALLBACK_CHARACTERS) {
         buffer_add_slice(out, text);
         return;
     }
@@ -21,15 +21,16 @@ static void answer(void *context, Question question, Slice text, Buffer *out) {
 
 /* A cell is read under `convention` if it fits that. If not, it is text to an untyped reader. */
 static CellReader reader_of(FieldType type, unsigned flags, unsigned convention) {
-    CellReader reader = {.type = type, .flags = flags, .helper = {answer, NULL}};
+    CellReader reader = {.type = type, .flags = flags, .callbacks = {fake_python, NULL}};
     const uint8_t unread = is_untyped(&reader) || flags & READ_LEADING ? ACTION_TEXT : ACTION_BAD;
     for (unsigned cell_class = 0; cell_class < 256; cell_class++) {
         unsigned kind = cell_class & KIND_MASK, fits = cell_class & (kind < KIND_TIME ? 3 : 7);
         uint8_t action = fits >> convention & 1 ? (uint8_t)(ACTION_VALUE + convention) : unread;
-        if (!fits) action = cell_class == (KIND_FORMATTED | WEAK) ? ACTION_UNFORMATTED : ACTION_VALUE;
+        if (!fits)
+            action = cell_class == (KIND_FORMATTED | WEAK) ? ACTION_UNFORMATTED : ACTION_VALUE;
         reader.actions[cell_class] = kind < KIND_WORD    ? ACTION_MISSING
-                                   : kind == KIND_WORD ? unread
-                                                       : action;
+                                     : kind == KIND_WORD ? unread
+                                                         : action;
     }
     return reader;
 }

@@ -36,5 +36,6 @@ int main(void) {
         }
         LLVMFuzzerTestOneInput(buffer_slice(&block).data, block.size);
     }
-    buffer_free(&text), buffer_free(&block);
+    buffer_free(&text);
+    buffer_free(&block);
 }

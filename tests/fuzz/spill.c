@@ -1,12 +1,14 @@
 /* Everything that reads a spill's block, given any bytes as if they had passed the checksum. */
 #include "fold.h"
+#include "join.h"
 #include "merge.h"
 #include "sort.h"
 #include "target.h"
 
 /* False if the block is malformed. */
 static bool sort_block(Slice block, size_t partitions, Buffer *out) {
-    Sorter sorter = {.partitions = partitions, .partition_sizes = calloc(partitions, sizeof(size_t))};
+    Sorter sorter = {.partitions = partitions};
+    sorter.partition_sizes = calloc(partitions, sizeof(size_t));
     bool whole = sorter_add(&sorter, block, (Slice){block.data, 0});
     sorter_sort(&sorter);
     sorter_take(&sorter, SIZE_MAX, SIZE_MAX, out);
@@ -60,8 +62,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (FoldKind kind = KEEP_FIRST; kind <= FOLD_MAX; kind++) fold_block(block, kind, &out, &last);
     keep_top(block, 2, &(Slice){data, 0}, &taken, &out);
     keep_respelled(block, &out);
-    const JoinRules rules = {true, {data, 1}, 100};
-    for (JoinPlace place = {0}; place.group < size; out.size = 0) join_block(block, &rules, &place, &out);
+    const JoinOptions options = {true, {data, 1}, 100};
+    for (JoinCursor cursor = {0}; cursor.group < size; out.size = 0)
+        join_block(block, &options, &cursor, &out);
     buffer_free(&out);
     return 0;
 }
