@@ -10,10 +10,16 @@ from mrsort.storage.paths import store_of
 
 JOB_RECORD = "_job.json"
 FORMAT = 1
-STREAMING_FORMAT = "streaming"  # commands' lines, which nothing has quoted, sorted since or not
+UNQUOTED_LINES = "streaming"  # the output format of commands' lines, sorted since or not
 
 
-class TaskAttempt(TypedDict):
+class TaskDetails(TypedDict, total=False):
+    status: str
+    spills: int
+    merge_passes: int
+
+
+class TaskAttempt(TaskDetails):
     kind: str
     number: int
     worker: int
@@ -21,9 +27,6 @@ class TaskAttempt(TypedDict):
     start: float
     end: float
     error: NotRequired[str]
-    status: NotRequired[str]
-    spills: NotRequired[int]
-    merge_passes: NotRequired[int]
 
 
 class PartitionSize(TypedDict):

@@ -8,12 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from mrsort.formats.options import input_options
+from mrsort.formats.pairs import as_text
 from mrsort.job import Pair
 from mrsort.keys.values import plain
-from mrsort.operations.run.columns import read_first_rows
+from mrsort.operations.run.columns import open_job_table
 from mrsort.operations.run.loading import JobMaker, JobSpec
 from mrsort.operations.run.plan import JobPlan
-from mrsort.operations.run.sinks import MAIN, Sink, as_text
+from mrsort.operations.run.sinks import MAIN, Sink
 from mrsort.outputs.base import Output
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
@@ -69,7 +70,7 @@ def run(
         path = os.path.join(folder, "rows")
         _save(list(rows), path, lines=maker.sample.lines)
         inference = TypeInference(inputs, folder, may_reread=False)
-        columns = read_first_rows(maker.sample, inputs, inference, path)
+        columns = open_job_table(maker.sample, inference, [path])
         plan = JobPlan(maker, columns, capture, checked_parts(reducers, least=0))
         stats = Stats(maker.name, run_options(options), [path], "-")
         job_record = execute(plan, inputs, Output(), stats, inference)

@@ -1,1 +1,1 @@
-"""The C loops that touch every byte or row. `native.pyi` is their interface."""
+"""The C loops, in `native`, and the typed wrappers through which they are used."""

@@ -40,7 +40,7 @@ FUNCTION(use_scanner) {
     Py_RETURN_FALSE;
 }
 
-FUNCTION(survey) {
+FUNCTION(scan_boundaries) {
     Slice data;
     Dialect dialect;
     int state;
@@ -107,5 +107,5 @@ FUNCTION(dicts) {
 }
 
 PyMethodDef row_functions[] = {
-    ENTRY(use_scanner), ENTRY(survey), ENTRY(scan), ENTRY(cells), ENTRY(dicts), {0},
+    ENTRY(use_scanner), ENTRY(scan_boundaries), ENTRY(scan), ENTRY(cells), ENTRY(dicts), {0},
 };

@@ -4,20 +4,20 @@ from typing import Final, Literal, TypeAlias, final, overload
 # Separators, line end, whether quotes count, and whether they may hold line ends.
 _Dialect: TypeAlias = tuple[bytes, bytes, bool, bool]
 # Data, the words that `scan` gave, the number of marks, and whether quotes count.
-_Table: TypeAlias = tuple[bytes, bytes, int, bool]
-# A table, the mark of one of its columns, and how to read that.
-_Column: TypeAlias = tuple[_Table, int, CellReader]
+_Rows: TypeAlias = tuple[bytes, bytes, int, bool]
+# Rows, the mark of one of their columns, and how to read that.
+_Column: TypeAlias = tuple[_Rows, int, CellReader]
 # The members of RecordShape in rows.h.
 _Shape: TypeAlias = tuple[
     tuple[tuple[int, CellReader], ...], int, int, bytes, bytes, bytes, bytes, int, int
 ]
-_JoinPlace: TypeAlias = tuple[int, int, int]
+_JoinCursor: TypeAlias = tuple[int, int, int]
 
 def use_scanner(name: str, /) -> bool:
     """Scan with `portable`, `sse2`, `avx2` or `neon` from now on, if this processor can."""
 
-def survey(data: bytes, dialect: _Dialect, state: int, /) -> tuple[int, int, int, int]:
-    """The members of Survey in scan.h."""
+def scan_boundaries(data: bytes, dialect: _Dialect, state: int, /) -> tuple[int, int, int, int]:
+    """The members of BoundaryScan in scan.h."""
 
 def scan(
     data: bytes,
@@ -33,9 +33,9 @@ def scan(
     """The members of Scan in scan.h."""
 
 @overload
-def cells(table: _Table, mark: int, decode: Literal[True], /) -> list[str]: ...
+def cells(rows: _Rows, mark: int, decode: Literal[True], /) -> list[str]: ...
 @overload
-def cells(table: _Table, mark: int, decode: Literal[False], /) -> list[bytes]: ...
+def cells(rows: _Rows, mark: int, decode: Literal[False], /) -> list[bytes]: ...
 def classes(column: _Column, /) -> tuple[bytes, bytes]:
     """The class of each cell, and a sketch of them all."""
 
@@ -56,7 +56,7 @@ def timestamps(microseconds: bytes, offsets: bytes, /) -> bytes:
 def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[dict[str, object]]:
     """Columns as rows."""
 
-def encode_rows(table: _Table, shape: _Shape, first_row: int, /) -> tuple[bytes, bytes, bytes, int]:
+def encode_rows(rows: _Rows, shape: _Shape, first_row: int, /) -> tuple[bytes, bytes, bytes, int]:
     """Records; field by field, the key cells' classes and the sketches; and the rows skipped."""
 
 def encode_field(text: bytes | None, kind: int, flags: int, /) -> bytes:
@@ -68,17 +68,19 @@ def frame(columns: Sequence[Sequence[object]], values: list[bytes], group_fields
 def measure(block: bytes, /) -> tuple[int, int, int]:
     """How many records, the offset of the last, and the bytes of their values."""
 
-def parts(block: bytes, part: int, skip: int = 0, step: int = 1, most: int = ..., /) -> list[bytes]:
+def parts(
+    block: bytes, part: int, skip: int = 0, step: int = 1, limit: int = ..., /
+) -> list[bytes]:
     """The group, key or value of each record, or of every `step`th."""
 
 def values(block: bytes, with_keys: bool = False, /) -> tuple[bytes, int]:
     """The values, end to end, and how many they are."""
 
-def seek(block: bytes, key: bytes, past_equal: bool, most: int = ..., /) -> int:
-    """The offset after the records that are below `key`, or after `most` records."""
+def seek(block: bytes, key: bytes, past_equal: bool, limit: int = ..., /) -> int:
+    """The offset after the records that are below `key`, or after `limit` records."""
 
-def group_end(block: bytes, start: int, most: int = ..., /) -> int:
-    """The offset after the group whose record is at `start`, or after `most` of its records."""
+def group_end(block: bytes, start: int, limit: int = ..., /) -> int:
+    """The offset after the group whose record is at `start`, or after `limit` of its records."""
 
 def fold(block: bytes, kind: int, /) -> tuple[bytes, int, bool]:
     """One record a key, the offset of the last, and whether every key could be folded."""
@@ -87,8 +89,8 @@ def top(block: bytes, limit: int, group: bytes, taken: int, /) -> tuple[bytes, b
     """The first records of each group, then `group` and `taken` for the next block."""
 
 def join(
-    block: bytes, write_matches: bool, unmatched_end: bytes, size: int, place: _JoinPlace, /
-) -> tuple[bytes, int, _JoinPlace]:
+    block: bytes, write_matches: bool, unmatched_end: bytes, size: int, cursor: _JoinCursor, /
+) -> tuple[bytes, int, _JoinCursor]:
     """About `size` bytes of joined lines, how many they are, and where to go on."""
 
 def respelled(block: bytes, /) -> bytes:
@@ -105,10 +107,10 @@ class CellReader:
         names: bytes,
         nulls: tuple[bytes, ...],
         listed: tuple[bytes, ...],
-        helpers: tuple[Callable[[str], bytes], ...],
+        callbacks: tuple[Callable[[str], bytes], ...],
         /,
     ) -> CellReader:
-        """The members of CellReader in reader.h, with a helper for each Question in text.h."""
+        """The members of CellReader in reader.h, with a function for each CallbackKind."""
     def classify(self, cell: bytes, /) -> int: ...
 
 @final

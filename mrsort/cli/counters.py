@@ -11,7 +11,7 @@ from mrsort.job_record import JobRecord
 def show_counters(job_record: JobRecord) -> None:
     """The job's own come last, where the eye falls. click drops the styles off a terminal."""
     groups = {
-        _printable(group): {_printable(name): f"{count:,}" for name, count in counts.items()}
+        _as_shown(group): {_as_shown(name): f"{count:,}" for name, count in counts.items()}
         for group, counts in job_record["counters"].items()
     }
     rows = [row for counts in groups.values() for row in counts.items()]
@@ -24,5 +24,5 @@ def show_counters(job_record: JobRecord) -> None:
                 click.secho(line, dim=counts[name] == "0", err=True)
 
 
-def _printable(text: str) -> str:
+def _as_shown(text: str) -> str:
     return text if text.isprintable() else ascii(text)

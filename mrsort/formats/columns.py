@@ -60,8 +60,10 @@ def _hint(name: str, header: Sequence[str]) -> str:
     spellings = {loosely(other): other for other in header}
     if nearest := get_close_matches(loosely(name), spellings, n=1):
         meant = spellings[nearest[0]]
-        escape = " In a key, write \\, and \\: for those characters" * bool({",", ":"} & set(meant))
-        return f"did you mean {quote(meant)}?{escape}"
+        hint = f"did you mean {quote(meant)}?"
+        if "," in meant or ":" in meant:
+            hint += " In a key, write \\, and \\: for those characters"
+        return hint
     more = ", ..." if len(header) > 12 else ""
     return f"its columns are {', '.join(map(quote, header[:12]))}{more}"
 

@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.columns import CellColumn
+from mrsort._kernel.rows import Rows
 from mrsort.errors import Fault
 from mrsort.keys import characters, collation
 from mrsort.keys.column_format import SPACES, ColumnFormat, actions, family_of, kind_of
@@ -120,3 +122,10 @@ def families(cells: Iterable[str], nulls: tuple[str, ...]) -> list[str]:
         "missing" if kind_of(each) < kernel.KIND_WORD else family_of(each) or "text"
         for each in classes
     ]
+
+
+def fits_date_format(rows: Rows, column: int, date_format: str) -> bool:
+    """Whether any of its cells does, or none rules it out."""
+    reader = Field(Key("", "date"), ColumnFormat(date_format=date_format)).reader()
+    classes, _ = CellColumn(rows, column, reader).classify()
+    return kernel.KIND_FORMATTED in classes or max(classes, default=0) < kernel.KIND_WORD

@@ -7,6 +7,8 @@ from mrsort._kernel import native as kernel
 from mrsort.errors import Fault, quote
 
 SPACES = kernel.SPACES
+MISSING = kernel.KIND_MISSING
+WORD_WITH_DIGITS = kernel.KIND_WORD | kernel.WEAK
 MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
 FAMILIES = {
@@ -25,6 +27,11 @@ def kind_of(cell_class: int) -> int:
 def family_of(cell_class: int) -> str:
     """`text`, `number`, `time` or `date`. Missing cells, their markers and infinities have none."""
     return FAMILIES.get(kind_of(cell_class), "")
+
+
+def is_short_date(cell_class: int) -> bool:
+    """Whether its year has two digits."""
+    return kind_of(cell_class) == kernel.KIND_DATE and bool(cell_class & kernel.WEAK)
 
 
 def fits(cell_class: int) -> tuple[str, ...]:

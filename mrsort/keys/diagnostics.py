@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from mrsort._kernel import native as kernel
 from mrsort.errors import quote
 from mrsort.keys.cells import Field
-from mrsort.keys.column_format import family_of, kind_of
+from mrsort.keys.column_format import family_of, is_short_date, kind_of
+from mrsort.keys.grammar import Key
 from mrsort.keys.lookalikes import (
     format_like,
     looks_like_address,
@@ -15,7 +16,7 @@ from mrsort.keys.lookalikes import (
     sorts_as_text,
     year_first_cell,
 )
-from mrsort.keys.profile import ColumnProfile
+from mrsort.keys.profile import ColumnProfile, Example
 
 STATED_AS = {"number": "num", "date": "date", "time": "time"}
 
@@ -58,7 +59,7 @@ def column_warnings(
             "read as in one leap year, with January first; to say that this is meant, give the "
             "key a date=FORMAT, or give --date-format",
         )
-    dates = [each for each in values if kind_of(each) == kernel.KIND_DATE and each & kernel.WEAK]
+    dates = list(filter(is_short_date, values))
     if cell := profile.first(dates):
         order, texts = field.format.order, [profile.examples[each].text for each in dates]
         if text := year_first_cell([*texts, *short_dates], order):
@@ -111,3 +112,11 @@ def _values_left_as_text(field: Field, profile: ColumnProfile) -> Iterator[Colum
             f"{quote(cell.text)} in {quote(cell.column)} may be a {family}, but sorts as "
             f"text; give the key :{STATED_AS[family]} or :text to say which it is",
         )
+
+
+def shared_marker(key: Key, left: ColumnProfile, right: ColumnProfile) -> Example | None:
+    """The left's first marker of a missing cell, such as NA, that the right has too."""
+    ignored = kernel.WEAK if key.nocase else 0
+    on_right = {each | ignored for each in right.counts}
+    markers = [each for each in left.counts if kind_of(each) == kernel.KIND_MARKER]
+    return left.first(each for each in markers if each | ignored in on_right)

@@ -9,7 +9,7 @@ from mrsort._kernel import native as kernel
 from mrsort.errors import Fault, quote
 from mrsort.keys.cells import VALUE_TYPES, Field
 from mrsort.keys.collation import icu_version
-from mrsort.keys.column_format import MARKS, ORDERS, ColumnFormat, fits, kind_of
+from mrsort.keys.column_format import MARKS, ORDERS, ColumnFormat, family_of, fits, kind_of
 from mrsort.keys.grammar import Key
 from mrsort.keys.lookalikes import format_like, year_first_cell
 from mrsort.keys.profile import ColumnProfile
@@ -216,3 +216,12 @@ class _Rules:
             return Verdict(column_format, doubt, Fault(f"{cell.file}: {problem}", remedy))
         warning = (cell.location, f"{problem}, and their commas are taken for thousands; {remedy}")
         return Verdict(column_format._replace(decimal="."), doubt, warning=warning)
+
+
+def is_doubtful(cell_class: int, key: Key) -> bool:
+    """Whether such a cell might have another order under another format."""
+    if family_of(cell_class) in ("", "text"):
+        return kind_of(cell_class) == kernel.KIND_INFINITY
+    is_untyped = key.type in ("", "leading num", "leading size")
+    needs_family = cell_class & kernel.WEAK or fits(cell_class) not in ((), (".",))
+    return len(fits(cell_class)) > 1 or bool(is_untyped and needs_family)

@@ -8,20 +8,19 @@ from mrsort.keys.cells import Field
 from mrsort.outputs.base import Output
 from mrsort.outputs.single import is_stream
 from mrsort.runtime.engine import execute
-from mrsort.runtime.plan import Plan
+from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.stats import Stats
 from mrsort.tables.inference import RereadError, TypeInference
-from mrsort.tables.sources import Inputs
 
 
 def execute_keyed(
-    make_plan: Callable[[Sequence[Field]], Plan],
+    make_plan: Callable[[Sequence[Field]], AnyPlan],
     inference: TypeInference,
-    inputs: Inputs,
     output: Output,
     stats: Stats,
 ) -> JobRecord:
     """The plan must write nothing to the output until all its rows are mapped."""
+    inputs = inference.inputs
     inference.guess()
     if inputs.options.rejects and is_stream(inputs.options.rejects):
         inference.revise()  # a row that has gone there cannot be taken back

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
+from mrsort.diagnostics import Diagnostics
+from mrsort.formats.base import OutputFormat
 from mrsort.job_record import JobRecord
 from mrsort.outputs.fragments import Fragment
 from mrsort.storage.base import OUTPUT_REMEDY, SharedFile, Store, write_error
@@ -18,7 +20,6 @@ class Output:
 
     name = ""
     compression = ""
-    encoding = "utf-8"
     is_directory = False
     is_stream = False  # what it has taken cannot be taken back
     is_terminal = False
@@ -34,8 +35,10 @@ class Output:
     def describe(self, sorting: "Sorting") -> None:
         """Is told how its rows are sorted, which an index records."""
 
-    def spare(self, inputs: Iterable[str]) -> None:
-        """Refuses if committing would delete one of these."""
+    def accept(
+        self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics
+    ) -> None:
+        """Before any task. Refuses if committing would delete one of the inputs."""
 
     def check_open(self) -> None:
         """Raises BrokenPipeError if nobody is left to read."""

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterable
 
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, quote
+from mrsort.formats.base import OutputFormat
 from mrsort.job_record import JOB_RECORD, JobRecord, dump_job_record, load_job_record
 from mrsort.outputs.base import Output, StagedOutput
 from mrsort.outputs.fragments import Fragment
 from mrsort.outputs.names import refuse_other_format
 from mrsort.outputs.single import open_stream
-from mrsort.storage.compression import COMPRESSIONS
+from mrsort.storage.compression import COMPRESSIONS, compression_of
 
 SUCCESS = "_SUCCESS"
 
@@ -55,7 +57,14 @@ class DirectoryOutput(StagedOutput):
     def _is_folder(self, name: str) -> bool:
         return self.store.list(os.path.join(self.name, name)) is not None
 
-    def spare(self, inputs: Iterable[str]) -> None:
+    def accept(
+        self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics
+    ) -> None:
+        self._refuse_to_delete(inputs)
+        if compression_of(self.name.rstrip("/")) and not self.compression:
+            diagnostics.add_once(self.name, "is a directory, and its files are not compressed")
+
+    def _refuse_to_delete(self, inputs: Iterable[str]) -> None:
         target = os.path.realpath(self.name)
         for path in inputs if self.draft.replaces else ():
             if path == "-":

@@ -1,6 +1,6 @@
 """What a task writes. Nothing of it is output until the main process takes it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from mrsort.errors import TaskFailedError
 from mrsort.sizes import KB
-from mrsort.storage.base import Destination, Store, Writer
+from mrsort.storage.base import Destination, SharedFile, Store, Writer
 from mrsort.storage.compression import compressor
 
 MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
@@ -36,6 +36,9 @@ class OutputEncoding(NamedTuple):
         return data if self.encoding == "utf-8" else data.decode(self.encoding).encode()
 
 
+AS_IT_IS = OutputEncoding()
+
+
 class IndexEntry(NamedTuple):
     """Whole rows of one file, which the index points to."""
 
@@ -57,7 +60,9 @@ class Fragment(NamedTuple):
 class TaskFiles:
     """`prefix` begins the names in `store`, and must be this attempt's alone."""
 
-    def __init__(self, store: Destination, prefix: str, output_encoding: OutputEncoding) -> None:
+    def __init__(
+        self, store: Destination, prefix: str, output_encoding: OutputEncoding = AS_IT_IS
+    ) -> None:
         self._store, self._prefix, self._output_encoding = store, prefix, output_encoding
         self._open: dict[str, _OpenFile] = {}
         self._done: list[Fragment] = []
@@ -136,31 +141,39 @@ def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
         raise lost from None
 
 
-class Edges:
-    """The ragged ends of a task's part of a shared file, which the main process writes for it.
+class SharedFilePart(TaskFiles):
+    """Writes a task's part of a shared file, at its offset. No fragment is left to deliver, unless
+    there is an `edge_store`: then the part's ragged ends go there, for the main process to write.
 
     Machines that share a file system may each cache a page and undo each other's writes to it, so
     on a cluster no task writes a page that also has another's bytes."""
 
-    def __init__(self, store: Store, prefix: str) -> None:
-        self.by_offset: dict[int, Fragment] = {}
-        self._store, self._prefix = store, prefix
+    def __init__(
+        self, file: SharedFile, offset: int, prefix: str, edge_store: Store | None
+    ) -> None:
+        self._edges = TaskFiles(edge_store, f"{prefix}-edge") if edge_store else None
+        super().__init__(file(offset, self._keep_edge if edge_store else None), prefix)
 
-    def keep(self, offset: int, data: bytes) -> None:
-        files = TaskFiles(self._store, f"{self._prefix}-edge-{offset}", OutputEncoding())
-        try:
-            files.write("edge", data)
-            [self.by_offset[offset]] = files.finish()
-        finally:
-            files.abandon()
+    def _keep_edge(self, offset: int, data: bytes) -> None:
+        if self._edges:
+            self._edges.write(str(offset), data)
+
+    def finish(self) -> list[Fragment]:
+        """An edge's name is its offset."""
+        super().finish()
+        return self._edges.finish() if self._edges else []
+
+    def abandon(self) -> None:
+        super().abandon()
+        if self._edges:
+            self._edges.abandon()
 
 
-def write_edge(store: Store, edge: Fragment, slot: Destination) -> None:
-    writer = slot.create(edge.name)
+def write_edge(file: SharedFile, edge: Fragment, chunks: Iterable[bytes]) -> None:
+    writer = file(int(edge.name), None).create(edge.name)
     try:
-        for chunk in read_fragment(store, edge):
+        for chunk in chunks:
             writer.write(chunk)
         writer.finish()
     finally:
         writer.abandon()
-    store.remove(edge.stored)

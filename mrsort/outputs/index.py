@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import msgpack
 
 from mrsort.errors import Error, quote
+from mrsort.formats.base import TableFormat
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.outputs.directory import DirectoryOutput
@@ -34,13 +35,8 @@ class Sorting(NamedTuple):
     spelled_fields: int
     bare_last: bool
     partial: bool
-    separators: bytes
-    line_end: bytes
-    quoting: bool
-    encoding: str
     width: int
-    header: bytes
-    multiline: bool = True
+    format: TableFormat
 
 
 class IndexedFile(NamedTuple):
@@ -72,7 +68,9 @@ class IndexedOutput(DirectoryOutput):
         self._writing.callback(self._index.abandon)
         fields = [[field.key._asdict(), field.format._asdict()] for field in sorting.fields]
         self._index.write(_pack({"mrsort": "index", "format": FORMAT}))
-        self._index.write(_pack(sorting._asdict() | {"fields": fields}))
+        members = sorting._asdict() | {"fields": fields} | sorting.format.describe()
+        del members["format"]
+        self._index.write(_pack(members))
 
     def admit(self, fragment: Fragment) -> str:
         name, start = fragment.name, self.sizes.get(fragment.name, 0)

@@ -15,6 +15,7 @@ import msgpack
 from xxhash import xxh3_64
 
 from mrsort.errors import Error, unreadable
+from mrsort.formats.registry import restore_format
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
@@ -158,7 +159,8 @@ def _sorting(members: dict[str, Any]) -> Sorting:
     fields = [
         Field(Key(**_frozen(key)), ColumnFormat(**_frozen(how))) for key, how in members["fields"]
     ]
-    return Sorting(**members)._replace(fields=fields)
+    own = {name: members.pop(name) for name in Sorting._fields if name != "format"}
+    return Sorting(**own, format=restore_format(members))._replace(fields=fields)
 
 
 def _frozen(members: dict[str, Any]) -> dict[str, Any]:

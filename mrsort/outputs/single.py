@@ -5,15 +5,17 @@ import io
 import os
 import select
 import stat
-import sys
 from collections.abc import Collection, Iterable
 from typing import TextIO
 
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
+from mrsort.formats.base import OutputFormat
 from mrsort.job_record import JobRecord
 from mrsort.outputs.base import Output, StagedOutput
 from mrsort.outputs.fragments import Fragment
 from mrsort.outputs.names import refuse_other_format
+from mrsort.stdout import current_stdout
 from mrsort.storage.compression import compress, compression_of
 from mrsort.storage.descriptors import sync_descriptor, widen_pipe, write_all
 
@@ -38,22 +40,28 @@ def open_single(path: str, formats: Collection[str] = ()) -> "StreamOutput | Fil
 def open_stream(path: str) -> "StreamOutput":
     if path not in ("", "-"):
         return _DescriptorOutput(path, DESCRIPTORS.get(path))
-    if sys.stdout is None:
+    if (stdout := current_stdout()) is None:
         raise Error("standard output is closed", remedy="name an output")
     # A notebook's stdout has a descriptor too, but that leads to the server's terminal.
-    binary = sys.stdout.buffer if isinstance(sys.stdout, io.TextIOWrapper) else None
+    binary = stdout.buffer if isinstance(stdout, io.TextIOWrapper) else None
     if not isinstance(getattr(binary, "raw", binary), io.FileIO):
-        return _ObjectOutput(sys.stdout)
-    output = _DescriptorOutput(StreamOutput.name, sys.stdout.fileno())
+        return _ObjectOutput(stdout)
+    output = _DescriptorOutput(StreamOutput.name, stdout.fileno())
     with output.writing():
-        sys.stdout.flush()
+        stdout.flush()
     return output
 
 
 class StreamOutput(Output):
     name = "standard output"
     is_stream = True
+    encoding = "utf-8"  # for a standard output that takes only text
     _is_empty = True
+
+    def accept(
+        self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics
+    ) -> None:
+        self.encoding = written.encoding
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
         self.write(chunks)

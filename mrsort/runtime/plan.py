@@ -1,16 +1,21 @@
 """What an operation gives the engine, and what the engine gives it back within a task."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from mrsort.counters import Counters
 from mrsort.diagnostics import Diagnostics
+from mrsort.formats.base import OutputFormat
+from mrsort.job_record import TaskDetails
 from mrsort.outputs.fragments import TaskFiles
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput
 from mrsort.storage.base import Store
 from mrsort.tables.reader import SplitReader
+
+M = TypeVar("M")
+R = TypeVar("R")
 
 
 class TaskContext(NamedTuple):
@@ -23,47 +28,61 @@ class TaskContext(NamedTuple):
     files: TaskFiles
     counters: Counters
     diagnostics: Diagnostics
-    details: dict[str, Any]  # for the task's entry in the job record
+    details: TaskDetails  # for the task's entry in the job record
     heartbeat: Callable[[], None]  # raises if the task has been called off
     is_remote: bool  # the process is not mrsort's own, so nothing ends what the task starts
     begins_part: bool = True  # a part may be written by several tasks, one range each
 
 
-class Plan:
-    """Built in the main process. Workers get it by fork, or pickled on a cluster."""
+class Plan(Generic[M, R]):
+    """Built in the main process. Workers get it by fork, or pickled.
+
+    `M` and `R` are the small summaries that its maps and its reduces send back.
+    """
 
     name = ""
     shuffle = Shuffle()
-    encoding = "utf-8"
-    output_format = ""
-    own_modules: Sequence[str] = ()  # of the user's, which a cluster's workers cannot import
+    output_format = OutputFormat()
     # If a part is this many bytes and then the records' values, every range knows its offset.
     preamble_size: int | None = None
     whole_files = False  # no file is written by more than one task
+    min_split_size = 0
     cuts_compressed_files = True  # or else each is one split, as in Hadoop
     checks_order = False  # a row that is out of order is an error
     # Users' code can crash, so a job forks even for small input, and commands even for one worker.
     runs: Literal["kernel", "python", "commands"] = "kernel"
+    own_modules: Sequence[str] = ()  # of the user's, which a cluster's workers cannot import
 
-    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> Any:
-        """Runs in a worker, for each split of a task. What it returns goes to `mapped`."""
+    def prepare(self, scratch: Store) -> None:
+        """Runs in the main process before any task, unless the run is too small for a folder."""
+
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> M:
+        """Runs in a worker, for each split of a task."""
         raise NotImplementedError
 
-    def reduce(self, merged: ReduceInput, context: TaskContext) -> Any:
-        """Runs in a worker. What it returns goes to `reduced`."""
-        raise NotImplementedError
-
-    def mapped(self, note: Any) -> None:
+    def mapped(self, summary: M) -> None:
         """Runs in the main process for each split, in input order."""
 
     def all_mapped(self, diagnostics: Diagnostics) -> None:
         """Runs in the main process before the warnings are given."""
 
-    def reduced(self, note: Any) -> None:
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> R:
+        """Runs in a worker."""
+        raise NotImplementedError
+
+    def reduced(self, summary: R) -> None:
         """Runs in the main process after each reduce task, in key order."""
 
     def all_reduced(self, diagnostics: Diagnostics) -> None:
         """Runs in the main process before the last warnings are given."""
 
-    def prepare(self, scratch: Store) -> None:
-        """Runs in the main process before any task, unless the run is too small for a folder."""
+    def user_objects(self) -> list[object]:
+        """The user's code and state, from which all that its tasks may use can be reached."""
+        return []
+
+    def by_name(self) -> Self | None:
+        """A copy that loads the user's code afresh where it is unpickled, if that has a name."""
+        return None
+
+
+AnyPlan = Plan[Any, Any]

@@ -1,54 +1,76 @@
 """Keeps an executor busy, tries failed tasks again, and gives results in the tasks' own order."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from mrsort.errors import DamagedSpillError, Error, TaskFailedError, plural
 from mrsort.job_record import TaskAttempt
-from mrsort.runtime.executors.base import Executor
-from mrsort.runtime.tasks import Outcome, Task
+from mrsort.outputs.fragments import Fragment
+from mrsort.runtime.attempt import Outcome, Task
+from mrsort.runtime.executors.base import Answer, Attempt, Executor
 
-T = TypeVar("T", bound=Task)
+T = TypeVar("T", bound=Task[Any])
+T_co = TypeVar("T_co", bound=Task[Any], covariant=True)
+R = TypeVar("R")
 TICK = 0.1
+RECORDED_KINDS = ("map", "reduce")
+
+# Is given the damage, and when the attempt that met it was started, by the monotonic clock.
+Repair = Callable[[DamagedSpillError, float], None]
+
+
+class Observer(Protocol):
+    def advanced(self, task: Task[Any], done: int) -> None:
+        """`done` is the bytes that it has got through so far."""
+
+    def tick(self, *, is_busy: bool) -> None:
+        """Is called at least ten times a second while the scheduler waits."""
+
+
+class Finished(Generic[T_co]):
+    def __init__(self, task: T_co, result: Any) -> None:
+        self.task, self._result = task, result
+
+    @property
+    def result(self: "Finished[Task[R]]") -> R:
+        return cast(R, self._result)
 
 
 class _Entry:
-    def __init__(self, task: Any) -> None:
-        self.task = task
-        self.attempts = 0
-        self.may_retry = True
-        self.sent = 0.0  # when its last attempt was, by this process's monotonic clock
+    """A task, through all of its attempts."""
+
+    def __init__(self, task: Any, take_early: Callable[[Fragment], None] | None) -> None:
+        self.task, self.take_early = task, take_early
+        self.failures = 0
+        self.has_sent_output = False
+        self.started = 0.0
         self.outcome: Outcome | None = None
 
 
 class Scheduler:
-    """`tick` is called at least ten times a second while it waits, and `finished` for each task."""
-
-    def __init__(
-        self,
-        executor: Executor,
-        attempts: int,
-        tick: Callable[[], None],
-        finished: Callable[[Task, Any], None],
-    ) -> None:
-        self.records: list[TaskAttempt] = []
+    def __init__(self, executor: Executor, max_attempts: int, observer: Observer) -> None:
+        self.history: list[TaskAttempt] = []
         self.slots = executor.slots
-        self._executor, self._attempts = executor, attempts
-        self._tick, self._finished = tick, finished
+        self._executor, self._max_attempts, self._observer = executor, max_attempts, observer
         self._waiting: deque[_Entry] = deque()
         self._running: dict[int, _Entry] = {}
         self._attempt_ids = count()
-        self._attempts_made: dict[tuple[str, int], int] = {}
+        self._attempts_made = Counter[tuple[str, int]]()
+        self._due: _Entry | None = None  # all that comes before its output has been delivered
+        self._is_repairing = False
 
     def run(
         self,
         tasks: Iterable[T],
         ahead: int,
-        repair: Callable[[DamagedSpillError, float], None] | None = None,
-    ) -> Iterator[tuple[T, Any]]:
+        *,
+        repair: Repair | None = None,
+        take_early: Callable[[Fragment], None] | None = None,
+    ) -> Iterator[Finished[T]]:
         """At most `ahead` tasks are begun and not yet yielded. An error too comes in its turn, so
         it is always the first in the input. `tasks` and `repair` may themselves call this."""
         upcoming, window = iter(tasks), deque[_Entry]()
@@ -57,83 +79,85 @@ class Scheduler:
             while len(window) < ahead and not self._waiting and not _has_failed(window):
                 if (task := next(upcoming, None)) is None:
                     break
-                window.append(_Entry(task))
+                window.append(_Entry(task, take_early))
                 self._waiting.append(window[-1])
+                self._due = window[0]
                 self.poll()
-            if not window:
-                if not self._waiting:
-                    return
+            if not window and not self._waiting:
+                return
+            first = self._due = window[0] if window else None
+            if not first or not first.outcome:
                 self.poll(TICK)
-            elif not (outcome := window[0].outcome):
-                self.poll(TICK)
-            elif isinstance(outcome.error, DamagedSpillError) and repair:
-                repair(outcome.error, window[0].sent)
-                window[0].outcome = None
-                self._waiting.appendleft(window[0])
-            elif outcome.error:
-                raise outcome.error
+            elif isinstance(first.outcome.error, DamagedSpillError) and repair:
+                self._is_repairing = True
+                repair(first.outcome.error, first.started)
+                self._is_repairing, first.outcome = False, None
+                self._waiting.appendleft(first)
+            elif first.outcome.error:
+                raise first.outcome.error
             else:
-                yield window.popleft().task, outcome.result
+                window.popleft()
+                yield Finished(first.task, first.outcome.result)
 
     def poll(self, seconds: float = 0) -> None:
         """Hears of ended attempts, and starts more. Call it during any long work of one's own."""
         self._start_waiting()
         for attempt_id, outcome in self._executor.wait(seconds):
-            self._settle(self._running.pop(attempt_id), outcome)
+            self._end_attempt(self._running.pop(attempt_id), outcome)
         self._start_waiting()
-        self._tick()
-
-    def forbid_retry(self, task: Task) -> None:
-        for entry in self._running.values():
-            entry.may_retry &= entry.task is not task
-
-    def is_busy(self) -> bool:
-        return bool(self._running)
+        self._observer.tick(is_busy=bool(self._running))
 
     def _start_waiting(self) -> None:
-        while self._waiting and len(self._running) < self._executor.slots:
+        while self._waiting and len(self._running) < self.slots:
             attempt_id, entry = next(self._attempt_ids), self._waiting.popleft()
-            self._running[attempt_id], entry.sent = entry, time.monotonic()
-            self._executor.start(attempt_id, entry.task)
-
-    def _settle(self, entry: _Entry, outcome: Outcome) -> None:
-        task = entry.task
-        self._record(task, outcome)
-        if isinstance(outcome.error, TaskFailedError | DamagedSpillError) and not entry.may_retry:
-            problem = f"{task.kind} task {task.number} failed after some of its rows were sent"
-            outcome = outcome._replace(
-                error=Error(f"{problem}: {outcome.error}", remedy="run again")
+            self._running[attempt_id], entry.started = entry, time.monotonic()
+            report = partial(self._observer.advanced, entry.task)
+            self._executor.start(
+                Attempt(attempt_id, entry.task, report, partial(self._offer, entry))
             )
-        elif isinstance(outcome.error, TaskFailedError):
-            entry.attempts += 1
-            if entry.attempts < self._attempts:
+
+    def _offer(self, entry: _Entry, fragment: Fragment) -> Answer:
+        if self._is_repairing or not entry.take_early:  # a repair may need this task's worker
+            return Answer.REFUSED
+        if entry is not self._due:
+            return Answer.LATER
+        entry.has_sent_output = True
+        entry.take_early(fragment)
+        return Answer.TAKEN
+
+    def _end_attempt(self, entry: _Entry, outcome: Outcome) -> None:
+        task, error = entry.task, outcome.error
+        self._record(task, outcome)
+        failed = f"{task.kind} task {task.number} failed after"
+        if isinstance(error, TaskFailedError | DamagedSpillError) and entry.has_sent_output:
+            error = Error(f"{failed} some of its rows were sent: {error}", remedy="run again")
+        elif isinstance(error, TaskFailedError):
+            entry.failures += 1
+            if entry.failures < self._max_attempts:
                 self._waiting.appendleft(entry)
                 return
-            tries = plural(entry.attempts, "attempt")
-            error = Error(f"{task.kind} task {task.number} failed after {tries}: {outcome.error}")
-            outcome = outcome._replace(error=error)
-        entry.outcome = outcome
-        if not outcome.error:
-            self._finished(task, outcome.result)
+            error = Error(f"{failed} {plural(entry.failures, 'attempt')}: {error}")
+        elif not error:
+            self._observer.advanced(task, outcome.done)
+        entry.outcome = outcome._replace(error=error)
 
-    def _record(self, task: Task, outcome: Outcome) -> None:
-        if task.kind not in ("map", "reduce"):
+    def _record(self, task: Task[Any], outcome: Outcome) -> None:
+        if task.kind not in RECORDED_KINDS:
             return
-        identity = (task.kind, task.number)
-        attempt = self._attempts_made[identity] = self._attempts_made.get(identity, 0) + 1
-        record = TaskAttempt(
+        self._attempts_made[task.kind, task.number] += 1
+        attempt = TaskAttempt(
             kind=task.kind,
             number=task.number,
             worker=outcome.worker,
-            attempt=attempt,
+            attempt=self._attempts_made[task.kind, task.number],
             start=outcome.start,
             end=outcome.end,
         )
         if outcome.error:
-            record["error"] = str(outcome.error)
+            attempt["error"] = str(outcome.error)
         else:
-            record |= outcome.result.details
-        self.records.append(record)
+            attempt = {**attempt, **outcome.details}
+        self.history.append(attempt)
 
 
 def _has_failed(window: Iterable[_Entry]) -> bool:

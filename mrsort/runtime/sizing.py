@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mrsort.runtime.plan import Plan
+from mrsort.runtime.plan import AnyPlan
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.spill import Spill
 from mrsort.sizes import KB, MB
@@ -13,7 +13,7 @@ RANGE = 32 * MB
 CLUSTER_SCALE = 2  # tasks there are this many times as large, since each costs more to start
 
 
-def split_size(plan: Plan, total: int | None, budget: Budget, workers: int, scale: int) -> int:
+def split_size(plan: AnyPlan, total: int | None, budget: Budget, workers: int, scale: int) -> int:
     """A split that fits the processor's cache sorts fastest, but each is one more run to merge."""
     if total is None:
         return max(MB, min(SPLIT, budget.buffer // 2))
@@ -23,7 +23,7 @@ def split_size(plan: Plan, total: int | None, budget: Budget, workers: int, scal
     return max(MB, min(wanted, budget.buffer // 2))
 
 
-def files_per_task(plan: Plan, files: int, workers: int, *, is_timed: bool) -> int:
+def files_per_task(plan: AnyPlan, files: int, workers: int, *, is_timed: bool) -> int:
     """At most. A command's task is its file, a time limit would have to cover them all, and a
     check must report a row out of order before any later file's error."""
     if plan.runs == "commands" or is_timed or (plan.checks_order and not plan.shuffle.parts):
@@ -32,15 +32,18 @@ def files_per_task(plan: Plan, files: int, workers: int, *, is_timed: bool) -> i
     return max(1, files // tasks)
 
 
-def ranges_per_part(parts: int, workers: int, spills: Sequence[Spill], scale: int) -> int:
+def maps_ahead(slots: int) -> int:
+    """A result holds samples while it waits, and one worker's have no slower task to wait for."""
+    return 8 * slots if slots > 1 else 2
+
+
+def ranges_per_part(plan: AnyPlan, workers: int, spills: Sequence[Spill], scale: int) -> int:
     """Enough to keep the workers busy, but not so many that each reads crumbs of every run."""
+    parts = plan.shuffle.parts
+    if not plan.shuffle.ranged or not plan.output_format.can_concatenate:
+        return 1
     if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
         return 1
     total = sum(spill.size for spill in spills)
     rounds = max(1, round(total / max(scale * RANGE, len(spills) * MIN_READ) / workers))
     return -(-rounds * workers // parts)
-
-
-def max_held(tasks: int, spills: Sequence[Spill]) -> int:
-    """Of one task's output, waiting for a stream. An ordinary task finishes below it."""
-    return max(4 * MB, 2 * sum(spill.size for spill in spills) // tasks)

@@ -1,77 +1,34 @@
-"""A task is a function of a small description that returns a small result. Data moves in files."""
+"""Map and reduce tasks: the two halves of the diagram that run on workers."""
 
 import os
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 from mrsort._kernel.block import MergeStep
+from mrsort.accounts import Accounts
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES, Counters
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import Error, JobError
-from mrsort.formats.options import InputOptions
+from mrsort.errors import Error
 from mrsort.keys.profile import ColumnProfile
-from mrsort.outputs.fragments import Edges, Fragment, OutputEncoding, TaskFiles
-from mrsort.runtime.plan import Plan, TaskContext
-from mrsort.shuffle.budget import Budget
+from mrsort.ledger import Ledger
+from mrsort.outputs.fragments import Fragment, OutputEncoding, TaskFiles
+from mrsort.runtime.attempt import Reporter, RunConfig
+from mrsort.runtime.delivery import Route
+from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.collector import Collector, release_buffers
 from mrsort.shuffle.merge import Merge, ReduceInput
 from mrsort.shuffle.ranges import Range, find_segments
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
-from mrsort.storage.base import SharedFile, Store
 from mrsort.storage.compression import compression_of
-from mrsort.tables.reader import Accounts, SplitReader
+from mrsort.tables.reader import SplitReader
 from mrsort.tables.splits import Split
-
-
-class Reporter(NamedTuple):
-    """A running task's line to the main process."""
-
-    advance: Callable[[int], None]  # tells it of the bytes that the task gets through
-    hand_over: Callable[[Fragment], bool]  # waits until it takes this output, or refuses it
-
-
-class RunConfig(NamedTuple):
-    """What all tasks of a run share."""
-
-    plan: Plan
-    input_options: InputOptions
-    budget: Budget
-    output_encoding: OutputEncoding
-    scratch: Store
-    staging: Store | None
-    is_remote: bool = False
-
-    def context(self, task: "MapTask | ReduceTask", reporter: Reporter) -> TaskContext:
-        prefix = f"{task.kind}-{task.number:05}-{os.urandom(4).hex()}"
-        store = self.staging if task.staged and self.staging else self.scratch
-        return TaskContext(
-            number=task.number,
-            prefix=prefix,
-            budget=self.budget,
-            scratch=self.scratch,
-            files=TaskFiles(store, prefix, self.output_encoding),
-            counters=Counters(),
-            diagnostics=Diagnostics(),
-            details={},
-            heartbeat=partial(reporter.advance, 0),
-            is_remote=self.is_remote,
-        )
-
-
-class Task(Protocol):
-    @property
-    def kind(self) -> str: ...
-    @property
-    def number(self) -> int: ...
-    def run(self, config: RunConfig, reporter: Reporter) -> Any: ...
 
 
 class SplitResult(NamedTuple):
     profiles: dict[int, ColumnProfile]
-    note: Any
+    summary: object
 
 
 class MapResult(NamedTuple):
@@ -81,29 +38,28 @@ class MapResult(NamedTuple):
     rejects: list[Fragment]
     spills: list[Spill]
     samples: list[Samples]
-    details: dict[str, Any]
 
 
 class MapTask(NamedTuple):
+    """Splits -> map -> partition -> sort -> combine -> spills."""
+
     number: int
     splits: Sequence[Split]  # several only if they are small files
     first_split: int  # its number
-    staged: bool  # its files go straight to the output's own file system
+    route: Route
 
     @property
     def kind(self) -> str:
         return "map"
 
     def run(self, config: RunConfig, reporter: Reporter) -> MapResult:
-        context, options = config.context(self, reporter), config.input_options
+        context, options = _begin(self, config, reporter), config.input_options
         collector = Collector(
             self.number, config.plan.shuffle, config.budget, config.scratch, context.counters
         )
         accounts = Accounts(context.counters, context.diagnostics, collector.ledger)
-        output_encoding = OutputEncoding(
-            self.splits[0].source.encoding, compression_of(options.rejects)
-        )
-        rejects = TaskFiles(config.scratch, f"{context.prefix}-rejects", output_encoding)
+        encoding = OutputEncoding(self.splits[0].source.encoding, compression_of(options.rejects))
+        rejects = TaskFiles(config.scratch, f"{context.prefix}-rejects", encoding)
         reject = partial(rejects.write, "rejects") if options.rejects else lambda _: None
         results = []
         try:
@@ -116,14 +72,18 @@ class MapTask(NamedTuple):
                     advance=reporter.advance,
                     reject=reject,
                 )
-                note = config.plan.map(reader, collector, context._replace(number=number))
-                results.append(SplitResult(reader.profiles, note))
+                summary = config.plan.map(reader, collector, context._replace(number=number))
+                results.append(SplitResult(reader.profiles, summary))
                 fragments = context.files.finish()
             collector.finish()
-            details = context.details | {"spills": len(collector.spills)}
-            spills, samples = collector.spills, collector.samples.runs
+            reporter.details["spills"] = len(collector.spills)
             return MapResult(
-                accounts, results, fragments, rejects.finish(), spills, samples, details
+                accounts=accounts,
+                splits=results,
+                fragments=fragments,
+                rejects=rejects.finish(),
+                spills=collector.spills,
+                samples=collector.samples.runs,
             )
         except Error:
             split.source.check_unchanged()  # which would explain whatever went wrong
@@ -134,24 +94,21 @@ class MapTask(NamedTuple):
 
 
 class ReduceResult(NamedTuple):
-    counters: Counters
-    diagnostics: Diagnostics
+    accounts: Accounts
+    summary: object
     fragments: list[Fragment]
-    edges: dict[int, Fragment]
-    spent: dict[str, int]
-    note: Any
-    details: dict[str, Any]
+    spent: dict[str, int]  # as in RangeSegments
 
 
 class ReduceTask(NamedTuple):
+    """Spills -> k-way merge -> group -> reduce."""
+
     number: int
     part: int
     wanted: Range
     spills: Sequence[Spill]
     begins_part: bool
-    staged: bool
-    shared_file: SharedFile | None  # where it writes at its own offset, if it can
-    max_held: int  # of output for a stream, past which the task waits for the reader; or 0
+    route: Route
 
     @property
     def kind(self) -> str:
@@ -159,78 +116,41 @@ class ReduceTask(NamedTuple):
 
     def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
         release_buffers()
-        context = config.context(self, reporter)._replace(
-            number=self.part, begins_part=self.begins_part
-        )
+        found = find_segments(config.scratch, self.spills, self.wanted)
+        context = _begin(self, config, reporter, found.values_before)
+        context = context._replace(number=self.part, begins_part=self.begins_part)
         counters = context.counters
-        share = find_segments(config.scratch, self.spills, self.wanted)
-        edges = Edges(config.scratch, context.prefix)
-        if self.shared_file:
-            offset = share.values_before + (config.plan.preamble_size or 0) * (not self.begins_part)
-            slot = self.shared_file(offset, edges.keep if config.is_remote else None)
-            context = context._replace(
-                files=TaskFiles(slot, context.prefix, config.output_encoding)
-            )
-        if self.max_held:
-            context.files.hand_over_early(reporter.hand_over, self.max_held)
-        merge = Merge(config.scratch, config.budget, counters, context.prefix)
 
         def advance(step: MergeStep) -> None:
             counters.add(REDUCE_INPUT_RECORDS, step.records)
             counters.add(REDUCE_SHUFFLE_BYTES, step.record_bytes)
             reporter.advance(step.record_bytes)
 
-        merged = ReduceInput(merge, share.segments, advance)
+        merge = Merge(config.scratch, config.budget, counters, context.prefix)
+        merged = ReduceInput(merge, found.segments, advance)
         try:
-            note = config.plan.reduce(merged, context)
+            summary = config.plan.reduce(merged, context)
             merged.drain()
-            details = context.details | {"merge_passes": merge.passes}
-            fragments = context.files.finish()
-            return ReduceResult(
-                counters,
-                context.diagnostics,
-                fragments,
-                edges.by_offset,
-                share.spent,
-                note,
-                details,
-            )
+            reporter.details["merge_passes"] = merge.passes
+            accounts = Accounts(counters, context.diagnostics, Ledger())
+            return ReduceResult(accounts, summary, context.files.finish(), found.spent)
         finally:
             context.files.abandon()
 
 
-class Outcome(NamedTuple):
-    """How one attempt ended: with a result, or with an error."""
-
-    worker: int
-    start: float
-    end: float
-    result: Any = None
-    error: Error | None = None
-
-    def portable(self) -> "Outcome":
-        """For another process. A job's own error may hold what cannot be pickled."""
-        import pickle
-
-        try:
-            pickle.loads(pickle.dumps(self.error))
-        except Exception:
-            return self._replace(error=JobError(str(self.error)))
-        return self
-
-
-def perform(config: RunConfig, task: Task, worker: int, reporter: Reporter) -> Outcome:
-    start, began, result, error = time.time(), time.monotonic(), None, None
-    try:
-        result = task.run(config, reporter)
-    except Error as known:
-        error = known
-    except MemoryError:
-        error = Error(
-            f"{task.kind} task {task.number} ran out of memory", remedy="lower --memory or -j"
-        )
-    except BrokenPipeError:
-        raise
-    except OSError as cause:
-        error = Error(f"{task.kind} task {task.number} failed: {cause}")
-    return Outcome(worker, start, start + time.monotonic() - began, result, error)
+def _begin(
+    task: MapTask | ReduceTask, config: RunConfig, reporter: Reporter, values_before: int = 0
+) -> TaskContext:
+    prefix = f"{task.kind}-{task.number:05}-{os.urandom(4).hex()}"
+    return TaskContext(
+        number=task.number,
+        prefix=prefix,
+        budget=config.budget,
+        scratch=config.scratch,
+        files=task.route.open(config, reporter, prefix, values_before),
+        counters=Counters(),
+        diagnostics=Diagnostics(),
+        details=reporter.details,
+        heartbeat=reporter.heartbeat,
+        is_remote=config.is_remote,
+    )

@@ -7,10 +7,13 @@ import select
 import stat
 import sys
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from mrsort.errors import Error
 from mrsort.storage.base import OpenedInput, Stamp, changed
 from mrsort.storage.descriptors import await_descriptor, widen_pipe
+
+_pipes = WeakKeyDictionary[io.FileIO, tuple[int, int]]()
 
 
 def stamp_of(file: str | int) -> Stamp | None:
@@ -44,7 +47,13 @@ def open_input_file(path: str, name: str) -> OpenedInput:
     file.stamp, file.shown_name = _stamp(status) if _has_size(status) else None, name
     if not file.stamp:
         widen_pipe(file.fileno())
+        _pipes[file] = status.st_dev, status.st_ino
     return OpenedInput(file, file.stamp, can_reopen=bool(file.stamp) and not _is_descriptor(path))
+
+
+def input_pipes() -> set[tuple[int, int]]:
+    """The device and inode of each that any run in this process is reading."""
+    return {identity for pipe, identity in _pipes.items() if not pipe.closed}
 
 
 class _InputFile(io.FileIO):

@@ -1,1 +1,1 @@
-"""Files to rows: opening, layout, splits, and reading keys and typed columns."""
+"""Inputs as one table: its sources and splits, its resolved keys, and its bad rows."""

@@ -9,28 +9,38 @@ A job's code is not run twice, and a pipe cannot be read again once it has passe
 it. There the guess stands, and a cell that contradicts it is a bad row.
 """
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import islice
 
-from mrsort._kernel import native as kernel
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
-from mrsort.formats.csv.sample import SAMPLE_ROWS, Sample
-from mrsort.formats.csv.scanner import Table
+from mrsort.formats.base import SAMPLE_ROWS, RowBatch, Sample
 from mrsort.keys.cells import Field
-from mrsort.keys.column_format import SPACES, family_of, fits, kind_of
+from mrsort.keys.column_format import (
+    SPACES,
+    WORD_WITH_DIGITS,
+    fits,
+    is_short_date,
+)
 from mrsort.keys.diagnostics import column_warnings, unread_words
 from mrsort.keys.grammar import Key
-from mrsort.keys.inference import Doubt, Origin, Verdict, infer, is_inferred, stated_field
+from mrsort.keys.inference import (
+    Doubt,
+    Origin,
+    Verdict,
+    infer,
+    is_doubtful,
+    is_inferred,
+    stated_field,
+)
 from mrsort.keys.profile import ColumnProfile
 from mrsort.sizes import show_size
 from mrsort.tables.holding import MAX_HELD
 from mrsort.tables.lookahead import Lookahead, TableMark, profile_column
 from mrsort.tables.sources import Inputs, Source
 
-WORD_WITH_DIGITS = kernel.KIND_WORD | kernel.WEAK
 MAX_WORDS_LOOKED_AT = 20
 MAX_SAMPLED_FILES = 1000  # for a guess that the map tasks will check
 
@@ -57,19 +67,22 @@ class TypeInference:
 
     def __init__(self, inputs: Inputs, temp_dir: str, *, may_reread: bool) -> None:
         self.fields: list[Field] = []
-        self._inputs, self._temp_dir, self._may_reread = inputs, temp_dir, may_reread
+        self.numbers: dict[Hashable, int] = {}  # of the fields, by identity
+        self.inputs, self._temp_dir, self._may_reread = inputs, temp_dir, may_reread
         self._columns: dict[int, _Column] = {}
         self._lookahead = Lookahead(inputs, temp_dir)
         self._table_mark = TableMark(self._lookahead, inputs)
         self._has_read_all, self._sampled = False, 0
 
-    def declare(self, key: Key, date_format: str) -> int:
+    def declare(self, identity: Hashable, key: Key, date_format: str) -> int:
         """Returns its number in `fields`, under which tasks report its profile."""
-        options, number = self._inputs.options, len(self.fields)
-        self.fields.append(stated_field(key, options.decimal, date_format, options.nulls))
-        if is_inferred(key):
-            self._columns[number] = _Column(self.fields[number])
-        return number
+        if identity not in self.numbers:
+            number = self.numbers[identity] = len(self.fields)
+            options = self.inputs.options
+            self.fields.append(stated_field(key, options.decimal, date_format, options.nulls))
+            if is_inferred(key):
+                self._columns[number] = _Column(self.fields[number])
+        return self.numbers[identity]
 
     def add(self, source: Source, sample: Sample, positions: Mapping[int, int]) -> None:
         """`positions` says where the declared columns are in this source."""
@@ -83,21 +96,21 @@ class TypeInference:
             return
         # With very many keys, the first rows of each are fewer.
         rows = min(SAMPLE_ROWS, max(20, 100_000 // len(wanted)))
-        table = sample.scan(wanted.values(), rows, source.layout.first_line)
+        batch = sample.scan(wanted.values(), rows)
         for number, position in wanted.items():
             column = self._columns[number]
             profile = column.ahead[source.number] = ColumnProfile()
-            classes = profile_column(profile, source, table, position, column.stated.reader())
-            self._look_at_first_rows(column, source, table, classes)
+            classes = profile_column(profile, source, batch, position, column.stated.reader())
+            self._look_at_first_rows(column, source, batch, classes)
             marks = {len(fits(each)) for each in profile.classes("number")}
-            if 1 not in marks and (2 in marks or source.layout.dialect.separator == b";"):
+            if 1 not in marks and (2 in marks or source.schema.separator == b";"):
                 self._table_mark.add(source, sample)
 
     def _look_at_first_rows(
-        self, column: _Column, source: Source, table: Table, classes: bytes
+        self, column: _Column, source: Source, batch: RowBatch, classes: bytes
     ) -> None:
         def distinct(wanted: Iterable[int]) -> Iterator[str]:
-            cells = zip(table.cells(column.positions[source.number]), classes, strict=True)
+            cells = zip(batch.cells(column.positions[source.number]), classes, strict=True)
             found = dict.fromkeys(cell for cell, each in cells if each in wanted)
             return (cell.decode(errors="surrogateescape").strip(SPACES) for cell in found)
 
@@ -105,23 +118,23 @@ class TypeInference:
         is_text = not key.type and profile.commonest_family() == "text"
         if is_text and WORD_WITH_DIGITS in profile.counts and not column.unread:
             words = list(islice(distinct(profile.classes("text")), MAX_WORDS_LOOKED_AT))
-            name = source.layout.name_of(column.positions[source.number])
+            name = source.schema.name_of(column.positions[source.number])
             if message := unread_words(name, words):
                 column.unread = (source.name, message)
-        short = [e for e in profile.counts if kind_of(e) == kernel.KIND_DATE and e & kernel.WEAK]
+        short = list(filter(is_short_date, profile.counts))
         if short and len(column.short_dates) < 10 * SAMPLE_ROWS:
             column.short_dates += distinct(short)
 
     def guess(self) -> None:
         """Fills in `fields`. Raises if no cell settles a doubt that must be settled."""
         if self._may_reread and self._columns:
-            self._inputs.hold_pipes(self._temp_dir)
-        least = Doubt.OPEN if self._may_reread else Doubt.ASSUMED
+            self.inputs.hold_pipes(self._temp_dir)
+        min_doubt = Doubt.OPEN if self._may_reread else Doubt.ASSUMED
         verdicts = self._verdicts()
 
         def is_in_doubt(bytes_read: int) -> bool:
             doubt = max((verdict.doubt for verdict in verdicts.values()), default=Doubt.NONE)
-            return doubt == Doubt.BLOCKING or (doubt >= least and bytes_read < MAX_HELD)
+            return doubt == Doubt.BLOCKING or (doubt >= min_doubt and bytes_read < MAX_HELD)
 
         if is_in_doubt(0):
             with closing(self._read_ahead()) as progress:
@@ -132,32 +145,32 @@ class TypeInference:
         self._adopt(self._verdicts(final=True) if self._has_read_all else verdicts)
         for number, column in self._columns.items():
             if column.unread and self.fields[number].format.kind == "plain":
-                self._inputs.diagnostics.add(f"unread key {number}", *column.unread)
+                self.inputs.diagnostics.add(f"unread key {number}", *column.unread)
 
     def _read_ahead(self) -> Generator[int, None, None]:
         """Yields the bytes read so far, each time that they have doubled."""
         done = due = 0
-        for source in self._inputs.sources:
+        for source in self.inputs.sources:
             columns = [each for each in self._columns.values() if source.number in each.positions]
             readers = [column.stated.reader() for column in columns]
             positions = [column.positions[source.number] for column in columns]
             profiles = [ColumnProfile() for _ in columns]
-            for table in self._lookahead.tables(source, positions) if columns else ():
+            for batch in self._lookahead.batches(source, positions) if columns else ():
                 for column, profile, reader in zip(columns, profiles, readers, strict=True):
-                    profile_column(profile, source, table, column.positions[source.number], reader)
+                    profile_column(profile, source, batch, column.positions[source.number], reader)
                     column.ahead[source.number] = profile
-                if (done := done + table.end - table.start) >= due:
+                if (done := done + batch.input_size) >= due:
                     due = min(2 * done, done + MAX_HELD // 4)
                     yield done
         self._has_read_all = True
 
     def _verdicts(self, *, mapped: bool = False, final: bool = False) -> dict[int, Verdict]:
         def origin(number: int) -> Origin:
-            source = self._inputs.sources[number]
-            return Origin(number, source.name, source.layout.dialect.separator)
+            source = self.inputs.sources[number]
+            return Origin(number, source.name, source.schema.separator)
 
-        least = Doubt.ASSUMED if self._may_reread else Doubt.BLOCKING
-        table_mark = partial(self._table_mark.find, read_on_from=least if final else None)
+        min_doubt = Doubt.ASSUMED if self._may_reread else Doubt.BLOCKING
+        table_mark = partial(self._table_mark.find, read_on_from=min_doubt if final else None)
         verdicts = {}
         for number, column in self._columns.items():
             profiles = column.mapped if mapped else column.ahead
@@ -184,7 +197,7 @@ class TypeInference:
             raise Error(problem, remedy=fault.remedy)
 
     def _is_open_to_change(self) -> bool:
-        return self._may_reread and not self._has_read_all and self._inputs.can_rewind()
+        return self._may_reread and not self._has_read_all and self.inputs.can_rewind()
 
     def revise(self) -> bool:
         """Counts all the cells now, if the run can start again. True if any format has changed."""
@@ -196,23 +209,15 @@ class TypeInference:
 
     def has_met_doubtful_cells(self) -> bool:
         """Whether the rows that are mapped might have another order under another format."""
-
-        def is_doubtful(cell_class: int, column: _Column) -> bool:
-            if family_of(cell_class) in ("", "text"):
-                return kind_of(cell_class) == kernel.KIND_INFINITY
-            is_untyped = column.stated.key.type in ("", "leading num", "leading size")
-            needs_family = cell_class & kernel.WEAK or fits(cell_class) not in ((), (".",))
-            return len(fits(cell_class)) > 1 or bool(is_untyped and needs_family)
-
         return any(
-            is_doubtful(cell_class, column)
+            is_doubtful(cell_class, column.stated.key)
             for column in self._columns.values()
             for profile in column.mapped.values()
             for cell_class in profile.counts
         )
 
     def start_again(self) -> None:
-        self._inputs.rewind()
+        self.inputs.rewind()
         for column in self._columns.values():
             column.mapped = {}
 

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.columns import CellColumn
+from mrsort._kernel.rows import CellReader
 from mrsort.errors import DataError, quote
-from mrsort.formats.csv.rows import RowScanner
-from mrsort.formats.csv.sample import SAMPLE_BYTES, Sample
-from mrsort.formats.csv.scanner import Selection, Table
+from mrsort.formats.base import BatchSpec, RowBatch, Sample
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import SPACES, fits
 from mrsort.keys.grammar import Key
 from mrsort.keys.inference import Doubt
 from mrsort.keys.lookalikes import looks_like_address
 from mrsort.keys.profile import ColumnProfile, Example
+from mrsort.sizes import MB
 from mrsort.tables.holding import MAX_HELD, NotHeldError
 from mrsort.tables.sources import Inputs, Source
 
@@ -21,18 +21,18 @@ MARK_ROWS = 100
 MAX_MARK_COLUMNS = 1000
 
 
-def example(source: Source, table: Table, column: int, row: int) -> Example:
-    text = table.cells(column)[row][:400].decode(errors="surrogateescape").strip(SPACES)
-    line, name = table.line_of(row), source.layout.name_of(column)
+def example(source: Source, batch: RowBatch, column: int, row: int) -> Example:
+    text = batch.cells(column)[row][:400].decode(errors="surrogateescape").strip(SPACES)
+    line, name = batch.line_of(row), source.schema.name_of(column)
     return Example(source.number, line, source.name, text, name)
 
 
 def profile_column(
-    profile: ColumnProfile, source: Source, table: Table, column: int, reader: kernel.CellReader
+    profile: ColumnProfile, source: Source, batch: RowBatch, column: int, reader: CellReader
 ) -> bytes:
     """Returns the class of each cell."""
-    classes, sketch = kernel.classes(table.column(column, reader))
-    profile.add(classes, sketch, lambda row: example(source, table, column, row))
+    classes, sketch = CellColumn(batch, column, reader).classify()
+    profile.add(classes, sketch, lambda row: example(source, batch, column, row))
     return classes
 
 
@@ -44,12 +44,11 @@ class Lookahead:
         self.was_cut_short = False
         self._inputs, self._temp_dir = inputs, temp_dir
 
-    def tables(self, source: Source, columns: Iterable[int]) -> Iterator[Table]:
-        inputs, layout = self._inputs, source.layout
-        scanner = RowScanner(source.name, layout, inputs.options.max_row_size, drop_bare=False)
-        chunks = inputs.chunks_ahead(source, SAMPLE_BYTES, self._temp_dir)
+    def batches(self, source: Source, columns: Iterable[int]) -> Iterator[RowBatch]:
+        chunks = self._inputs.chunks_ahead(source, MB, self._temp_dir)
+        spec = BatchSpec(source.name, source.format.first_line)
         try:
-            yield from scanner.tables(chunks, Selection(columns, 0), layout.first_line)
+            yield from source.format.batches(chunks, columns, spec)
         except DataError as error:
             if not source.stamp and source.encoding != "utf-8":
                 raise  # the bytes that failed to decode are gone, so no task would meet them
@@ -70,7 +69,7 @@ class TableMark:
     def add(self, source: Source, sample: Sample) -> None:
         if source.number not in self._sampled:
             self._sampled.add(source.number)
-            self._look(source, sample.scan(_columns(source), MARK_ROWS, source.layout.first_line))
+            self._look(source, sample.scan(_columns(source), MARK_ROWS))
 
     def find(self, doubt: Doubt, read_on_from: Doubt | None) -> str:
         """Empty if they show none, or both. For a doubt that is grave enough, it reads on."""
@@ -91,17 +90,17 @@ class TableMark:
     def _read_on(self, limit: int | None) -> None:
         done = 0
         for source in self._inputs.sources:
-            for table in self._lookahead.tables(source, _columns(source)):
-                self._look(source, table)
-                done += table.end - table.start
+            for batch in self._lookahead.batches(source, _columns(source)):
+                self._look(source, batch)
+                done += batch.input_size
                 if self._shown or (limit and done >= limit):
                     return
 
-    def _look(self, source: Source, table: Table) -> None:
+    def _look(self, source: Source, batch: RowBatch) -> None:
         reader = Field(Key("", "num")).reader()
         for column in _columns(source):
             profile = ColumnProfile()
-            profile_column(profile, source, table, column, reader)
+            profile_column(profile, source, batch, column, reader)
             for cell_class in profile.classes("number"):
                 cell, marks = profile.examples[cell_class], fits(cell_class)
                 has_mark = len(marks) == 1 and re.search("[0-9][.,][0-9]", cell.text)
@@ -110,4 +109,4 @@ class TableMark:
 
 
 def _columns(source: Source) -> range:
-    return range(min(len(source.layout.names), MAX_MARK_COLUMNS))
+    return range(min(len(source.schema.names), MAX_MARK_COLUMNS))

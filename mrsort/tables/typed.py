@@ -6,12 +6,13 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.columns import CellColumn, CellStatus, Conversion
+from mrsort._kernel.rows import CellReader
 from mrsort.errors import Fault, quote
-from mrsort.formats.csv.scanner import Table
+from mrsort.formats.base import RowBatch
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.cells import families
-from mrsort.keys.column_format import SPACES
+from mrsort.keys.column_format import MISSING, SPACES
 from mrsort.tables.lookahead import example
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.values import Decimals, Moments, Numbers, TypedColumn, Values, rows_with
@@ -26,21 +27,20 @@ STRPTIME_YEAR = 1900  # of a date whose format has none
 NOT_UTF8 = Fault("is not UTF-8", "give the file's --encoding, such as cp1252")
 
 Faults = dict[int, Fault]  # by row, each to follow its cell in a sentence
-ColumnReader = Callable[[Table, Faults], Values]
+ColumnReader = Callable[[RowBatch, Faults], Values]
 
 
 def read_columns(
     reader: SplitReader, columns: Sequence[TypedColumn], size: int
-) -> Iterator[tuple[Table, list[Values]]]:
+) -> Iterator[tuple[RowBatch, list[Values]]]:
     readers = [_column_reader(reader, column) for column in columns]
     positions = [column.position for column in columns]
-    quoting = reader.source.layout.dialect.quoting
-    for table in reader.tables(positions, size, drop_bare=quoting):
-        values, row_faults, unusable = _read_table(table, readers)
-        if reader.handle_bad_rows(table, row_faults, unusable):
-            values, _, _ = _read_table(table, readers)
-        if table.count:
-            yield table, values
+    for batch in reader.batches(positions, size, drop_bare=True):
+        values, row_faults, unusable = _read_batch(batch, readers)
+        if reader.handle_bad_rows(batch, row_faults, unusable):
+            values, _, _ = _read_batch(batch, readers)
+        if batch.count:
+            yield batch, values
 
 
 def _column_reader(reader: SplitReader, column: TypedColumn) -> ColumnReader:
@@ -52,15 +52,15 @@ def _column_reader(reader: SplitReader, column: TypedColumn) -> ColumnReader:
     return partial(_read_texts, column)
 
 
-def _read_table(
-    table: Table, readers: Sequence[ColumnReader]
+def _read_batch(
+    batch: RowBatch, readers: Sequence[ColumnReader]
 ) -> tuple[list[Values], Faults, set[int]]:
     found, row_faults, unusable = [], Faults(), set[int]()
     for read in readers:
         faults: Faults = {}
-        values = read(table, faults)
+        values = read(batch, faults)
         column = values.column
-        cells = table.cells(column.position) if faults else []
+        cells = batch.cells(column.position) if faults else []
         for row, fault in faults.items():
             row_faults.setdefault(row, fault.of(f"{quote(cells[row])} in {quote(column.name)}"))
         for row in values.missing_rows() if column.required else ():
@@ -70,17 +70,17 @@ def _read_table(
     return found, row_faults, unusable
 
 
-def _read_texts(column: TypedColumn, table: Table, faults: Faults) -> Values:
+def _read_texts(column: TypedColumn, batch: RowBatch, faults: Faults) -> Values:
     at = column.position
     try:
-        items: list[Any] = table.texts(at) if column.type is str else table.cells(at)
+        items: list[Any] = batch.texts(at) if column.type is str else batch.cells(at)
     except UnicodeDecodeError:
-        items = list(map(_decoded, table.cells(at)))
+        items = list(map(_decoded, batch.cells(at)))
         faults |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
     if nulls := column.field.format.nulls:
-        classes, _ = kernel.classes(table.column(at, column.field.reader()))
-        cells = table.cells(at)
-        for row in rows_with(classes, kernel.KIND_MISSING):
+        classes, _ = CellColumn(batch, at, column.field.reader()).classify()
+        cells = batch.cells(at)
+        for row in rows_with(classes, MISSING):
             if "" in nulls or cells[row].decode(errors="replace").strip(SPACES):
                 items[row] = None
                 faults.pop(row, None)
@@ -103,9 +103,9 @@ def _truth(nulls: tuple[str, ...], cell: bytes) -> bool | Fault | None:
 
 
 def _read_truths(
-    column: TypedColumn, truths: dict[bytes, Any], table: Table, faults: Faults
+    column: TypedColumn, truths: dict[bytes, Any], batch: RowBatch, faults: Faults
 ) -> Values:
-    items = list(map(truths.__getitem__, table.cells(column.position)))
+    items = list(map(truths.__getitem__, batch.cells(column.position)))
     for row, item in enumerate(items if Fault in set(map(type, items)) else ()):
         if isinstance(item, Fault):
             faults[row], items[row] = item, None
@@ -115,33 +115,33 @@ def _read_truths(
 def _read_values(
     reader: SplitReader,
     column: TypedColumn,
-    cell_reader: kernel.CellReader,
-    table: Table,
+    cell_reader: CellReader,
+    batch: RowBatch,
     faults: Faults,
 ) -> Values:
-    cells = table.column(column.position, cell_reader)
+    cells = CellColumn(batch, column.position, cell_reader)
     is_moment = column.type in (date, datetime)
-    conversion = kernel.TO_FLOAT if column.type is float else kernel.TO_INTEGER
-    classes, outcomes, packed, offsets = kernel.convert(
-        cells, kernel.TO_MICROSECONDS if is_moment else conversion
+    conversion = Conversion.FLOAT if column.type is float else Conversion.INTEGER
+    classes, statuses, packed, offsets = cells.convert(
+        Conversion.MICROSECONDS if is_moment else conversion
     )
     if is_moment:  # only dates can call for a warning
-        location = partial(example, reader.source, table, column.position)
+        location = partial(example, reader.source, batch, column.position)
         reader.profile(column.number).add(bytes(classes), b"", location)
-    bad = list(rows_with(outcomes, kernel.CELL_BAD))
-    texts = table.cells(column.position) if bad else []
+    bad = list(rows_with(statuses, CellStatus.BAD))
+    texts = batch.cells(column.position) if bad else []
     for row in bad:
         is_text = _decoded(texts[row]) is not None
         faults[row] = column.field.fault(classes[row]) if is_text else NOT_UTF8
-        outcomes[row] = kernel.CELL_MISSING
+        statuses[row] = CellStatus.MISSING
     if is_moment:
-        return Moments(column, outcomes, packed, offsets)
-    large = list(rows_with(outcomes, kernel.CELL_TOO_LARGE)) if column.type is int else []
-    outcomes = outcomes.replace(bytes([kernel.CELL_TOO_LARGE]), bytes([kernel.CELL_READ]))
-    spellings = kernel.spellings(cells).decode().split() if large or column.type is Decimal else []
+        return Moments(column, statuses, packed, offsets)
+    large = list(rows_with(statuses, CellStatus.TOO_LARGE)) if column.type is int else []
+    statuses = statuses.replace(bytes([CellStatus.TOO_LARGE]), bytes([CellStatus.READ]))
+    spellings = cells.spellings() if large or column.type is Decimal else []
     if column.type is Decimal:
-        return Decimals(column, outcomes, spellings)
-    numbers = Numbers(column, outcomes, packed)
+        return Decimals(column, statuses, spellings)
+    numbers = Numbers(column, statuses, packed)
     return _with_large(numbers, {row: spellings[row] for row in large}, faults)
 
 
@@ -150,7 +150,7 @@ def _with_large(numbers: Numbers, spellings: dict[int, str], faults: Faults) -> 
     larger = {}
     for row, spelling in spellings.items():
         if isinstance(integer := _integer(Decimal(spelling)), Fault):
-            faults[row], numbers.outcomes[row] = integer, kernel.CELL_MISSING
+            faults[row], numbers.statuses[row] = integer, CellStatus.MISSING
         elif -(1 << 63) <= integer < 1 << 63:
             numbers.view[row] = integer
         else:

@@ -1,11 +1,11 @@
-"""A job's typed column of one table, as a list for `map` or an array for `map_batch`."""
+"""A job's typed column of one batch, as a list for `map` or an array for `map_batch`."""
 
 from collections.abc import Iterator
 from datetime import date, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.columns import NO_OFFSET, CellStatus, iso_timestamps
 from mrsort.keys.cells import Field
 from mrsort.keys.grammar import Key
 
@@ -25,7 +25,7 @@ class TypedColumn(NamedTuple):
 
 
 class Values:
-    """One column of a table, as Python objects."""
+    """One column of a batch, as Python objects."""
 
     def __init__(self, column: TypedColumn, items: list[Any]) -> None:
         self.column, self.items = column, items
@@ -46,14 +46,14 @@ class Values:
         return np.ma.masked_array(objects.astype(bool) if kind is bool else objects, mask)
 
 
-class Converted(Values):
-    """A column as the kernel wrote it. Each outcome is CELL_READ, which is 0, or CELL_MISSING."""
+class ConvertedValues(Values):
+    """A column as the kernel wrote it. Each status is READ, which is 0, or MISSING."""
 
-    def __init__(self, column: TypedColumn, outcomes: bytearray) -> None:
-        self.column, self.outcomes = column, outcomes
+    def __init__(self, column: TypedColumn, statuses: bytearray) -> None:
+        self.column, self.statuses = column, statuses
 
     def missing_rows(self) -> list[int]:
-        return list(rows_with(self.outcomes, kernel.CELL_MISSING))
+        return list(rows_with(self.statuses, CellStatus.MISSING))
 
     def as_list(self) -> list[Any]:
         items = self._objects()
@@ -64,7 +64,7 @@ class Converted(Values):
     def as_array(self) -> "MaskedArray[Any, Any]":
         import numpy as np
 
-        return np.ma.masked_array(self._array(), np.frombuffer(self.outcomes, bool))
+        return np.ma.masked_array(self._array(), np.frombuffer(self.statuses, bool))
 
     def _objects(self) -> list[Any]:
         raise NotImplementedError
@@ -72,14 +72,14 @@ class Converted(Values):
     def _array(self) -> Any:
         import numpy as np
 
-        return np.fromiter(self.as_list(), object, len(self.outcomes))
+        return np.fromiter(self.as_list(), object, len(self.statuses))
 
 
-class Numbers(Converted):
+class Numbers(ConvertedValues):
     """Of 64 bits."""
 
-    def __init__(self, column: TypedColumn, outcomes: bytearray, packed: bytearray) -> None:
-        super().__init__(column, outcomes)
+    def __init__(self, column: TypedColumn, statuses: bytearray, packed: bytearray) -> None:
+        super().__init__(column, statuses)
         self.view: Any = memoryview(packed).cast("d" if column.type is float else "q")
 
     def _objects(self) -> list[Any]:
@@ -91,29 +91,29 @@ class Numbers(Converted):
         return np.asarray(self.view)
 
 
-class Decimals(Converted):
-    def __init__(self, column: TypedColumn, outcomes: bytearray, spellings: list[str]) -> None:
-        super().__init__(column, outcomes)
+class Decimals(ConvertedValues):
+    def __init__(self, column: TypedColumn, statuses: bytearray, spellings: list[str]) -> None:
+        super().__init__(column, statuses)
         self._spellings = spellings
 
     def _objects(self) -> list[Any]:
         return list(map(Decimal, self._spellings))
 
 
-class Moments(Converted):
+class Moments(ConvertedValues):
     """Microseconds from 1970 on each cell's own clock, and that clock's offset in seconds."""
 
     def __init__(
-        self, column: TypedColumn, outcomes: bytearray, packed: bytearray, offsets: bytearray
+        self, column: TypedColumn, statuses: bytearray, packed: bytearray, offsets: bytearray
     ) -> None:
-        super().__init__(column, outcomes)
+        super().__init__(column, statuses)
         self._clocks, self._offsets = memoryview(packed).cast("q"), memoryview(offsets).cast("i")
 
     def _objects(self) -> list[Any]:
         """Python makes them from ISO text several times as fast as from numbers."""
         kind, offsets = (date, b"") if self.column.type is date else (datetime, self._offsets)
-        texts = kernel.timestamps(bytes(self._clocks), bytes(offsets))
-        return list(map(kind.fromisoformat, texts.decode().split()))
+        texts = iso_timestamps(bytes(self._clocks), bytes(offsets))
+        return list(map(kind.fromisoformat, texts))
 
     def _array(self) -> Any:
         import numpy as np
@@ -122,14 +122,14 @@ class Moments(Converted):
         if self.column.type is date:
             moments = (clocks // DAY).view("datetime64[D]")
         else:
-            offsets[offsets == kernel.NO_OFFSET] = 0
+            offsets[offsets == NO_OFFSET] = 0
             moments = (clocks - offsets * 1_000_000).view("datetime64[us]")
-        moments[np.frombuffer(self.outcomes, bool)] = "NaT"
+        moments[np.frombuffer(self.statuses, bool)] = "NaT"
         return moments
 
 
-def rows_with(outcomes: bytes | bytearray, outcome: int) -> Iterator[int]:
-    row = outcomes.find(outcome)
+def rows_with(statuses: bytes | bytearray, status: int) -> Iterator[int]:
+    row = statuses.find(status)
     while row >= 0:
         yield row
-        row = outcomes.find(outcome, row + 1)
+        row = statuses.find(status, row + 1)

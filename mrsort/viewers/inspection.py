@@ -71,7 +71,7 @@ def _describe_index(store: Store, path: str, count_shown: int) -> Iterator[str]:
     sorting, files = found.sorting, found.files
     order = "partial" if sorting.partial else "total"
     yield f"index, format {found.format}: {order} order, {plural(len(files), 'file')}"
-    yield f"header: {quote(sorting.header)}"
+    yield f"header: {quote(sorting.format.header)}"
     for field in sorting.fields:
         yield f"key {quote(field.key.column)}: {_describe_field(field)}"
     for name, (size, _, blocks) in files.items():

@@ -14,14 +14,17 @@ from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, FoldKind
-from mrsort.formats.csv.scanner import Dialect, Selection, Table
+from mrsort._kernel.columns import CellColumn, Conversion
+from mrsort._kernel.rows import Selection
+from mrsort.formats.csv.dialect import Dialect
+from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.keys.cells import Field
 from mrsort.keys.characters import composed, page_of
+from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
 from mrsort.shuffle import combine
 from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
-from mrsort.tables.keyed import KeyPlan, RowEncoder
 
 keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(
     b"".join
@@ -140,17 +143,17 @@ def test_calls_leak_neither_memory_nor_references():
     data, text = b'1,"a""b"\n2,e\xcc\x81\n' * 20, "key" * 9
 
     def exercise():
-        table = Table(data, Dialect(), Selection([0, 1], 2))
+        table = ScannedRows(data, Dialect(), Selection([0, 1], 2))
         block = kernel.frame([[text] * 40, list(range(40))], table.cells(1), 1)
         table.texts(1), kernel.parts(block, 0), kernel.respelled(block)
         listed, helpers = (data,), (page_of, composed)
         reader = kernel.CellReader(
             kernel.AS_LISTED, 0, bytes(256), b"", b"", listed, listed, helpers
         )
-        column = table.column(0, Field(Key("k", "num"), ColumnFormat("number")).reader())
-        kernel.convert(column, kernel.TO_FLOAT), kernel.spellings(column), reader.classify(data)
-        kernel.histogram(kernel.classes(column)[0])
-        RowEncoder(KeyPlan([Field(Key("k", "text"))]), [1], b",").keys(table)
+        column = CellColumn(table, 0, Field(Key("k", "num"), ColumnFormat("number")).reader())
+        column.convert(Conversion.FLOAT), column.spellings(), reader.classify(data)
+        kernel.histogram(column.classify().classes)
+        RowEncoder(KeyCodec([Field(Key("k", "text"))]), [1]).keys(table)
         kernel.fold(block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0), kernel.values(block)
         list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))
         sorter = kernel.Sorter(3)

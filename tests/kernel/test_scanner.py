@@ -10,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
-from mrsort.formats.csv.scanner import Dialect, Selection, Table, split_row
+from mrsort._kernel.rows import Selection
+from mrsort.formats.csv.dialect import Dialect
+from mrsort.formats.csv.scanner import ScannedRows, split_row
 from tests import oracle
 
 PATHS = [name for name in ("portable", "sse2", "avx2", "neon") if kernel.use_scanner(name)]
@@ -43,7 +45,7 @@ def test_all_paths_agree_on_any_bytes(data, dialect, state):
         kernel.use_scanner(name)
         answers.add(
             (
-                kernel.survey(data, dialect, state),
+                kernel.scan_boundaries(data, dialect, state),
                 kernel.scan(data, 0, dialect, marks, 6, 99, 300, 1),
             )
         )
@@ -54,7 +56,9 @@ def test_all_paths_agree_on_any_bytes(data, dialect, state):
 @given(table=oracle.rows())
 def test_cells_are_those_that_csv_reads(name, table):
     kernel.use_scanner(name)
-    scanned = Table("".join(row.text for row in table).encode(), Dialect(), Selection(range(4), 4))
+    scanned = ScannedRows(
+        "".join(row.text for row in table).encode(), Dialect(), Selection(range(4), 4)
+    )
     assert [list(cells) for cells in zip(*map(scanned.texts, range(4)), strict=True)] == [
         row.cells for row in table
     ]
@@ -69,9 +73,9 @@ def test_stray_quotes_are_read_as_csv_reads_them(line):
 
 @given(noise, st.integers(0, 200))
 def test_a_survey_can_be_taken_in_two_halves(data, at):
-    *_, first_lines, state = kernel.survey(data[:at], Dialect(), kernel.AT_CELL_START)
-    *_, more_lines, last_state = kernel.survey(data[at:], Dialect(), state)
-    assert kernel.survey(data, Dialect(), kernel.AT_CELL_START)[2:] == (
+    *_, first_lines, state = kernel.scan_boundaries(data[:at], Dialect(), kernel.AT_CELL_START)
+    *_, more_lines, last_state = kernel.scan_boundaries(data[at:], Dialect(), state)
+    assert kernel.scan_boundaries(data, Dialect(), kernel.AT_CELL_START)[2:] == (
         first_lines + more_lines,
         last_state,
     )
@@ -86,7 +90,10 @@ def test_a_quote_may_have_to_close_on_its_line(lines, path):
         for line in lines
     ]
     data, dialect = "".join(f"{line}\n" for line in lines).encode(), Dialect(multiline=False)
-    table = Table(data, dialect, Selection([0, 2], 0))
+    table = ScannedRows(data, dialect, Selection([0, 2]))
     assert [split_row(table.row(at), dialect) for at in range(table.count)] == expected
     assert table.texts(2) == [(*row, "", "")[2] for row in expected]
-    assert kernel.survey(data, dialect, kernel.AT_CELL_START)[:2] == (len(data), len(lines))
+    assert kernel.scan_boundaries(data, dialect, kernel.AT_CELL_START)[:2] == (
+        len(data),
+        len(lines),
+    )

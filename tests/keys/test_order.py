@@ -11,12 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mrsort
-from mrsort.formats.csv.scanner import Dialect, Selection, Table
+from mrsort._kernel.rows import Selection
+from mrsort.formats.csv.dialect import Dialect
+from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.keys.cells import Field
+from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.column_format import SPACES, ColumnFormat
 from mrsort.keys.grammar import Key
 from mrsort.keys.values import FieldKinds, frame_keys
-from mrsort.tables.keyed import KeyPlan, RowEncoder
 
 ZONES = st.sampled_from([UTC, timezone(timedelta(hours=9)), timezone(-timedelta(minutes=210))])
 MOMENTS = st.datetimes(datetime(2, 1, 1), datetime(9998, 1, 1), timezones=ZONES)
@@ -55,8 +57,8 @@ def encode(key, cells):
     spelled = (cell if key.type == "num" else '"' + cell.replace('"', '""') + '"' for cell in cells)
     data = "".join(f"{cell},padding\n" for cell in spelled).encode()
     column_format = ColumnFormat("date") if key.type == "date" else ColumnFormat("number", ".")
-    encoder = RowEncoder(KeyPlan([Field(key, column_format)]), [0], b",")
-    return encoder.keys(Table(data, Dialect(), Selection([0], 2)))
+    encoder = RowEncoder(KeyCodec([Field(key, column_format)]), [0])
+    return encoder.keys(ScannedRows(data, Dialect(), Selection([0], 2)))
 
 
 def assert_same_order(keys, values, descending):

@@ -13,11 +13,13 @@ import pytest
 
 import mrsort
 from mrsort._kernel import native as kernel
-from mrsort.formats.csv.scanner import Dialect, Selection, Table
+from mrsort._kernel.rows import Selection
+from mrsort.formats.csv.dialect import Dialect
+from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.keys.cells import Field, families
+from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.tables.keyed import KeyPlan, RowEncoder
 from tests.keys import cells, spellings
 from tests.keys.spellings import SPACES
 
@@ -32,8 +34,8 @@ def as_rows(texts):
 def encode(field, texts):
     """The key of each, or None if it is missing or bad."""
     data = as_rows(["", *texts]).encode(errors="surrogateescape")
-    table = Table(data, Dialect(), Selection([0], 2))
-    missing, *keys = RowEncoder(KeyPlan([field]), [0], b",").keys(table)
+    table = ScannedRows(data, Dialect(), Selection([0], 2))
+    missing, *keys = RowEncoder(KeyCodec([field]), [0]).keys(table)
     return [None if key == missing else key for key in keys]
 
 
@@ -297,9 +299,9 @@ def test_a_repeated_cell_has_the_key_that_it_has_alone_in_each_of_its_fields(spe
     texts = random.Random(1987).choices(cells.seeded(spell, 200), k=3000)
     untyped = ColumnFormat("date", ".", "dmy", text_allowed=True, mixed=True)
     fields = [Field(Key("k"), untyped), Field(Key("k", "natural", descending=True))]
-    encoder = RowEncoder(KeyPlan(fields, spelled_fields=2), [0, 0], b",")
+    encoder = RowEncoder(KeyCodec(fields, spelled_fields=2), [0, 0])
 
     def keys(found):
-        return encoder.keys(Table(as_rows(found).encode(), Dialect(), Selection([0], 2)))
+        return encoder.keys(ScannedRows(as_rows(found).encode(), Dialect(), Selection([0], 2)))
 
     assert keys(texts) == [keys([text])[0] for text in texts]

@@ -8,7 +8,8 @@ from tests.support import numbered_rows
 SABOTAGE = """
 from mrsort._kernel import native as kernel
 from mrsort.cli.main import main
-from mrsort.tables import reader, splits
+from mrsort.formats.csv import boundaries
+from mrsort.tables import reader
 from mrsort.shuffle import merge
 
 def change(owner, name, how):
@@ -25,9 +26,9 @@ def but_last_record(block):
 main()
 """
 LOSSES = {
-    "split": ("change(splits, '_cuts', but_first)", "bytes are in the inputs"),
+    "split": ("change(boundaries, 'extents', but_first)", "bytes are in the inputs"),
     "chunk": ("change(reader.SplitReader, 'chunks', lambda c: iter(but_first(c)))", "in rows"),
-    "row": ("change(reader.SplitReader, 'tables', but_first)", "mapped or skipped"),
+    "row": ("change(reader.SplitReader, 'batches', but_first)", "mapped or skipped"),
     "record": (
         "change(kernel, 'encode_rows', lambda e: (but_last_record(e[0]), *e[1:]));"
         "change(kernel, 'frame', but_last_record)",

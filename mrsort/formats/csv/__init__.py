@@ -1,1 +1,1 @@
-"""CSV."""
+"""CSV, in all the dialects that people save it in."""

@@ -3,43 +3,48 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from mrsort._kernel import native as kernel
-from mrsort.formats.csv.scanner import Dialect, Selection, Table, split_row
+from mrsort._kernel.rows import Selection
+from mrsort.errors import DataError
+from mrsort.formats.base import SAMPLE_ROWS
+from mrsort.formats.csv.dialect import Dialect
+from mrsort.formats.csv.scanner import ScannedRows, ScanRules, split_row
 from mrsort.keys.cells import families
 from mrsort.keys.column_format import SPACES
-from mrsort.sizes import MB
 
-SAMPLE_ROWS = 1000
-SAMPLE_BYTES = MB
 MAX_COLUMNS = 65536
 ROWS_TO_TYPE = 20
 
 
-class Sample:
+class FirstRows:
     """The rows of `head` from `start` on that are not blank, cut up by one dialect."""
 
     def __init__(self, head: bytes, start: int, dialect: Dialect) -> None:
         self.head, self.start, self.dialect = head, start, dialect
-        self._rows: dict[int, list[str]] = {}
+        self._cells: dict[int, list[str]] = {}
 
     @cached_property
-    def table(self) -> Table:
+    def rows(self) -> ScannedRows:
         return self.scan((), SAMPLE_ROWS)
 
     @cached_property
     def widths(self) -> list[int]:
-        return self.table.widths()
+        return self.rows.widths()
 
-    def scan(self, columns: Iterable[int], rows: int, line: int = 1) -> Table:
-        return Table(
-            self.head,
-            self.dialect,
-            Selection(columns, 0),
-            start=self.start,
-            line=line,
-            max_rows=rows,
-            drop=kernel.DROP_BLANK | kernel.DROP_BARE,
+    def scan(self, columns: Iterable[int], max_rows: int) -> ScannedRows:
+        rules = ScanRules(max_rows=max_rows, drop_blank=True, drop_bare=True)
+        line = 1 + self.head.count(self.dialect.terminator, 0, self.start)
+        return ScannedRows(
+            self.head, self.dialect, Selection(columns), rules, start=self.start, line=line
         )
+
+    def refuse_too_many_columns(self, name: str) -> None:
+        if max(self.widths, default=0) > MAX_COLUMNS:
+            raise DataError(
+                name,
+                self.line_of(self.widths.index(max(self.widths))),
+                f"the row has more than {MAX_COLUMNS:,} columns",
+                remedy="check its line ends, or use --lines",
+            )
 
     @cached_property
     def usual_width(self) -> int:
@@ -47,28 +52,23 @@ class Sample:
         return max(set(widths), key=lambda width: (widths.count(width), width), default=0)
 
     def cells(self, row: int) -> list[str]:
-        if row not in self._rows:
+        if row not in self._cells:
             too_wide = self.widths[row] > MAX_COLUMNS
-            self._rows[row] = [] if too_wide else split_row(self.table.row(row), self.dialect)
-        return self._rows[row]
+            self._cells[row] = [] if too_wide else split_row(self.rows.row(row), self.dialect)
+        return self._cells[row]
 
     def line_of(self, row: int) -> int:
-        return 1 + self.head.count(self.dialect.terminator, 0, self.table.offset(row))
+        return self.rows.line_of(row)
 
     def filled(self, row: int) -> int:
         return sum(bool(cell.strip(SPACES)) for cell in self.cells(row))
 
     def reads_like_data(self, row: int, nulls: tuple[str, ...] = ()) -> bool | None:
         """Whether a row has numbers and dates where the rows below it do. None if nothing tells."""
-        end = self.table.offset(row) + len(self.table.row(row))
+        end = self.rows.offset(row) + len(self.rows.row(row))
         cells = self.cells(row)[:100]
-        below = Table(
-            self.head,
-            self.dialect,
-            Selection(range(len(cells)), 0),
-            start=end,
-            max_rows=ROWS_TO_TYPE,
-        )
+        selection, rules = Selection(range(len(cells))), ScanRules(max_rows=ROWS_TO_TYPE)
+        below = ScannedRows(self.head, self.dialect, selection, rules, start=end)
         verdict = None
         for column, kind in enumerate(families(cells, nulls)):
             kinds = families((cell.decode(errors="replace") for cell in below.cells(column)), nulls)

@@ -1,41 +1,43 @@
-"""Rows that the kernel has found in a stretch of bytes."""
+"""Finds the rows and cells of delimited text, through the kernel's scanner."""
 
-from array import array
-from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.rows import Selection
+from mrsort.errors import DataError, Fault
+from mrsort.formats.base import RowBatch
+from mrsort.formats.csv.dialect import Dialect
+from mrsort.sizes import KB, show_size
 
-CELL_COUNT_MASK = 0x7FFFFFFF
-
-
-class Dialect(NamedTuple):
-    separators: bytes = b","  # two in Hadoop's text lines, and none in plain lines
-    line_end: bytes = b"\n"
-    quoting: bool = True
-    multiline: bool = True  # or else a quote that does not close on its own line is text
-
-    @property
-    def separator(self) -> bytes:
-        return self.separators[:1]
-
-    @property
-    def terminator(self) -> bytes:
-        """The byte that ends a row: LF, with a CR before it or not, or a bare CR."""
-        return self.line_end[-1:]
+ALL = 1 << 30
 
 
-class Selection:
-    """The columns that a scan must find. The kernel calls the start of such a column a mark."""
-
-    def __init__(self, columns: Iterable[int], width: int) -> None:
-        starts = sorted({0, width, *(column + side for column in columns for side in (0, 1))})
-        self.marks = {column: mark for mark, column in enumerate(starts)}
-        self.packed = array("I", starts).tobytes()
-        self.stride = kernel.ROW_MARKS + len(starts)
+class ScanRules(NamedTuple):
+    min_cells: int = 0  # a row with fewer is short
+    max_rows: int = ALL
+    max_row_size: int = ALL
+    drop_blank: bool = False
+    drop_bare: bool = False
 
 
-class Table:
+NO_RULES = ScanRules()
+
+
+class _Scan(NamedTuple):
+    """As in `scan.h`."""
+
+    words: bytes
+    wide: bytes
+    end: int
+    lines: int
+    dropped: int
+    short_rows: int
+    first_short: int
+    fault: int
+    fault_at: int
+
+
+class ScannedRows(RowBatch):
     """Whole rows of `data`, from the offset `start`, which is on line `line` of the input."""
 
     def __init__(
@@ -43,79 +45,80 @@ class Table:
         data: bytes,
         dialect: Dialect,
         selection: Selection,
+        rules: ScanRules = NO_RULES,
         *,
         start: int = 0,
         line: int = 1,
-        min_cells: int = 0,
-        max_rows: int = 1 << 30,
-        max_row_bytes: int = 1 << 30,
-        drop: int = 0,
     ) -> None:
-        self.data, self.dialect, self.selection = data, dialect, selection
-        self.start, self.line = start, line
-        (
-            words,
-            wide,
-            self.end,
-            self.lines,
-            self.dropped,
-            self.short_rows,
-            self.first_short,
-            self.fault,
-            self.fault_at,
-        ) = kernel.scan(
-            data, start, dialect, selection.packed, min_cells, max_rows, max_row_bytes, drop
+        drop = kernel.DROP_BLANK if rules.drop_blank else 0
+        drop |= kernel.DROP_BARE if rules.drop_bare else 0
+        limits = (rules.min_cells, rules.max_rows, rules.max_row_size)
+        self._scan = scan = _Scan(
+            *kernel.scan(data, start, dialect, selection.packed, *limits, drop)
         )
-        self.wide = memoryview(wide).cast("I").tolist()
-        self._hold(words)
+        super().__init__(data, scan.words, selection, quoted=dialect.quoting)
+        self.dialect, self.start, self.end = dialect, start, scan.end
+        self.line, self.lines = line, scan.lines
+        self.blank_rows = scan.dropped
+        self.short_rows, self.first_short = scan.short_rows, scan.first_short
+        self._line_at: dict[int, int] = {}
 
-    def _hold(self, words: bytes) -> None:
-        self._words = memoryview(words).cast("I")
-        self._lines: dict[int, int] = {}
-        self.count = len(self._words) // self.selection.stride
-        self.for_kernel = (self.data, words, len(self.selection.marks), self.dialect.quoting)
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it ended at a row that cannot be read."""
+        return bool(self._scan.fault)
 
-    def leave_out(self, rows: Container[int]) -> None:
-        stride = self.selection.stride
-        kept = (row for row in range(self.count) if row not in rows)
-        self._hold(b"".join(self._words[row * stride : (row + 1) * stride] for row in kept))
+    @property
+    def ends_in_quotes(self) -> bool:
+        return self._scan.fault == kernel.FAULT_OPEN_QUOTE
 
-    def cells(self, column: int) -> list[bytes]:
-        return kernel.cells(self.for_kernel, self.selection.marks[column], False)
+    def faults(self) -> dict[int, Fault]:
+        """Plain lines may have any number of cells."""
+        wide = memoryview(self._scan.wide).cast("I") if self.dialect.quoting else ()
+        return {row: self._too_wide(self.row(row)) for row in wide}
 
-    def texts(self, column: int) -> list[str]:
-        """Raises UnicodeDecodeError if a cell is not UTF-8."""
-        return kernel.cells(self.for_kernel, self.selection.marks[column], True)
+    def _too_wide(self, row: bytes) -> Fault:
+        width = self.selection.width
+        count = len(split_row(row, self.dialect)) if len(row) < 64 * KB else "too many"
+        return Fault(
+            f"{count} cells where {width} {'was' if width == 1 else 'were'} expected",
+            "quote any cell that holds the separator, check -t and --skip",
+        )
 
-    def column(
-        self, column: int, reader: kernel.CellReader
-    ) -> tuple[tuple[bytes, bytes, int, bool], int, kernel.CellReader]:
-        """For the kernel's functions that read one."""
-        return self.for_kernel, self.selection.marks[column], reader
-
-    def widths(self) -> list[int]:
-        counts = self._words[kernel.ROW_CELLS :: self.selection.stride]
-        return [count & CELL_COUNT_MASK for count in counts]
-
-    def offset(self, row: int) -> int:
-        return self._words[row * self.selection.stride + kernel.ROW_MARKS]
-
-    def row(self, row: int) -> bytes:
-        """The row as it came, with its line end."""
-        end = self._words[row * self.selection.stride + kernel.ROW_END]
-        return self.data[self.offset(row) : end]
-
-    def line_at(self, offset: int) -> int:
-        return self.line + self.data.count(self.dialect.terminator, self.start, offset)
+    def joined(self) -> bytes:
+        is_whole = self.count == self.lines
+        return self.data[self.start : self.end] if is_whole else super().joined()
 
     def line_of(self, row: int) -> int:
-        if row not in self._lines:  # each column of a wide row may ask
-            self._lines[row] = self.line_at(self.offset(row))
-        return self._lines[row]
+        return self.line_at(self.offset(row))
+
+    def line_at(self, offset: int) -> int:
+        if offset not in self._line_at:  # each column of a wide row may ask
+            above = self.data.count(self.dialect.terminator, self.start, offset)
+            self._line_at[offset] = self.line + above
+        return self._line_at[offset]
+
+    def error(self, name: str, max_row_size: int, *, at_end: bool) -> DataError:
+        """For the row at which it ended. `at_end` means that no more data follows."""
+        limit = show_size(max_row_size)
+        remedy = "close it, or write a quote within a quoted cell as two"
+        if self._scan.fault == kernel.FAULT_AFTER_QUOTE:
+            problem = "the quote that opens here is closed lines later, with text after it"
+        elif self.ends_in_quotes and at_end:
+            problem = "the quote that opens here is never closed"
+        elif self.ends_in_quotes:
+            problem = f"the quote that opens here is not closed within {limit}"
+            remedy = "close it, or raise --max-row-size"
+        else:
+            problem = f"the row is longer than {limit}"
+            remedy = "raise --max-row-size if it is meant"
+        line = self.line_at(self._scan.fault_at if self.is_stuck else self.end)
+        return DataError(name, line, problem, remedy=remedy)
 
 
 def split_row(row: bytes, dialect: Dialect) -> list[str]:
     """All the cells of one row. Bytes that are not UTF-8 become surrogates."""
-    (width,) = Table(row, dialect, Selection((), 0), max_rows=1).widths()
-    table = Table(row, dialect, Selection(range(width), width), max_rows=1)
-    return [table.cells(column)[0].decode(errors="surrogateescape") for column in range(width)]
+    one_row = ScanRules(max_rows=1)
+    (width,) = ScannedRows(row, dialect, Selection(()), one_row).widths()
+    rows = ScannedRows(row, dialect, Selection(range(width), width), one_row)
+    return [rows.cells(column)[0].decode(errors="surrogateescape") for column in range(width)]

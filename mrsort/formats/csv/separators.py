@@ -1,15 +1,24 @@
-"""Tells an input's line end and separator from its first rows."""
+"""Sniffs an input's line end and separator from its first rows."""
 
 import re
 from collections.abc import Sequence
 
+from mrsort.formats.base import Probe
 from mrsort.formats.columns import by_name, is_number
-from mrsort.formats.csv.sample import Sample
-from mrsort.formats.csv.scanner import Dialect
+from mrsort.formats.csv.dialect import Dialect
+from mrsort.formats.csv.sample import FirstRows
+from mrsort.job_record import UNQUOTED_LINES
 
 CANDIDATES = (b",", b"\t", b";", b"|")
 HADOOP_SEPARATORS = b",\t"
+JOB_SEPARATORS = {"text": HADOOP_SEPARATORS, "csv": b","}  # by the name of an output format
 MAX_TITLE_ROWS = 100
+
+
+def stated_dialect(probe: Probe) -> Dialect:
+    """As far as the options or a job record say. Its separators may be still to find."""
+    separators = probe.options.separator or JOB_SEPARATORS.get(probe.written_as, b"")
+    return Dialect(separators, multiline=probe.written_as != UNQUOTED_LINES)
 
 
 def sniff_line_end(head: bytes, start: int) -> bytes:
@@ -20,7 +29,7 @@ def sniff_line_end(head: bytes, start: int) -> bytes:
     return match[1][-2:] if match else b"\n"
 
 
-def row_with_names(sample: Sample, names: Sequence[str]) -> int | None:
+def row_with_names(sample: FirstRows, names: Sequence[str]) -> int | None:
     """The row that holds all of `names` and has more filled cells than any above it."""
     found, most = None, -1
     for row in range(min(len(sample.widths), MAX_TITLE_ROWS) if names else 0):
@@ -35,17 +44,17 @@ def row_with_names(sample: Sample, names: Sequence[str]) -> int | None:
     return found
 
 
-def given_names(columns: Sequence[str], sample: Sample) -> list[str]:
+def given_names(columns: Sequence[str], sample: FirstRows) -> list[str]:
     """A number that is too large to be a position, such as 2024, is a name."""
     width = max(sample.widths, default=0)
     return [name for name in columns if not is_number(name) or int(name) > width]
 
 
-def sniff_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[str]) -> Sample:
+def sniff_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[str]) -> FirstRows:
     """The first rows, cut by the separator that makes the best table of them."""
 
-    def cut_by(separators: bytes) -> Sample:
-        return Sample(head, start, plain._replace(separators=separators))
+    def cut_by(separators: bytes) -> FirstRows:
+        return FirstRows(head, start, plain._replace(separators=separators))
 
     samples = [cut_by(separator) for separator in CANDIDATES if separator in head]
     tables = [sample for sample in samples if _is_table(sample, columns)]
@@ -59,7 +68,7 @@ def sniff_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[s
     return best
 
 
-def _is_table(sample: Sample, columns: Sequence[str]) -> bool:
+def _is_table(sample: FirstRows, columns: Sequence[str]) -> bool:
     if not sample.widths or max(sample.widths) == 1:
         return False
     if sample.widths[0] > 1:
@@ -70,32 +79,32 @@ def _is_table(sample: Sample, columns: Sequence[str]) -> bool:
     return sample.usual_width > 1 and not _is_column_of_decimal_commas(sample)
 
 
-def _merit(sample: Sample, columns: Sequence[str]) -> tuple[bool, float, int]:
+def _merit(sample: FirstRows, columns: Sequence[str]) -> tuple[bool, float, int]:
     widths = sample.widths
     named = row_with_names(sample, given_names(columns, sample)) is not None
     width = max({widths[0], sample.usual_width} - {1} or {0}, key=widths.count)
-    first = sample.table.row(0)
+    first = sample.rows.row(0)
     # Commas before digits or spaces are as likely to be within cells, so they lose a tie.
     doubtful = sample.dialect.separators == b"," and not re.search(rb",[^0-9 ]", first)
     return named, widths.count(width) / len(widths), 0 if doubtful else width
 
 
-def _is_column_of_decimal_commas(sample: Sample) -> bool:
+def _is_column_of_decimal_commas(sample: FirstRows) -> bool:
     """A spreadsheet that separates by semicolons does not quote these."""
-    rows = [sample.table.row(row).strip() for row in range(1, len(sample.widths))]
+    rows = [sample.rows.row(row).strip() for row in range(1, len(sample.widths))]
     with_commas = [row for row in rows if b"," in row]
     return (
         len(with_commas) >= max(2, len(rows) / 2)
-        and b"," not in sample.table.row(0)
+        and b"," not in sample.rows.row(0)
         and all(re.fullmatch(rb"[-+(]?[0-9. ]+,[0-9]+[^,0-9a-z]{0,6}", row) for row in with_commas)
     )
 
 
-def _is_hadoop_text(both: Sample, by_tab: Sample) -> bool:
+def _is_hadoop_text(both: FirstRows, by_tab: FirstRows) -> bool:
     """Lines like `1988,10<TAB>5`, perhaps after an output's name and another tab."""
     if len(set(both.widths)) != 1 or len(set(by_tab.widths)) != 1:
         return False
-    rows = [by_tab.table.row(row) for row in range(len(by_tab.widths))]
+    rows = [by_tab.rows.row(row) for row in range(len(by_tab.widths))]
     shape = {
         2: rb"[^\t]*,[^ \t][^\t]*\t",
         3: rb"[a-z]\w*\t[^\t]*,[^ \t][^\t]*\t-?[0-9]+\r?\n",

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
-from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, Blocks, Side
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import quote
 from mrsort.keys.cells import Field, families
-from mrsort.keys.column_format import kind_of
-from mrsort.keys.diagnostics import STATED_AS
+from mrsort.keys.diagnostics import STATED_AS, shared_marker
 from mrsort.keys.profile import ColumnProfile
 
 
@@ -55,9 +53,7 @@ class NearMisses:
         self._end_value()
         return list(self.miss) if self.miss else self._first + last
 
-    def warn(
-        self, fields: Sequence[Field], sides: tuple[str, str], diagnostics: Diagnostics
-    ) -> None:
+    def warn(self, fields: Sequence[Field], sides: Sequence[str], diagnostics: Diagnostics) -> None:
         self._end_value()
         if not self.miss:
             return
@@ -90,11 +86,7 @@ def warn_of_matching_markers(
     for at, field in enumerate(fields):
         if field.key.type or not all(at in profiles for profiles in sides):
             continue
-        left, right = (profiles[at] for profiles in sides)
-        ignored = kernel.WEAK if field.key.nocase else 0
-        on_right = {each | ignored for each in right.counts}
-        markers = [e for e in left.counts if kind_of(e) == kernel.KIND_MARKER]
-        if cell := left.first(each for each in markers if each | ignored in on_right):
+        if cell := shared_marker(field.key, *(profiles[at] for profiles in sides)):
             stated = STATED_AS.get(field.format.kind)
             by_type = f" or the type :{stated}" if stated else ""
             diagnostics.add(

@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block
 from mrsort.formats.options import Path
+from mrsort.keys.codec import BARE_ROW_KEY, KeyCodec, RowEncoder
 from mrsort.operations.lookup.folder import SortedFolder
 from mrsort.operations.lookup.query import Query, Value
 from mrsort.outputs.fragments import IndexEntry
@@ -15,7 +15,6 @@ from mrsort.outputs.single import open_stream
 from mrsort.shuffle.coalesce import coalesce
 from mrsort.shuffle.order import ByteOrder
 from mrsort.sizes import KB
-from mrsort.tables.keyed import BARE_ROW_KEY, KeyPlan, RowEncoder
 
 BLOCK = 128 * KB
 
@@ -37,7 +36,7 @@ def print_lookup(directory: str, values: Sequence[str], low: str | None, high: s
     rows = _find(folder, values, low, high)
     with open_stream("-") as output:
         output.encoding = folder.output_encoding.encoding
-        output.write([folder.output_encoding.encode(folder.sorting.header)])
+        output.write([folder.output_encoding.encode(folder.sorting.format.header)])
         for batch in coalesce(rows, BLOCK):
             output.write([folder.output_encoding.encode(batch)])
             found = True
@@ -60,11 +59,15 @@ def _find(
 class _Search:
     def __init__(self, folder: SortedFolder, query: Query) -> None:
         self._folder, self._query, sorting = folder, query, folder.sorting
-        flags = kernel.BARE_LAST if sorting.bare_last else 0
-        whole = KeyPlan(sorting.fields, sorting.group_fields, sorting.spelled_fields, flags)
+        whole = KeyCodec(
+            sorting.fields,
+            sorting.group_fields,
+            sorting.spelled_fields,
+            bare_last=sorting.bare_last,
+        )
         self._encoders = [
-            RowEncoder(plan, sorting.key_columns[: len(plan.fields)], sorting.separators)
-            for plan in (whole, query.plan, query.exact_plan)
+            RowEncoder(codec, sorting.key_columns[: len(codec.fields)])
+            for codec in (whole, query.codec, query.exact_codec)
         ]
 
     def matches(self, run: range) -> Iterator[Block]:
@@ -83,9 +86,9 @@ class _Search:
         return cells is None or not self._query.is_after(self._query.key_of(cells))
 
     def _matches_in(self, entry: IndexEntry) -> Block:
-        (rows, keyed), query = self._folder.rows(entry), self._query
+        rows, query = self._folder.rows(entry), self._query
         bare = BARE_ROW_KEY if self._folder.sorting.bare_last else None
-        keys = zip(*(encoder.keys(keyed) for encoder in self._encoders), strict=True)
+        keys = zip(*(encoder.keys(rows) for encoder in self._encoders), strict=True)
         found = {
             at: bytearray(key)
             for at, (key, leading, exact) in enumerate(keys)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from xxhash import xxh3_64_intdigest
 
+from mrsort._kernel.rows import Rows
 from mrsort.errors import DataWarning, Error, printable, quote, unreadable
-from mrsort.formats.csv.scanner import Dialect, Selection, Table
 from mrsort.keys.cells import Field
 from mrsort.keys.collation import icu_version
 from mrsort.outputs.fragments import IndexEntry, OutputEncoding
@@ -33,10 +33,7 @@ class SortedFolder:
         self.sorting = sorting = self.index.sorting
         self.is_in_order = not _has_corrected_order(self.index)
         self._use_this_icu()
-        self.output_encoding = OutputEncoding(sorting.encoding)
-        self._dialect = Dialect(
-            sorting.separators, sorting.line_end, sorting.quoting, sorting.multiline
-        )
+        self.output_encoding = OutputEncoding(sorting.format.encoding)
         self._check_unchanged()
 
     def _use_this_icu(self) -> None:
@@ -91,14 +88,13 @@ class SortedFolder:
                 raise ValueError
             return self.output_encoding.decode(data)
 
-    def rows(self, entry: IndexEntry) -> tuple[Table, Table]:
-        """Its rows, and a table of as many that has their keys in the key columns."""
-        columns = self.sorting.key_columns
-        rows = Table(self._read(entry), self._dialect, Selection(columns, 0))
+    def rows(self, entry: IndexEntry) -> Rows:
+        """With the cells of their keys."""
+        rows = self.sorting.format.scan(self._read(entry), self.sorting.key_columns)
         if not _counts_whole_lines(self.sorting):
-            return rows, rows
-        lines = b"".join(rows.row(at).rpartition(b"\t")[0] + b"\n" for at in range(rows.count))
-        return rows, Table(lines, self._dialect._replace(separators=b""), rows.selection)
+            return rows
+        lines = list(map(rows.row, range(rows.count)))
+        return Rows.from_cells(lines, {0: [line.rpartition(b"\t")[0] for line in lines]})
 
     def first_cells(self, entry: IndexEntry) -> Sequence[bytes]:
         return entry.first or self._key_cells(entry, 0)
@@ -108,15 +104,16 @@ class SortedFolder:
         return None if entry.last is None else entry.last or self._key_cells(entry, -1)
 
     def _key_cells(self, entry: IndexEntry, row: int) -> list[bytes]:
-        _, keyed = self.rows(entry)
-        return [keyed.cells(column)[row] for column in self.sorting.key_columns]
+        rows = self.rows(entry)
+        return [rows.cells(column)[row] for column in self.sorting.key_columns]
 
 
 def _counts_whole_lines(sorting: Sorting) -> bool:
     """Whether each row is a line, which may hold tabs, and then a tab and its count."""
-    is_line = [field.key.column for field in sorting.fields] == ["line"] and not sorting.quoting
-    is_counted = sorting.header.endswith(b"\tcount\n") or not sorting.header
-    return is_line and is_counted and (sorting.separators, sorting.width) == (b"\t", 2)
+    written = sorting.format
+    is_line = [field.key.column for field in sorting.fields] == ["line"] and written.is_ragged
+    is_counted = written.header.endswith(b"\tcount\n") or not written.header
+    return is_line and is_counted and (written.separator, sorting.width) == (b"\t", 2)
 
 
 def _has_corrected_order(index: IndexReader) -> bool:

@@ -2,27 +2,13 @@
 
 from collections.abc import Sequence
 
-from mrsort._kernel import native as kernel
-from mrsort.errors import Error, Fault, plural, quote
-from mrsort.formats.csv.scanner import Dialect, Selection, Table
+from mrsort.errors import Error, plural, quote
 from mrsort.keys.cells import Field
+from mrsort.keys.codec import KeyCodec, encode_missing
 from mrsort.keys.column_format import family_of
 from mrsort.outputs.index import Sorting
-from mrsort.tables.keyed import KeyPlan, RowEncoder
 
 Value = str | int | float
-
-
-def _encode(plan: KeyPlan, cells: Sequence[bytes]) -> tuple[bytes, Fault | None]:
-    """The key of cells that come from no file, and what is wrong with any of them."""
-    if not plan.fields:
-        return b"", None
-    columns = range(len(plan.fields))
-    row = b",".join(b'"%b"' % cells[at].replace(b'"', b'""') for at in columns) + b"\n"
-    encoder, table = RowEncoder(plan, columns, b","), Table(row, Dialect(), Selection(columns, 0))
-    encoded = encoder.encode(table)
-    (key,) = encoded.records.keys()
-    return key, encoder.faults(table, encoded).get(0)
 
 
 class Query:
@@ -33,7 +19,7 @@ class Query:
     ) -> None:
         cells, fields = [_as_cell(value) for value in values], sorting.fields
         self._ranged = (low, high) != (None, None)
-        depth = len(cells) + self._ranged
+        depth = len(cells) + 1 if self._ranged else len(cells)
         if not 0 < depth <= len(fields):
             names = ", ".join(field.key.column for field in fields)
             raise Error(
@@ -43,17 +29,17 @@ class Query:
             )
         # A group's spellings come before the fields that follow it, as they did in the sort.
         group = sorting.group_fields if depth > sorting.group_fields else 0
-        self.plan = KeyPlan(fields[:depth], group, group)
-        self.exact_plan = KeyPlan(fields[: len(cells)], 0, len(cells))
-        self.exact = self._key(self.exact_plan, cells)
-        self._prefix = self._key(self.plan._replace(fields=fields[: len(cells)]), cells)
-        self._missing = self._prefix + kernel.encode_field(None, 0, fields[depth - 1].flags)
+        self.codec = KeyCodec(fields[:depth], group, group)
+        self.exact_codec = KeyCodec(fields[: len(cells)], 0, len(cells))
+        self.exact = self._key(self.exact_codec, cells)
+        self._prefix = self._key(self.codec._replace(fields=fields[: len(cells)]), cells)
+        self._missing = self._prefix + encode_missing(fields[depth - 1])
         if fields[depth - 1].key.type == "line":
             self._missing = b"\n"  # which no line is
         for end in (low, high):
             _refuse_other_kind(fields[depth - 1], end)
         self._low, self._high = (
-            None if end is None else self._key(self.plan, [*cells, _as_cell(end)])
+            None if end is None else self._key(self.codec, [*cells, _as_cell(end)])
             for end in (low, high)
         )
         if not self._ranged:
@@ -61,14 +47,14 @@ class Query:
         elif self._low and self._high and fields[depth - 1].key.descending:
             self._low, self._high = sorted((self._low, self._high))
 
-    def _key(self, plan: KeyPlan, cells: Sequence[bytes]) -> bytes:
-        key, fault = _encode(plan, cells)
+    def _key(self, codec: KeyCodec, cells: Sequence[bytes]) -> bytes:
+        key, fault = codec.encode(cells)
         if fault:
             raise Error(fault.problem, remedy="give a value like those in the rows")
         return key
 
     def key_of(self, cells: Sequence[bytes]) -> bytes:
-        return _encode(self.plan, cells)[0]
+        return self.codec.encode(cells)[0]
 
     def is_after(self, key: bytes) -> bool:
         return key < (self._low or self._prefix)

@@ -1,24 +1,24 @@
 """`mrsort.run`: runs a job that is written in Python."""
 
 import os
-import sys
 import warnings
 from collections.abc import Iterable, Mapping
-from contextlib import redirect_stdout
 from typing import Any, Literal, Unpack
 
 from mrsort.errors import DataWarning, Error, quote
 from mrsort.formats.options import Path, as_paths, input_options
+from mrsort.formats.pairs import LINE_FORMATS
 from mrsort.job_record import JobRecord
-from mrsort.operations.run.columns import read_first_rows
+from mrsort.operations.run.columns import open_job_table
 from mrsort.operations.run.emitter import has_unhashable_groups
 from mrsort.operations.run.loading import JobMaker, JobSpec
 from mrsort.operations.run.plan import JobPlan
-from mrsort.operations.run.sinks import FORMATS, LineWriting
+from mrsort.operations.run.sinks import LineWriting
 from mrsort.outputs.directory import open_parts
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
+from mrsort.stdout import printing_to_stderr
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
 
@@ -41,8 +41,8 @@ def run(
     `output` is a new directory, or `-` for standard output.
     """
     running, parts = run_options(options), checked_parts(reducers, least=0)
-    if format not in FORMATS:
-        raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(FORMATS)}")
+    if format not in LINE_FORMATS:
+        raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(LINE_FORMATS)}")
     compression = "gz" if compress is True else compress or ""
     paths, path, input_settings = as_paths(inputs), os.fspath(output), input_options(options)
     with Stats("run", running, paths, path, input_settings.rejects) as stats:
@@ -50,17 +50,17 @@ def run(
         with (
             open_parts(path, compression, overwrite=running.overwrite) as destination,
             Inputs(input_settings) as opened,
-            redirect_stdout(sys.stderr),
+            printing_to_stderr(),
         ):
             writing = LineWriting(format, destination.is_stream, lazy_output)
             inference = TypeInference(opened, running.temp_dir, may_reread=False)
-            columns = read_first_rows(maker.sample, opened, inference, paths)
+            columns = open_job_table(maker.sample, inference, paths)
             plan = JobPlan(maker, columns, writing, parts)
             return execute(plan, opened, destination, stats, inference)
 
 
 def _load(job: JobSpec, params: Mapping[str, Any], parts: int, *, combiner: bool) -> JobMaker:
-    with redirect_stdout(sys.stderr):
+    with printing_to_stderr():
         maker = JobMaker(job, params, combiner=combiner)
     if parts > 1 and has_unhashable_groups(maker.sample):
         message = "the job has compare_groups and no partition, so one reducer gets every record"

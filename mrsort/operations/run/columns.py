@@ -1,22 +1,21 @@
 """Finds a job's columns in each input, and settles how each is read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from types import NoneType, UnionType
 from typing import Any, get_args
 
-from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
+from mrsort.formats.base import SAMPLE_ROWS, ReadSpec, Sample
 from mrsort.formats.columns import find_columns
-from mrsort.formats.csv.sample import SAMPLE_ROWS, Sample
-from mrsort.formats.csv.sniffing import ReadSpec
 from mrsort.formats.options import Path
 from mrsort.job import Column, Job
-from mrsort.keys.cells import Field
+from mrsort.keys.cells import Field, fits_date_format
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.date_formats import is_date_format
 from mrsort.keys.grammar import Key
 from mrsort.operations.run.errors import reporting_job_errors, shown
 from mrsort.tables.inference import TypeInference
+from mrsort.tables.keyed import KeyColumn, KeyedTable
 from mrsort.tables.sources import Inputs, Source
 from mrsort.tables.typed import STATED_AS
 from mrsort.tables.values import TypedColumn
@@ -26,50 +25,52 @@ LINE = "line"
 Columns = dict[Any, TypedColumn]  # by the job's own name for each
 
 
-def read_first_rows(
-    job: Job, inputs: Inputs, inference: TypeInference, paths: Path | Iterable[Path]
-) -> dict[int, Columns]:
-    """Each source's columns, by its number. A column has one format in all the inputs that have
-    it, but that a date format holds only for those that it fits."""
-    is_fixed = not job.lines and job.columns is not None and not callable(job.columns)
-    names = [str(column.name) for column in _specs(job.columns).values()] if is_fixed else []
-    as_text = Field(Key(""), ColumnFormat(nulls=() if job.lines else inputs.options.nulls))
-    numbers: dict[tuple[Any, str, str], int] = {}
-    found: dict[int, Columns] = {}
-    for source, sample in inputs.add(paths, ReadSpec(names, job.lines)):
-        columns = found[source.number] = {}
-        for own_name, (spec, position) in _locate(job, source).items():
-            name = source.layout.names[position] if source.layout.header else str(own_name)
-            columns[own_name] = TypedColumn(name, position, spec.type, spec.required, as_text)
-            if not (stated := STATED_AS[spec.type]):
-                continue
-            formats = (inputs.options.date_format, spec.date_format) if stated == "date" else ()
-            date_format = _fitting_format(formats, sample, position)
-            if (identity := (own_name, stated, date_format)) not in numbers:
-                numbers[identity] = inference.declare(Key(name, stated), date_format)
-            columns[own_name] = columns[own_name]._replace(number=numbers[identity])
-        inference.add(source, sample, {each.number: each.position for each in columns.values()})
+def open_job_table(job: Job, inference: TypeInference, paths: Iterable[Path]) -> dict[int, Columns]:
+    """Each source's columns, by its number."""
+    table = _JobTable(job, inference, paths)
+    table.resolve(inference)
     inference.guess()
-    for columns in found.values():
-        for own_name, column in columns.items():
-            if STATED_AS[column.type]:
-                columns[own_name] = column._replace(field=inference.fields[column.number])
-    return found
+    for (number, own_name), identity in table.identities.items():
+        columns, field = table.columns[number], inference.numbers[identity]
+        columns[own_name] = columns[own_name]._replace(number=field, field=inference.fields[field])
+    return table.columns
+
+
+class _JobTable(KeyedTable):
+    """Its keys are the columns that have a type to be read as. Each has one format in all the
+    inputs that have it, but that a date format holds only for those that it fits."""
+
+    def __init__(self, job: Job, inference: TypeInference, paths: Iterable[Path]) -> None:
+        is_fixed = not job.lines and job.columns is not None and not callable(job.columns)
+        names = [str(column.name) for column in _specs(job.columns).values()] if is_fixed else []
+        super().__init__(inference, paths, ReadSpec(names, job.lines))
+        self.columns: dict[int, Columns] = {}
+        self.identities: dict[tuple[int, Any], Hashable] = {}  # by source and own name
+        self._job = job
+
+    def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterator[KeyColumn]:
+        options, schema = inputs.options, source.schema
+        as_text = Field(Key(""), ColumnFormat(nulls=() if self._job.lines else options.nulls))
+        columns = self.columns[source.number] = {}
+        for own_name, (spec, position) in _locate(self._job, source).items():
+            name = schema.names[position] if schema.has_header else str(own_name)
+            columns[own_name] = TypedColumn(name, position, spec.type, spec.required, as_text)
+            if stated := STATED_AS[spec.type]:
+                formats = (options.date_format, spec.date_format) if stated == "date" else ()
+                date_format = _fitting_format(formats, sample, position)
+                identity = self.identities[source.number, own_name] = own_name, stated, date_format
+                yield KeyColumn(identity, Key(name, stated), position, date_format)
 
 
 def _fitting_format(formats: Iterable[str], sample: Sample, position: int) -> str:
-    """The first that fits any of the first rows, or that none of them rules out."""
-    known = [each for each in formats if each and is_date_format(each)]
-    for each in known:
-        reader = Field(Key("", "date"), ColumnFormat(date_format=each)).reader()
-        classes, _ = kernel.classes(sample.scan([position], SAMPLE_ROWS).column(position, reader))
-        if kernel.KIND_FORMATTED in classes or max(classes, default=0) < kernel.KIND_WORD:
+    for each in filter(is_date_format, filter(None, formats)):
+        if fits_date_format(sample.scan([position], SAMPLE_ROWS), position, each):
             return each
     return ""
 
 
 def _locate(job: Job, source: Source) -> dict[Any, tuple[Column, int]]:
-    header = source.layout.names
+    header = source.schema.names
     if job.lines:
         return {LINE: (Column(str), 0)}
     wanted = job.columns

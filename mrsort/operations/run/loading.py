@@ -10,7 +10,7 @@ import sys
 import warnings
 from collections.abc import Mapping
 from types import ModuleType
-from typing import Any
+from typing import Any, Self, cast
 
 from mrsort.errors import DataWarning, Error, quote
 from mrsort.job import Job, defines
@@ -115,6 +115,7 @@ class JobMaker:
             raise Error(
                 f"{shown(job)} is not a job", remedy="give a subclass of mrsort.Job, or its name"
             )
+        self._spec = named
         self.name, self.params = named or self._class.__name__, params
         self.sample = sample = self.make()
         self.outputs = [sample.outputs] if isinstance(sample.outputs, str) else list(sample.outputs)
@@ -166,7 +167,7 @@ class JobMaker:
         elsewhere = (ENGINE, sys.prefix + os.sep + "lib", sys.base_prefix + os.sep + "lib")
         files = {
             name: getattr(module, "__dict__", {}).get("__file__")
-            for name, module in sys.modules.items()
+            for name, module in sys.modules.copy().items()  # another thread may be importing
         }
         return [
             name
@@ -174,5 +175,24 @@ class JobMaker:
             if home and str(file).startswith(home + os.sep) and not str(file).startswith(elsewhere)
         ]
 
+    def user_objects(self) -> list[object]:
+        return [self._original, self.params, self.sample]
+
+    def by_name(self) -> Self | None:
+        """A copy that loads the job again where it is unpickled."""
+        if not self._spec:
+            return None
+        other: Any = copy.copy(self)
+        other._original = other._class = _LoadedOnArrival(self._spec)
+        return cast(Self, other)
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"sample": None}
+
+
+class _LoadedOnArrival:
+    def __init__(self, spec: str) -> None:
+        self._spec = spec
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_job, (self._spec,)

@@ -1,14 +1,15 @@
 """The plan of a user's job: calls its methods on rows and on groups."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from operator import length_hint
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
-from mrsort._kernel import native as kernel
+from mrsort._kernel.columns import as_dicts
 from mrsort.counters import MAP_OUTPUT_RECORDS, REDUCE_INPUT_GROUPS, REDUCE_OUTPUT_RECORDS
 from mrsort.diagnostics import Diagnostics
-from mrsort.formats.csv.scanner import Table
+from mrsort.formats.base import OutputFormat, RowBatch
 from mrsort.job import SUM, Fold, Job, Records, defines
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping
@@ -35,23 +36,34 @@ if TYPE_CHECKING:
     from mrsort.operations.run.sums import Sums
 
 
-class MapNote(NamedTuple):
+class MapSummary(NamedTuple):
     kinds: FieldKinds
     has_records: bool
     has_keys: bool
 
 
-class JobPlan(Plan):
+class JobPlan(Plan[MapSummary, list[bytes]]):
     runs = "python"
 
     def __init__(
         self, maker: JobMaker, columns: dict[int, Columns], writing: Writing, parts: int
     ) -> None:
-        self.name, self.shuffle, self.output_format = maker.name, Shuffle(parts), writing.format
+        self.name, self.shuffle = maker.name, Shuffle(parts)
+        self.output_format = OutputFormat(writing.format)
         self.own_modules = maker.own_modules()
         self._maker, self._columns, self._writing = maker, columns, writing
         self._kinds, self._has_records, self._has_keys = FieldKinds(), False, False
         self._group_sample: list[bytes] = []
+
+    def user_objects(self) -> list[object]:
+        return self._maker.user_objects()
+
+    def by_name(self) -> Self | None:
+        if not (maker := self._maker.by_name()):
+            return None
+        other = copy.copy(self)
+        other._maker = maker
+        return other
 
     def _begin(
         self, phase: Literal["map", "reduce"], context: TaskContext
@@ -61,7 +73,7 @@ class JobPlan(Plan):
         ctx = JobContext(phase, dict(maker.params), maker.outputs, sink, context.counters)
         return maker.make(), ctx
 
-    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapNote:
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapSummary:
         job, ctx = self._begin("map", context)
         emitter = Emitter(job, collector, self.shuffle.partitions, context.budget.batch)
         mapper = _Mapper(job, ctx, reader, emitter, shuffles=bool(self.shuffle.parts))
@@ -78,12 +90,12 @@ class JobPlan(Plan):
         if collector.combine and not isinstance(job.combine, Fold):
             collector.flush()  # the task's next split has another instance, with other state
         context.counters.add(MAP_OUTPUT_RECORDS, ctx.main_records)
-        return MapNote(emitter.kinds, emitter.has_records, emitter.has_keys)
+        return MapSummary(emitter.kinds, emitter.has_records, emitter.has_keys)
 
-    def mapped(self, note: MapNote) -> None:
-        self._kinds.merge(note.kinds)
-        self._has_records |= note.has_records
-        self._has_keys |= note.has_keys
+    def mapped(self, summary: MapSummary) -> None:
+        self._kinds.merge(summary.kinds)
+        self._has_records |= summary.has_records
+        self._has_keys |= summary.has_keys
 
     def all_mapped(self, diagnostics: Diagnostics) -> None:
         if self._has_records and not self._has_keys:
@@ -116,8 +128,8 @@ class JobPlan(Plan):
         context.counters.add(REDUCE_OUTPUT_RECORDS, ctx.main_records)
         return sample.records
 
-    def reduced(self, note: list[bytes]) -> None:
-        self._group_sample += note
+    def reduced(self, summary: list[bytes]) -> None:
+        self._group_sample += summary
 
     def all_reduced(self, diagnostics: Diagnostics) -> None:
         if self._group_sample:
@@ -140,16 +152,16 @@ class _Mapper:
         self._job, self._ctx, self._reader, self._emitter = job, ctx, reader, emitter
         self._give = emitter.add if shuffles else ctx.write_main
         self._step, self._latch = "setup", Latch()
-        self._rows: Iterator[Any] = iter(())  # of the table, those that are still to be mapped
-        self._table: Table | None = None
+        self._rows: Iterator[Any] = iter(())  # of the batch, those that are still to be mapped
+        self._batch: RowBatch | None = None
         ctx.input_file, ctx.emitter = reader.source.name, self._emit
 
     def location(self) -> str:
-        table, where = self._table, self._reader.source.name
-        if table and self._step == "map":
-            where = self._reader.location(table, max(0, table.count - length_hint(self._rows) - 1))
-        elif table:
-            where = f"{self._reader.location(table, 0)}-{table.line_of(table.count - 1)}"
+        batch, where = self._batch, self._reader.source.name
+        if batch and self._step == "map":
+            where = self._reader.location(batch, max(0, batch.count - length_hint(self._rows) - 1))
+        elif batch:
+            where = f"{self._reader.location(batch, 0)}-{batch.line_of(batch.count - 1)}"
         return f"{where}: the job's {self._step} failed"
 
     def run(self, columns: Columns, context: TaskContext) -> None:
@@ -158,14 +170,14 @@ class _Mapper:
         in_batches = defines(job, "map_batch")
         self._step = "map_batch" if in_batches else "map"
         size = context.budget.batch if in_batches else context.budget.chunk
-        for table, values in read_columns(self._reader, list(columns.values()), size):
-            self._table = table
+        for batch, values in read_columns(self._reader, list(columns.values()), size):
+            self._batch = batch
             by_name = dict(zip(columns, values, strict=True))
-            if job.lines and b"\r" in table.data:
+            if job.lines and b"\r" in batch.data:
                 by_name[LINE].items = [line.removesuffix("\r") for line in by_name[LINE].items]
-            (self._map_batch if in_batches else self._map_rows)(by_name, table.count)
-            self._reader.mapped(table.count - length_hint(self._rows))
-        self._step, self._table = "cleanup", None
+            (self._map_batch if in_batches else self._map_rows)(by_name, batch.count)
+            self._reader.mapped(batch.count - length_hint(self._rows))
+        self._step, self._batch = "cleanup", None
         self._take(job.cleanup(self._ctx))
         if self.sums:
             self.sums.flush()
@@ -177,10 +189,8 @@ class _Mapper:
             self._latch.check()  # whatever the job did after it caught that
 
     def _map_rows(self, columns: dict[str, Values], count: int) -> None:
-        lists = [values.as_list() for values in columns.values()]
-        self._rows = iter(
-            lists[0] if self._job.lines else kernel.dicts(list(columns), lists, count)
-        )
+        lists = {name: values.as_list() for name, values in columns.items()}
+        self._rows = iter(lists[LINE] if self._job.lines else as_dicts(lists, count))
         map_row, ctx = self._job.map, self._ctx
         # With the built-in `map`, a StopIteration from the job would pass for the end of the rows.
         outputs = (map_row(row, ctx) for row in self._rows)
@@ -194,7 +204,7 @@ class _Mapper:
     def _emit(self, key_columns: Any, values: Any) -> None:
         from mrsort.operations.run.batches import Emission
 
-        rows = self._table.count if self._table and self._step == "map_batch" else 1
+        rows = self._batch.count if self._batch and self._step == "map_batch" else 1
         emission = Emission(key_columns, values, rows)
         with self._latch:
             if self.sums and self.sums.add(emission):

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, Unpack
 
 from mrsort.errors import Error
-from mrsort.formats.csv.sniffing import ReadSpec
 from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
-from mrsort.keys.grammar import Key, KeySpecs, listed, modified, parse_keys
+from mrsort.keys.grammar import Key as Key
+from mrsort.keys.grammar import KeySpecs, listed, parse_keys
+from mrsort.keys.grammar import modified as modified
 from mrsort.operations.rereading import execute_keyed
 from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
@@ -18,10 +19,10 @@ from mrsort.outputs.base import Output
 from mrsort.outputs.names import written_formats
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, run_options
-from mrsort.runtime.plan import Plan
+from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.stats import Stats
 from mrsort.tables.inference import TypeInference
-from mrsort.tables.keyed_files import KeyedFiles, with_listed_values
+from mrsort.tables.key_specs import TableSpec, open_tables
 from mrsort.tables.sources import Inputs
 
 
@@ -78,20 +79,19 @@ def sort(
         Inputs(input_settings) as opened,
         _open_output(path, request, formats, overwrite=running.overwrite) as destination,
     ):
-        files = KeyedFiles()
-        read_spec = ReadSpec([key.column for key in given], lines, keep_mark=lines and not given)
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
-        _read_first_rows(files, opened, inference, paths, read_spec, specs, defaults)
+        (table,) = open_tables(inference, [TableSpec(paths, specs)], defaults=defaults, lines=lines)
 
-        def make_plan(fields: Sequence[Field]) -> Plan:
+        def make_plan(fields: Sequence[Field]) -> AnyPlan:
             fields = fields or [Field(key) for key in given]  # the input is empty
             if check:
-                return CheckPlan(request, files, fields)
-            plan = SortPlan(request, files, fields)
-            plan.describe_to(destination)
+                return CheckPlan(request, table, fields)
+            plan = SortPlan(request, table, fields)
+            if request.to_directory:
+                destination.describe(plan.sorting())
             return plan
 
-        return execute_keyed(make_plan, inference, opened, destination, stats)
+        return execute_keyed(make_plan, inference, destination, stats)
 
 
 def _open_output(path: str, request: Request, formats: set[str], *, overwrite: bool) -> Output:
@@ -105,32 +105,3 @@ def _open_output(path: str, request: Request, formats: set[str], *, overwrite: b
     from mrsort.outputs.index import IndexedOutput
 
     return (GroupFilesOutput if request.split else IndexedOutput)(path, overwrite=overwrite)
-
-
-def _read_first_rows(
-    files: KeyedFiles,
-    inputs: Inputs,
-    inference: TypeInference,
-    paths: Path | Iterable[Path],
-    read_spec: ReadSpec,
-    specs: KeySpecs,
-    defaults: list[str],
-) -> None:
-    for source, sample in files.read(inputs, paths, read_spec):
-        if not inference.fields:
-            names = source.layout.names
-            keys = with_listed_values(parse_keys(specs, defaults, names), inputs.options)
-            files.choose_keys([key.column for key in keys], inputs.diagnostics)
-            if not keys and read_spec.lines:
-                keys = [_whole_line(defaults, has_nulls=bool(inputs.options.nulls))]
-            for key in keys or [modified(name, defaults) for name in names]:
-                inference.declare(key, inputs.options.date_format)
-        inference.add(source, sample, dict(enumerate(files.keys_in(source))))
-
-
-def _whole_line(defaults: list[str], *, has_nulls: bool) -> Key:
-    """It is read as GNU sort reads it."""
-    key = modified("line", defaults)
-    if key.type:
-        return key._replace(type=f"leading {key.type}")
-    return key._replace(type="bytes" if defaults or has_nulls else "line")

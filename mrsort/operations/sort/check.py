@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel.block import Block
+from mrsort._kernel.rows import NO_VALUE
 from mrsort.errors import DataError, NotSortedError
-from mrsort.formats.csv.scanner import Table
+from mrsort.formats.base import RowBatch
 from mrsort.keys.cells import Field
 from mrsort.operations.sort.request import Request
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
-from mrsort.tables.keyed import Projection, read_records
-from mrsort.tables.keyed_files import KeyedFiles
 from mrsort.tables.reader import SplitReader
+from mrsort.tables.records import read_records
+from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Source
-
-NO_VALUE = Projection((), b"", is_row=False)
 
 
 class Row(NamedTuple):
@@ -38,17 +37,17 @@ class OrderWatch:
         self.last = b""
         self.disorder: Disorder | None = None
 
-    def add(self, table: Table, block: Block) -> None:
+    def add(self, batch: RowBatch, block: Block) -> None:
         keys = block.keys()
         if self.disorder or not keys:
             return
         skip = self.first is None
-        self.first = self.first or Row(keys[0], table.line_of(0))
+        self.first = self.first or Row(keys[0], batch.line_of(0))
         above = [self.last, *keys]
         wrong = list(map(operator.ge if self.strict else operator.gt, above, keys))
         if True in wrong[skip:]:
             row = wrong.index(True, skip)
-            self.disorder = Disorder(table.line_of(row), above[row] == keys[row])
+            self.disorder = Disorder(batch.line_of(row), above[row] == keys[row])
         self.last = keys[-1]
 
 
@@ -78,24 +77,24 @@ class OrderCheck:
         )
 
 
-class CheckPlan(Plan):
+class CheckPlan(Plan[OrderWatch, None]):
     name = "sort -c"
     shuffle = Shuffle(parts=0)
     checks_order = True
 
-    def __init__(self, request: Request, files: KeyedFiles, fields: Sequence[Field]) -> None:
-        self._files, self._strict = files, bool(request.keep)
-        self._keys = request.key_plan(fields, quoting=files.layout.dialect.quoting)
+    def __init__(self, request: Request, table: RowTable, fields: Sequence[Field]) -> None:
+        self._table, self._strict = table, bool(request.keep)
+        self._codec = request.codec(fields, table.schema)
         self._check = OrderCheck(merging=False)
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> OrderWatch:
         watch = OrderWatch(reader.source, strict=self._strict)
-        encoders = [self._files.encoder(reader.source, self._keys, NO_VALUE)]
-        for table, (keys,) in read_records(reader, encoders, context.budget.chunk, context.number):
-            watch.add(table, keys.records)
+        encoders = [self._table.encoder(reader.source, self._codec, NO_VALUE)]
+        for batch, (keys,) in read_records(reader, encoders, context.budget.chunk, context.number):
+            watch.add(batch, keys.records)
             if watch.disorder:
                 break
         return watch
 
-    def mapped(self, note: OrderWatch) -> None:
-        self._check.add(note)
+    def mapped(self, summary: OrderWatch) -> None:
+        self._check.add(summary)

@@ -1,75 +1,85 @@
 """The plan of a sort: rows become records, and merged records become rows again."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, Blocks, FoldKind
+from mrsort._kernel.rows import NO_VALUE, Projection
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
-from mrsort.job_record import STREAMING_FORMAT
 from mrsort.keys.cells import Field
-from mrsort.operations.sort.check import NO_VALUE, OrderCheck, OrderWatch
+from mrsort.operations.sort.check import OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
-from mrsort.outputs.base import Output
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle import combine
 from mrsort.shuffle.collector import Collector
 from mrsort.shuffle.merge import ReduceInput
-from mrsort.tables.keyed import Projection, read_records
-from mrsort.tables.keyed_files import KeyedFiles
 from mrsort.tables.reader import SplitReader
+from mrsort.tables.records import read_records
+from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Source
 
 FOLDS = {"first": FoldKind.FIRST, "last": FoldKind.LAST}
 
 
-class SortPlan(Plan):
+if TYPE_CHECKING:
+    from mrsort.outputs.index import Sorting
+
+
+class SortPlan(Plan[OrderWatch | None, None]):
     name = "sort"
 
-    def __init__(self, request: Request, files: KeyedFiles, fields: Sequence[Field]) -> None:
-        self.shuffle, self.encoding = request.shuffle(), files.encoding
-        self.whole_files, self.checks_order = request.split, request.merge
-        self.output_format = "" if files.is_multiline else STREAMING_FORMAT
-        self._request, self._files = request, files
-        self._keys = request.key_plan(fields, quoting=files.layout.dialect.quoting)
-        self._writer = RowWriter(request, files, fields)
+    def __init__(self, request: Request, table: RowTable, fields: Sequence[Field]) -> None:
+        self._request, self._table = request, table
+        self._codec = request.codec(fields, table.schema)
+        self._writer = RowWriter(request, table, fields)
         self._check = OrderCheck(merging=True)
+        self.shuffle, self.output_format = request.shuffle(), self._writer.format
+        self.whole_files, self.checks_order = request.split, request.merge
         if not (request.one_row_a_key or request.top or self._writer.key_is_line):
-            self.preamble_size = len(files.layout.preamble)
+            self.preamble_size = len(table.output.preamble)
 
-    def describe_to(self, output: Output) -> None:
-        if output.is_directory:
-            self._writer.describe_to(output, self._keys)
+    def sorting(self) -> "Sorting":
+        from mrsort.outputs.index import Sorting
+
+        return Sorting(
+            fields=list(self._codec.fields),
+            key_columns=self._writer.key_columns,
+            group_fields=self._request.group_fields,
+            spelled_fields=self._codec.spelled_fields,
+            bare_last=self._codec.bare_last,
+            partial=self._request.partial,
+            width=self._writer.width,
+            format=self._writer.format,
+        )
 
     def map(
         self, reader: SplitReader, collector: Collector, context: TaskContext
     ) -> OrderWatch | None:
-        source, request, keys = reader.source, self._request, self._keys
+        source, request = reader.source, self._request
         if request.one_row_a_key or request.top:
             collector.combine = self._shrink
-        encoders = [self._files.encoder(source, keys, self._value(source))]
+        encoders = [self._table.encoder(source, self._codec, self._value(source))]
         watch = OrderWatch(source, strict=False) if request.merge else None
         if watch and request.one_row_a_key:
             # The inputs need only be in order: what tells ties apart under -u is not asked of them.
-            flags = keys.flags & ~kernel.BAD_DISTINCT
-            plain = keys._replace(spelled_fields=request.group_fields, flags=flags)
-            encoders.append(self._files.encoder(source, plain, NO_VALUE))
-        for table, encoded in read_records(reader, encoders, context.budget.chunk, context.number):
-            collector.add(encoded[0].records, table.count)
+            plain = self._codec._replace(spelled_fields=request.group_fields, bad_distinct=False)
+            encoders.append(self._table.encoder(source, plain, NO_VALUE))
+        for batch, encoded in read_records(reader, encoders, context.budget.chunk, context.number):
+            collector.add(encoded[0].records, batch.count)
             if watch:
-                watch.add(table, encoded[-1].records)
+                watch.add(batch, encoded[-1].records)
         return watch
 
     def _value(self, source: Source) -> Projection | None:
-        files, dialect = self._files, self._files.layout.dialect
+        table, output = self._table, self._table.output
         if self._request.counts:
-            return Projection(files.key_columns, dialect.separator, COUNT_ONE, is_row=False)
+            return Projection(table.key_columns, output.separator, COUNT_ONE, is_row=False)
         if self._writer.key_is_line:
-            return NO_VALUE._replace(suffix=dialect.line_end)
-        if files.differs(source):
-            every = range(len(files.layout.names))
-            return Projection(every, dialect.separator, suffix=dialect.line_end)
-        return None
+            return NO_VALUE._replace(suffix=output.line_end)
+        if table.keeps_rows(source):
+            return None
+        return Projection(range(len(table.schema.names)), output.separator, suffix=output.line_end)
 
     def _shrink(self, blocks: Blocks) -> Iterator[Block]:
         request = self._request
@@ -77,9 +87,9 @@ class SortPlan(Plan):
             blocks = combine.fold(blocks, FOLDS.get(request.keep, FoldKind.SUM))
         return combine.top(blocks, request.top) if request.top else iter(blocks)
 
-    def mapped(self, note: OrderWatch | None) -> None:
-        if note:
-            self._check.add(note)
+    def mapped(self, summary: OrderWatch | None) -> None:
+        if summary:
+            self._check.add(summary)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
         if self.preamble_size is None or self._request.to_directory:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
+from mrsort.formats.base import Schema
 from mrsort.keys.cells import Field
+from mrsort.keys.codec import KeyCodec
 from mrsort.shuffle.collector import Shuffle
-from mrsort.tables.keyed import KeyPlan
 
 
 class Request(NamedTuple):
@@ -45,17 +45,17 @@ class Request(NamedTuple):
                 "-c only checks the order and writes nothing", remedy="give it just the keys and -u"
             )
 
-    def key_plan(self, fields: Sequence[Field], *, quoting: bool) -> KeyPlan:
+    def codec(self, fields: Sequence[Field], schema: Schema) -> KeyCodec:
         """With no group of the user's, equal keys are the group wherever they must meet."""
         group_fields = self.group_fields
         if not group_fields and not self.top and (self.partial or self.one_row_a_key):
             group_fields = len(fields)
-        return KeyPlan(
+        return KeyCodec(
             fields,
             group_fields,
             spelled_fields=len(fields) if self.one_row_a_key else self.group_fields,
-            flags=kernel.BARE_LAST * (quoting and not self.counts and not self.split)
-            | kernel.BAD_DISTINCT * self.one_row_a_key,
+            bare_last=not (schema.is_ragged or self.counts or self.split),
+            bad_distinct=self.one_row_a_key,
         )
 
     def shuffle(self) -> Shuffle:

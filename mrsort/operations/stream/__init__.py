@@ -1,11 +1,12 @@
 """`mrsort.stream`: runs mappers and reducers in any language, as Hadoop Streaming does."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Unpack
 
 from mrsort.errors import Error
-from mrsort.formats.csv.sniffing import ReadSpec
+from mrsort.formats.base import ReadSpec
 from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.operations.stream.environment import Environment
@@ -13,7 +14,7 @@ from mrsort.operations.stream.paths import files_by_alias, input_files, local_pa
 from mrsort.operations.stream.plan import Commands, StreamPlan
 from mrsort.operations.stream.properties import Properties
 from mrsort.operations.stream.settings import Settings, command_of
-from mrsort.operations.stream.splitting import keep_empty_files, split_size
+from mrsort.operations.stream.splitting import min_split_size
 from mrsort.operations.stream.unsupported import refuse_unsupported, warn_of_ignored
 from mrsort.outputs.directory import open_parts
 from mrsort.runtime.engine import execute
@@ -61,23 +62,28 @@ def stream(
         Environment(settings, output, environment or {}),
         aggregates,
     )
-    paths = as_paths(inputs)
-    try:
-        paths = input_files(
-            paths, recursive=settings.recursive, skip_folders=settings.skips_folders
-        )
-    except Error:
-        with Stats("stream", running, paths, output):
-            raise
-    with (
-        Stats("stream", running, paths, output) as stats,
-        open_parts(output, settings.compression, overwrite=running.overwrite) as destination,
-        Inputs(input_options(options)) as opened,
-    ):
-        warn_of_ignored(settings, given, opened.diagnostics)
-        for _ in opened.add(paths, ReadSpec(lines=True)):
-            pass
-        keep_empty_files(opened)
-        plan = StreamPlan(commands, settings, opened.options.max_row_size, lazy=lazy_output)
-        stats.options = running._replace(split_size=split_size(job, plan, opened, running))
-        return execute(plan, opened, destination, stats)
+    patterns = as_paths(inputs)
+    expand = partial(input_files, recursive=settings.recursive, skip_folders=settings.skips_folders)
+    with Stats("stream", running, _as_far_as_known(patterns, expand), output) as stats:
+        paths = expand(patterns)
+        with (
+            open_parts(output, settings.compression, overwrite=running.overwrite) as destination,
+            Inputs(input_options(options)) as opened,
+        ):
+            warn_of_ignored(settings, given, opened.diagnostics)
+            for _ in opened.add(paths, ReadSpec(lines=True, keep_empty=True)):
+                pass
+            plan = StreamPlan(commands, settings, opened.options.max_row_size, lazy=lazy_output)
+            plan.min_split_size = min_split_size(job, opened.total_size(), running)
+            return execute(plan, opened, destination, stats)
+
+
+def _as_far_as_known(
+    patterns: list[str], expand: Callable[[list[str]], list[str]]
+) -> Iterator[str]:
+    """The files that `--stats` must not replace, even to say that a pattern is wrong."""
+    for pattern in patterns:
+        try:
+            yield from expand([pattern])
+        except Error:
+            yield pattern

@@ -74,11 +74,11 @@ def _claim_attempt(task: str, scratch: str) -> str:
 
 
 def _of_split(split: Split) -> dict[str, str]:
-    source, mark = split.source, len(split.source.layout.preamble)
+    source, mark = split.source, len(split.source.format.preamble)
     if split.stop is None:
         start, stop = 0, source.stamp.size if source.stamp else 0
     else:
-        offset = mark + split.piece_start if split.piece else 0
+        offset = mark + split.spool_start if split.spool else 0
         start, stop = offset + split.start, offset + split.stop
     if start == mark:  # mappers know a file's first split by its 0, byte order mark or not
         start = 0

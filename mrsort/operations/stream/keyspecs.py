@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
+from mrsort.keys.codec import encode_number, encode_text
 
 POSITION = r"([1-9][0-9]*)(?:\.([0-9]+))?([nr]*)"
 OPTION = re.compile(rf"\s*(?:-k\s*{POSITION}(?:,{POSITION})?|-([nr]+))(?=\s|$)\s*")
@@ -39,7 +39,8 @@ def parse_specs(options: str, name: str) -> list[KeySpec]:
                 )
             )
         letters, at = letters + shared, match.end()
-    specs = specs or [KeySpec()] * bool(letters)
+    if letters and not specs:
+        specs = [KeySpec()]
     return [spec._replace(letters=spec.letters or letters) for spec in specs]
 
 
@@ -65,12 +66,12 @@ class KeyFields(NamedTuple):
         """As in Hadoop, a number ends at the first byte that is not part of one, and none is 0."""
         encoded = bytearray()
         for spec, part in zip(self.specs, self.parts(key), strict=True):
-            kind = kernel.KIND_WORD
+            descending = "r" in spec.letters
             if "n" in spec.letters:
                 number = leading_number(part)
-                part, kind = number[0] if number else b"0", kernel.KIND_NUMBER
-            flags = kernel.DESCENDING * ("r" in spec.letters)
-            encoded += kernel.encode_field(part, kind, flags)
+                encoded += encode_number(number[0] if number else b"0", descending=descending)
+            else:
+                encoded += encode_text(part, descending=descending)
         return encoded
 
     def hash(self, key: bytes) -> int:

@@ -17,7 +17,8 @@ from mrsort.counters import (
     Counters,
 )
 from mrsort.errors import Error
-from mrsort.job_record import STREAMING_FORMAT
+from mrsort.formats.base import OutputFormat
+from mrsort.job_record import UNQUOTED_LINES
 from mrsort.operations.stream import aggregate
 from mrsort.operations.stream.command import CommandContext, pipe_through, plain_lines
 from mrsort.operations.stream.environment import Environment
@@ -42,10 +43,10 @@ class Commands(NamedTuple):
     aggregates: bool  # `aggregate` stands in for the combiner and the reducer
 
 
-class StreamPlan(Plan):
+class StreamPlan(Plan[None, None]):
     name = "stream"
     runs = "commands"
-    output_format = STREAMING_FORMAT
+    output_format = OutputFormat(UNQUOTED_LINES)
     cuts_compressed_files = False
     _folder: str  # of the scratch store
 
@@ -172,9 +173,9 @@ class StreamPlan(Plan):
 
 
 def _lines_of(reader: SplitReader, size: int) -> Iterator[bytes]:
-    for table in reader.tables((), size):
-        yield table.data[table.start : table.end]
-        reader.mapped(table.lines)
+    for batch in reader.batches((), size):
+        yield batch.joined()
+        reader.mapped(batch.count)
 
 
 def _counting_groups(blocks: Blocks, counters: Counters) -> Iterator[Block]:

@@ -1,59 +1,37 @@
-"""Where tasks run. An executor starts attempts and reports how they end, and retries nothing."""
+"""The executor boundary. An executor starts attempts and says how they end, and retries nothing."""
 
-from collections.abc import Iterable
-from typing import Protocol
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+from typing import Any, NamedTuple, Protocol
 
 from mrsort.outputs.fragments import Fragment
-from mrsort.runtime.stopping import check_not_stopped
-from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
+from mrsort.runtime.attempt import Outcome, Task
 
 
-class Listener(Protocol):
-    """Hears from tasks while they run."""
+class Answer(Enum):
+    """To a task's offer of early output."""
 
-    def report(self, task: Task, done: int) -> None:
-        """`done` is the bytes that it has got through so far."""
+    TAKEN = auto()
+    REFUSED = auto()
+    LATER = auto()
 
-    def offer(self, task: Task, fragment: Fragment) -> bool | None:
-        """Whether this early output was taken. None means to ask again later."""
+
+class Attempt(NamedTuple):
+    """A task, and what is to be called in the main process while it runs."""
+
+    id: int
+    task: Task[Any]
+    report: Callable[[int], None]  # is given the bytes that it has got through so far
+    offer: Callable[[Fragment], Answer]
 
 
 class Executor(Protocol):
     slots: int  # attempts that may be under way at once
 
-    def start(self, attempt_id: int, task: Task) -> None: ...
+    def start(self, attempt: Attempt) -> None: ...
+
     def wait(self, seconds: float) -> Iterable[tuple[int, Outcome]]:
-        """The attempts that have ended, by attempt_id. A lost one ends in TaskFailedError."""
+        """The attempts that have ended, by id. A lost one ends in TaskFailedError."""
 
     def close(self) -> None:
         """Ends whatever is still running."""
-
-
-class InlineExecutor:
-    """Runs each task in the calling process, at once."""
-
-    slots = 1
-
-    def __init__(self, config: RunConfig, listener: Listener) -> None:
-        self._config, self._listener = config, listener
-        self._ended: list[tuple[int, Outcome]] = []
-
-    def start(self, attempt_id: int, task: Task) -> None:
-        done = 0
-
-        def advance(size: int) -> None:
-            nonlocal done
-            done += size
-            check_not_stopped()
-            self._listener.report(task, done)
-
-        reporter = Reporter(advance, lambda fragment: bool(self._listener.offer(task, fragment)))
-        self._ended.append((attempt_id, perform(self._config, task, 0, reporter)))
-        check_not_stopped()
-
-    def wait(self, seconds: float) -> Iterable[tuple[int, Outcome]]:
-        ended, self._ended = self._ended, []
-        return ended
-
-    def close(self) -> None:
-        pass

@@ -9,6 +9,7 @@ folder to vanish, or for a note in it, and stop themselves.
 import logging
 import math
 import os
+import pickle
 import queue
 import re
 import sys
@@ -16,20 +17,19 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import mrsort
-from mrsort._kernel import native as kernel
 from mrsort.errors import Error, TaskFailedError
+from mrsort.runtime.attempt import Outcome, Reporter, RunConfig, Task, perform
+from mrsort.runtime.executors.base import Attempt
+from mrsort.runtime.executors.pickling import pickle_with_code
 from mrsort.runtime.options import RunOptions
-from mrsort.runtime.scheduler import Scheduler
-from mrsort.runtime.tasks import Outcome, Reporter, RunConfig, Task, perform
 from mrsort.shuffle.collector import keep_freed_memory, release_buffers
+from mrsort.storage.base import Store
 from mrsort.tables.sources import Source
-from mrsort.tables.splits import Survey, survey_from_any_state
 
 try:
-    import cloudpickle
     import distributed
 except ImportError:
     raise Error(
@@ -39,17 +39,16 @@ except ImportError:
 CONNECT_SECONDS = 5
 WORKERLESS_SECONDS = 30
 LOOK_EVERY = 0.2
-SURVEYS_A_TASK = 8
 
 
 class ClusterExecutor:
     def __init__(self, options: RunOptions, stack: ExitStack) -> None:
         self._client: Any = _connect(options.cluster, stack)
         self._timeout = options.task_timeout
-        self._attempts: dict[int, Any] = {}  # their futures, by attempt_id
+        self._attempts: dict[int, Any] = {}  # their futures, by id
         self._sent_to: dict[int, str] = {}
         self._ended: queue.SimpleQueue[tuple[int, float]] = queue.SimpleQueue()
-        self._seen_running: dict[int, float] = {}  # since when, by attempt_id
+        self._seen_running: dict[int, float] = {}  # since when, by id
         self._numbers: dict[str, int] = {}
         self._name = f"mrsort-{os.urandom(6).hex()}"
         self._workers = self._await_workers(CONNECT_SECONDS)
@@ -78,11 +77,11 @@ class ClusterExecutor:
             time.sleep(LOOK_EVERY)
         return dict(workers)
 
-    def prepare(self, config: RunConfig, sources: Sequence[Source]) -> None:
+    def prepare(self, config: RunConfig, sources: Sequence[Source], staging: Store | None) -> None:
         """Checks every worker, and sends the config."""
         self._scratch = config.scratch
         needed = {s.store.local_path(s.path): s.name for s in sources if s.path}
-        for store, what in ((config.scratch, "--temp-dir"), (config.staging, "the output")):
+        for store, what in ((config.scratch, "--temp-dir"), (staging, "the output")):
             if store:
                 needed[store.local_path("")] = f"{store.name} ({what})"
         needed.pop(None, None)
@@ -104,13 +103,13 @@ class ClusterExecutor:
                 )
         self._config = self._client.submit(_Holder, _pickle(config), key=f"{self._name}-config")
 
-    def start(self, attempt_id: int, task: Task) -> None:
-        key = f"{self._name}-{task.kind}-{attempt_id}"
-        attempt = _Attempt(attempt_id, task, bool(self._timeout))
+    def start(self, attempt: Attempt) -> None:
+        attempt_id, key = attempt.id, f"{self._name}-{attempt.task.kind}-{attempt.id}"
+        remote = _RemoteAttempt(attempt_id, attempt.task, timed=bool(self._timeout))
         # Left to itself, Dask would keep most tasks on the worker that first held the config.
         worker = self._least_busy()
         wishes = {"priority": -attempt_id, "workers": [worker], "allow_other_workers": True}
-        future = self._ask(self._client.submit, attempt, self._config, key=key, **wishes)
+        future = self._ask(self._client.submit, remote, self._config, key=key, **wishes)
         self._attempts[attempt_id], self._sent_to[attempt_id] = future, worker
         future.add_done_callback(lambda _: self._ended.put((attempt_id, time.time())))
 
@@ -133,7 +132,7 @@ class ClusterExecutor:
     def _outcome(self, future: Any, end: float) -> Outcome:
         """A worker's clock may be off, so it tells only how long the attempt took."""
         try:
-            address, outcome = future.result()
+            address, outcome = cast(tuple[str, Outcome], future.result())
         except Exception as cause:
             if self._client.status != "running":
                 raise Error(
@@ -146,8 +145,7 @@ class ClusterExecutor:
         finally:
             future.release()
         number = self._numbers.setdefault(address, len(self._numbers))
-        start = end - (outcome.end - outcome.start)
-        return Outcome(number, start, end, outcome.result, outcome.error)
+        return outcome._replace(worker=number, start=end - (outcome.end - outcome.start), end=end)
 
     def _overdue(self) -> Iterator[tuple[int, Outcome]]:
         """An attempt leaves a note when it begins, and is timed from when that is first seen: its
@@ -177,7 +175,7 @@ class ClusterExecutor:
 
 
 def _failure(reason: str) -> Outcome:
-    return Outcome(0, time.time(), time.time(), error=TaskFailedError(reason))
+    return Outcome(time.time(), time.time(), error=TaskFailedError(reason))
 
 
 def _note(attempt_id: int) -> str:
@@ -223,18 +221,11 @@ def _checker() -> Any:
 
 
 def _pickle(config: RunConfig) -> bytes:
-    modules = [sys.modules[name] for name in config.plan.own_modules]
-    with ExitStack() as stack:
-        for module in modules:
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        try:
-            return bytes(cloudpickle.dumps(config))
-        except Exception as cause:
-            raise Error(
-                f"the job cannot be sent to the workers ({cause})",
-                remedy="open such things in its setup",
-            ) from None
+    try:
+        return pickle_with_code(config, [sys.modules[name] for name in config.plan.own_modules])
+    except Exception as cause:
+        problem = f"the job cannot be sent to the workers ({cause})"
+        raise Error(problem, remedy="open such things in its setup") from None
 
 
 class _Holder:
@@ -250,17 +241,17 @@ class _Holder:
     def open(self) -> RunConfig:
         if not self._config:
             keep_freed_memory()
-            self._config = cloudpickle.loads(self._pickled)
+            self._config = pickle.loads(self._pickled)
         return self._config
 
     def __del__(self) -> None:
         release_buffers()
 
 
-class _Attempt:
+class _RemoteAttempt:
     """Runs on a worker. As a plain object, it keeps Dask from looking into the task's tuples."""
 
-    def __init__(self, attempt_id: int, task: Task, timed: bool) -> None:
+    def __init__(self, attempt_id: int, task: Task[Any], *, timed: bool) -> None:
         self._attempt_id, self._task, self._timed = attempt_id, task, timed
 
     def __call__(self, holder: _Holder) -> tuple[str, Outcome]:
@@ -269,42 +260,12 @@ class _Attempt:
         if self._timed:
             config.scratch.create(_note(self._attempt_id)).finish()
 
-        def advance(_: int) -> None:
+        def report(_: int) -> None:
             nonlocal due
             if time.monotonic() > due:
                 due = time.monotonic() + LOOK_EVERY
                 if not config.scratch.stamp(watched):
                     raise TaskFailedError("it was called off, or cannot see --temp-dir")
 
-        outcome = perform(config, self._task, 0, Reporter(advance, hand_over=lambda _: False))
-        return distributed.get_worker().address, outcome.portable()
-
-
-class SurveyTask(NamedTuple):
-    number: int
-    source: Source
-    stretches: list[tuple[int, int]]
-
-    @property
-    def kind(self) -> str:
-        return "survey"
-
-    def run(self, config: RunConfig, reporter: Reporter) -> list[dict[int, Survey]]:
-        return [survey_from_any_state(self.source, *stretch) for stretch in self.stretches]
-
-
-def survey_on_workers(scheduler: Scheduler, source: Source, split_size: int) -> Iterator[Survey]:
-    """The workers read the file, and this process only follows the states from one to the next."""
-    first = len(source.layout.preamble)
-    end, state = first + (source.size or 0), kernel.AT_CELL_START
-    starts = range(first, end, split_size)
-    tasks = (
-        SurveyTask(
-            at, source, [(s, min(s + split_size, end)) for s in starts[at : at + SURVEYS_A_TASK]]
-        )
-        for at in range(0, len(starts), SURVEYS_A_TASK)
-    )
-    for _, answers in scheduler.run(tasks, ahead=scheduler.slots):
-        for by_state in answers:
-            yield by_state[state]
-            state = by_state[state].state
+        outcome = perform(config, self._task, Reporter(report, hand_over=lambda _: False))
+        return distributed.get_worker().address, outcome.portable(pickle.dumps)

@@ -8,27 +8,29 @@ from mrsort.tables.splits import Split
 FILE_COST = 16 * KB  # opening a file takes about as long as mapping this much
 
 
-def batches(splits: Iterable[Split], max_size: int, max_count: int) -> Iterator[list[Split]]:
+def combine_small_files(
+    splits: Iterable[Split], max_size: int, max_count: int
+) -> Iterator[list[Split]]:
     """Neighbouring whole files of one encoding, up to both limits. Any other split is alone."""
-    batch: list[Split] = []
+    combined: list[Split] = []
     room = max_size
     for split in splits:
         size, encoding = _size_of_whole_file(split), split.source.encoding
-        if batch and (
-            size is None or size + FILE_COST > room or encoding != batch[0].source.encoding
+        if combined and (
+            size is None or size + FILE_COST > room or encoding != combined[0].source.encoding
         ):
-            yield batch
-            batch, room = [], max_size
-        batch.append(split)
+            yield combined
+            combined, room = [], max_size
+        combined.append(split)
         room -= (size or 0) + FILE_COST
-        if size is None or len(batch) >= max_count:
-            yield batch
-            batch, room = [], max_size
-    if batch:
-        yield batch
+        if size is None or len(combined) >= max_count:
+            yield combined
+            combined, room = [], max_size
+    if combined:
+        yield combined
 
 
 def _size_of_whole_file(split: Split) -> int | None:
     size = split.source.size
-    is_whole = not split.piece and (split.stop is None or split.stop - split.start == size)
+    is_whole = not split.spool and (split.stop is None or split.stop - split.start == size)
     return size if is_whole else None

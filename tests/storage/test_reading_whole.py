@@ -131,7 +131,7 @@ class TestShortReads:
         ("file", "options", "words"),
         [
             ("in.csv", "in.csv", "in.csv: cannot read: it ends after"),
-            ("piece-", "< in.csv", "temporary copy was damaged"),
+            ("spool-", "< in.csv", "temporary copy was damaged"),
             ("reduce-", "in.csv", "was damaged"),
         ],
     )

@@ -1,0 +1,188 @@
+"""The format boundary, after Hadoop's InputFormat and OutputFormat.
+
+The main process sniffs each input once, and has its format cut it into splits. A map task has the
+format read its split as batches, each with the rows' bytes and the cells that were asked for.
+"""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, Self, TypeVar
+
+from mrsort._kernel.rows import Projection, Rows
+from mrsort.diagnostics import Diagnostics
+from mrsort.errors import Fault
+from mrsort.formats.options import InputOptions
+from mrsort.keys.column_format import SPACES
+from mrsort.storage.streams import InputStream
+
+T = TypeVar("T")
+SAMPLE_ROWS = 1000
+
+
+class ReadSpec(NamedTuple):
+    """What an operation wants of its inputs."""
+
+    columns: Sequence[str] = ()
+    lines: bool = False  # plain lines, with no header or quoting
+    keep_bom: bool = False  # a byte order mark is part of the first line
+    keep_empty: bool = False  # an empty file has a split
+
+
+class Schema(NamedTuple):
+    names: tuple[str, ...]  # numbers, if there is no header. None at all, if the input is empty
+    has_header: bool = False
+    is_ragged: bool = False  # rows are lines, with any number of cells
+    separator: bytes = b""  # which hints at how numbers are spelled
+
+    @property
+    def named_width(self) -> int:
+        """The width without the nameless columns that trailing separators make."""
+        width = len(self.names)
+        while width > 1 and not self.names[width - 1].strip(SPACES):
+            width -= 1
+        return width
+
+    def name_of(self, column: int) -> str:
+        """For a message. One with no name, as past the end of ragged rows, has its number."""
+        name = self.names[column].strip(SPACES) if column < len(self.names) else ""
+        return name or str(column + 1)
+
+
+class RowBatch(Rows, ABC):
+    """Neighbouring rows of an input."""
+
+    input_size = 0  # of all that they were read from, which the ledger adds up
+    blank_rows = 0  # that were left out
+    short_rows = 0  # whose missing cells are empty
+    first_short = 0
+
+    @abstractmethod
+    def line_of(self, row: int) -> int: ...
+
+    def faults(self) -> dict[int, Fault]:
+        """Of the rows that are bad whatever is asked of them."""
+        return {}
+
+    def joined(self) -> bytes:
+        """The rows, end to end."""
+        return b"".join(map(self.row, range(self.count)))
+
+
+class Sample(Protocol):
+    """The first rows of an input."""
+
+    def scan(self, columns: Iterable[int], max_rows: int) -> RowBatch: ...
+
+
+class Probe(NamedTuple):
+    """An input that is to be sniffed, and what is known of it from elsewhere."""
+
+    stream: InputStream  # only to be peeked at
+    spec: ReadSpec
+    options: InputOptions
+    diagnostics: Diagnostics
+    written_as: str = ""  # the name of its output format, if a job record lists it
+    sibling: "InputFormat | None" = None  # of the table's first input
+
+
+class Extent(NamedTuple):
+    """Whole rows, by their offsets from the end of the preamble."""
+
+    start: int
+    stop: int
+    line: int
+    is_overlong: bool = False  # it stops inside a row that is past the limit
+
+
+class BatchSpec(NamedTuple):
+    name: str  # of the input, for errors
+    line: int  # that the chunks begin on
+    is_overlong: bool = False  # as in Extent
+    drop_bare: bool = False  # rows of nothing but separators are left out
+
+
+class Scatter(Protocol):
+    def __call__(self, scan: Callable[[Iterable[bytes]], T], /) -> Iterable[T]:
+        """Has workers call `scan` on the chunks of each range of a file. Results are in order."""
+
+
+class InputFormat(ABC):
+    """The format of one input. Tasks get it pickled."""
+
+    schema: Schema
+    preamble = b""  # all that comes before the rows
+    first_line = 1  # of the rows
+
+    @classmethod
+    @abstractmethod
+    def claims(cls, probe: Probe) -> bool: ...
+
+    @classmethod
+    @abstractmethod
+    def sniff(cls, probe: Probe) -> "tuple[InputFormat, Sample]": ...
+
+    @abstractmethod
+    def splits(
+        self, chunks: Iterable[bytes], size: int, scatter: Scatter | None = None
+    ) -> Iterator[Extent]:
+        """Of about `size` bytes. `scatter`, if given, reads the same bytes as `chunks`, faster."""
+
+    @abstractmethod
+    def batches(
+        self, chunks: Iterator[bytes], columns: Iterable[int], spec: BatchSpec
+    ) -> Iterator[RowBatch]:
+        """Of one split, with the cells of `columns`."""
+
+    @abstractmethod
+    def header(self, columns: Iterable[int]) -> Rows:
+        """The schema's names, as one row."""
+
+    @abstractmethod
+    def output(self, encoding: str, formats: "Iterable[InputFormat]") -> "TableFormat":
+        """For a table whose first input has this format. `formats` are those of all its inputs."""
+
+    def with_names(self, names: tuple[str, ...]) -> Self:
+        other = copy.copy(self)
+        other.schema = self.schema._replace(names=names)
+        return other
+
+
+class OutputFormat:
+    """`name` goes in the job record, so that the next run reads the files without guessing."""
+
+    can_concatenate = True  # files that tasks write apart are one file when put end to end
+
+    def __init__(self, name: str = "", encoding: str = "utf-8") -> None:
+        self.name, self.encoding = name, encoding
+
+
+class TableFormat(OutputFormat, ABC):
+    """An output of rows, which are those of the inputs or are made of their cells."""
+
+    preamble = b""  # which ends in the header
+    header = b""
+    bom = b""
+    separator = b""
+    line_end = b"\n"
+    is_ragged = False
+
+    @abstractmethod
+    def keeps_rows(self, source: InputFormat) -> bool:
+        """Whether rows of that format can be written as they came."""
+
+    @abstractmethod
+    def requoted(self, source: InputFormat, value: Projection) -> Projection:
+        """The projection, made safe for cells of that format."""
+
+    @abstractmethod
+    def derive(self, header: bytes) -> Self:
+        """For rows that are made of cells, under another header."""
+
+    @abstractmethod
+    def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
+        """Reads back whole rows."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, object]:
+        """For an index, from which `restore_format` makes it again."""

@@ -1,0 +1,144 @@
+"""The one way from cells to keys. `_kernel/key.c` describes their bytes."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from mrsort._kernel import native as kernel
+from mrsort._kernel.block import Block
+from mrsort._kernel.columns import Classified
+from mrsort._kernel.rows import NO_VALUE, CellReader, Projection, Rows, Selection
+from mrsort.errors import Fault, quote
+from mrsort.keys.cells import Field
+
+BARE_ROW_KEY = bytes([kernel.TAG_BARE_ROW])
+
+
+class KeyCodec(NamedTuple):
+    fields: Sequence[Field]
+    group_fields: int = 0
+    spelled_fields: int = 0  # in this many leading fields, an untyped 007 is not 7
+    suffix: bytes = b""
+    bare_last: bool = False  # rows of bare separators go after all others
+    skip_missing: bool = False  # a row with a missing field makes no record
+    bad_distinct: bool = False  # a row with a bad cell equals no other row
+    measure_spellings: bool = False  # a group ends in the size of its spellings
+
+    def encode(self, cells: Sequence[bytes]) -> tuple[bytes, Fault | None]:
+        """The key of cells that come from no input, and what is wrong with any of them."""
+        if not self.fields:
+            return b"", None
+        columns = range(len(self.fields))
+        row = Rows.from_cells([b""], {column: [cells[column]] for column in columns})
+        encoder = RowEncoder(self, columns)
+        encoded = encoder.encode(row)
+        return encoded.records.first_key(), encoder.faults(row, encoded).get(0)
+
+
+def encode_text(text: bytes, *, descending: bool) -> bytes:
+    return kernel.encode_field(text, kernel.KIND_WORD, kernel.DESCENDING if descending else 0)
+
+
+def encode_number(text: bytes, *, descending: bool) -> bytes:
+    return kernel.encode_field(text, kernel.KIND_NUMBER, kernel.DESCENDING if descending else 0)
+
+
+def encode_missing(field: Field) -> bytes:
+    return kernel.encode_field(None, kernel.KIND_MISSING, field.flags)
+
+
+class Encoded(NamedTuple):
+    rows: int
+    records: Block
+    classes: bytes
+    sketches: bytes
+    skipped: int  # rows that have no record, for a missing key
+
+    @property
+    def record_count(self) -> int:
+        return self.rows - self.skipped
+
+    def field(self, number: int) -> Classified:
+        classes = self.classes[number * self.rows : (number + 1) * self.rows]
+        sketch = self.sketches[number * kernel.SKETCH_SIZE : (number + 1) * kernel.SKETCH_SIZE]
+        return Classified(classes, sketch)
+
+
+class _RecordShape(NamedTuple):
+    """As in `rows.h`."""
+
+    fields: tuple[tuple[int, CellReader], ...]
+    group_fields: int
+    spelled_fields: int
+    key_suffix: bytes
+    ranges: bytes
+    value_prefix: bytes
+    value_suffix: bytes
+    separator: int
+    flags: int
+
+
+class RowEncoder:
+    """Makes a record of each row. With no projection, the value is the row as it came."""
+
+    def __init__(
+        self, codec: KeyCodec, key_columns: Sequence[int], projection: Projection | None = None
+    ) -> None:
+        self.codec, self.key_columns, self.projection = codec, key_columns, projection
+        self._ranges = projection.cell_ranges() if projection else []
+        ends = (column for each in self._ranges if each for column in each)
+        self.columns = {*key_columns, *ends}  # which the rows must have been scanned for
+        self._readers = [field.reader() for field in codec.fields]
+        self.value_fields = [at for at, field in enumerate(codec.fields) if field.has_values]
+        self._actions = {at: codec.fields[at].actions for at in self.value_fields}
+        self._shaped: tuple[Selection, _RecordShape] | None = None
+
+    def encode(self, rows: Rows, first_row: int = 0) -> Encoded:
+        """Bad cells sort as missing."""
+        if not self._shaped or self._shaped[0] is not rows.selection:
+            self._shaped = rows.selection, self._shape(rows.selection.marks)
+        _, shape = self._shaped
+        records, classes, sketches, skipped = kernel.encode_rows(rows.for_kernel, shape, first_row)
+        return Encoded(rows.count, Block(records), classes, sketches, skipped)
+
+    def faults(self, rows: Rows, encoded: Encoded) -> dict[int, Fault]:
+        """What is wrong with each row that has a bad cell."""
+        found: dict[int, Fault] = {}
+        for at in self.value_fields:
+            classes = encoded.field(at).classes
+            actions = classes.translate(self._actions[at])
+            if (row := actions.find(kernel.ACTION_BAD)) < 0:
+                continue
+            field, cells = self.codec.fields[at], rows.cells(self.key_columns[at])
+            while row >= 0:
+                cell = f"{quote(cells[row])} in {quote(field.key.column)}"
+                found.setdefault(row, field.fault(classes[row]).of(cell))
+                row = actions.find(kernel.ACTION_BAD, row + 1)
+        return found
+
+    def keys(self, rows: Rows) -> list[bytes]:
+        return self.encode(rows).records.keys()
+
+    def _shape(self, marks: Mapping[int, int]) -> _RecordShape:
+        codec, value, ranges = self.codec, self.projection or NO_VALUE, array("I")
+        for each in self._ranges:
+            ranges.extend((marks[each[0]], marks[each[1] + 1], *each) if each else (0, 0, 0, 0))
+        switches = {
+            kernel.WHOLE_ROW: not self.projection,
+            kernel.REQUOTE: value.requote,
+            kernel.BARE_LAST: codec.bare_last,
+            kernel.SKIP_MISSING: codec.skip_missing,
+            kernel.BAD_DISTINCT: codec.bad_distinct,
+            kernel.MEASURE_SPELLINGS: codec.measure_spellings,
+        }
+        return _RecordShape(
+            fields=tuple(zip(map(marks.__getitem__, self.key_columns), self._readers, strict=True)),
+            group_fields=codec.group_fields,
+            spelled_fields=codec.spelled_fields,
+            key_suffix=codec.suffix,
+            ranges=ranges.tobytes(),
+            value_prefix=value.prefix,
+            value_suffix=value.suffix,
+            separator=ord(value.separator or b"\0"),
+            flags=sum(flag for flag, is_set in switches.items() if is_set),
+        )

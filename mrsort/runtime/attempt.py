@@ -1,0 +1,95 @@
+"""What a task is given when it runs, and how an attempt at it ends."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from mrsort.errors import Error, JobError
+from mrsort.formats.options import InputOptions
+from mrsort.job_record import TaskDetails
+from mrsort.outputs.fragments import Fragment, OutputEncoding
+from mrsort.runtime.plan import AnyPlan
+from mrsort.shuffle.budget import Budget
+from mrsort.storage.base import Store
+
+R_co = TypeVar("R_co", covariant=True)
+
+
+class RunConfig(NamedTuple):
+    """What all tasks of a run share."""
+
+    plan: AnyPlan
+    input_options: InputOptions
+    budget: Budget
+    output_encoding: OutputEncoding
+    scratch: Store
+    is_remote: bool = False
+
+
+class Reporter:
+    """A running task's line to the main process. `report` is given the bytes done so far, and
+    `hand_over` waits until some early output is taken or refused."""
+
+    def __init__(
+        self, report: Callable[[int], None], hand_over: Callable[[Fragment], bool]
+    ) -> None:
+        self.done, self.details = 0, TaskDetails()
+        self._report, self.hand_over = report, hand_over
+
+    def advance(self, size: int) -> None:
+        self.done += size
+        self._report(self.done)
+
+    def heartbeat(self) -> None:
+        self._report(self.done)
+
+
+class Task(Protocol[R_co]):
+    """A small description, with a small result. Data moves only through files."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def number(self) -> int: ...
+
+    def run(self, config: RunConfig, reporter: Reporter) -> R_co: ...
+
+
+class Outcome(NamedTuple):
+    """How one attempt ended: with a result, or with an error."""
+
+    start: float
+    end: float
+    result: Any = None
+    error: Error | None = None
+    done: int = 0
+    details: TaskDetails = TaskDetails()
+    worker: int = 0
+
+    def portable(self, dumps: Callable[[object], bytes]) -> "Outcome":
+        """For another process. A job's own error may hold what cannot be pickled."""
+        import pickle
+
+        try:
+            pickle.loads(dumps(self.error))
+        except Exception:
+            return self._replace(error=JobError(str(self.error)))
+        return self
+
+
+def perform(config: RunConfig, task: Task[object], reporter: Reporter) -> Outcome:
+    start, began, result, error = time.time(), time.monotonic(), None, None
+    try:
+        result = task.run(config, reporter)
+    except Error as known:
+        error = known
+    except MemoryError:
+        problem = f"{task.kind} task {task.number} ran out of memory"
+        error = Error(problem, remedy="lower --memory or -j")
+    except BrokenPipeError:
+        raise
+    except OSError as cause:
+        error = Error(f"{task.kind} task {task.number} failed: {cause}")
+    end = start + time.monotonic() - began
+    return Outcome(start, end, result, error, reporter.done, reporter.details)

@@ -1,0 +1,60 @@
+"""What the main process knows of a run's spills: their sampled keys, and their makers."""
+
+import time
+
+from mrsort.errors import DamagedSpillError, Error
+from mrsort.runtime.options import RunOptions
+from mrsort.runtime.scheduler import Scheduler
+from mrsort.runtime.tasks import MapResult, MapTask
+from mrsort.shuffle.budget import Budget
+from mrsort.shuffle.collector import Shuffle
+from mrsort.shuffle.ranges import Range, choose_ranges
+from mrsort.shuffle.samples import SampleSet
+from mrsort.shuffle.spill import Spill
+from mrsort.storage.base import Store
+from mrsort.tables.splits import restore_spool
+
+
+class SpillCatalog:
+    def __init__(self, scratch: Store, scheduler: Scheduler, options: RunOptions) -> None:
+        self.spills: list[Spill] = []  # in input order, which is that of ties
+        self._scratch, self._scheduler, self._attempts = scratch, scheduler, options.attempts
+        self._samples = SampleSet(Budget(options.memory).samples)
+        self._makers: dict[str, MapTask] = {}
+        self._repairs: dict[int, list[float]] = {}  # when each map task was run again
+
+    @property
+    def size(self) -> int:
+        return sum(spill.size for spill in self.spills)
+
+    def add(self, task: MapTask, result: MapResult) -> None:
+        self.spills += result.spills
+        self._samples.add(result.samples)
+        self._makers |= {spill.name: task for spill in result.spills}
+
+    def ranges(self, shuffle: Shuffle, per_part: int) -> list[Range]:
+        """In order. Call it once, since it lets the sampled keys go."""
+        runs, self._samples.runs = self._samples.runs, []
+        if not shuffle.ranged:
+            return [Range(partition) for partition in range(shuffle.parts)]
+        return choose_ranges(runs, shuffle.parts * per_part, grouped=shuffle.grouped)
+
+    def repair(self, damage: DamagedSpillError, noticed_since: float) -> None:
+        """Runs the map that made a spill again. It writes the same spills under the same names."""
+        task = self._makers.get(damage.name)
+        repairs = self._repairs.setdefault(task.number if task else -1, [])
+        if repairs and repairs[-1] > noticed_since:
+            return
+        split = task.splits[0] if task else None  # one of a stream is alone in its task
+        if split and not split.source.path:
+            problem = f"{damage}, and {split.source.name} cannot be read twice"
+            raise Error(problem, remedy="run again")
+        if len(repairs) + 1 >= self._attempts:
+            raise Error(str(damage), remedy="check the disk under --temp-dir")
+        if split and split.spool:
+            restore_spool(split, self._scratch)
+        for again in self._scheduler.run([task] if task else [], ahead=1):
+            if again.result.spills != [s for s in self.spills if self._makers[s.name] is task]:
+                problem = f"{damage}, and its map gave other records the second time"
+                raise Error(problem, remedy="run again")
+        repairs.append(time.monotonic())

@@ -1,0 +1,151 @@
+"""How what tasks write gets to the output. A run has one strategy, which is chosen at its start.
+
+A delivery gives each task a route, which says where it writes. It then takes the fragments that
+the task leaves, in the tasks' order.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+from mrsort.outputs.base import Output
+from mrsort.outputs.fragments import (
+    AS_IT_IS,
+    Fragment,
+    SharedFilePart,
+    TaskFiles,
+    read_fragment,
+    write_edge,
+)
+from mrsort.runtime.attempt import Reporter, RunConfig
+from mrsort.runtime.progress import Progress
+from mrsort.sizes import MB
+from mrsort.storage.base import SharedFile, Store
+from mrsort.tables.splits import polling
+
+MIN_HELD = 4 * MB
+
+
+class Route(Protocol):
+    def open(
+        self, config: RunConfig, reporter: Reporter, prefix: str, values_before: int
+    ) -> TaskFiles:
+        """Runs in the task. `values_before` are the bytes of all the values below its range."""
+
+
+class _ToStore(NamedTuple):
+    staging: Store | None = None  # or else scratch
+    max_held: int = 0  # if set, the task offers its output whenever it has this much
+
+    def open(
+        self, config: RunConfig, reporter: Reporter, prefix: str, values_before: int
+    ) -> TaskFiles:
+        files = TaskFiles(self.staging or config.scratch, prefix, config.output_encoding)
+        if self.max_held:
+            files.hand_over_early(reporter.hand_over, self.max_held)
+        return files
+
+
+class _ToOffset(NamedTuple):
+    file: SharedFile
+    skipped: int  # the preamble, unless this task writes it
+
+    def open(
+        self, config: RunConfig, reporter: Reporter, prefix: str, values_before: int
+    ) -> TaskFiles:
+        edge_store = config.scratch if config.is_remote else None
+        return SharedFilePart(self.file, self.skipped + values_before, prefix, edge_store)
+
+
+TO_SCRATCH = _ToStore()
+
+
+class Delivery:
+    """Tasks write to scratch, and the main process copies their files to the output."""
+
+    backlog = 2  # reduce tasks for each worker that may be begun and not yet delivered
+
+    def __init__(
+        self, output: Output, config: RunConfig, progress: Progress, poll: Callable[[], None]
+    ) -> None:
+        self._output, self._config, self._progress, self._poll = output, config, progress, poll
+
+    def map_route(self) -> Route:
+        return TO_SCRATCH
+
+    def reduce_route(self, *, begins_part: bool, usual_size: int) -> Route:
+        return TO_SCRATCH
+
+    def take(self, fragments: Iterable[Fragment], route: Route = TO_SCRATCH) -> None:
+        for fragment in fragments:
+            self._copy(fragment, polling(self._read(fragment), self._poll))
+
+    def take_early(self, fragment: Fragment) -> None:
+        """From a task that is still running, and waits for this."""
+        self._copy(fragment, self._read(fragment))
+
+    def _read(self, fragment: Fragment) -> Iterator[bytes]:
+        return read_fragment(self._config.scratch, fragment)
+
+    def _copy(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
+        if self._output.is_terminal:
+            self._progress.stop()
+        self._output.append(fragment, chunks)
+        self._config.scratch.remove(fragment.stored)
+
+
+class StreamDelivery(Delivery):
+    """A long task's output flows to the stream as it is read, so it never piles up on disk."""
+
+    def reduce_route(self, *, begins_part: bool, usual_size: int) -> Route:
+        return _ToStore(max_held=max(MIN_HELD, 2 * usual_size))
+
+
+class StagedDelivery(Delivery):
+    """The start of each file is written beside the output, and adopted. The rest is copied."""
+
+    def __init__(
+        self, output: Output, config: RunConfig, progress: Progress, poll: Callable[[], None]
+    ) -> None:
+        super().__init__(output, config, progress, poll)
+        self._staged = _ToStore(output.staging)
+        if output.is_directory:  # most of whose fragments wait at no cost
+            self.backlog = 8
+
+    def map_route(self) -> Route:
+        return self._staged
+
+    def reduce_route(self, *, begins_part: bool, usual_size: int) -> Route:
+        return self._staged if begins_part or self._config.plan.whole_files else TO_SCRATCH
+
+    def take(self, fragments: Iterable[Fragment], route: Route = TO_SCRATCH) -> None:
+        if route is self._staged:
+            for fragment in fragments:
+                self._output.adopt(fragment)
+        else:
+            super().take(fragments)
+
+
+class InPlaceDelivery(Delivery):
+    """The spills' indexes say where each range belongs in the one file, so tasks write it there."""
+
+    @property
+    def _file(self) -> SharedFile:
+        assert self._output.shared_file
+        return self._output.shared_file
+
+    def reduce_route(self, *, begins_part: bool, usual_size: int) -> Route:
+        return _ToOffset(self._file, 0 if begins_part else self._config.plan.preamble_size or 0)
+
+    def take(self, fragments: Iterable[Fragment], route: Route = TO_SCRATCH) -> None:
+        for edge in fragments:
+            write_edge(self._file, edge, self._read(edge))
+            self._config.scratch.remove(edge.stored)
+
+
+def choose_delivery(output: Output, config: RunConfig) -> type[Delivery]:
+    has_offsets = config.plan.preamble_size is not None and config.output_encoding == AS_IT_IS
+    if output.shared_file and has_offsets:
+        return InPlaceDelivery
+    if output.staging and not output.staging.is_in_memory:
+        return StagedDelivery
+    return StreamDelivery if output.is_stream else Delivery

@@ -1,0 +1,133 @@
+"""Workers that are fresh interpreters, for a job that cannot be forked.
+
+The job goes to them pickled, with its code and the present values of all that it uses. One that
+cannot be pickled is loaded again from its file or module, if it was given by name.
+"""
+
+import decimal
+import locale
+import logging
+import logging.handlers
+import mmap
+import os
+import pickle
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from functools import partial
+from multiprocessing.connection import Connection
+from types import ModuleType, SimpleNamespace
+from typing import Any, NamedTuple, NoReturn, Self, cast
+
+from mrsort.runtime.attempt import RunConfig
+from mrsort.runtime.executors.pickling import pickle_with_code
+from mrsort.runtime.executors.reach import Reach
+from mrsort.runtime.executors.worker import send, serve
+from mrsort.shuffle.collector import keep_freed_memory
+
+BOOT = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import main; main()"
+
+
+class _Settings(NamedTuple):
+    """Those of the interpreter that a job may depend on. The environment goes along anyway."""
+
+    argv: list[str]
+    locale: str
+    decimals: decimal.Context
+    recursion_limit: int
+    log_levels: dict[str, int] | None  # if records are to go to the main process's handlers
+
+    @classmethod
+    def current(cls, *, forwards_logs: bool) -> Self:
+        loggers = [logging.root, *list(logging.root.manager.loggerDict.values())]
+        levels = {each.name: each.level for each in loggers if isinstance(each, logging.Logger)}
+        return cls(
+            argv=sys.argv,
+            locale=locale.setlocale(locale.LC_ALL),
+            decimals=decimal.getcontext(),
+            recursion_limit=sys.getrecursionlimit(),
+            log_levels=levels if forwards_logs else None,
+        )
+
+    def apply(self, channel: Connection) -> None:
+        sys.argv = self.argv
+        locale.setlocale(locale.LC_ALL, self.locale)
+        decimal.setcontext(self.decimals)
+        sys.setrecursionlimit(self.recursion_limit)
+        if self.log_levels:
+            for name, level in self.log_levels.items():
+                logging.getLogger(name).setLevel(level)
+            queue: Any = SimpleNamespace(
+                put_nowait=lambda entry: send(channel, partial(_log, entry))
+            )
+            logging.root.addHandler(logging.handlers.QueueHandler(queue))
+
+
+def _log(entry: logging.LogRecord) -> None:
+    logging.getLogger(entry.name).handle(entry)
+
+
+class FreshStart:
+    """The pickle waits in a file that has no name, so that workers read it side by side."""
+
+    def __init__(self, settings: _Settings, pickled: bytes, folder: str | None) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._file.writelines([pickle.dumps(settings), pickled])
+        self._file.flush()
+        # Forked workers agree on `hash(text)`, which a job's partition may rest on.
+        seed = os.environ.get("PYTHONHASHSEED", "")
+        seed = seed if seed.isdigit() else str(int.from_bytes(os.urandom(4)))
+        self._environment = {**os.environ, "PYTHONHASHSEED": seed}
+
+    def spawn(self, channel: Connection) -> int:
+        return os.posix_spawn(
+            sys.executable,
+            [sys.executable, "-c", BOOT, str(os.getpid()), *map(str, sys.path)],
+            self._environment,
+            file_actions=[
+                (os.POSIX_SPAWN_DUP2, channel.fileno(), 0),
+                (os.POSIX_SPAWN_DUP2, self._file.fileno(), 1),
+            ],
+            setpgroup=0,
+        )
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def fresh_starts(config: RunConfig, reach: Reach) -> Iterator[FreshStart]:
+    """Each way to get the job to a worker, best first."""
+    if not sys.executable or getattr(sys, "frozen", False):
+        return
+    folder = config.scratch.local_path("")
+    imported = {name: reach.own_modules[name] for name in reach.imports & reach.own_modules.keys()}
+    if pickled := _pickle((config, imported), reach.own_modules.values()):
+        yield FreshStart(_Settings.current(forwards_logs=True), pickled, folder)
+    if (plan := config.plan.by_name()) and (pickled := _pickle((config._replace(plan=plan), {}))):
+        yield FreshStart(_Settings.current(forwards_logs=False), pickled, folder)
+
+
+def _pickle(value: object, modules: Iterable[ModuleType] = ()) -> bytes | None:
+    try:
+        return pickle_with_code(value, modules)
+    except Exception:  # a job's own `__reduce__` may raise anything
+        return None
+
+
+def main() -> NoReturn:
+    """Its socket is standard input, and its pickle standard output."""
+    channel, pickles = Connection(os.dup(0)), mmap.mmap(1, 0, access=mmap.ACCESS_READ)
+
+    def load() -> RunConfig:
+        keep_freed_memory()
+        try:
+            with pickles:
+                pickle.load(pickles).apply(channel)
+                config, modules = pickle.load(pickles)
+        except Exception:
+            os._exit(1)  # the main process tries another way
+        sys.modules.update(modules)
+        send(channel, 0)
+        return cast(RunConfig, config)
+
+    serve(channel, int(sys.argv[1]), load, pickle_with_code)

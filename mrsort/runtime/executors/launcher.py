@@ -1,0 +1,149 @@
+"""Starts a run's worker processes, and ends them.
+
+A worker is forked, so that a job finds everything as its program left it. No thread comes along,
+though, so what other threads had open or locked is let go of, in `inheritance.py`. And a job that
+needs such threads, as Polars does, cannot be forked at all: its workers are fresh interpreters.
+
+Each worker leads a process group, which holds any commands that it starts, and ends with it.
+"""
+
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cached_property, partial
+from multiprocessing.connection import Connection, Pipe
+from typing import TYPE_CHECKING
+
+from mrsort.errors import Error
+from mrsort.runtime.attempt import RunConfig
+from mrsort.runtime.executors.threads import await_imports, has_python_threads, may_have_threads
+from mrsort.runtime.executors.worker import serve
+from mrsort.signals import signals_held
+from mrsort.storage.descriptors import close_on_fork
+
+if TYPE_CHECKING:
+    from mrsort.runtime.executors.fresh import FreshStart
+    from mrsort.runtime.executors.reach import Reach
+
+
+class WorkerProcess:
+    def __init__(self, pid: int, channel: Connection) -> None:
+        self.pid, self.channel = pid, channel
+        self._status: int | None = None
+
+    def has_exited(self) -> bool:
+        """A process that it forked may hold its socket open, so silence is no proof of life."""
+        if self._status is None:
+            try:
+                pid, status = os.waitpid(self.pid, os.WNOHANG)
+            except ChildProcessError:
+                pid, status = self.pid, 0
+            self._status = status if pid else None
+        return self._status is not None
+
+    def kill(self) -> None:
+        if not self.channel.closed:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+
+    def end(self) -> str:
+        """Says how it ended."""
+        self.kill()
+        self.channel.close()
+        if self._status is None:
+            self._status = 0
+            with suppress(ChildProcessError):
+                self._status = os.waitpid(self.pid, 0)[1]
+        code = os.waitstatus_to_exitcode(self._status)
+        if code == -signal.SIGKILL:
+            return "its worker was killed, perhaps for want of memory"
+        if code < 0:
+            return f"its worker died of a signal ({signal.strsignal(-code)})"
+        return f"its worker exited with status {code}"
+
+
+class Launcher:
+    def __init__(self, config: RunConfig) -> None:
+        self._config = config
+        self._processes: list[WorkerProcess] = []
+        self._stack = ExitStack()
+        self._fresh_start: FreshStart | None = None
+        self._awaits_imports = True
+
+    def launch(self) -> WorkerProcess:
+        try:
+            if self._fresh_start:
+                return self._start(self._fresh_start.spawn)
+            if not self._processes and self._needs_fresh_workers() and (first := self._try_fresh()):
+                return first
+            return self._fork()
+        except OSError as cause:
+            raise Error(f"cannot start a worker: {cause.strerror}", remedy="lower -j") from None
+
+    @cached_property
+    def _reach(self) -> "Reach":
+        from mrsort.runtime.executors.reach import Reach
+
+        return Reach(self._config.plan.user_objects())
+
+    def _needs_fresh_workers(self) -> bool:
+        has_job = bool(self._config.plan.user_objects())
+        return has_job and may_have_threads() and self._reach.needs_threads
+
+    def _try_fresh(self) -> WorkerProcess | None:
+        """If the job cannot get to one in any way, a fork is its only chance."""
+        from mrsort.runtime.executors.fresh import fresh_starts
+
+        for fresh_start in fresh_starts(self._config, self._reach):
+            self._stack.callback(fresh_start.close)
+            process = self._start(fresh_start.spawn)
+            with suppress(EOFError):
+                process.channel.recv()  # once it has the job
+                self._fresh_start = fresh_start
+                return process
+            process.end()
+        return None
+
+    def _fork(self) -> WorkerProcess:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(AttributeError, OSError):
+                stream.flush()
+        if not has_python_threads():
+            return self._start(partial(self._fork_with, lambda _: None))
+
+        from mrsort.runtime.executors.inheritance import disinherit
+
+        prepare = partial(disinherit, self._reach)
+        self._awaits_imports = self._awaits_imports and await_imports()
+        return self._start(partial(self._fork_with, prepare))
+
+    def _fork_with(self, prepare: Callable[[Connection], None], channel: Connection) -> int:
+        parent = os.getpid()
+        if not (pid := os.fork()):
+
+            def load() -> RunConfig:
+                prepare(channel)
+                return self._config
+
+            serve(channel, parent, load, pickle.dumps)
+        with suppress(OSError):  # the worker does the same, and either may be first
+            os.setpgid(pid, pid)
+        return pid
+
+    def _start(self, begin: Callable[[Connection], int]) -> WorkerProcess:
+        with signals_held():
+            ours, theirs = Pipe()
+            close_on_fork(ours)
+            with theirs:
+                self._processes.append(WorkerProcess(begin(theirs), ours))
+        return self._processes[-1]
+
+    def close(self) -> None:
+        with signals_held(), self._stack:
+            for process in self._processes:
+                process.kill()
+            while self._processes:
+                self._processes.pop().end()

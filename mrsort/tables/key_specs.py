@@ -1,0 +1,112 @@
+"""From `-k` to tables with their keys. Tables that are compared have keys of the same types."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
+from itertools import chain
+from typing import NamedTuple
+
+from mrsort.errors import Error, plural, quote
+from mrsort.formats.base import BatchSpec, ReadSpec, Schema
+from mrsort.formats.options import InputOptions
+from mrsort.keys.grammar import Key, modified, parse_keys
+from mrsort.sizes import MB
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.row_table import RowTable
+from mrsort.tables.sources import Inputs
+
+
+class TableSpec(NamedTuple):
+    paths: Sequence[str]
+    keys: Sequence[str | int] = ()  # by default, those of the first table
+
+
+def open_tables(
+    inference: TypeInference,
+    specs: Sequence[TableSpec],
+    *,
+    defaults: Sequence[str] = (),
+    lines: bool = False,
+) -> list[RowTable]:
+    """`defaults` are the modifiers of keys that have none of their own."""
+    tables, options = [], inference.inputs.options
+    for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
+        read_spec = ReadSpec([key.column for key in guessed], lines, keep_bom=lines and not guessed)
+        tables.append(RowTable(inference, spec.paths, read_spec))
+    if any(table.first for table in tables):
+        parsed = _parse(specs, defaults, [table.schema.names for table in tables])
+        keys = [_with_listed_values(key, options) for key in reduce(_shared_keys, parsed)]
+        keys = keys or _every_column(tables[0].schema, defaults, options)
+    else:
+        parsed, keys = [[] for _ in tables], []
+    for table, own in zip(tables, parsed, strict=True):
+        table.choose_keys(inference, [key.column for key in own], keys)
+    return tables
+
+
+def check_keys(specs: Sequence[TableSpec]) -> None:
+    """Before any input is opened. One such as `24h` may yet be a name, so those pass."""
+    names = [str(key) for spec in specs for key in spec.keys]
+    reduce(_shared_keys, _parse(specs, (), [names] * len(specs)))
+
+
+def _parse(
+    specs: Sequence[TableSpec], defaults: Sequence[str], headers: Sequence[Sequence[str]] | None
+) -> list[list[Key]]:
+    """Each table's keys. A key such as `1h` is a name if a table that it is for has that column."""
+    names: Sequence[Sequence[str] | None] = headers or [None] * len(specs)
+    if headers and not any(spec.keys for spec in specs[1:]):
+        names = [list(chain(*headers))] * len(specs)
+    return [
+        parse_keys(spec.keys or specs[0].keys, defaults, own)
+        for spec, own in zip(specs, names, strict=True)
+    ]
+
+
+def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
+    """Both sides must be read one way, so a modifier on either holds for both."""
+    if len(on_left) != len(on_right):
+        raise Error(
+            f"the left has {plural(len(on_left), 'key')} and the right {len(on_right)}",
+            remedy="give --right-key once for each -k",
+        )
+    shared = []
+    for left, right in zip(on_left, on_right, strict=True):
+        plain, renamed = Key(left.column), right._replace(column=left.column)
+        if len({left, renamed} - {plain}) > 1:
+            raise Error(
+                f"the keys {quote(left.column)} and {quote(right.column)} have different modifiers",
+                remedy="give them on -k alone, or if one side has ISO dates, give the other's "
+                "format to --date-format",
+            )
+        shared.append(renamed if left == plain else left)
+    return shared
+
+
+def _every_column(schema: Schema, defaults: Sequence[str], options: InputOptions) -> list[Key]:
+    if not schema.is_ragged:
+        return [modified(name, defaults) for name in schema.names]
+    key = modified("line", defaults)  # which is read as GNU sort reads it
+    if key.type:
+        return [key._replace(type=f"leading {key.type}")]
+    return [key._replace(type="bytes" if defaults or options.nulls else "line")]
+
+
+def _with_listed_values(key: Key, options: InputOptions) -> Key:
+    """Reads the file of `order=@FILE`."""
+    if not key.list_file:
+        return key
+    return key._replace(listed=tuple(_first_cells(key.list_file, options)), list_file="")
+
+
+def _first_cells(path: str, options: InputOptions) -> Iterator[str]:
+    encoding, max_row_size = options.encoding, options.max_row_size
+    plain = InputOptions(header=False, skip=0, encoding=encoding, max_row_size=max_row_size)
+    with Inputs(plain) as inputs:
+        for source, _ in inputs.add(path, ReadSpec()):
+            chunks = iter(partial(inputs.stream(source).read, MB), b"")
+            spec = BatchSpec(source.name, source.format.first_line)
+            for batch in source.format.batches(chunks, [0], spec):
+                yield from (cell.decode(errors="surrogateescape") for cell in batch.cells(0))
+        if not inputs.sources:
+            problem = f"{path}: lists no values"
+            raise Error(problem, remedy="give order=@ a file with one on each line")

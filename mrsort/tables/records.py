@@ -1,0 +1,53 @@
+"""Rows to records, for operations whose keys are cells and whose values are the row's own bytes."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from mrsort.errors import DataError, Fault, MisfitError
+from mrsort.formats.base import RowBatch
+from mrsort.keys.codec import Encoded, RowEncoder
+from mrsort.tables.lookahead import example
+from mrsort.tables.reader import SplitReader
+
+ROW_BITS = 36  # a row's number in the run is its split's, and then its own
+
+
+def read_records(
+    reader: SplitReader, encoders: Sequence[RowEncoder], size: int, number: int
+) -> Iterator[tuple[RowBatch, list[Encoded]]]:
+    """Each batch of split `number`, and each encoder's records. They share their key columns."""
+    first, first_row = encoders[0], number << ROW_BITS
+    for batch in reader.batches({column for each in encoders for column in each.columns}, size):
+        _refuse_to_lose_cells(reader, first, batch)
+        encoded = first.encode(batch, first_row)
+        for at in first.value_fields:
+            cell = partial(example, reader.source, batch, first.key_columns[at])
+            reader.profile(at).add(*encoded.field(at), cell)
+        if _handle_bad_rows(reader, first, batch, first.faults(batch, encoded)):
+            encoded = first.encode(batch, first_row)
+        yield batch, [encoded, *(each.encode(batch) for each in encoders[1:])]
+        reader.mapped(encoded.rows)
+        first_row += batch.count
+
+
+def _refuse_to_lose_cells(reader: SplitReader, encoder: RowEncoder, batch: RowBatch) -> None:
+    rebuilt = encoder.projection and encoder.projection.is_row
+    if rebuilt and reader.options.bad_rows == "keep" and (faults := batch.faults()):
+        raise DataError(
+            reader.source.name,
+            batch.line_of(min(faults)),
+            "the row's extra cells have no column in the output, so it cannot be kept",
+            remedy="correct it, or give --bad-rows skip and --rejects",
+        )
+
+
+def _handle_bad_rows(
+    reader: SplitReader, encoder: RowEncoder, batch: RowBatch, faults: dict[int, Fault]
+) -> bool:
+    try:
+        return reader.handle_bad_rows(batch, faults)
+    except DataError as error:
+        fields = encoder.codec.fields
+        if any(fields[at].has_misfits(each.counts) for at, each in reader.profiles.items()):
+            raise MisfitError(error.file, error.line, error.problem, remedy=error.remedy) from None
+        raise
