@@ -71,7 +71,7 @@ def run(
         _save(list(rows), path, lines=maker.sample.lines)
         inference = TypeInference(inputs, folder, may_reread=False)
         columns = open_job_table(maker.sample, inference, [path])
-        plan = JobPlan(maker, columns, capture, checked_parts(reducers, least=0))
+        plan = JobPlan(maker, columns, capture, checked_parts(reducers, minimum=0))
         stats = Stats(maker.name, run_options(options), [path], "-")
         job_record = execute(plan, inputs, Output(), stats, inference)
     result = Result(capture.pairs.pop(MAIN))

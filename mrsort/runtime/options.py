@@ -78,9 +78,9 @@ def run_options(given: Arguments) -> RunOptions:
     )
 
 
-def checked_parts(reducers: int | None, least: int = 1) -> int:
-    if reducers is not None and not least <= reducers <= MAX_PARTS:
+def checked_parts(reducers: int | None, minimum: int = 1) -> int:
+    if reducers is not None and not minimum <= reducers <= MAX_PARTS:
         raise Error(
-            f"--reducers is {reducers}", remedy=f"give a number from {least} to {MAX_PARTS:,}"
+            f"--reducers is {reducers}", remedy=f"give a number from {minimum} to {MAX_PARTS:,}"
         )
     return 1 if reducers is None else reducers

@@ -90,11 +90,11 @@ def _describe_field(field: Field) -> str:
     key, column_format = field
     words = [
         key.type or f"untyped, read as {column_format.kind}",
-        "descending" * key.descending,
-        "ignoring case" * key.nocase,
-        "missing first" * key.nulls_first,
+        "descending" if key.descending else "",
+        "ignoring case" if key.nocase else "",
+        "missing first" if key.nulls_first else "",
         column_format.date_format or column_format.order,
-        "decimal comma" * (column_format.decimal == ","),
+        "decimal comma" if column_format.decimal == "," else "",
         f"{quote(key.locale)} by ICU {quote(column_format.icu_version)}" if key.locale else "",
         plural(len(key.listed), "listed value") if key.listed else "",
         *(f"{quote(text)} is missing" for text in column_format.nulls),

@@ -72,7 +72,7 @@ def test_stray_quotes_are_read_as_csv_reads_them(line):
 
 
 @given(noise, st.integers(0, 200))
-def test_a_survey_can_be_taken_in_two_halves(data, at):
+def test_a_boundary_scan_can_be_taken_in_two_halves(data, at):
     *_, first_lines, state = kernel.scan_boundaries(data[:at], Dialect(), kernel.AT_CELL_START)
     *_, more_lines, last_state = kernel.scan_boundaries(data[at:], Dialect(), state)
     assert kernel.scan_boundaries(data, Dialect(), kernel.AT_CELL_START)[2:] == (

@@ -27,7 +27,7 @@ def test_a_lookup_reads_a_few_blocks(sorted_folder):
 
 @pytest.fixture
 def large_index(sh, monkeypatch):
-    """Of 10,000 stretches, as a gigabyte of rows has."""
+    """Of 10,000 entries, as a gigabyte of rows has."""
     monkeypatch.setattr("mrsort.operations.sort.writing.INDEX_BLOCK_SIZE", 1)
     monkeypatch.setattr("mrsort.shuffle.budget.Budget.block", 1)
     rows = "".join(f"{n * 7919 % 10_000:0200}\n" for n in range(10_000))

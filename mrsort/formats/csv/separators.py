@@ -31,11 +31,11 @@ def sniff_line_end(head: bytes, start: int) -> bytes:
 
 def row_with_names(sample: FirstRows, names: Sequence[str]) -> int | None:
     """The row that holds all of `names` and has more filled cells than any above it."""
-    found, most = None, -1
+    found, max_filled = None, -1
     for row in range(min(len(sample.widths), MAX_TITLE_ROWS) if names else 0):
-        if (filled := sample.filled(row)) <= most:
+        if (filled := sample.filled(row)) <= max_filled:
             continue
-        most = filled
+        max_filled = filled
         if all(by_name(name, sample.cells(row)) for name in names):
             found = row
             # A title may repeat a column's name, so a narrow row is only a fallback.

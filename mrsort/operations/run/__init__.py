@@ -40,7 +40,7 @@ def run(
 
     `output` is a new directory, or `-` for standard output.
     """
-    running, parts = run_options(options), checked_parts(reducers, least=0)
+    running, parts = run_options(options), checked_parts(reducers, minimum=0)
     if format not in LINE_FORMATS:
         raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(LINE_FORMATS)}")
     compression = "gz" if compress is True else compress or ""

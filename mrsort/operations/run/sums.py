@@ -37,8 +37,8 @@ class Sums:
         amounts = value.content if type(value.content) is int else _integers(value)
         if amounts is None:
             return False
-        least, most = int(np.min(amounts)), int(np.max(amounts))
-        max_total = max(most, -least) * rows
+        lowest, highest = int(np.min(amounts)), int(np.max(amounts))
+        max_total = max(highest, -lowest) * rows
         try:
             coded = [_coded(column, rows) for column in emission.keys]
             axes = zip(emission.keys, coded, strict=True)
@@ -66,7 +66,7 @@ class Sums:
             np.add.at(totals, codes, amounts)
         else:
             totals += added * amounts
-        if least < WIDTH_BOUNDS[3] or most >= WIDTH_BOUNDS[4]:
+        if lowest < WIDTH_BOUNDS[3] or highest >= WIDTH_BOUNDS[4]:
             extra = _extra_bytes(amounts)
             self._counters.add(MAP_OUTPUT_BYTES, extra if value.is_array else extra * rows)
         self._max_total += max_total
@@ -119,9 +119,9 @@ def _coded(column: Emitted, rows: int) -> tuple[Array | int, Sequence[Any]]:
     if not column.is_array:
         return 0, (column.content,)
     if (numbers := _integers(column)) is not None:
-        least, most = int(numbers.min()), int(numbers.max())
-        if most - least < rows:
-            return numbers.astype(np.intp, copy=False) - least, range(least, most + 1)
+        lowest, highest = int(numbers.min()), int(numbers.max())
+        if highest - lowest < rows:
+            return numbers.astype(np.intp, copy=False) - lowest, range(lowest, highest + 1)
     items = from_numpy(column.content)
     codes = {item: code for code, item in enumerate(dict.fromkeys(items))}
     return np.fromiter(map(codes.__getitem__, items), np.intp, rows), tuple(codes)

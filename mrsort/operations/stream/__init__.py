@@ -47,7 +47,7 @@ def stream(
     if reducer == "NONE":
         reducer, reducers = None, 0
     settings = Settings(job, partitioner, reducers)
-    checked_parts(settings.reducers, least=0)
+    checked_parts(settings.reducers, minimum=0)
     given = (combiner, reducer)
     aggregates = bool(settings.reducers) and (reducer or "").lower() == "aggregate"
     if aggregates or not settings.reducers:  # as in Hadoop, aggregate brings its own combiner

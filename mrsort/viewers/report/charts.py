@@ -47,8 +47,8 @@ def timeline(job_record: JobRecord) -> str:
     for task in tasks:
         x, width = LEFT + (task["start"] - origin) * scale, (task["end"] - task["start"]) * scale
         box = (x, LANE * lanes[task["worker"]] + 3, max(width - 0.6, 1), LANE - 6)
-        style = "failed" if "error" in task else task["kind"] + " retry" * (task["attempt"] > 1)
-        shapes.append(_bar(style, box, _describe(task)))
+        style = f"{task['kind']} retry" if task["attempt"] > 1 else task["kind"]
+        shapes.append(_bar("failed" if "error" in task else style, box, _describe(task)))
     return _svg("Tasks of each worker over time", WIDTH, bottom + 22, shapes)
 
 
@@ -62,18 +62,22 @@ def partition_bars(amounts: Sequence[int], show: Callable[[int], str], label: st
     """Where they are too many to draw, a bar is the largest of its neighbours, so skew shows."""
     width, height, each = WIDTH // 2, 130, -(-len(amounts) // MAX_BARS)
     firsts = range(0, len(amounts), each)
-    most, mean, step = max(amounts) or 1, sum(amounts) / len(amounts), (width - LEFT) / len(firsts)
+    largest, mean, step = (
+        max(amounts) or 1,
+        sum(amounts) / len(amounts),
+        (width - LEFT) / len(firsts),
+    )
     shapes = [
         _text(LEFT - 8, 14, "end", show(max(amounts))),
         _text(LEFT - 8, height + 10, "end", "0"),
     ]
     for at, first in enumerate(firsts):
         number = max(range(first, min(first + each, len(amounts))), key=amounts.__getitem__)
-        tall, x = height * amounts[number] / most, LEFT + at * step
+        tall, x = height * amounts[number] / largest, LEFT + at * step
         box = (x + step * 0.1, 10 + height - tall, step * 0.8, tall)
         shapes.append(_bar("reduce", box, f"partition {number}: {show(amounts[number])}"))
         if at % -(-len(firsts) // 10) == 0:
             shapes.append(_text(x + step / 2, height + 25, "middle", str(first)))
-    y = 10 + height * (1 - mean / most)
+    y = 10 + height * (1 - mean / largest)
     shapes.append(f'<line class="mean" x1="{LEFT}" x2="{width}" y1="{y:.1f}" y2="{y:.1f}"/>')
     return _svg(label, width, height + 32, shapes)

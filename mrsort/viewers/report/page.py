@@ -33,7 +33,7 @@ LEGEND = (
 def render_page(job_record: JobRecord) -> str:
     rows = job_record["counters"][counters.FRAMEWORK][counters.MAP_INPUT_RECORDS]
     names = job_record["files"]
-    more = [f"and {len(names) - MAX_FILES:,} more"] * (len(names) > MAX_FILES)
+    more = [f"and {len(names) - MAX_FILES:,} more"] if len(names) > MAX_FILES else []
     sections = {
         "Worth a look": _list([*advice(job_record), *job_record["warnings"]], "advice"),
         "Tasks": timeline(job_record) + LEGEND,

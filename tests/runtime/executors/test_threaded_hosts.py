@@ -101,12 +101,22 @@ def test_a_worker_keeps_no_pipe_socket_or_file_lock_of_the_program(sh):
 
 def test_the_workers_of_every_run_end_with_a_killed_program(sh):
     body = """
-        database = sqlite3.connect(":memory:")
+        def restarting(name):
+            # Its second worker is forked while every run is under way.
+            def wait(k):
+                if not os.path.exists(f"{name}.first"):
+                    open(f"{name}.first", "w").close()
+                    wait_for("a.first", "b.first", "c.first")
+                    os._exit(1)
+                open(f"{name}.second", "w").close()
+                time.sleep(30)
+            return job_of(wait)
+
         for name in "abc":
-            job = waiting_job(name)
-            job.database = database  # so its workers keep the program's files and sockets
-            beside(run, job, name)
-            wait_for(f"{name}.began")
+            job = restarting(name)
+            job.database = sqlite3.connect(":memory:")  # so its workers keep files and sockets
+            beside(run, job, name, workers=1, attempts=2)
+        wait_for("a.second", "b.second", "c.second")
         os.kill(os.getpid(), 9)
     """
     sh.start(program(sh, body)).wait()
