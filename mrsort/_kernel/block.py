@@ -1,8 +1,7 @@
-"""Blocks of records, and all that the kernel does with them. `record.h` has their layout."""
+"""Blocks of records, and how they are searched, sorted and merged. `record.h` has their layout."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from enum import IntEnum
 from functools import partial
 from typing import NamedTuple
 
@@ -15,24 +14,6 @@ class Measure(NamedTuple):
     records: int
     last_offset: int
     value_bytes: int
-
-
-class FoldKind(IntEnum):
-    """Arithmetic is on values that are a msgpack pair with a number first."""
-
-    FIRST = native.KEEP_FIRST
-    LAST = native.KEEP_LAST
-    SUM = native.FOLD_SUM
-    MIN = native.FOLD_MIN
-    MAX = native.FOLD_MAX
-
-
-class Side(IntEnum):
-    """The last byte of a key in a cogroup."""
-
-    RIGHT = native.SIDE_RIGHT
-    LEFT = native.SIDE_LEFT
-    RIGHT_ALONE = native.SIDE_RIGHT_ALONE
 
 
 class Block:
@@ -121,48 +102,8 @@ class Block:
     def split_before(self, key: bytes) -> tuple["Block", "Block"]:
         return self.split_at(self.seek(key))
 
-    def fold(self, kind: FoldKind) -> "Folded":
-        data, last_offset, is_complete = native.fold(self.data, kind)
-        return Folded(Block(data), last_offset, is_complete)
-
-    def top(self, limit: int, before: "OpenTop") -> tuple["Block", "OpenTop"]:
-        """The first `limit` records of each group, and the state for the next block."""
-        data, group, taken = native.top(self.data, limit, *before)
-        return Block(data), OpenTop(group, taken)
-
-    def join(
-        self, *, write_matches: bool, unmatched_end: bytes, size: int
-    ) -> Iterator[tuple[bytes, int]]:
-        """The lines of whole cogroups, about `size` bytes at a time, and how many they are.
-        `unmatched_end` follows a left value that has no match. If it is empty, that is dropped."""
-        cursor = (0, 0, 0)
-        while cursor[0] < len(self.data):
-            lines, count, cursor = native.join(
-                self.data, write_matches, unmatched_end, size, cursor
-            )
-            yield lines, count
-
-    def respelled_keys(self) -> list[bytes]:
-        """Those whose value has several spellings, or is the block's first or last."""
-        return Block(native.respelled(self.data)).keys()
-
 
 Blocks = Iterable[Block]
-
-
-class Folded(NamedTuple):
-    """One record for each key, but that numbers which cannot be folded exactly stay apart."""
-
-    block: Block
-    last_offset: int
-    is_complete: bool
-
-
-class OpenTop(NamedTuple):
-    """The group that a block ended in, and how many of its records have been kept."""
-
-    group: bytes = b""
-    taken: int = 0
 
 
 class Sorter:

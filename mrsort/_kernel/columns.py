@@ -1,4 +1,4 @@
-"""One column of some rows, as the kernel's reader of cells finds it."""
+"""A column of some rows as numbers or moments, for a job."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -22,11 +22,6 @@ class CellStatus(IntEnum):
     TOO_LARGE = native.CELL_TOO_LARGE
 
 
-class Classified(NamedTuple):
-    classes: bytes  # one for each cell
-    sketch: bytes  # of how many distinct cells there are
-
-
 class Converted(NamedTuple):
     classes: bytearray
     statuses: bytearray
@@ -37,9 +32,6 @@ class Converted(NamedTuple):
 class CellColumn:
     def __init__(self, rows: Rows, column: int, reader: CellReader) -> None:
         self._native = (rows.for_kernel, rows.selection.marks[column], reader)
-
-    def classify(self) -> Classified:
-        return Classified(*native.classes(self._native))
 
     def convert(self, conversion: Conversion) -> Converted:
         return Converted(*native.convert(self._native, conversion))

@@ -59,6 +59,10 @@ class Rows:
         """Raises UnicodeDecodeError if a cell is not UTF-8."""
         return native.cells(self.for_kernel, self.selection.marks[column], True)
 
+    def classify(self, column: int, reader: CellReader) -> tuple[bytes, bytes]:
+        """The class of each cell, and a sketch of how many are distinct."""
+        return native.classes((self.for_kernel, self.selection.marks[column], reader))
+
     def widths(self) -> list[int]:
         counts = self._words[native.ROW_CELLS :: self.selection.stride]
         return [count & CELL_COUNT_MASK for count in counts]

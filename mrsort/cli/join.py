@@ -12,6 +12,7 @@ from mrsort.cli.options import (
     run_options,
     section,
 )
+from mrsort.runtime.garbage import loading_for_good
 
 HINTS = {
     "-1": "give the left's key with -k",
@@ -53,6 +54,7 @@ def command(quiet: bool, **options: Any) -> None:
       mrsort join orders.csv customers.csv -k customer --right-key id
       mrsort join new.csv seen.csv -k id --how anti
     """
-    from mrsort.operations.join import join
+    with loading_for_good():
+        from mrsort.operations.join import join
 
     join(progress=not quiet, **options)

@@ -4,6 +4,7 @@ import sys
 import click
 
 from mrsort.cli.options import Command, flag, option, paths, section
+from mrsort.runtime.garbage import loading_for_good
 
 PARAMETERS = [
     paths("directory", "DIR"),
@@ -33,7 +34,8 @@ def command(
       mrsort lookup by-distance/ 337
       mrsort lookup by-distance/ --from 300 --to 400
     """
-    from mrsort.operations.lookup import print_lookup
+    with loading_for_good():
+        from mrsort.operations.lookup import print_lookup
 
     # Unknown options are let through only so that -5 is a value.
     for value in values if "--" not in sys.argv else ():

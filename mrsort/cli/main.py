@@ -1,5 +1,6 @@
 """The `mrsort` command, and the one place where errors become messages and exit statuses."""
 
+import atexit
 import os
 import signal
 import sys
@@ -53,8 +54,11 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.simplefilter("always", DataWarning)
     warnings.showwarning = _show_warning
+    statuses: list[int] = []
+    atexit.register(_skip_teardown, statuses)
     try:
-        sys.exit(_run())
+        statuses.append(_run())
+        sys.exit(statuses[0])
     except Stopped as stop:
         number = stop.args[0]
     if number == signal.SIGINT and os.isatty(2):
@@ -62,6 +66,15 @@ def main() -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
         os.kill(os.getpid(), number)
     sys.exit(128 + number)
+
+
+def _skip_teardown(statuses: list[int]) -> None:
+    """Taking the modules apart is a twentieth of a small run, and only a job's may need it."""
+    if statuses and "mrsort.job" not in sys.modules:
+        with suppress(AttributeError, OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(statuses[0])
 
 
 def _run() -> int:

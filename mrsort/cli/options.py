@@ -1,11 +1,12 @@
 """The options that commands share, and help that shows options in sections."""
 
-import gc
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
 import click
+
+from mrsort.runtime.garbage import loading_for_good
 
 
 class Option(click.Option):
@@ -80,10 +81,8 @@ def assignments(_: click.Context, parameter: click.Parameter, given: list[str]) 
 def _load_dask(ctx: click.Context, _: click.Parameter, address: str | None) -> str | None:
     """Dask loads and exits in half the time if the garbage collector never walks its modules."""
     if address and not ctx.resilient_parsing:
-        gc.disable()
-        import_module("mrsort.runtime.executors.cluster")
-        gc.freeze()
-        gc.enable()
+        with loading_for_good():
+            import_module("mrsort.runtime.executors.cluster")
     return address
 
 

@@ -16,6 +16,7 @@ from mrsort.cli.options import (
     section,
 )
 from mrsort.errors import Error
+from mrsort.runtime.garbage import loading_for_good
 
 
 def _complete_job(_: click.Context, __: click.Parameter, start: str) -> list[CompletionItem]:
@@ -57,7 +58,8 @@ def command(
       mrsort run delay-count flights/ out/
       mrsort run visits.py clicks.csv - -D gap=600
     """
-    from mrsort.operations.run import run
+    with loading_for_good():
+        from mrsort.operations.run import run
 
     if len(locations) < 2:
         raise Error(

@@ -16,6 +16,7 @@ from mrsort.cli.options import (
     section,
 )
 from mrsort.errors import Error, quote
+from mrsort.runtime.garbage import loading_for_good
 
 HINTS = {
     name: hint
@@ -122,7 +123,8 @@ def command(
       order=A/B/C, order=@FILE, locale=TAG
       desc or r, nocase or f, nulls-first
     """
-    from mrsort.operations.sort import sort
+    with loading_for_good():
+        from mrsort.operations.sort import sort
 
     if total and (options["partial"] or options["split"]):
         raise Error(

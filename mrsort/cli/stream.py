@@ -16,6 +16,7 @@ from mrsort.cli.options import (
     section,
 )
 from mrsort.errors import Error, quote
+from mrsort.runtime.garbage import loading_for_good
 
 PAIRS: dict[str, Any] = {"multiple": True, "callback": assignments}
 PARAMETERS = [
@@ -114,8 +115,9 @@ def command(
       mrsort stream -input books/ -output out/ -mapper 'tr -s " " "\\n"' -reducer 'uniq -c'
       mrsort stream -files map.py,sum.py -input in/ -output out/ -mapper map.py -reducer sum.py
     """
-    from mrsort.operations.stream import stream
-    from mrsort.operations.stream.java import java_class
+    with loading_for_good():
+        from mrsort.operations.stream import stream
+        from mrsort.operations.stream.java import java_class
 
     java_class(inputformat, "input format", "TextInputFormat")
     java_class(outputformat, "output format", "TextOutputFormat")

@@ -20,9 +20,9 @@ NOT_CSV = {
 
 def refuse_other_formats(name: str, head: bytes, *, any_bytes: bool) -> None:
     """`any_bytes` is for plain lines, which may well be full of NULs."""
-    for magic, what in NOT_CSV.items():
-        if head.startswith(magic):
-            raise Error(f"{name}: is {what}, not CSV", remedy="export it as CSV")
+    if head.startswith(tuple(NOT_CSV)):
+        what = next(what for magic, what in NOT_CSV.items() if head.startswith(magic))
+        raise Error(f"{name}: is {what}, not CSV", remedy="export it as CSV")
     if sniff_compression(head, ""):
         raise Error(f"{name}: is compressed twice", remedy="decompress it once first")
     if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:

@@ -55,7 +55,9 @@ def input_options(given: InputArguments) -> InputOptions:
         nulls=(null,) if isinstance(null, str) else tuple(map(str, null or ())),
         bad_rows=given.get("bad_rows") or "error",
         rejects=os.fspath(rejects or ""),
-        max_row_size=parse_size("64M" if max_row_size is None else max_row_size, "--max-row-size"),
+        max_row_size=parse_size(
+            64 * MB if max_row_size is None else max_row_size, "--max-row-size"
+        ),
     )
     if options.decimal not in ("", ".", ","):
         raise Error(f"--decimal is {quote(options.decimal)}", remedy="give . or ,")

@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort._kernel.columns import CellColumn
 from mrsort._kernel.rows import Rows
 from mrsort.errors import Fault
 from mrsort.keys import characters, collation
@@ -127,5 +126,5 @@ def families(cells: Iterable[str], nulls: tuple[str, ...]) -> list[str]:
 def fits_date_format(rows: Rows, column: int, date_format: str) -> bool:
     """Whether any of its cells does, or none rules it out."""
     reader = Field(Key("", "date"), ColumnFormat(date_format=date_format)).reader()
-    classes, _ = CellColumn(rows, column, reader).classify()
+    classes, _ = rows.classify(column, reader)
     return kernel.KIND_FORMATTED in classes or max(classes, default=0) < kernel.KIND_WORD

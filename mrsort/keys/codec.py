@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block
-from mrsort._kernel.columns import Classified
 from mrsort._kernel.rows import NO_VALUE, CellReader, Projection, Rows, Selection
 from mrsort.errors import Fault, quote
 from mrsort.keys.cells import Field
@@ -58,10 +57,11 @@ class Encoded(NamedTuple):
     def record_count(self) -> int:
         return self.rows - self.skipped
 
-    def field(self, number: int) -> Classified:
+    def field(self, number: int) -> tuple[bytes, bytes]:
+        """Its cells' classes, and their sketch."""
         classes = self.classes[number * self.rows : (number + 1) * self.rows]
         sketch = self.sketches[number * kernel.SKETCH_SIZE : (number + 1) * kernel.SKETCH_SIZE]
-        return Classified(classes, sketch)
+        return classes, sketch
 
 
 class _RecordShape(NamedTuple):
@@ -105,7 +105,7 @@ class RowEncoder:
         """What is wrong with each row that has a bad cell."""
         found: dict[int, Fault] = {}
         for at in self.value_fields:
-            classes = encoded.field(at).classes
+            classes, _ = encoded.field(at)
             actions = classes.translate(self._actions[at])
             if (row := actions.find(kernel.ACTION_BAD)) < 0:
                 continue

@@ -19,7 +19,6 @@ from mrsort.runtime.catalog import SpillCatalog
 from mrsort.runtime.execution import Execution, start_execution
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.reclaim import Reclaimer
-from mrsort.runtime.scatter import ScanningWorkers
 from mrsort.runtime.small_files import combine_small_files
 from mrsort.runtime.stats import Stats
 from mrsort.runtime.tasks import MapTask, ReduceTask
@@ -56,13 +55,7 @@ def _open_rejects(inputs: Inputs) -> Output:
 def _map_tasks(execution: Execution) -> Iterator[MapTask]:
     """Inputs -> splits."""
     plan, inputs, placement = execution.plan, execution.inputs, execution.placement
-    splits = cut_splits(
-        inputs,
-        placement.split_size,
-        placement.config.scratch,
-        ScanningWorkers(execution.scheduler, is_remote=placement.config.is_remote),
-        cuts_compressed_files=plan.cuts_compressed_files,
-    )
+    splits = cut_splits(inputs, placement.config.scratch, execution.split_rules())
     is_timed = bool(execution.options.task_timeout)
     files = sizing.files_per_task(plan, len(inputs.sources), placement.workers, is_timed=is_timed)
     first_split = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from mrsort.accounts import Accounts
@@ -19,6 +20,7 @@ from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.stats import Stats
 from mrsort.shuffle.collector import release_buffers
 from mrsort.tables.sources import Inputs
+from mrsort.tables.splits import SplitRules
 
 
 class Execution(NamedTuple):
@@ -32,6 +34,15 @@ class Execution(NamedTuple):
     progress: Progress
     accounts: Accounts
     partitions: list[PartitionSize]
+
+    def split_rules(self) -> SplitRules:
+        """Local workers leave the scan to this process, which fills the page cache for them."""
+        size, scatter_over = self.placement.split_size, None
+        if self.placement.config.is_remote:
+            from mrsort.runtime.scatter import ClusterScatter
+
+            scatter_over = partial(ClusterScatter, self.scheduler, size)
+        return SplitRules(size, self.plan.cuts_compressed_files, self.scheduler.poll, scatter_over)
 
     def warn(self) -> None:
         if self.accounts.diagnostics.topics:

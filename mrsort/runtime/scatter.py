@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from mrsort.formats.base import Scatter
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.tables.sources import Source
@@ -27,25 +26,18 @@ class ScanTask(NamedTuple, Generic[T]):
         return [self.scan(file_chunks(self.source, *each, CHUNK)) for each in self.ranges]
 
 
-class ScanningWorkers:
-    """Local workers leave the scan to the main process, which fills the page cache for them."""
+class ClusterScatter(NamedTuple):
+    scheduler: Scheduler
+    range_size: int
+    source: Source
 
-    def __init__(self, scheduler: Scheduler, *, is_remote: bool) -> None:
-        self._scheduler, self._is_remote = scheduler, is_remote
-
-    def poll(self) -> None:
-        self._scheduler.poll()
-
-    def scatter(self, source: Source, size: int) -> Scatter | None:
-        def scatter(scan: Callable[[Iterable[bytes]], T]) -> Iterator[T]:
-            first = len(source.format.preamble)
-            end = first + (source.size or 0)
-            ranges = [(start, min(start + size, end)) for start in range(first, end, size)]
-            tasks = (
-                ScanTask(at, source, ranges[at : at + RANGES_A_TASK], scan)
-                for at in range(0, len(ranges), RANGES_A_TASK)
-            )
-            for finished in self._scheduler.run(tasks, ahead=self._scheduler.slots):
-                yield from finished.result
-
-        return scatter if self._is_remote else None
+    def __call__(self, scan: Callable[[Iterable[bytes]], T]) -> Iterator[T]:
+        first, size = len(self.source.format.preamble), self.range_size
+        end = first + (self.source.size or 0)
+        ranges = [(start, min(start + size, end)) for start in range(first, end, size)]
+        tasks = (
+            ScanTask(at, self.source, ranges[at : at + RANGES_A_TASK], scan)
+            for at in range(0, len(ranges), RANGES_A_TASK)
+        )
+        for finished in self.scheduler.run(tasks, ahead=self.scheduler.slots):
+            yield from finished.result

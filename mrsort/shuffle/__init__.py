@@ -1,1 +1,1 @@
-"""Records to sorted groups: collect, spill, cut, merge and combine."""
+"""Records to sorted groups: collect, spill, divide into ranges, merge and cogroup."""

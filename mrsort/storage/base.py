@@ -15,18 +15,21 @@ from mrsort.errors import Error
 SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
 OUTPUT_REMEDY = "free some space, or write the output somewhere else"
 
+Kind = Literal["file", "folder", "other"]
+
 
 class Stamp(NamedTuple):
     """Changes when a file does."""
 
-    kind: Literal["file", "folder", "other"]
+    kind: Kind
     size: int
     modified: int
     identity: int  # the same under each of its names
     touched: int  # as `modified`, but no copy or tool can keep it, and chmod changes it too
 
     def matches(self, other: "Stamp | None") -> bool:
-        return other is not None and other._replace(touched=self.touched) == self
+        """In all but `touched`."""
+        return other is not None and other[:-1] == self[:-1]
 
 
 class Reader(ABC):

@@ -10,9 +10,10 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from mrsort.errors import Error
-from mrsort.storage.base import OpenedInput, Stamp, changed
+from mrsort.storage.base import Kind, OpenedInput, Stamp, changed
 from mrsort.storage.descriptors import await_descriptor, widen_pipe
 
+KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder"}
 _pipes = WeakKeyDictionary[io.FileIO, tuple[int, int]]()
 
 
@@ -25,14 +26,8 @@ def stamp_of(file: str | int) -> Stamp | None:
 
 
 def _stamp(status: os.stat_result) -> Stamp:
-    mode = status.st_mode
-    return Stamp(
-        kind="file" if stat.S_ISREG(mode) else "folder" if stat.S_ISDIR(mode) else "other",
-        size=status.st_size,
-        modified=status.st_mtime_ns,
-        identity=status.st_ino,
-        touched=status.st_ctime_ns,
-    )
+    kind = KINDS.get(stat.S_IFMT(status.st_mode), "other")
+    return Stamp(kind, status.st_size, status.st_mtime_ns, status.st_ino, status.st_ctime_ns)
 
 
 def open_input_file(path: str, name: str) -> OpenedInput:

@@ -34,7 +34,7 @@ class Folder(Store):
         self.path, self.name, self.remedy = path, name, remedy
 
     def locate(self, name: str) -> str:
-        return os.path.join(self.path, name)
+        return f"{self.path}/{name}" if self.path else name
 
     def open(self, name: str) -> Reader:
         return _FolderReader(self.locate(name))

@@ -97,13 +97,13 @@ def _restore_old_output(path: str) -> None:
 def _remove(path: str) -> None:
     """The lock must be closed, since NFS keeps an open file under another name. It goes last, so
     that a sweep can finish a removal that was killed."""
-    import shutil
-
     with suppress(OSError):
         for name in sorted(os.listdir(path), key=lambda name: name.endswith(".lock")):
             with suppress(OSError):
                 entry = os.path.join(path, name)
                 if stat.S_ISDIR(os.lstat(entry).st_mode):
+                    import shutil  # which loads bz2 and lzma
+
                     shutil.rmtree(entry, ignore_errors=True)
                 else:
                     os.unlink(entry)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mrsort._kernel.columns import CellColumn
 from mrsort._kernel.rows import CellReader
 from mrsort.errors import DataError, quote
 from mrsort.formats.base import BatchSpec, RowBatch, Sample
@@ -31,7 +30,7 @@ def profile_column(
     profile: ColumnProfile, source: Source, batch: RowBatch, column: int, reader: CellReader
 ) -> bytes:
     """Returns the class of each cell."""
-    classes, sketch = CellColumn(batch, column, reader).classify()
+    classes, sketch = batch.classify(column, reader)
     profile.add(classes, sketch, lambda row: example(source, batch, column, row))
     return classes
 

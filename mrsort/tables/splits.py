@@ -8,7 +8,7 @@ chunk, whatever the rows are.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from mrsort.errors import Error, unreadable
 from mrsort.formats.base import Scatter
@@ -44,38 +44,34 @@ class Split(NamedTuple):
             yield from file_chunks(self.source, self.start, self.stop, size)
 
 
-class Workers(Protocol):
-    """Those that wait for the splits."""
-
-    def poll(self) -> None:
-        """Keeps them busy during a long scan."""
-
-    def scatter(self, source: Source, size: int) -> Scatter | None:
-        """Over ranges of `size` bytes, if they are to scan the file themselves."""
+class SplitRules(NamedTuple):
+    size: int
+    cuts_compressed_files: bool
+    poll: Callable[[], None]  # keeps the workers busy during a long scan
+    scatter_over: Callable[[Source], Scatter] | None  # if they are to scan files themselves
 
 
-def cut_splits(
-    inputs: Inputs, size: int, scratch: Store, workers: Workers, *, cuts_compressed_files: bool
-) -> Iterator[Split]:
+def cut_splits(inputs: Inputs, scratch: Store, rules: SplitRules) -> Iterator[Split]:
     packed = sum(not source.direct and bool(source.stamp) for source in inputs.sources)
     for source in inputs.sources:
         if source.direct:
-            yield from _cut_file(source, size, workers)
-        elif source.stamp and (packed > 1 or not cuts_compressed_files):
+            yield from _cut_file(source, rules)
+        elif source.stamp and (packed > 1 or not rules.cuts_compressed_files):
             inputs.release(source)
             yield Split(source, source.format.first_line)
         else:
-            yield from _cut_stream(source, inputs.stream(source), size, scratch)
+            yield from _cut_stream(source, inputs.stream(source), rules.size, scratch)
             inputs.release(source)
 
 
-def _cut_file(source: Source, size: int, workers: Workers) -> Iterator[Split]:
-    first, total = len(source.format.preamble), source.size or 0
+def _cut_file(source: Source, rules: SplitRules) -> Iterator[Split]:
+    first, total, size = len(source.format.preamble), source.size or 0, rules.size
     if total <= size:
         yield Split(source, source.format.first_line, first, first + total)
         return
-    chunks = polling(file_chunks(source, first, first + total, min(size, CHUNK)), workers.poll)
-    for extent in source.format.splits(chunks, size, workers.scatter(source, size)):
+    chunks = polling(file_chunks(source, first, first + total, min(size, CHUNK)), rules.poll)
+    scatter = rules.scatter_over(source) if rules.scatter_over else None
+    for extent in source.format.splits(chunks, size, scatter):
         start, stop = first + extent.start, first + extent.stop
         yield Split(source, extent.line, start, stop, is_overlong=extent.is_overlong)
 

@@ -78,7 +78,7 @@ def _read_texts(column: TypedColumn, batch: RowBatch, faults: Faults) -> Values:
         items = list(map(_decoded, batch.cells(at)))
         faults |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
     if nulls := column.field.format.nulls:
-        classes, _ = CellColumn(batch, at, column.field.reader()).classify()
+        classes, _ = batch.classify(at, column.field.reader())
         cells = batch.cells(at)
         for row in rows_with(classes, MISSING):
             if "" in nulls or cells[row].decode(errors="replace").strip(SPACES):

@@ -13,8 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
-from mrsort._kernel.block import Block, FoldKind
+from mrsort._kernel.block import Block
 from mrsort._kernel.columns import CellColumn, Conversion
+from mrsort._kernel.groups import FoldKind, fold
 from mrsort._kernel.rows import Selection
 from mrsort.formats.csv.dialect import Dialect
 from mrsort.formats.csv.scanner import ScannedRows
@@ -23,7 +24,6 @@ from mrsort.keys.characters import composed, page_of
 from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.shuffle import combine
 from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
 
 keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(
@@ -105,7 +105,7 @@ def test_a_block_is_whole_whether_it_falls_short_of_its_room_or_outgrows_it(size
 @given(values=st.lists(st.integers(-(2**40), 2**40) | st.integers(-200, 200), min_size=1))
 def test_folds_read_every_width_of_integer(kind, function, values):
     blocks = [Block(frame([(b"k", msgpack.packb([value, "rest"]))])) for value in values]
-    ((_, folded),) = unframe(block.data for block in combine.fold(blocks, kind))
+    ((_, folded),) = unframe(block.data for block in fold(blocks, kind))
     assert msgpack.unpackb(folded) == [function(values), "rest"]
 
 
@@ -152,7 +152,7 @@ def test_calls_leak_neither_memory_nor_references():
         )
         column = CellColumn(table, 0, Field(Key("k", "num"), ColumnFormat("number")).reader())
         column.convert(Conversion.FLOAT), column.spellings(), reader.classify(data)
-        kernel.histogram(column.classify().classes)
+        kernel.histogram(table.classify(0, reader)[0])
         RowEncoder(KeyCodec([Field(Key("k", "text"))]), [1]).keys(table)
         kernel.fold(block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0), kernel.values(block)
         list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))

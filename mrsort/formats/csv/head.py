@@ -15,7 +15,7 @@ from mrsort.formats.foreign import refuse_other_formats
 from mrsort.sizes import MB, show_size
 
 HEAD_SIZE = MB
-BLANK_LINES = re.compile(rb'(?:\xef\xbb\xbf)?[\r\n \t,;|"]*[\r\n]')
+BLANK_LINES = rb'(?:\xef\xbb\xbf)?[\r\n \t,;|"]*[\r\n]'
 
 
 class Head(NamedTuple):
@@ -75,5 +75,5 @@ def _read_past_blank_lines(probe: Probe) -> tuple[bytes, bool]:
 def _blank_bytes(data: bytes, dialect: Dialect, skip: int) -> int:
     """Where the lines of nothing but spaces and separators end, below those that are skipped."""
     rows = data.split(dialect.terminator, skip)[-1] if skip else data
-    blank = BLANK_LINES.match(rows)
+    blank = re.match(BLANK_LINES, rows)
     return len(data) - len(rows) + blank.end() if blank else 0

@@ -34,7 +34,7 @@ def sniff_dialect(head: Head, probe: Probe) -> FirstRows:
     """The first rows, cut up by it."""
     dialect = stated_dialect(probe)._replace(line_end=sniff_line_end(head.data, head.start))
     data, start = head.terminated(dialect), head.after_lines(probe.options.skip or 0, dialect)
-    if line := re.compile(SEPARATOR_LINE).match(data, head.start):
+    if b"sep=" in data[:8] and (line := re.compile(SEPARATOR_LINE).match(data, head.start)):
         dialect = dialect._replace(separators=probe.options.separator or line[1])
         start = max(start, line.end())
     if dialect.separators:

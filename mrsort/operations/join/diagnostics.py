@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
-from mrsort._kernel.block import Block, Blocks, Side
+from mrsort._kernel.block import Block, Blocks
+from mrsort._kernel.groups import Side, respelled_keys
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import quote
 from mrsort.keys.cells import Field, families
@@ -27,7 +28,7 @@ class NearMisses:
     def watching(self, blocks: Blocks) -> Iterator[Block]:
         for block in blocks:
             if not self.miss:
-                self.add(block.respelled_keys())
+                self.add(respelled_keys(block))
             yield block
 
     def add(self, keys: Iterable[bytes]) -> None:

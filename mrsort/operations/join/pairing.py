@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from mrsort._kernel.block import Block, Blocks, Side
+from mrsort._kernel.block import Block, Blocks
+from mrsort._kernel.groups import Side, join_lines
 from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.cogroup import OpenGroup, RecordBuffer, cogroup
 
@@ -19,7 +20,8 @@ class Pairing:
             yield from self._join(each) if isinstance(each, Block) else self._join_open(each)
 
     def _join(self, block: Block) -> Lines:
-        return block.join(
+        return join_lines(
+            block,
             write_matches=self._write_matches,
             unmatched_end=self._unmatched_end,
             size=2 * self._context.budget.block,

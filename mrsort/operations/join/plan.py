@@ -8,7 +8,7 @@ a key's right rows before its left rows.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort._kernel.block import Side
+from mrsort._kernel.groups import Side
 from mrsort._kernel.rows import Projection
 from mrsort.counters import REDUCE_OUTPUT_RECORDS
 from mrsort.diagnostics import Diagnostics

@@ -6,7 +6,8 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
-from mrsort._kernel.block import Block, Blocks, FoldKind
+from mrsort._kernel.block import Block, Blocks
+from mrsort._kernel.groups import FoldKind, fold
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
@@ -20,7 +21,6 @@ from mrsort.operations.run.payload import (
     unpack_key,
 )
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
-from mrsort.shuffle import combine
 from mrsort.shuffle.order import ByteOrder, ComparatorOrder
 
 KERNEL_FOLDS = {SUM: FoldKind.SUM, MIN: FoldKind.MIN, MAX: FoldKind.MAX}
@@ -116,9 +116,7 @@ class Combiner:
     def __call__(self, blocks: Blocks) -> Iterator[Block]:
         if self._has_byte_keys and isinstance(self._combine, Fold):
             kind = KERNEL_FOLDS[self._combine]
-            return combine.fold(
-                blocks, kind, lambda block: Block.concatenate(self._in_python([block]))
-            )
+            return fold(blocks, kind, lambda block: Block.concatenate(self._in_python([block])))
         return self._in_python(blocks)
 
     def _labelled(self, block: Block) -> Iterator[tuple[Any, Pair]]:

@@ -1,9 +1,9 @@
 """The plan of a sort: rows become records, and merged records become rows again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mrsort._kernel.block import Block, Blocks, FoldKind
+from mrsort._kernel.block import Blocks
 from mrsort._kernel.rows import NO_VALUE, Projection
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.keys.cells import Field
@@ -11,16 +11,12 @@ from mrsort.operations.sort.check import OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
 from mrsort.runtime.plan import Plan, TaskContext
-from mrsort.shuffle import combine
 from mrsort.shuffle.collector import Collector
 from mrsort.shuffle.merge import ReduceInput
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.records import read_records
 from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Source
-
-FOLDS = {"first": FoldKind.FIRST, "last": FoldKind.LAST}
-
 
 if TYPE_CHECKING:
     from mrsort.outputs.index import Sorting
@@ -81,11 +77,13 @@ class SortPlan(Plan[OrderWatch | None, None]):
             return None
         return Projection(range(len(table.schema.names)), output.separator, suffix=output.line_end)
 
-    def _shrink(self, blocks: Blocks) -> Iterator[Block]:
-        request = self._request
+    def _shrink(self, blocks: Blocks) -> Blocks:
+        from mrsort._kernel.groups import FoldKind, fold, top
+
+        request, kinds = self._request, {"first": FoldKind.FIRST, "last": FoldKind.LAST}
         if request.one_row_a_key:
-            blocks = combine.fold(blocks, FOLDS.get(request.keep, FoldKind.SUM))
-        return combine.top(blocks, request.top) if request.top else iter(blocks)
+            blocks = fold(blocks, kinds.get(request.keep, FoldKind.SUM))
+        return top(blocks, request.top) if request.top else blocks
 
     def mapped(self, summary: OrderWatch | None) -> None:
         if summary:

@@ -11,18 +11,19 @@ import logging.handlers
 import mmap
 import os
 import pickle
+import socket
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
-from multiprocessing.connection import Connection
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple, NoReturn, Self, cast
 
 from mrsort.runtime.attempt import RunConfig
+from mrsort.runtime.executors.channel import Channel
 from mrsort.runtime.executors.pickling import pickle_with_code
 from mrsort.runtime.executors.reach import Reach
-from mrsort.runtime.executors.worker import send, serve
+from mrsort.runtime.executors.worker import serve
 from mrsort.shuffle.collector import keep_freed_memory
 
 BOOT = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import main; main()"
@@ -49,7 +50,7 @@ class _Settings(NamedTuple):
             log_levels=levels if forwards_logs else None,
         )
 
-    def apply(self, channel: Connection) -> None:
+    def apply(self, channel: Channel) -> None:
         sys.argv = self.argv
         locale.setlocale(locale.LC_ALL, self.locale)
         decimal.setcontext(self.decimals)
@@ -58,7 +59,7 @@ class _Settings(NamedTuple):
             for name, level in self.log_levels.items():
                 logging.getLogger(name).setLevel(level)
             queue: Any = SimpleNamespace(
-                put_nowait=lambda entry: send(channel, partial(_log, entry))
+                put_nowait=lambda entry: channel.send(partial(_log, entry))
             )
             logging.root.addHandler(logging.handlers.QueueHandler(queue))
 
@@ -79,7 +80,7 @@ class FreshStart:
         seed = seed if seed.isdigit() else str(int.from_bytes(os.urandom(4)))
         self._environment = {**os.environ, "PYTHONHASHSEED": seed}
 
-    def spawn(self, channel: Connection) -> int:
+    def spawn(self, channel: Channel) -> int:
         return os.posix_spawn(
             sys.executable,
             [sys.executable, "-c", BOOT, str(os.getpid()), *map(str, sys.path)],
@@ -116,7 +117,8 @@ def _pickle(value: object, modules: Iterable[ModuleType] = ()) -> bytes | None:
 
 def main() -> NoReturn:
     """Its socket is standard input, and its pickle standard output."""
-    channel, pickles = Connection(os.dup(0)), mmap.mmap(1, 0, access=mmap.ACCESS_READ)
+    channel = Channel(socket.socket(fileno=os.dup(0)), pickle_with_code)
+    pickles = mmap.mmap(1, 0, access=mmap.ACCESS_READ)
 
     def load() -> RunConfig:
         keep_freed_memory()
@@ -127,7 +129,7 @@ def main() -> NoReturn:
         except Exception:
             os._exit(1)  # the main process tries another way
         sys.modules.update(modules)
-        send(channel, 0)
+        channel.send(0)
         return cast(RunConfig, config)
 
-    serve(channel, int(sys.argv[1]), load, pickle_with_code)
+    serve(channel, int(sys.argv[1]), load)

@@ -12,16 +12,16 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any
 
+from mrsort.runtime.executors.channel import Channel
 from mrsort.runtime.executors.reach import Reach
 from mrsort.storage.input_file import input_pipes
 
 LOCKS = (type(threading.Lock()), type(threading.RLock()))
 
 
-def disinherit(reach: Reach, channel: Connection) -> None:
+def disinherit(reach: Reach, channel: Channel) -> None:
     streams = [sys.stderr, sys.__stderr__, *_log_streams()]
     buffers = [getattr(stream, "buffer", stream) for stream in streams]
     for buffer in [*buffers, *reach.instances(io.BufferedWriter)]:

@@ -8,17 +8,17 @@ Each worker leads a process group, which holds any commands that it starts, and 
 """
 
 import os
-import pickle
 import signal
+import socket
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property, partial
-from multiprocessing.connection import Connection, Pipe
 from typing import TYPE_CHECKING
 
 from mrsort.errors import Error
 from mrsort.runtime.attempt import RunConfig
+from mrsort.runtime.executors.channel import Channel
 from mrsort.runtime.executors.threads import await_imports, has_python_threads, may_have_threads
 from mrsort.runtime.executors.worker import serve
 from mrsort.signals import signals_held
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class WorkerProcess:
-    def __init__(self, pid: int, channel: Connection) -> None:
+    def __init__(self, pid: int, channel: Channel) -> None:
         self.pid, self.channel = pid, channel
         self._status: int | None = None
 
@@ -45,7 +45,7 @@ class WorkerProcess:
         return self._status is not None
 
     def kill(self) -> None:
-        if not self.channel.closed:
+        if not self.channel.is_closed:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.pid, signal.SIGKILL)
 
@@ -101,7 +101,7 @@ class Launcher:
             self._stack.callback(fresh_start.close)
             process = self._start(fresh_start.spawn)
             with suppress(EOFError):
-                process.channel.recv()  # once it has the job
+                process.channel.receive()  # once it has the job
                 self._fresh_start = fresh_start
                 return process
             process.end()
@@ -120,7 +120,7 @@ class Launcher:
         self._awaits_imports = self._awaits_imports and await_imports()
         return self._start(partial(self._fork_with, prepare))
 
-    def _fork_with(self, prepare: Callable[[Connection], None], channel: Connection) -> int:
+    def _fork_with(self, prepare: Callable[[Channel], None], channel: Channel) -> int:
         parent = os.getpid()
         if not (pid := os.fork()):
 
@@ -128,16 +128,16 @@ class Launcher:
                 prepare(channel)
                 return self._config
 
-            serve(channel, parent, load, pickle.dumps)
+            serve(channel, parent, load)
         with suppress(OSError):  # the worker does the same, and either may be first
             os.setpgid(pid, pid)
         return pid
 
-    def _start(self, begin: Callable[[Connection], int]) -> WorkerProcess:
+    def _start(self, begin: Callable[[Channel], int]) -> WorkerProcess:
         with signals_held():
-            ours, theirs = Pipe()
+            ours, theirs = map(Channel, socket.socketpair())
             close_on_fork(ours)
-            with theirs:
+            with closing(theirs):
                 self._processes.append(WorkerProcess(begin(theirs), ours))
         return self._processes[-1]
 

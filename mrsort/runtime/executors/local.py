@@ -7,13 +7,13 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from multiprocessing.connection import wait
 from typing import Any
 
 from mrsort.errors import TaskFailedError
 from mrsort.outputs.fragments import Fragment
 from mrsort.runtime.attempt import Outcome, RunConfig, Task
 from mrsort.runtime.executors.base import Answer, Attempt
+from mrsort.runtime.executors.channel import await_message
 from mrsort.runtime.executors.launcher import Launcher, WorkerProcess
 
 
@@ -46,7 +46,8 @@ class LocalExecutor:
 
     def wait(self, seconds: float) -> Iterator[tuple[int, Outcome]]:
         self._answer_offers()
-        wait([each.process.channel for each in self._workers.values() if each.attempt], seconds)
+        busy = (each.process.channel for each in self._workers.values() if each.attempt)
+        await_message(busy, seconds)
         for number, worker in list(self._workers.items()):
             if (attempt := worker.attempt) and (outcome := self._hear(number, attempt)):
                 worker.attempt = None
@@ -63,15 +64,15 @@ class LocalExecutor:
     def _hear(self, number: int, attempt: Attempt) -> Outcome | None:
         worker, reason = self._workers[number], ""
         with suppress(EOFError, OSError):
-            while worker.process.channel.poll():
-                match worker.process.channel.recv():
+            while await_message([worker.process.channel]):
+                match worker.process.channel.receive():
                     case Outcome() as outcome:
                         return outcome
                     case Fragment() as fragment:
                         worker.offer, worker.deadline = fragment, math.inf
                     case int(done):
                         attempt.report(done)
-                    case call:
+                    case call:  # such as that which logs a record
                         call()
             if time.monotonic() > worker.deadline:
                 reason = f"it timed out after {self._timeout:g} s (--task-timeout)"

@@ -1,7 +1,6 @@
 """What a local worker does: it runs the tasks that it is sent, until its main process is gone."""
 
 import os
-import pickle
 import select
 import signal
 import sys
@@ -10,48 +9,33 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
 from mrsort.outputs.fragments import Fragment
 from mrsort.runtime.attempt import Outcome, Reporter, RunConfig, Task, perform
+from mrsort.runtime.executors.channel import Channel
 from mrsort.runtime.garbage import tune_garbage_collection
 from mrsort.signals import STOP_SIGNALS
 
 REPORT_EVERY = 0.2
 PARENT_CHECK_MS = 200
-_sending = threading.Lock()
 
 
-def serve(
-    channel: Connection,
-    parent: int,
-    load: Callable[[], RunConfig],
-    dumps: Callable[[object], bytes],
-) -> NoReturn:
+def serve(channel: Channel, parent: int, load: Callable[[], RunConfig]) -> NoReturn:
     try:
         _leave_the_terminal()
         threading.Thread(target=_die_with_parent, args=(channel, parent), daemon=True).start()
         config = load()
         tune_garbage_collection()
         while True:
-            outcome = _perform(config, channel.recv(), channel)
-            send(channel, outcome.portable(dumps), dumps)
+            outcome = _perform(config, channel.receive(), channel)
+            channel.send(outcome.portable(channel.dumps))
     except (EOFError, ConnectionError):
         _die_with_parent(channel, parent)
     except BaseException:
         traceback.print_exc()
     finally:
         os._exit(1)
-
-
-def send(
-    channel: Connection, message: object, dumps: Callable[[object], bytes] = pickle.dumps
-) -> None:
-    """An outcome, an offer of output, the bytes done, or a function to call at the other end."""
-    data = dumps(message)
-    with _sending:  # any of a job's threads may log
-        channel.send_bytes(data)
 
 
 def _leave_the_terminal() -> None:
@@ -68,7 +52,7 @@ def _leave_the_terminal() -> None:
     sys.stdout = sys.stderr
 
 
-def _die_with_parent(channel: Connection, parent: int) -> None:
+def _die_with_parent(channel: Channel, parent: int) -> None:
     """The socket closes at once, unless some process that a C library forked has it too."""
     hang_up = select.poll()
     hang_up.register(channel, select.POLLHUP)
@@ -77,18 +61,18 @@ def _die_with_parent(channel: Connection, parent: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _perform(config: RunConfig, task: Task[Any], channel: Connection) -> Outcome:
+def _perform(config: RunConfig, task: Task[Any], channel: Channel) -> Outcome:
     due = time.monotonic() + REPORT_EVERY
 
     def report(done: int) -> None:
         nonlocal due
         if time.monotonic() > due:
-            send(channel, done)
+            channel.send(done)
             due = time.monotonic() + REPORT_EVERY
 
     def hand_over(fragment: Fragment) -> bool:
-        send(channel, fragment)
-        return bool(channel.recv())
+        channel.send(fragment)
+        return bool(channel.receive())
 
     outcome = perform(config, task, Reporter(report, hand_over))
     with suppress(AttributeError, OSError):

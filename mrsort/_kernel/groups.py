@@ -1,0 +1,69 @@
+"""What the kernel does with the neighbouring records of sorted blocks: folds, cuts and joins."""
+
+from collections.abc import Callable, Iterator
+from enum import IntEnum
+
+from mrsort._kernel import native
+from mrsort._kernel.block import Block, Blocks
+
+
+class FoldKind(IntEnum):
+    """Arithmetic is on values that are a msgpack pair with a number first."""
+
+    FIRST = native.KEEP_FIRST
+    LAST = native.KEEP_LAST
+    SUM = native.FOLD_SUM
+    MIN = native.FOLD_MIN
+    MAX = native.FOLD_MAX
+
+
+class Side(IntEnum):
+    """The last byte of a key in a cogroup."""
+
+    RIGHT = native.SIDE_RIGHT
+    LEFT = native.SIDE_LEFT
+    RIGHT_ALONE = native.SIDE_RIGHT_ALONE
+
+
+def fold(
+    blocks: Blocks, kind: FoldKind, finish: Callable[[Block], Block] | None = None
+) -> Iterator[Block]:
+    """One record for each key. Numbers that cannot be folded exactly stay apart, and `finish` is
+    given any block that has such."""
+    carried = Block()  # the last record, whose key may go on in the next block
+    for block in blocks:
+        data, last_offset, is_complete = native.fold(carried.data + block.data, kind)
+        folded = Block(data)
+        if finish and not is_complete:
+            folded = finish(folded)
+            last_offset = folded.measure().last_offset
+        done, carried = folded.split_at(last_offset)
+        if done:
+            yield done
+    if carried:
+        yield carried
+
+
+def top(blocks: Blocks, limit: int) -> Iterator[Block]:
+    """The first `limit` records of each group."""
+    group, taken = b"", 0
+    for block in blocks:
+        kept, group, taken = native.top(block.data, limit, group, taken)
+        if kept:
+            yield Block(kept)
+
+
+def join_lines(
+    block: Block, *, write_matches: bool, unmatched_end: bytes, size: int
+) -> Iterator[tuple[bytes, int]]:
+    """The lines of whole cogroups, about `size` bytes at a time, and how many they are.
+    `unmatched_end` follows a left value that has no match. If it is empty, that is dropped."""
+    cursor = (0, 0, 0)
+    while cursor[0] < block.size:
+        lines, count, cursor = native.join(block.data, write_matches, unmatched_end, size, cursor)
+        yield lines, count
+
+
+def respelled_keys(block: Block) -> list[bytes]:
+    """Those whose value has several spellings, or is the block's first or last."""
+    return Block(native.respelled(block.data)).keys()
