@@ -113,5 +113,5 @@ def _counted_format(table: RowTable) -> TableFormat:
     if not table.output.header:
         return headerless
     end = headerless.separator + b"count" + headerless.line_end
-    header = table.header(Projection(table.key_columns, headerless.separator, suffix=end))
-    return table.output.derive(header)
+    keys = Projection(table.key_columns, headerless.separator, suffix=end, is_row=False)
+    return table.output.derive(table.header(keys))
