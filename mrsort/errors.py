@@ -1,7 +1,6 @@
-"""What can go wrong. An error has a problem, which says what is wrong, and most have a remedy."""
+"""What can go wrong. An error says what is wrong, and most have a remedy that says what to do."""
 
 import re
-from functools import cached_property
 from typing import Any, NamedTuple
 
 # What a terminal acts on, and what reorders the text around it. Line feeds and tabs are apart.
@@ -11,17 +10,13 @@ CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
 class Error(Exception):
     """A run cannot go on. An output that was there before it has not changed."""
 
-    remedy = ""
+    reason = remedy = ""  # the two halves of its message, if it was given a remedy
 
     def __init__(self, *args: object, remedy: str = "") -> None:
         if remedy:
-            self.problem, self.remedy = str(args[-1]), remedy
-            args = (*args[:-1], f"{self.problem}; {remedy}")
+            self.reason, self.remedy = str(args[-1]), remedy
+            args = (*args[:-1], f"{self.reason}; {remedy}")
         super().__init__(*args)
-
-    @cached_property
-    def problem(self) -> str:
-        return super().__str__()
 
     def __str__(self) -> str:
         return printable(super().__str__(), keep_lines=True)
@@ -42,11 +37,11 @@ class DataError(Error):
 
     def __init__(self, file: str, line: int, problem: str, *, remedy: str = "") -> None:
         super().__init__(file, line, problem, remedy=remedy)
-        self.file, self.line, self.problem = file, line, problem
+        self.file, self.line = file, line
+        self.problem = f"{problem}; {remedy}" if remedy else problem
 
     def __str__(self) -> str:
-        remedy = f"; {self.remedy}" if self.remedy else ""
-        return printable(f"{self.file}:{self.line}: {self.problem}{remedy}")
+        return printable(f"{self.file}:{self.line}: {self.problem}")
 
 
 class NotSortedError(DataError):

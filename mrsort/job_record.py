@@ -9,7 +9,7 @@ from mrsort.storage.compression import decompressing, sniff_compression
 from mrsort.storage.paths import store_of
 
 JOB_RECORD = "_job.json"
-FORMAT = 1
+VERSION = 1
 UNQUOTED_LINES = "streaming"  # the output format of commands' lines, sorted since or not
 
 
@@ -77,7 +77,7 @@ def load_job_record(path: str) -> JobRecord:
         with file:
             job_record: JobRecord = json.loads(_content(file, path))
         version = job_record["format"]
-        if version == FORMAT and not all(isinstance(name, str) for name in job_record["files"]):
+        if version == VERSION and not all(isinstance(name, str) for name in job_record["files"]):
             raise ValueError
     except OSError as cause:
         raise unreadable(path, cause) from None
@@ -86,7 +86,7 @@ def load_job_record(path: str) -> JobRecord:
             f"{path}: is not a job record",
             remedy="give an output directory, or a file from --stats",
         ) from None
-    if version != FORMAT:
+    if version != VERSION:
         raise Error(
             f"{path}: has format {version!r}, which is newer than this mrsort", remedy="upgrade it"
         )

@@ -5,18 +5,18 @@ import pytest
 import mrsort
 
 
-def test_an_error_has_its_problem_and_its_remedy_apart(sh):
+def test_an_error_has_its_reason_and_its_remedy_apart(sh):
     path = sh.write("in.csv", 'n\n1\n"a; b"\n')
     with pytest.raises(mrsort.DataError) as raised:
         mrsort.sort(path, sh / "out", "n:num", workers=2, attempts=2)
     error = raised.value
-    assert error.problem == "'a; b' in 'n' is not a number"
+    assert error.reason == "'a; b' in 'n' is not a number"
     assert error.remedy == "correct it, or give --bad-rows skip or keep"
-    assert str(error) == f"{path}:3: {error.problem}; {error.remedy}"
+    assert str(error) == f"{path}:3: {error.problem}" == f"{path}:3: {error.reason}; {error.remedy}"
 
 
 @pytest.mark.parametrize("args", [(), ("one",), ("one; two",), ("one", 2)])
 def test_an_error_without_a_remedy_reads_as_any_exception_does(args):
     error = pickle.loads(pickle.dumps(mrsort.Error(*args)))
     assert (error.args, error.remedy) == (args, "")
-    assert str(error) == error.problem == str(Exception(*args))
+    assert str(error) == str(Exception(*args))

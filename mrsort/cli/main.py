@@ -54,11 +54,8 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     warnings.simplefilter("always", DataWarning)
     warnings.showwarning = _show_warning
-    statuses: list[int] = []
-    atexit.register(_skip_teardown, statuses)
     try:
-        statuses.append(_run())
-        sys.exit(statuses[0])
+        sys.exit(_run())
     except Stopped as stop:
         number = stop.args[0]
     if number == signal.SIGINT and os.isatty(2):
@@ -68,13 +65,22 @@ def main() -> NoReturn:
     sys.exit(128 + number)
 
 
-def _skip_teardown(statuses: list[int]) -> None:
-    """Taking the modules apart is a twentieth of a small run, and only a job's may need it."""
-    if statuses and "mrsort.job" not in sys.modules:
-        with suppress(AttributeError, OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-            os._exit(statuses[0])
+def script() -> NoReturn:
+    """`main` as a whole process. Taking the modules apart at its end is a twentieth of a small run,
+    so that is skipped unless a job or an exit handler may have something left to do."""
+    try:
+        main()
+    except SystemExit as ending:
+        if (
+            type(ending.code) is int
+            and "mrsort.job" not in sys.modules
+            and not atexit._ncallbacks()
+        ):
+            with suppress(AttributeError, OSError):
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(ending.code)
+        raise
 
 
 def _run() -> int:

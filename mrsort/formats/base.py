@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 
 from mrsort._kernel.rows import Projection, Rows
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import Fault
+from mrsort.errors import Error, Fault
 from mrsort.formats.options import InputOptions
 from mrsort.keys.column_format import SPACES
 from mrsort.storage.streams import InputStream
@@ -32,7 +32,7 @@ class ReadSpec(NamedTuple):
 class Schema(NamedTuple):
     names: tuple[str, ...]  # numbers, if there is no header. None at all, if the input is empty
     has_header: bool = False
-    is_ragged: bool = False  # rows are lines, with any number of cells
+    is_lines: bool = False  # rows are lines, with any number of cells
     separator: bytes = b""  # which hints at how numbers are spelled
 
     @property
@@ -44,13 +44,13 @@ class Schema(NamedTuple):
         return width
 
     def name_of(self, column: int) -> str:
-        """For a message. One with no name, as past the end of ragged rows, has its number."""
+        """For a message. One with no name, as past the end of short lines, has its number."""
         name = self.names[column].strip(SPACES) if column < len(self.names) else ""
         return name or str(column + 1)
 
 
 class RowBatch(Rows, ABC):
-    """Neighbouring rows of an input."""
+    """Neighbouring rows of an input. Each has its line end, even the input's last."""
 
     input_size = 0  # of all that they were read from, which the ledger adds up
     blank_rows = 0  # that were left out
@@ -165,24 +165,30 @@ class TableFormat(OutputFormat, ABC):
     bom = b""
     separator = b""
     line_end = b"\n"
-    is_ragged = False
+    is_lines = False
 
     @abstractmethod
     def keeps_rows(self, source: InputFormat) -> bool:
         """Whether rows of that format can be written as they came."""
 
-    @abstractmethod
+    # What only some formats can do.
+
     def requoted(self, source: InputFormat, value: Projection) -> Projection:
         """The projection, made safe for cells of that format."""
+        raise _unsupported("made from cells")
 
-    @abstractmethod
     def derive(self, header: bytes) -> Self:
-        """For rows that are made of cells, under another header."""
+        """For rows that are made from cells, under another header."""
+        raise _unsupported("made from cells")
 
-    @abstractmethod
     def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
         """Reads back whole rows."""
+        raise _unsupported("indexed")
 
-    @abstractmethod
     def describe(self) -> dict[str, object]:
         """For an index, from which `restore_format` makes it again."""
+        raise _unsupported("indexed")
+
+
+def _unsupported(done: str) -> Error:
+    return Error(f"rows of this format cannot be {done}", remedy="convert the input to CSV")

@@ -1,4 +1,4 @@
-"""A key and its format, as the kernel's reader of its cells."""
+"""A key and its column format, as the kernel's reader of its cells."""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -43,7 +43,7 @@ PROBLEMS = {
 
 class Field(NamedTuple):
     key: Key
-    format: ColumnFormat = ColumnFormat()
+    column_format: ColumnFormat = ColumnFormat()
 
     @property
     def flags(self) -> int:
@@ -61,14 +61,14 @@ class Field(NamedTuple):
 
     @property
     def actions(self) -> bytes:
-        return actions(self.format, typed=bool(self.key.type))
+        return actions(self.column_format, typed=bool(self.key.type))
 
     def reader(self, default_year: int = kernel.LEAP_YEAR) -> kernel.CellReader:
         """`default_year` is for a format that has none."""
         return _reader(self._replace(key=self.key._replace(column="")), default_year)
 
     def has_misfits(self, classes: Iterable[int]) -> bool:
-        """Whether any of these is bad, though another format would take it."""
+        """Whether any of these is bad, though another column format would take it."""
         actions = self.actions
         return any(
             actions[each] == kernel.ACTION_BAD and family_of(each) not in ("", "text")
@@ -77,10 +77,14 @@ class Field(NamedTuple):
 
     def fault(self, cell_class: int) -> Fault:
         """What is wrong with a bad cell, to follow it in a sentence."""
-        date_format = self.format.date_format
-        if date_format and not self.format.other_shapes and family_of(cell_class) != "number":
+        date_format = self.column_format.date_format
+        if (
+            date_format
+            and not self.column_format.other_shapes
+            and family_of(cell_class) != "number"
+        ):
             return Fault(f"is not a date like {date_format}", "correct it")
-        return self.format.misfit(cell_class) or Fault(PROBLEMS[self.key.type], "correct it")
+        return self.column_format.misfit(cell_class) or Fault(PROBLEMS[self.key.type], "correct it")
 
 
 @lru_cache(maxsize=32)

@@ -61,7 +61,7 @@ def column_warnings(
         )
     dates = list(filter(is_short_date, values))
     if cell := profile.first(dates):
-        order, texts = field.format.order, [profile.examples[each].text for each in dates]
+        order, texts = field.column_format.order, [profile.examples[each].text for each in dates]
         if text := year_first_cell([*texts, *short_dates], order):
             as_read = "mdy" if order == "mdy" and "." not in text[:6] else "dmy"
             yield (
@@ -78,13 +78,13 @@ def _mixed_kinds(
     families = [each for each in STATED_AS if each in map(family_of, values)]
     if not families:
         return
-    main = field.format.kind if field.format.kind in families else families[0]
+    main = field.column_format.kind if field.column_format.kind in families else families[0]
     remedy = f"give the key :{STATED_AS[main]} or :text to say which it is"
     holds = f"holds both {main}s and"
     if cell := profile.first(profile.classes("text")):
         message = f"{quote(cell.column)} {holds} text, such as {quote(cell.text)}"
         message += ", and the text sorts last"
-        if field.format.kind == "plain" and (value := profile.first(values)):
+        if field.column_format.kind == "plain" and (value := profile.first(values)):
             message += f", after {quote(value.text)}"
         yield cell.location, f"{message}; {remedy}"
     if cell := profile.first(each for each in values if family_of(each) != main):
@@ -95,7 +95,7 @@ def _mixed_kinds(
 
 def _values_left_as_text(field: Field, profile: ColumnProfile) -> Iterator[ColumnWarning]:
     word = profile.first(profile.classes("text"))
-    if word and not any(map(str.isalpha, word.text)) and field.format.kind == "plain":
+    if word and not any(map(str.isalpha, word.text)) and field.column_format.kind == "plain":
         return  # a column of versions, addresses or telephone numbers
     left = [
         each

@@ -28,9 +28,9 @@ class Doubt(IntEnum):
 
 
 class Verdict(NamedTuple):
-    """With a `fault`, the format is of no use."""
+    """With a `fault`, the column format is of no use."""
 
-    format: ColumnFormat
+    column_format: ColumnFormat
     doubt: Doubt = Doubt.NONE
     fault: Fault | None = None
     warning: tuple[str, str] | None = None  # a location and a message
@@ -47,7 +47,7 @@ def is_inferred(key: Key) -> bool:
 
 
 def stated_field(key: Key, decimal: str, date_format: str, nulls: tuple[str, ...]) -> Field:
-    """With only what the user said of its format."""
+    """With only what the user said of its column format."""
     column_format = ColumnFormat(nulls=nulls, icu_version=icu_version() if key.locale else "")
     if key.type in ("", "date"):
         column_format = column_format._replace(date_format=key.date_format or date_format)
@@ -99,7 +99,7 @@ class _Rules:
             return self._dates(column_format._replace(kind="date"))
         if self._key.type:
             verdict = self._numbers(column_format._replace(kind="number"))
-            return self._lines(verdict.format) if self._has(kernel.KIND_LEADING) else verdict
+            return self._lines(verdict.column_format) if self._has(kernel.KIND_LEADING) else verdict
         family = self._all.commonest_family()
         column_format = column_format._replace(
             kind={"": "unknown", "text": "plain"}.get(family, family),
@@ -219,7 +219,7 @@ class _Rules:
 
 
 def is_doubtful(cell_class: int, key: Key) -> bool:
-    """Whether such a cell might have another order under another format."""
+    """Whether such a cell might have another order under another column format."""
     if family_of(cell_class) in ("", "text"):
         return kind_of(cell_class) == kernel.KIND_INFINITY
     is_untyped = key.type in ("", "leading num", "leading size")

@@ -1,4 +1,4 @@
-"""Runs a plan under the formats that were guessed, and again if they turn out to be wrong."""
+"""Runs a plan under the column formats that were guessed, and again if they prove wrong."""
 
 from collections.abc import Callable, Sequence
 

@@ -21,7 +21,7 @@ from mrsort.outputs.pages import bin_head, page_checksums
 from mrsort.storage.base import Writer
 
 INDEX = "_index"
-FORMAT = 3
+VERSION = 3
 OFFSET = struct.Struct(">Q")
 CONTENTS = struct.Struct(">BBQBQ")  # where the offsets and the files begin, as msgpack
 
@@ -66,8 +66,8 @@ class IndexedOutput(DirectoryOutput):
         self._writing.close()
         self._index = self.draft.staging.create(INDEX)
         self._writing.callback(self._index.abandon)
-        fields = [[field.key._asdict(), field.format._asdict()] for field in sorting.fields]
-        self._index.write(_pack({"mrsort": "index", "format": FORMAT}))
+        fields = [[field.key._asdict(), field.column_format._asdict()] for field in sorting.fields]
+        self._index.write(_pack({"mrsort": "index", "format": VERSION}))
         members = sorting._asdict() | {"fields": fields} | sorting.format.describe()
         del members["format"]
         self._index.write(_pack(members))

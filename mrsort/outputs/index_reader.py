@@ -20,7 +20,7 @@ from mrsort.keys.cells import Field
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
 from mrsort.outputs.fragments import IndexEntry
-from mrsort.outputs.index import CONTENTS, FORMAT, OFFSET, IndexedFile, Sorting
+from mrsort.outputs.index import CONTENTS, OFFSET, VERSION, IndexedFile, Sorting
 from mrsort.outputs.pages import BIN_HEAD_SIZE, PAGE_SIZE, CheckedPages
 from mrsort.sizes import KB
 from mrsort.storage.base import Reader, Store
@@ -46,8 +46,8 @@ class IndexReader:
         with store.open(path) as file, self._reading():
             head = msgpack.Unpacker()
             head.feed(file.read(0, 64))
-            self.format = version = next(head)["format"]
-            if version not in range(1, FORMAT + 1):
+            self.version = version = next(head)["format"]
+            if version not in range(1, VERSION + 1):
                 raise Error(
                     f"{path}: has format {version!r}, which is newer than this mrsort",
                     remedy="upgrade",

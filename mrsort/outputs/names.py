@@ -12,7 +12,7 @@ DATABASES = {"sqlite", "sqlite3", "duckdb", "mdb", "accdb", "dbf"}
 OTHER_BINARIES = {"h5", "hdf5", "pkl", "pickle", "npy", "npz", "rds", "dta", "sav", "pdf", "docx"}
 ARCHIVES = {"zip", "7z", "rar", "tar", "tgz", "tbz2", "txz", *UNSUPPORTED_SUFFIXES}
 # Plain lines may well be one of these already, and stay so.
-TEXT_FORMATS = frozenset({"json", "jsonl", "ndjson", "xml", "html", "yaml", "yml", "db"})
+TEXT_SUFFIXES = frozenset({"json", "jsonl", "ndjson", "xml", "html", "yaml", "yml", "db"})
 
 
 def format_suffix(path: str) -> str:
@@ -21,10 +21,10 @@ def format_suffix(path: str) -> str:
     return os.path.splitext(stem.rstrip("/"))[1][1:].lower()
 
 
-def written_formats(inputs: Iterable[str], *, lines: bool) -> set[str]:
+def fitting_suffixes(inputs: Iterable[str], *, lines: bool) -> set[str]:
     """Rows keep their bytes, so a name that fits an input fits the output, as `export.xls` may."""
     kept = {format_suffix(path) for path in inputs} - ARCHIVES
-    return kept | TEXT_FORMATS if lines else kept
+    return kept | TEXT_SUFFIXES if lines else kept
 
 
 def refuse_other_format(path: str, written: Collection[str], *, is_directory: bool) -> None:
@@ -37,7 +37,7 @@ def refuse_other_format(path: str, written: Collection[str], *, is_directory: bo
         raise Error(problem, remedy="give a name for text, such as one in .csv, and convert that")
     if suffix in ARCHIVES and not is_directory:
         raise Error(problem, remedy="end the name in .csv, and then any of .gz, .bz2, .xz or .zst")
-    if suffix in TEXT_FORMATS and not is_directory:
+    if suffix in TEXT_SUFFIXES and not is_directory:
         raise Error(
             f"{path}: rows are not converted to .{suffix}",
             remedy="give a name such as one in .csv, or sort with --lines if they have that "

@@ -29,9 +29,9 @@ def is_stream(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path)
 
 
-def open_single(path: str, formats: Collection[str] = ()) -> "StreamOutput | FileOutput":
-    """An empty path, or `-`, is standard output. `formats` are suffixes that the content fits."""
-    refuse_other_format(path, formats, is_directory=False)
+def open_single(path: str, suffixes: Collection[str] = ()) -> "StreamOutput | FileOutput":
+    """An empty path, or `-`, is standard output. `suffixes` are those that the content fits."""
+    refuse_other_format(path, suffixes, is_directory=False)
     output = open_stream(path) if is_stream(path) else FileOutput(path)
     output.compression = compression_of(path)
     return output

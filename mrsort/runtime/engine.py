@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES
 from mrsort.job_record import JobRecord
 from mrsort.outputs.base import Output
-from mrsort.outputs.names import written_formats
+from mrsort.outputs.names import fitting_suffixes
 from mrsort.outputs.single import open_single
 from mrsort.runtime import sizing
 from mrsort.runtime.catalog import SpillCatalog
@@ -43,13 +43,6 @@ def execute(
                 _reduce(execution, _reduce_tasks(execution, catalog), catalog)
         _commit(inputs, output, rejects, stats)
     return stats.job_record
-
-
-def _open_rejects(inputs: Inputs) -> Output:
-    if not inputs.options.rejects:
-        return Output()
-    lines = any(source.schema.is_ragged for source in inputs.sources)
-    return open_single(inputs.options.rejects, written_formats(inputs.paths, lines=lines))
 
 
 def _map_tasks(execution: Execution) -> Iterator[MapTask]:
@@ -99,7 +92,7 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
     """Spills -> ranges."""
     plan, placement = execution.plan, execution.placement
     per_part = 1
-    if not placement.config.scratch.is_in_memory:  # a range's output must wait for its turn
+    if not placement.config.scratch.is_in_memory:  # where no range's output could wait its turn
         per_part = sizing.ranges_per_part(plan, placement.workers, catalog.spills, placement.scale)
     ranges = catalog.ranges(plan.shuffle, per_part)
     usual_size = catalog.size // len(ranges)
@@ -146,3 +139,10 @@ def _commit(inputs: Inputs, output: Output, rejects: Output, stats: Stats) -> No
     # may be the only other copy, are safe.
     for each in (stats.prepare(), rejects, output):
         each.commit(fsync=fsync)
+
+
+def _open_rejects(inputs: Inputs) -> Output:
+    if not inputs.options.rejects:
+        return Output()
+    lines = any(source.schema.is_lines for source in inputs.sources)
+    return open_single(inputs.options.rejects, fitting_suffixes(inputs.paths, lines=lines))

@@ -1,6 +1,6 @@
 """What an operation gives the engine, and what the engine gives it back within a task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from mrsort.counters import Counters
@@ -80,8 +80,9 @@ class Plan(Generic[M, R]):
         """The user's code and state, from which all that its tasks may use can be reached."""
         return []
 
-    def by_name(self) -> Self | None:
-        """A copy that loads the user's code afresh where it is unpickled, if that has a name."""
+    def by_name(self, modules: Iterable[str]) -> Self | None:
+        """A copy that loads the user's code, which is in `modules`, where it is unpickled. None
+        if that might not give what this process has."""
         return None
 
 

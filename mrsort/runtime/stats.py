@@ -8,9 +8,9 @@ from typing import Self
 
 from mrsort.counters import Counters
 from mrsort.errors import Error
-from mrsort.job_record import FORMAT, JobRecord, dump_job_record
+from mrsort.job_record import VERSION, JobRecord, dump_job_record
 from mrsort.outputs.base import Output
-from mrsort.outputs.names import TEXT_FORMATS
+from mrsort.outputs.names import TEXT_SUFFIXES
 from mrsort.outputs.single import FileOutput, StreamOutput, is_stream, open_single
 from mrsort.runtime.options import RunOptions
 from mrsort.storage.compression import compress
@@ -18,7 +18,7 @@ from mrsort.storage.paths import list_files
 
 
 class Stats:
-    """Enter it before anything is opened. The engine fills in `record` as the run goes."""
+    """Enter it before anything is opened. The engine fills in `job_record` as the run goes."""
 
     def __init__(
         self, name: str, options: RunOptions, inputs: Iterable[str], output: str, rejects: str = ""
@@ -26,7 +26,7 @@ class Stats:
         _refuse_to_replace(inputs, output, {"--stats": options.stats, "--rejects": rejects})
         self.options = options
         self.job_record = JobRecord(
-            format=FORMAT,
+            format=VERSION,
             name=name,
             files=[],
             counters=Counters().groups,
@@ -42,7 +42,7 @@ class Stats:
 
     def __enter__(self) -> Self:
         if self.options.stats:
-            self._file = open_single(self.options.stats, TEXT_FORMATS)
+            self._file = open_single(self.options.stats, TEXT_SUFFIXES)
         return self
 
     def prepare(self) -> Output:
@@ -66,7 +66,7 @@ class Stats:
     def _write_failure(self, file: Output, failure: BaseException) -> None:
         if not file.is_stream:  # whose draft may have the record of a success
             file.close()
-            self._file = open_single(file.name, TEXT_FORMATS)
+            self._file = open_single(file.name, TEXT_SUFFIXES)
         is_stopped = isinstance(failure, BrokenPipeError) or not isinstance(failure, Exception)
         self.job_record["error"] = "it was stopped" if is_stopped else str(failure) or repr(failure)
         self.job_record["files"], self.job_record["end"] = [], time.time()

@@ -1,6 +1,6 @@
 """Infers how each typed column is read, so that the order of the rows plays no part.
 
-The format that holds is the one that a profile of the whole column gives. Taking that first would
+What holds is the column format that a profile of all its cells gives. Taking that first would
 cost a pass over the input. So the first rows give a guess, and rows after them are read ahead only
 while they leave a doubt. The map tasks then take the profile as they go. If it gives any cell that
 they met another action than the guess did, the run starts again.
@@ -48,7 +48,7 @@ Profiles = dict[int, ColumnProfile]  # of one column, by source
 
 
 class RereadError(Exception):
-    """The formats have been corrected, and the run must start again."""
+    """The column formats have been corrected, and the run must start again."""
 
 
 class _Column:
@@ -144,7 +144,7 @@ class TypeInference:
                         break
         self._adopt(self._verdicts(final=True) if self._has_read_all else verdicts)
         for number, column in self._columns.items():
-            if column.unread and self.fields[number].format.kind == "plain":
+            if column.unread and self.fields[number].column_format.kind == "plain":
                 self.inputs.diagnostics.add(f"unread key {number}", *column.unread)
 
     def _read_ahead(self) -> Generator[int, None, None]:
@@ -179,11 +179,11 @@ class TypeInference:
         return verdicts
 
     def _adopt(self, verdicts: Mapping[int, Verdict]) -> bool:
-        """Returns whether any format has changed."""
+        """Returns whether any column format has changed."""
         self._refuse(verdicts.values())
         before = list(self.fields)
         for number, verdict in verdicts.items():
-            self.fields[number] = self.fields[number]._replace(format=verdict.format)
+            self.fields[number] = self.fields[number]._replace(column_format=verdict.column_format)
             self._columns[number].warning = verdict.warning
         return self.fields != before
 
@@ -200,7 +200,7 @@ class TypeInference:
         return self._may_reread and not self._has_read_all and self.inputs.can_rewind()
 
     def revise(self) -> bool:
-        """Counts all the cells now, if the run can start again. True if any format has changed."""
+        """Counts all the cells now, if the run can start again. True if that changes anything."""
         if not self._columns or not self._is_open_to_change():
             return False
         for _ in self._read_ahead():
@@ -208,7 +208,7 @@ class TypeInference:
         return self._adopt(self._verdicts(final=True))
 
     def has_met_doubtful_cells(self) -> bool:
-        """Whether the rows that are mapped might have another order under another format."""
+        """Whether the rows that are mapped might have another order under another column format."""
         return any(
             is_doubtful(cell_class, column.stated.key)
             for column in self._columns.values()
@@ -256,7 +256,7 @@ class TypeInference:
 
         return any(
             actions(self.fields[number], classes := list(totals[number].counts))
-            != actions(self.fields[number]._replace(format=verdict.format), classes)
+            != actions(self.fields[number]._replace(column_format=verdict.column_format), classes)
             for number, verdict in verdicts.items()
         )
 

@@ -83,7 +83,7 @@ def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
 
 
 def _every_column(schema: Schema, defaults: Sequence[str], options: InputOptions) -> list[Key]:
-    if not schema.is_ragged:
+    if not schema.is_lines:
         return [modified(name, defaults) for name in schema.names]
     key = modified("line", defaults)  # which is read as GNU sort reads it
     if key.type:

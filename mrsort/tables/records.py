@@ -49,5 +49,5 @@ def _handle_bad_rows(
     except DataError as error:
         fields = encoder.codec.fields
         if any(fields[at].has_misfits(each.counts) for at, each in reader.profiles.items()):
-            raise MisfitError(error.file, error.line, error.problem, remedy=error.remedy) from None
+            raise MisfitError(error.file, error.line, error.reason, remedy=error.remedy) from None
         raise

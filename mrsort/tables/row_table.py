@@ -60,7 +60,7 @@ class RowTable(KeyedTable):
 
     def _match(self, source: Source, inputs: Inputs) -> list[int | None]:
         first, other = self.schema, source.schema
-        if first.is_ragged or other.names == first.names:
+        if first.is_lines or other.names == first.names:
             return list(range(len(first.names)))
         if not (first.has_header and other.has_header):
             if len(first.names) != len(other.names):
@@ -91,7 +91,7 @@ class RowTable(KeyedTable):
     def keeps_rows(self, source: Source) -> bool:
         """Whether its rows can go under the first input's header as they are."""
         in_order = self.positions[source.number] == list(range(len(source.schema.names)))
-        return (in_order or self.schema.is_ragged) and self.output.keeps_rows(source.format)
+        return (in_order or self.schema.is_lines) and self.output.keeps_rows(source.format)
 
     def encoder(self, source: Source, codec: KeyCodec, value: Projection | None) -> RowEncoder:
         if value:

@@ -47,7 +47,9 @@ def _column_reader(reader: SplitReader, column: TypedColumn) -> ColumnReader:
     if STATED_AS[column.type]:
         return partial(_read_values, reader, column, column.field.reader(STRPTIME_YEAR))
     if column.type is bool:
-        truths = BoundedCache[bytes, Any](partial(_truth, column.field.format.nulls), weigh=len)
+        truths = BoundedCache[bytes, Any](
+            partial(_truth, column.field.column_format.nulls), weigh=len
+        )
         return partial(_read_truths, column, truths)
     return partial(_read_texts, column)
 
@@ -77,7 +79,7 @@ def _read_texts(column: TypedColumn, batch: RowBatch, faults: Faults) -> Values:
     except UnicodeDecodeError:
         items = list(map(_decoded, batch.cells(at)))
         faults |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
-    if nulls := column.field.format.nulls:
+    if nulls := column.field.column_format.nulls:
         classes, _ = batch.classify(at, column.field.reader())
         cells = batch.cells(at)
         for row in rows_with(classes, MISSING):

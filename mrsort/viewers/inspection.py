@@ -70,7 +70,7 @@ def _describe_index(store: Store, path: str, count_shown: int) -> Iterator[str]:
     found.check()
     sorting, files = found.sorting, found.files
     order = "partial" if sorting.partial else "total"
-    yield f"index, format {found.format}: {order} order, {plural(len(files), 'file')}"
+    yield f"index, format {found.version}: {order} order, {plural(len(files), 'file')}"
     yield f"header: {quote(sorting.format.header)}"
     for field in sorting.fields:
         yield f"key {quote(field.key.column)}: {_describe_field(field)}"

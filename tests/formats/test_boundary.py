@@ -72,11 +72,6 @@ class FixedOutput(TableFormat):
     def keeps_rows(self, source):
         return True
 
-    def requoted(self, source, value):
-        return value
-
-    derive = scan = describe = None  # for --count and for an index
-
 
 @pytest.fixture
 def table(sh):
@@ -111,3 +106,9 @@ def test_a_job_gets_its_typed_cells(sh, table):
     mrsort.run(Sum, table, sh / "out", workers=2, split_size="5K")
     sums = (f"{key}\t{sum(n for k, n in PAIRS if k == key)}\n" for key in range(101))
     assert sh.read("out/part-r-00000") == "".join(sums)
+
+
+@pytest.mark.parametrize("options", [{"count": True}, {"reducers": 2}])
+def test_what_it_cannot_do_is_refused(sh, table, options):
+    with pytest.raises(mrsort.Error, match="rows of this format cannot be"):
+        mrsort.sort(table, sh / "out", "k", **options)

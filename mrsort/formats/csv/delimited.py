@@ -95,7 +95,7 @@ class DelimitedFormat(InputFormat):
                 raise rows.error(spec.name, self._max_row_size, at_end=at_end)
 
     def _rules(self, selection: Selection, *, drop_bare: bool) -> ScanRules:
-        is_table = not self.schema.is_ragged
+        is_table = not self.schema.is_lines
         return ScanRules(
             min_cells=self.schema.named_width if is_table else 0,
             max_rows=max(1, min(MAX_BATCH_ROWS, MB // selection.stride)),
@@ -136,7 +136,7 @@ class DelimitedOutput(TableFormat):
         super().__init__("" if dialect.multiline else UNQUOTED_LINES, encoding)
         self.preamble, self.header, self.bom = layout.preamble, layout.header, layout.bom
         self.separator, self.line_end = dialect.separator, dialect.line_end
-        self.is_ragged = not dialect.quoting
+        self.is_lines = not dialect.quoting
 
     def keeps_rows(self, source: InputFormat) -> bool:
         def syntax(dialect: Dialect) -> tuple[bytes, bytes, bool]:
@@ -144,7 +144,7 @@ class DelimitedOutput(TableFormat):
 
         if not isinstance(source, DelimitedFormat):
             return False
-        return self.is_ragged or syntax(source.dialect) == syntax(self._dialect)
+        return self.is_lines or syntax(source.dialect) == syntax(self._dialect)
 
     def requoted(self, source: InputFormat, value: Projection) -> Projection:
         if not isinstance(source, DelimitedFormat) or source.dialect.separators != value.separator:

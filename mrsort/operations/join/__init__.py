@@ -6,16 +6,13 @@ from functools import partial
 from typing import Literal, Unpack
 
 from mrsort.errors import Error, quote
-from mrsort.errors import plural as plural
 from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
-from mrsort.keys.grammar import Key as Key
 from mrsort.keys.grammar import KeySpecs, listed
-from mrsort.keys.grammar import parse_keys as parse_keys
 from mrsort.operations.join.plan import KINDS, JoinPlan
 from mrsort.operations.rereading import execute_keyed
 from mrsort.outputs.directory import DirectoryOutput
-from mrsort.outputs.names import written_formats
+from mrsort.outputs.names import fitting_suffixes
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
@@ -54,7 +51,7 @@ def join(
         Inputs(input_settings) as opened,
         DirectoryOutput(path, overwrite=running.overwrite)
         if path.endswith("/") or reducers is not None
-        else open_single(path, written_formats(both, lines=False)) as destination,
+        else open_single(path, fitting_suffixes(both, lines=False)) as destination,
     ):
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
         left_table, right_table = open_tables(inference, sides)

@@ -62,8 +62,8 @@ class NearMisses:
         left, right = next(pair for pair in pairs if pair[0] != pair[1])
         (family,) = families([left], ())
         untyped = [field for field in fields if not field.key.type]
-        named = [field for field in untyped if field.format.kind == family] or untyped
-        stated = STATED_AS.get(family) or STATED_AS.get(named[0].format.kind, "num")
+        named = [field for field in untyped if field.column_format.kind == family] or untyped
+        stated = STATED_AS.get(family) or STATED_AS.get(named[0].column_format.kind, "num")
         columns = " or ".join(quote(field.key.column) for field in named)
         diagnostics.add(
             "near misses",
@@ -88,7 +88,7 @@ def warn_of_matching_markers(
         if field.key.type or not all(at in profiles for profiles in sides):
             continue
         if cell := shared_marker(field.key, *(profiles[at] for profiles in sides)):
-            stated = STATED_AS.get(field.format.kind)
+            stated = STATED_AS.get(field.column_format.kind)
             by_type = f" or the type :{stated}" if stated else ""
             diagnostics.add(
                 f"matching markers {at}",

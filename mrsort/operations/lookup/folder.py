@@ -111,16 +111,16 @@ class SortedFolder:
 def _counts_whole_lines(sorting: Sorting) -> bool:
     """Whether each row is a line, which may hold tabs, and then a tab and its count."""
     written = sorting.format
-    is_line = [field.key.column for field in sorting.fields] == ["line"] and written.is_ragged
+    is_line = [field.key.column for field in sorting.fields] == ["line"] and written.is_lines
     is_counted = written.header.endswith(b"\tcount\n") or not written.header
     return is_line and is_counted and (written.separator, sorting.width) == (b"\t", 2)
 
 
 def _has_corrected_order(index: IndexReader) -> bool:
     """Whether it may hold cells that were misread, or not read, when it was written."""
-    if index.format < 3 and _counts_whole_lines(index.sorting):
+    if index.version < 3 and _counts_whole_lines(index.sorting):
         return True  # its keys stop at a line's first tab
-    if index.format > 1:
+    if index.version > 1:
         return False
     dated = []
     for _, column_format in index.sorting.fields:

@@ -69,7 +69,7 @@ class Query:
 
 def _refuse_other_kind(field: Field, end: Value | None) -> None:
     """Among untyped dates, 2025 would be a number and 2024-03 text, beyond all of them."""
-    kind = field.format.kind
+    kind = field.column_format.kind
     if end is None or field.key.type or kind not in ("date", "time") or not str(end)[:1].isdigit():
         return
     if family_of(field.reader().classify(_as_cell(end))) != kind:

@@ -1,6 +1,7 @@
 """`mrsort.run`: runs a job that is written in Python."""
 
 import os
+import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Unpack
@@ -46,11 +47,12 @@ def run(
     compression = "gz" if compress is True else compress or ""
     paths, path, input_settings = as_paths(inputs), os.fspath(output), input_options(options)
     with Stats("run", running, paths, path, input_settings.rejects) as stats:
+        bystanders = threading.enumerate() if path == "-" else None
         maker = _load(job, params or {}, parts, combiner=combiner)
         with (
             open_parts(path, compression, overwrite=running.overwrite) as destination,
             Inputs(input_settings) as opened,
-            printing_to_stderr(),
+            printing_to_stderr(bystanders),
         ):
             writing = LineWriting(format, destination.is_stream, lazy_output)
             inference = TypeInference(opened, running.temp_dir, may_reread=False)

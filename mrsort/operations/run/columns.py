@@ -37,7 +37,7 @@ def open_job_table(job: Job, inference: TypeInference, paths: Iterable[Path]) ->
 
 
 class _JobTable(KeyedTable):
-    """Its keys are the columns that have a type to be read as. Each has one format in all the
+    """Its keys are the columns that have a type to be read as. Each is read one way in all the
     inputs that have it, but that a date format holds only for those that it fits."""
 
     def __init__(self, job: Job, inference: TypeInference, paths: Iterable[Path]) -> None:

@@ -15,7 +15,7 @@ ENGINE = os.path.dirname(mrsort.job.__file__)
 
 @contextmanager
 def reporting_job_errors(location: Callable[[], str]) -> Iterator[None]:
-    """`place` says where the job was at, and is called only if it fails."""
+    """`location` says where the job was at, and is called only if it fails."""
     try:
         yield
     except (Error, MemoryError):

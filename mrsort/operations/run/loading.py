@@ -8,7 +8,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import Any, Self, cast
 
@@ -32,6 +32,7 @@ OTHER_NAMES = {
 }
 
 JobSpec = str | os.PathLike[str] | type[Job] | Job
+_loaded_for_jobs: set[str] = set()  # modules
 
 
 def named_jobs() -> dict[str, str]:
@@ -55,7 +56,9 @@ def load_job(name: str) -> type[Job]:
     if spec.endswith(".py") or not location:
         location, class_name = spec, ""
     with reporting_job_errors(lambda: f"{location}: the job cannot be loaded"):
+        before = set(sys.modules)
         module = _load_file(location) if location.endswith(".py") else _load_module(location)
+    _loaded_for_jobs.update(sys.modules.keys() - before)
     jobs = {
         attribute: value
         for attribute, value in vars(module).items()
@@ -178,9 +181,9 @@ class JobMaker:
     def user_objects(self) -> list[object]:
         return [self._original, self.params, self.sample]
 
-    def by_name(self) -> Self | None:
-        """A copy that loads the job again where it is unpickled."""
-        if not self._spec:
+    def by_name(self, modules: Iterable[str]) -> Self | None:
+        """A copy that loads the job again. The program may have changed a module of its own."""
+        if not self._spec or not _loaded_for_jobs.issuperset(modules):
             return None
         other: Any = copy.copy(self)
         other._original = other._class = _LoadedOnArrival(self._spec)

@@ -58,8 +58,8 @@ class JobPlan(Plan[MapSummary, list[bytes]]):
     def user_objects(self) -> list[object]:
         return self._maker.user_objects()
 
-    def by_name(self) -> Self | None:
-        if not (maker := self._maker.by_name()):
+    def by_name(self, modules: Iterable[str]) -> Self | None:
+        if not (maker := self._maker.by_name(modules)):
             return None
         other = copy.copy(self)
         other._maker = maker

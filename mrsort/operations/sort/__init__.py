@@ -8,15 +8,13 @@ from mrsort.errors import Error
 from mrsort.formats.options import Path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
-from mrsort.keys.grammar import Key as Key
 from mrsort.keys.grammar import KeySpecs, listed, parse_keys
-from mrsort.keys.grammar import modified as modified
 from mrsort.operations.rereading import execute_keyed
 from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
 from mrsort.operations.sort.request import Request
 from mrsort.outputs.base import Output
-from mrsort.outputs.names import written_formats
+from mrsort.outputs.names import fitting_suffixes
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import AnyPlan
@@ -73,11 +71,11 @@ def sort(
     )
     request.refuse_conflicts(path)
     paths, input_settings = as_paths(inputs), input_options(options)
-    formats = written_formats(paths, lines=lines)
+    suffixes = fitting_suffixes(paths, lines=lines)
     with (
         Stats("sort", running, paths, path, input_settings.rejects) as stats,
         Inputs(input_settings) as opened,
-        _open_output(path, request, formats, overwrite=running.overwrite) as destination,
+        _open_output(path, request, suffixes, overwrite=running.overwrite) as destination,
     ):
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
         (table,) = open_tables(inference, [TableSpec(paths, specs)], defaults=defaults, lines=lines)
@@ -94,11 +92,11 @@ def sort(
         return execute_keyed(make_plan, inference, destination, stats)
 
 
-def _open_output(path: str, request: Request, formats: set[str], *, overwrite: bool) -> Output:
+def _open_output(path: str, request: Request, suffixes: set[str], *, overwrite: bool) -> Output:
     if request.check:
         return Output()
     if not request.to_directory:
-        return open_single(path, formats)
+        return open_single(path, suffixes)
     if path == "-":
         raise Error("--reducers, --partial and --split write a directory", remedy="name it with -o")
     from mrsort.outputs.group_files import GroupFilesOutput

@@ -54,7 +54,7 @@ class Request(NamedTuple):
             fields,
             group_fields,
             spelled_fields=len(fields) if self.one_row_a_key else self.group_fields,
-            bare_last=not (schema.is_ragged or self.counts or self.split),
+            bare_last=not (schema.is_lines or self.counts or self.split),
             bad_distinct=self.one_row_a_key,
         )
 

@@ -88,7 +88,7 @@ class RowWriter:
         return self._key_cells(block.first_record()), self._key_cells(block.last_record())
 
     def _key_cells(self, record: Block) -> KeyCells:
-        if not self.format.is_ragged and record.first_key() == BARE_ROW_KEY:
+        if not self.format.is_lines and record.first_key() == BARE_ROW_KEY:
             return None
         row, _ = self._rows(record)
         if self._counts_whole_lines:  # which may hold tabs, as well as the one before the count

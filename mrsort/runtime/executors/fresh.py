@@ -1,7 +1,7 @@
 """Workers that are fresh interpreters, for a job that cannot be forked.
 
-The job goes to them pickled, with its code and the present values of all that it uses. One that
-cannot be pickled is loaded again from its file or module, if it was given by name.
+The job goes to them pickled, with its code and the present values of all that it names. One that
+cannot be pickled is loaded again, if that is sure to give what the main process has.
 """
 
 import decimal
@@ -17,7 +17,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 from types import ModuleType, SimpleNamespace
-from typing import Any, NamedTuple, NoReturn, Self, cast
+from typing import Any, NamedTuple, NoReturn, Self
 
 from mrsort.runtime.attempt import RunConfig
 from mrsort.runtime.executors.channel import Channel
@@ -68,6 +68,12 @@ def _log(entry: logging.LogRecord) -> None:
     logging.getLogger(entry.name).handle(entry)
 
 
+class _Parcel(NamedTuple):
+    config: RunConfig
+    modules: dict[str, ModuleType]  # which the job imports as it runs
+    copied: list[str]  # modules whose state would be lost if they were imported anew
+
+
 class FreshStart:
     """The pickle waits in a file that has no name, so that workers read it side by side."""
 
@@ -101,10 +107,13 @@ def fresh_starts(config: RunConfig, reach: Reach) -> Iterator[FreshStart]:
     if not sys.executable or getattr(sys, "frozen", False):
         return
     folder = config.scratch.local_path("")
-    imported = {name: reach.own_modules[name] for name in reach.imports & reach.own_modules.keys()}
-    if pickled := _pickle((config, imported), reach.own_modules.values()):
+    own = reach.own_modules
+    reached = reach.instances(ModuleType) if reach.imports_own_modules else []
+    imported = {name: module for name, module in own.items() if module in reached}
+    if pickled := _pickle(_Parcel(config, imported, list(own)), own.values()):
         yield FreshStart(_Settings.current(forwards_logs=True), pickled, folder)
-    if (plan := config.plan.by_name()) and (pickled := _pickle((config._replace(plan=plan), {}))):
+    plan = config.plan.by_name(own.keys())
+    if plan and (pickled := _pickle(_Parcel(config._replace(plan=plan), {}, []))):
         yield FreshStart(_Settings.current(forwards_logs=False), pickled, folder)
 
 
@@ -125,11 +134,13 @@ def main() -> NoReturn:
         try:
             with pickles:
                 pickle.load(pickles).apply(channel)
-                config, modules = pickle.load(pickles)
+                parcel: _Parcel = pickle.load(pickles)
         except Exception:
             os._exit(1)  # the main process tries another way
-        sys.modules.update(modules)
+        if not sys.modules.keys().isdisjoint(parcel.copied):
+            os._exit(1)
+        sys.modules.update(parcel.modules)
         channel.send(0)
-        return cast(RunConfig, config)
+        return parcel.config
 
     serve(channel, int(sys.argv[1]), load)

@@ -1,69 +1,97 @@
 """Frees a worker, just forked from a program that has threads, of what belongs to those threads.
 
-A pipe that it kept open would never end for its reader, and a lock that some thread held would
-never be released. Only what the job itself may use is kept.
+A pipe or a socket that it kept open would never end for its reader, and a lock that some thread
+held would never be released. What the job itself may use is kept, and so is any file that is not
+locked, since holding that harms nobody.
 """
 
+import importlib._bootstrap
 import io
 import logging
 import os
 import stat
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from mrsort.runtime.executors.channel import Channel
 from mrsort.runtime.executors.reach import Reach
+from mrsort.runtime.executors.threads import await_imports
 from mrsort.storage.input_file import input_pipes
 
 LOCKS = (type(threading.Lock()), type(threading.RLock()))
 
 
-def disinherit(reach: Reach, channel: Channel) -> None:
-    streams = [sys.stderr, sys.__stderr__, *_log_streams()]
-    buffers = [getattr(stream, "buffer", stream) for stream in streams]
-    for buffer in [*buffers, *reach.instances(io.BufferedWriter)]:
-        if type(buffer) is io.BufferedWriter:
+class Inheritance:
+    """Made in the main process, and claimed in each worker."""
+
+    def __init__(self, job: Reach, *, may_log: bool) -> None:
+        loggers = [logging.root, *list(logging.root.manager.loggerDict.values())] if may_log else []
+        handlers = [getattr(logger, "handlers", None) for logger in loggers]
+        outlets = [sys.stderr, *handlers] if may_log else []
+        self._job, self._reaches = job, [job, Reach([sys.__stderr__, *outlets])]
+        self._awaits_imports = True
+
+    def before_fork(self) -> None:
+        self._awaits_imports = self._awaits_imports and await_imports()
+
+    def claim(self, channel: Channel) -> None:
+        self._forget_imports()
+        for buffer in self._instances(io.BufferedWriter):
             with suppress(ValueError, OSError):
                 io.BufferedWriter.__init__(buffer, buffer.raw)  # which gives it a new lock
-    for lock in reach.instances(LOCKS):
-        lock._at_fork_reinit()
+        for lock in self._instances(LOCKS):
+            lock._at_fork_reinit()
+        used = {channel.fileno(), *self._descriptors()}
+        _drop_descriptors(used, may_hide=any(each.may_hide_descriptors for each in self._reaches))
 
-    holders = [each for each in reach.objects if hasattr(type(each), "fileno")]
-    used = _descriptors([channel, *streams, *holders])
-    if "os" in reach.packages or "posix" in reach.packages:
-        used.update(reach.instances(int))
-    _drop_descriptors(used, keeps_files=reach.may_hide_descriptors)
+    def _instances(self, kinds: Any = object) -> list[Any]:
+        return [each for reach in self._reaches for each in reach.instances(kinds)]
+
+    def _forget_imports(self) -> None:
+        """Those that other threads began just before the fork can then be begun again."""
+        locks = vars(importlib._bootstrap)["_module_locks"]
+        for name, reference in list(locks.items()):
+            if (lock := reference()) and lock.owner != threading.get_ident():
+                del locks[name]
+                spec = getattr(sys.modules.get(name), "__spec__", None)
+                if self._awaits_imports and getattr(spec, "_initializing", False):
+                    del sys.modules[name]
+
+    def _descriptors(self) -> Iterator[int]:
+        for each in self._instances():
+            if hasattr(type(each), "fileno"):
+                with suppress(Exception):  # it is closed, or has none
+                    yield each.fileno()
+        if not self._job.packages.isdisjoint(("os", "posix")):
+            yield from self._job.instances(int)
 
 
-def _log_streams() -> Iterator[object]:
-    for logger in (logging.root, *logging.root.manager.loggerDict.values()):
-        for handler in getattr(logger, "handlers", ()):
-            yield from (getattr(handler, name, None) for name in ("stream", "socket", "sock"))
-
-
-def _descriptors(holders: Iterable[Any]) -> set[int]:
-    found = set()
-    for holder in holders:
-        with suppress(Exception):  # it is closed, or has none
-            found.add(holder.fileno())
-    return found
-
-
-def _drop_descriptors(used: set[int], *, keeps_files: bool) -> None:
+def _drop_descriptors(used: set[int], *, may_hide: bool) -> None:
     """Each keeps its number, so that a stale object cannot reach some other file by it, and
     becomes a folder, which can be neither read nor written."""
     dead_end, inputs = os.open("/", os.O_RDONLY), input_pipes()
+
+    def is_stray(descriptor: int) -> bool:
+        status = os.fstat(descriptor)
+        if (status.st_dev, status.st_ino) in inputs:
+            return True
+        # One that is inheritable was handed to the program, for its children to use.
+        if descriptor in used or os.get_inheritable(descriptor):
+            return False
+        if stat.S_ISFIFO(status.st_mode):
+            return not may_hide or bool(inputs)  # it may feed an input, by way of some command
+        return not may_hide and (stat.S_ISSOCK(status.st_mode) or _is_locked(descriptor))
+
     for descriptor in map(int, os.listdir("/dev/fd")):
         with suppress(OSError):  # that of the listing has been closed
-            status = os.fstat(descriptor)
-            is_pipe = stat.S_ISFIFO(status.st_mode)
-            # One that is inheritable was handed to the program, for its children to use.
-            is_wanted = descriptor in used or os.get_inheritable(descriptor)
-            is_kept = is_wanted or (keeps_files and not is_pipe)
-            is_input = is_pipe and (status.st_dev, status.st_ino) in inputs
-            if descriptor not in (0, 1, 2, dead_end) and (is_input or not is_kept):
+            if descriptor > 2 and is_stray(descriptor):
                 os.dup2(dead_end, descriptor, inheritable=False)
     os.close(dead_end)
+
+
+def _is_locked(descriptor: int) -> bool:
+    with open(f"/proc/self/fdinfo/{descriptor}") as details:
+        return "\nlock:" in details.read()

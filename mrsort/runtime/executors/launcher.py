@@ -1,8 +1,8 @@
 """Starts a run's worker processes, and ends them.
 
-A worker is forked, so that a job finds everything as its program left it. No thread comes along,
-though, so what other threads had open or locked is let go of, in `inheritance.py`. And a job that
-needs such threads, as Polars does, cannot be forked at all: its workers are fresh interpreters.
+A worker is forked, since only that keeps all that the program has set up for its job. No thread
+comes along, though. So what other threads had open or locked is let go of, in `inheritance.py`, and
+a job that would wait for a pool of them gets fresh interpreters instead, from `fresh.py`.
 
 Each worker leads a process group, which holds any commands that it starts, and ends with it.
 """
@@ -11,22 +11,30 @@ import os
 import signal
 import socket
 import sys
+import threading
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from mrsort.errors import Error
+from mrsort.errors import DataWarning, Error
 from mrsort.runtime.attempt import RunConfig
 from mrsort.runtime.executors.channel import Channel
-from mrsort.runtime.executors.threads import await_imports, has_python_threads, may_have_threads
+from mrsort.runtime.executors.threads import has_polars_pool, has_python_threads, pause_openmp
 from mrsort.runtime.executors.worker import serve
 from mrsort.signals import signals_held
 from mrsort.storage.descriptors import close_on_fork
 
 if TYPE_CHECKING:
     from mrsort.runtime.executors.fresh import FreshStart
+    from mrsort.runtime.executors.inheritance import Inheritance
     from mrsort.runtime.executors.reach import Reach
+
+UNSENT = (
+    "the job uses Polars, whose threads a forked worker lacks, and it cannot be pickled for a "
+    "fresh one; if it hangs, open what it holds in its setup, or give -j 1"
+)
 
 
 class WorkerProcess:
@@ -71,13 +79,12 @@ class Launcher:
         self._processes: list[WorkerProcess] = []
         self._stack = ExitStack()
         self._fresh_start: FreshStart | None = None
-        self._awaits_imports = True
 
     def launch(self) -> WorkerProcess:
         try:
             if self._fresh_start:
                 return self._start(self._fresh_start.spawn)
-            if not self._processes and self._needs_fresh_workers() and (first := self._try_fresh()):
+            if not self._processes and (first := self._fresh_if_needed()):
                 return first
             return self._fork()
         except OSError as cause:
@@ -89,12 +96,26 @@ class Launcher:
 
         return Reach(self._config.plan.user_objects())
 
-    def _needs_fresh_workers(self) -> bool:
-        has_job = bool(self._config.plan.user_objects())
-        return has_job and may_have_threads() and self._reach.needs_threads
+    @cached_property
+    def _inheritance(self) -> "Inheritance":
+        from mrsort.runtime.executors.inheritance import Inheritance
+
+        return Inheritance(self._reach, may_log=self._config.plan.runs == "python")
+
+    def _fresh_if_needed(self) -> WorkerProcess | None:
+        """If the job cannot get to one in any way, a fork is its only chance."""
+        if self._config.plan.runs != "python":
+            return None
+        if has_polars_pool() and "polars" in self._reach.packages:
+            if not (process := self._try_fresh()):
+                warnings.warn(UNSENT, DataWarning, stacklevel=2)
+            return process
+        has_pool = has_python_threads() and "concurrent" in self._reach.packages
+        if has_pool and any(each.is_alive() for each in self._reach.instances(threading.Thread)):
+            return self._try_fresh()
+        return None
 
     def _try_fresh(self) -> WorkerProcess | None:
-        """If the job cannot get to one in any way, a fork is its only chance."""
         from mrsort.runtime.executors.fresh import fresh_starts
 
         for fresh_start in fresh_starts(self._config, self._reach):
@@ -111,23 +132,19 @@ class Launcher:
         for stream in (sys.stdout, sys.stderr):
             with suppress(AttributeError, OSError):
                 stream.flush()
-        if not has_python_threads():
-            return self._start(partial(self._fork_with, lambda _: None))
+        pause_openmp()
+        if inheritance := self._inheritance if has_python_threads() else None:
+            inheritance.before_fork()
+        return self._start(partial(self._fork_with, inheritance))
 
-        from mrsort.runtime.executors.inheritance import disinherit
+    def _fork_with(self, inheritance: "Inheritance | None", channel: Channel) -> int:
+        def load() -> RunConfig:
+            if inheritance:
+                inheritance.claim(channel)
+            return self._config
 
-        prepare = partial(disinherit, self._reach)
-        self._awaits_imports = self._awaits_imports and await_imports()
-        return self._start(partial(self._fork_with, prepare))
-
-    def _fork_with(self, prepare: Callable[[Channel], None], channel: Channel) -> int:
         parent = os.getpid()
         if not (pid := os.fork()):
-
-            def load() -> RunConfig:
-                prepare(channel)
-                return self._config
-
             serve(channel, parent, load)
         with suppress(OSError):  # the worker does the same, and either may be first
             os.setpgid(pid, pid)

@@ -1,29 +1,29 @@
 """What a job can reach from its own code and state. That is what its workers must be given."""
 
 import builtins
+import dis
 import gc
 import logging
 import os
 import re
 import sys
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-MAX_OBJECTS = 100_000  # the nearest. A job with more has tables of data
-# These keep pools of threads, and wait for ever in a forked process, which lacks them.
-THREAD_POOLS = frozenset(
-    {"polars", "torch", "sklearn", "xgboost", "lightgbm", "numba", "faiss", "jax", "tensorflow"}
-    | {"onnxruntime", "grpc"}
-)
+# Past these limits there are tables of data, of which the rest is taken to be like the start.
+MAX_OBJECTS, MAX_ITEMS = 100_000, 1000
+CODE = (FunctionType, type, ModuleType)
+PLAIN_DATA = frozenset({str, bytes, int, float, bool, type(None), tuple, dict})
 # Every descriptor that these use belongs to some object that the job can reach.
 TRANSPARENT = (sys.stdlib_module_names | {"numpy", "mrsort"}) - {
     *("sqlite3", "_sqlite3", "dbm", "_dbm", "_gdbm", "ctypes", "_ctypes", "syslog"),
+    *("contextvars", "_contextvars", "importlib"),
 }
+BY_COMPUTED_NAME = frozenset({"globals", "eval", "exec", "__import__", "modules"})
 LIBRARIES = tuple(os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
 
 
@@ -33,31 +33,33 @@ class Reach:
     def __init__(self, roots: Iterable[object]) -> None:
         self.packages: set[str] = set()
         self.own_modules: dict[str, ModuleType] = {}
-        self.imports: set[str] = set()  # that its functions may make when they are called
-        self.objects: list[object] = []
+        self.imports_own_modules = False  # when its functions are called
+        self._objects: dict[int, object] = {}
+        self._is_complete = True
         self._is_own = cache(self._note_module)
-        queue, seen = deque(roots), set()
-        while queue and len(self.objects) < MAX_OBJECTS:
-            if id(each := queue.popleft()) not in seen:
-                seen.add(id(each))
-                self.objects.append(each)
-                if len(queue) < MAX_OBJECTS:
-                    queue += islice(self._referents(each), MAX_OBJECTS)
-        self._is_complete = not queue
-
-    @property
-    def needs_threads(self) -> bool:
-        return bool(self.packages & THREAD_POOLS) or any(
-            thread.is_alive() for thread in self.instances(threading.Thread)
-        )
+        self._walk(deque(roots))
 
     @property
     def may_hide_descriptors(self) -> bool:
         return not self._is_complete or not self.packages <= TRANSPARENT
 
-    def instances(self, kinds: Any) -> list[Any]:
+    def instances(self, kinds: Any = object) -> list[Any]:
         """`isinstance` would run the code of a lazy proxy."""
-        return [each for each in self.objects if issubclass(type(each), kinds)]
+        return [each for each in self._objects.values() if issubclass(type(each), kinds)]
+
+    def _walk(self, queue: deque[object]) -> None:
+        """Code, and what it names, goes first, so that no amount of data can hide it."""
+        while queue and len(self._objects) < MAX_OBJECTS:
+            if id(value := queue.popleft()) in self._objects:
+                continue
+            self._objects[id(value)] = value
+            is_code = issubclass(type(value), CODE)
+            for each in self._referents(value):
+                if is_code or issubclass(type(each), CODE):
+                    queue.appendleft(each)
+                elif len(queue) < MAX_OBJECTS:
+                    queue.append(each)
+        self._is_complete &= not queue
 
     def _referents(self, value: Any) -> Iterable[object]:
         kind = type(value)
@@ -69,26 +71,35 @@ class Reach:
             return ()
         if issubclass(kind, logging.Logger) or value is vars(builtins):
             return ()
-        return chain([kind], gc.get_referents(value))
+        found = gc.get_referents(value)
+        if len(found) > MAX_ITEMS:
+            kept = (each for each in found if type(each) not in PLAIN_DATA or gc.is_tracked(each))
+            found = list(islice(kept, MAX_ITEMS))
+            self._is_complete &= len(found) < MAX_ITEMS
+        return [kind, *found]
 
     def _used_by(self, function: FunctionType) -> Iterator[object]:
-        yield from (function.__closure__, function.__defaults__, function.__kwdefaults__)
-        yield vars(function)
-        if self._is_own(str(function.__globals__.get("__name__"))):
-            for name in _names(function.__code__):
-                if name in function.__globals__:
-                    yield function.__globals__[name]
-                elif name in sys.modules:
-                    self.imports.add(name)
+        for cell in function.__closure__ or ():
+            yield from gc.get_referents(cell)
+        yield from (function.__defaults__, function.__kwdefaults__, vars(function))
+        namespace = function.__globals__
+        if not self._is_own(str(namespace.get("__name__"))):
+            return
+        for code in _with_inner(function.__code__):
+            self._is_complete &= BY_COMPUTED_NAME.isdisjoint(code.co_names)
+            yield from (namespace.get(name) for name in code.co_names)
+            for name in _imports(code, str(namespace.get("__package__") or "")):
+                if name in sys.modules:
+                    self.imports_own_modules |= self._is_own(name)
                     yield sys.modules.get(name)
 
     def _note_module(self, name: str) -> bool:
         """Returns whether it is the user's own."""
         module, package = sys.modules.get(name), name.partition(".")[0]
         file = str(getattr(module, "__dict__", {}).get("__file__") or "")
-        is_library = file.startswith(LIBRARIES) or re.search("/(site|dist)-packages/", file)
-        is_given = package in TRANSPARENT | THREAD_POOLS or name in sys.builtin_module_names
-        if name != "__main__" and (is_library or is_given):
+        is_installed = file.startswith(LIBRARIES) or re.search("/(site|dist)-packages/", file)
+        is_library = is_installed or package in TRANSPARENT or name in sys.builtin_module_names
+        if is_library and name != "__main__":
             self.packages.add(package)
             return False
         if module and name != "__main__":
@@ -101,8 +112,15 @@ def _is_named(kind: type) -> bool:
     return getattr(sys.modules.get(kind.__module__), "__dict__", {}).get(kind.__name__) is kind
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _with_inner(constant)
+
+
+def _imports(code: CodeType, package: str) -> Iterator[str]:
+    """A relative import may lead anywhere in the top package."""
+    for step in dis.get_instructions(code):
+        if step.opname == "IMPORT_NAME":
+            yield step.argval if step.argval in sys.modules else package.partition(".")[0]

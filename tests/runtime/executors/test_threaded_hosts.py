@@ -1,5 +1,7 @@
 """mrsort is a safe guest in a program that has threads. Each test is such a program."""
 
+import os
+import shutil
 import textwrap
 
 import pytest
@@ -149,6 +151,28 @@ def test_a_job_still_has_what_it_holds_and_what_the_program_changed(sh):
     assert (sh.read("notes"), sh.read("log")) == ("note\n" * 2, "logged\n" * 2)
 
 
+def test_what_a_job_reaches_by_a_long_way_round_is_kept(sh):
+    sh.write("own/__init__.py", "")
+    sh.write("own/pipes.py", "import os\nout, into = os.pipe()\ninto = open(into, 'wb', 0)\n")
+    sh.write("own/jobs.py", "def send(k):\n    from . import pipes\n    pipes.into.write(b'!')\n")
+    body = """
+        import logging.handlers, multiprocessing, own.jobs, own.pipes
+        queue, notes = multiprocessing.Queue(), open("notes", "a", 1)
+        logging.root.addHandler(logging.handlers.QueueHandler(queue))
+        queue.put_nowait = lambda entry: queue._writer.send(entry.msg)  # with no thread to wait for
+        beside(time.sleep, 60)
+
+        job = job_of(lambda k: (own.jobs.send(k), logging.warning("logged"))[0])
+        job.table = {str(n): [n] for n in range(150_000)}
+        run(job_of(own.jobs.send), "a"), run(job, "b")
+        run(job_of(lambda k: logging.warning("again")), "c")
+        run(job_of(lambda k: globals()["no" + "tes"].write("note\\n")), "d")
+        print(os.read(own.pipes.out, 9), *(queue._reader.recv() for _ in range(4)))
+    """
+    assert sh(program(sh, body)) == "b'!!!!' logged logged again again\n"
+    assert sh.read("notes") == "note\n" * 2
+
+
 def test_a_lock_that_another_thread_holds_is_free_in_a_worker(sh):
     body = """
         class Stuck(io.FileIO):
@@ -184,7 +208,56 @@ def test_a_module_that_another_thread_is_importing_can_be_used(sh):
     assert sh(program(sh, body)) == "3\t1\n5\t1\n"
 
 
+def test_an_import_that_begins_just_before_the_fork_is_begun_again(sh):
+    sh.write("slow.py", "import time\nopen('importing', 'w').close()\ntime.sleep(1)\nX = 1\n")
+    body = """
+        beside(time.sleep, 60)
+        go, fork = threading.Event(), os.fork
+        beside(lambda: go.wait() and __import__("slow"))
+        os.fork = lambda: go.set() or wait_for("importing") or fork()
+        run(job_of(lambda k: __import__("slow").X))
+    """
+    assert sh(program(sh, body)) == "3\t1\n5\t1\n"
+
+
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_a_job_can_use_openmp_after_its_program_has(sh):
+    source = "int f(void) { int n = 0;\n#pragma omp parallel num_threads(3) reduction(+:n)\n"
+    sh("gcc -fopenmp -shared -fPIC -x c - -o omp.so", source + "n++;\nreturn n; }")
+    body = """
+        count = __import__("ctypes").CDLL("./omp.so").f
+        count(), run(job_of(lambda k: count())), print(count())
+    """
+    assert sh(program(sh, body)) == "3\t3\n5\t3\n3\n"
+
+
 class TestJobsThatNeedThreads:
+    @pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="needs /proc")
+    def test_one_is_forked_while_polars_has_started_no_pool(self, sh):
+        body = "def map(self, row, ctx): yield SEEN[hash('a')], pl.Series([2, 1]).sort()[0]"
+        sh.job(body, above="import polars as pl\nSEEN = {hash('a'): 'same'}\n")
+        assert sh("timeout 40 mrsort run job.py - - -j 2 -q", "k\n5\n") == "same\t1\n"
+
+    def test_a_large_table_does_not_hide_its_code_nor_pickling_its_traceback(self, sh):
+        body = """
+            table = {str(n): [n] for n in range(150_000)}
+            def map(self, row, ctx):
+                raise KeyError(name_of(5))
+        """
+        sh.job(body, above=POLARS)
+        said = sh.error("timeout 40 mrsort run job.py - - -j 2", "k\n5\n")
+        assert 'job.py", line' in said and "raise KeyError(" in said and "KeyError: 'n5'" in said
+
+    @pytest.mark.parametrize("job", ["own.Job", "'own:Job'"])
+    @pytest.mark.parametrize("held", ["None", "sqlite3.connect(':memory:')"])
+    def test_a_module_that_the_program_has_changed_is_never_loaded_again(self, sh, job, held):
+        above = f"{POLARS}import functools, sqlite3\nHELD, RATE = {held}, 1\n"
+        above += "@functools.cache\ndef rate(): return (HELD, RATE)[1]\n"
+        sh.job("def map(self, row, ctx): yield NAMES.width, rate()", "own.py", above)
+        out, said = sh.run(program(sh, f"import own\nown.RATE = 100\nrun({job})"))
+        assert out == "2\t100\n" * 2
+        assert ("cannot be pickled" in said) == (held != "None")
+
     @pytest.mark.parametrize(
         ("above", "loads"),
         [
@@ -208,9 +281,8 @@ class TestJobsThatNeedThreads:
     def test_a_closure_keeps_the_state_and_the_log_of_its_program(self, sh):
         sh.write("rates.py", "RATE = 1\n")
         body = """
-            import decimal
-            sys.modules["rates"] = __import__("rates")
-            sys.modules["rates"].RATE, decimal.getcontext().prec = 10, 3
+            import decimal, rates
+            rates.RATE, decimal.getcontext().prec = 10, 3
             logging.basicConfig(filename="log", level=logging.INFO, format="%(message)s")
 
             def described(k):
@@ -278,3 +350,11 @@ def test_only_what_jobs_print_goes_to_standard_error(sh):
         "during\n3\n5\nafter True\n",
         "job a\njob a\njob b\njob b\n",
     )
+
+
+def test_what_a_jobs_own_thread_prints_stays_out_of_the_data(sh):
+    body = """
+        beside(time.sleep, 60)
+        run(job_of(lambda k: beside(print, "debug").join()), workers=1)
+    """
+    assert sh.run(program(sh, body)) == ("3\n5\n", "debug\ndebug\n")
