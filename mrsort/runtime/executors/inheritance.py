@@ -13,7 +13,9 @@ import stat
 import sys
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 from mrsort.runtime.executors.channel import Channel
@@ -44,6 +46,9 @@ class Inheritance:
                 io.BufferedWriter.__init__(buffer, buffer.raw)  # which gives it a new lock
         for lock in self._instances(LOCKS):
             lock._at_fork_reinit()
+        for pool in self._instances(ThreadPoolExecutor):  # so that it starts threads of its own
+            pool._threads, pool._work_queue = set(), SimpleQueue()
+            pool._idle_semaphore = threading.Semaphore(0)
         used = {channel.fileno(), *self._descriptors()}
         _drop_descriptors(used, may_hide=any(each.may_hide_descriptors for each in self._reaches))
 

@@ -2,7 +2,7 @@
 
 A worker is forked, since only that keeps all that the program has set up for its job. No thread
 comes along, though. So what other threads had open or locked is let go of, in `inheritance.py`, and
-a job that would wait for a pool of them gets fresh interpreters instead, from `fresh.py`.
+a job that would wait for those of Polars gets fresh interpreters instead, from `fresh.py`.
 
 Each worker leads a process group, which holds any commands that it starts, and ends with it.
 """
@@ -11,7 +11,6 @@ import os
 import signal
 import socket
 import sys
-import threading
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -84,7 +83,7 @@ class Launcher:
         try:
             if self._fresh_start:
                 return self._start(self._fresh_start.spawn)
-            if not self._processes and (first := self._fresh_if_needed()):
+            if not self._processes and self._needs_fresh_workers() and (first := self._try_fresh()):
                 return first
             return self._fork()
         except OSError as cause:
@@ -102,20 +101,12 @@ class Launcher:
 
         return Inheritance(self._reach, may_log=self._config.plan.runs == "python")
 
-    def _fresh_if_needed(self) -> WorkerProcess | None:
-        """If the job cannot get to one in any way, a fork is its only chance."""
-        if self._config.plan.runs != "python":
-            return None
-        if has_polars_pool() and "polars" in self._reach.packages:
-            if not (process := self._try_fresh()):
-                warnings.warn(UNSENT, DataWarning, stacklevel=2)
-            return process
-        has_pool = has_python_threads() and "concurrent" in self._reach.packages
-        if has_pool and any(each.is_alive() for each in self._reach.instances(threading.Thread)):
-            return self._try_fresh()
-        return None
+    def _needs_fresh_workers(self) -> bool:
+        is_job = self._config.plan.runs == "python"
+        return is_job and has_polars_pool() and "polars" in self._reach.packages
 
     def _try_fresh(self) -> WorkerProcess | None:
+        """If the job cannot get to one in any way, a fork is its only chance."""
         from mrsort.runtime.executors.fresh import fresh_starts
 
         for fresh_start in fresh_starts(self._config, self._reach):
@@ -126,6 +117,7 @@ class Launcher:
                 self._fresh_start = fresh_start
                 return process
             process.end()
+        warnings.warn(UNSENT, DataWarning, stacklevel=2)
         return None
 
     def _fork(self) -> WorkerProcess:

@@ -267,7 +267,7 @@ class TestJobsThatNeedThreads:
                 "from concurrent.futures import ThreadPoolExecutor\n"
                 "POOL = ThreadPoolExecutor(1)\nPOOL.submit(int).result()\n"
                 "def name_of(k): return POOL.submit('n{}'.format, k).result()\n",
-                2,
+                1,
             ),
         ],
         ids=["polars", "polars and what cannot be pickled", "a pool"],
