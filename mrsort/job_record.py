@@ -70,7 +70,7 @@ def load_job_record(path: str) -> JobRecord:
     import json
 
     store = store_of(path)
-    if (stamp := store.stamp(path)) and stamp.kind == "folder":
+    if store.kind(path) == "folder":
         path = os.path.join(path, JOB_RECORD)
     try:
         file: io.BufferedReader = io.BufferedReader(store.open_input(path, path).file)

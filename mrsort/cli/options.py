@@ -31,8 +31,8 @@ class Command(click.Command):
     def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
         found: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.params:
-            if isinstance(parameter, Option) and (job_record := parameter.get_help_record(ctx)):
-                found.setdefault(parameter.section, []).append(job_record)
+            if isinstance(parameter, Option) and (record := parameter.get_help_record(ctx)):
+                found.setdefault(parameter.section, []).append(record)
         return found
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -55,7 +55,7 @@ class DirectoryOutput(StagedOutput):
             )
 
     def _is_folder(self, name: str) -> bool:
-        return self.store.list(os.path.join(self.name, name)) is not None
+        return self.store.kind(os.path.join(self.name, name)) == "folder"
 
     def accept(
         self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics

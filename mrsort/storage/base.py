@@ -143,6 +143,9 @@ class Store(ABC):
     @abstractmethod
     def draft(self, name: str, *, is_folder: bool) -> Draft: ...
 
+    def kind(self, name: str) -> Kind | None:
+        return stamp.kind if (stamp := self.stamp(name)) else None
+
     # What only some stores can do.
 
     def local_path(self, name: str) -> str | None:

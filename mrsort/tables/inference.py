@@ -248,7 +248,7 @@ class TypeInference:
             found = [column.warning, self._late_unread(column, totals[number])]
             found += column_warnings(self.fields[number], totals[number], column.short_dates)
             for at, warning in enumerate(filter(None, found)):
-                diagnostics.add(f"caution {at} of key {number}", *warning)
+                diagnostics.add(f"warning {at} of key {number}", *warning)
 
     def _differ(self, verdicts: Mapping[int, Verdict], totals: Mapping[int, ColumnProfile]) -> bool:
         def actions(field: Field, classes: Sequence[int]) -> list[int]:

@@ -162,7 +162,7 @@ def _describe(number: int, store: Store, path: str, probe: Probe, found: InputFo
     size = None if total is None else max(0, total - len(found.preamble))
     if probe.spec.keep_empty and size == 0 and not stamp and path != "-":
         # It was opened as a pipe, as the files under /proc must be, and an empty pipe has no split.
-        direct = (status := store.stamp(path)) is not None and status.kind == "file"
+        direct = store.kind(path) == "file"
     return Source(
         number=number,
         name=stream.name,
@@ -179,7 +179,7 @@ def _describe(number: int, store: Store, path: str, probe: Probe, found: InputFo
 def _job_files(folder: str) -> dict[str, str]:
     """The format of each file that a job wrote here, so that the next need not guess."""
     path = os.path.join(folder, JOB_RECORD)
-    if not (stamp := store_of(path).stamp(path)) or stamp.kind != "file":
+    if store_of(path).kind(path) != "file":
         return {}
     try:
         job_record = load_job_record(path)

@@ -25,6 +25,7 @@ TRUTHS |= {"false": False, "no": False, "f": False, "n": False, "0": False}
 MAX_INTEGER_DIGITS = 4000  # Python's own limit on printing an int is a little higher
 STRPTIME_YEAR = 1900  # of a date whose format has none
 NOT_UTF8 = Fault("is not UTF-8", "give the file's --encoding, such as cp1252")
+NOT_A_TRUTH = Fault("is not true or false", "correct it")
 
 Faults = dict[int, Fault]  # by row, each to follow its cell in a sentence
 ColumnReader = Callable[[RowBatch, Faults], Values]
@@ -101,7 +102,7 @@ def _truth(nulls: tuple[str, ...], cell: bytes) -> bool | Fault | None:
         return NOT_UTF8
     if families([text], nulls) == ["missing"]:
         return None
-    return TRUTHS.get(text.strip(SPACES).lower(), Fault("is not true or false", "correct it"))
+    return TRUTHS.get(text.strip(SPACES).lower(), NOT_A_TRUTH)
 
 
 def _read_truths(

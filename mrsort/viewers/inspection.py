@@ -20,7 +20,7 @@ from mrsort.storage.paths import store_of
 
 def describe(path: str, records: int) -> Iterator[str]:
     store = store_of(path)
-    if (stamp := store.stamp(path)) and stamp.kind == "folder":
+    if store.kind(path) == "folder":
         path = os.path.join(path, index.INDEX)
     try:
         with store.open(path) as file:

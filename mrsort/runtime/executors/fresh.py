@@ -22,7 +22,7 @@ from typing import Any, NamedTuple, NoReturn, Self
 from mrsort.runtime.attempt import RunConfig
 from mrsort.runtime.executors.channel import Channel
 from mrsort.runtime.executors.pickling import pickle_with_code
-from mrsort.runtime.executors.reach import Reach
+from mrsort.runtime.executors.reach import Reach, all_loggers
 from mrsort.runtime.executors.worker import serve
 from mrsort.shuffle.collector import keep_freed_memory
 
@@ -40,8 +40,7 @@ class _Settings(NamedTuple):
 
     @classmethod
     def current(cls, *, forwards_logs: bool) -> Self:
-        loggers = [logging.root, *list(logging.root.manager.loggerDict.values())]
-        levels = {each.name: each.level for each in loggers if isinstance(each, logging.Logger)}
+        levels = {logger.name: logger.level for logger in all_loggers()}
         return cls(
             argv=sys.argv,
             locale=locale.setlocale(locale.LC_ALL),

@@ -7,7 +7,6 @@ locked, since holding that harms nobody.
 
 import importlib._bootstrap
 import io
-import logging
 import os
 import stat
 import sys
@@ -19,7 +18,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from mrsort.runtime.executors.channel import Channel
-from mrsort.runtime.executors.reach import Reach
+from mrsort.runtime.executors.reach import Reach, all_loggers
 from mrsort.runtime.executors.threads import await_imports
 from mrsort.storage.input_file import input_pipes
 
@@ -30,9 +29,7 @@ class Inheritance:
     """Made in the main process, and claimed in each worker."""
 
     def __init__(self, job: Reach, *, may_log: bool) -> None:
-        loggers = [logging.root, *list(logging.root.manager.loggerDict.values())] if may_log else []
-        handlers = [getattr(logger, "handlers", None) for logger in loggers]
-        outlets = [sys.stderr, *handlers] if may_log else []
+        outlets = [sys.stderr, *(logger.handlers for logger in all_loggers())] if may_log else []
         self._job, self._reaches = job, [job, Reach([sys.__stderr__, *outlets])]
         self._awaits_imports = True
 

@@ -27,6 +27,12 @@ BY_COMPUTED_NAME = frozenset({"globals", "eval", "exec", "__import__", "modules"
 LIBRARIES = tuple(os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
 
 
+def all_loggers() -> list[logging.Logger]:
+    """Any job that logs reaches them all, by name."""
+    named = list(logging.root.manager.loggerDict.values())  # another thread may be adding one
+    return [logging.root, *(each for each in named if isinstance(each, logging.Logger))]
+
+
 class Reach:
     """The user's own code is followed through the names that it uses. A library's is not."""
 
