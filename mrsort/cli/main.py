@@ -1,6 +1,5 @@
 """The `mrsort` command, and the one place where errors become messages and exit statuses."""
 
-import atexit
 import os
 import signal
 import sys
@@ -63,24 +62,6 @@ def main() -> NoReturn:
         signal.signal(number, signal.SIG_DFL)
         os.kill(os.getpid(), number)
     sys.exit(128 + number)
-
-
-def script() -> NoReturn:
-    """`main` as a whole process. Taking the modules apart at its end is a twentieth of a small run,
-    so that is skipped unless a job or an exit handler may have something left to do."""
-    try:
-        main()
-    except SystemExit as ending:
-        if (
-            type(ending.code) is int
-            and "mrsort.job" not in sys.modules
-            and not atexit._ncallbacks()
-        ):
-            with suppress(AttributeError, OSError):
-                sys.stdout.flush()
-                sys.stderr.flush()
-                os._exit(ending.code)
-        raise
 
 
 def _run() -> int:
