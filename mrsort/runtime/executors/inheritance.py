@@ -12,7 +12,6 @@ import stat
 import sys
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
@@ -43,7 +42,9 @@ class Inheritance:
                 io.BufferedWriter.__init__(buffer, buffer.raw)  # which gives it a new lock
         for lock in self._instances(LOCKS):
             lock._at_fork_reinit()
-        for pool in self._instances(ThreadPoolExecutor):  # so that it starts threads of its own
+        # Not imported, since Python refuses that once the main thread has ended.
+        pool_type = getattr(sys.modules.get("concurrent.futures.thread"), "ThreadPoolExecutor", ())
+        for pool in self._instances(pool_type):  # so that it starts threads of its own
             pool._threads, pool._work_queue = set(), SimpleQueue()
             pool._idle_semaphore = threading.Semaphore(0)
         used = {channel.fileno(), *self._descriptors()}

@@ -358,3 +358,15 @@ def test_what_a_jobs_own_thread_prints_stays_out_of_the_data(sh):
         run(job_of(lambda k: beside(print, "debug").join()), workers=1)
     """
     assert sh.run(program(sh, body)) == ("3\n5\n", "debug\ndebug\n")
+
+
+@pytest.mark.parametrize("above", ["name_of = 'n{}'.format\n", POLARS], ids=["forked", "fresh"])
+def test_a_run_may_begin_after_the_main_thread_has_ended(sh, above):
+    body = """
+        def last():
+            threading.main_thread().join()
+            run(job_of(name_of))
+
+        threading.Thread(target=last).start()
+    """
+    assert sh(program(sh, above, body)) == NAMED
