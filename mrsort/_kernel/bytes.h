@@ -10,6 +10,8 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 /* All that such a function calls is inlined, so that the slices it passes stay in registers. */
 #define FLATTEN __attribute__((flatten))
+/* For a hot loop that wants the registers to itself, or a rare path that would crowd one. */
+#define NO_INLINE __attribute__((noinline))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 
 typedef struct {
@@ -46,20 +48,40 @@ static inline Slice buffer_slice(const Buffer *buffer) {
     return (Slice){buffer->data ? buffer->data : (const uint8_t *)"", buffer->size};
 }
 
+/* For a short row, the call to memcpy would cost more than the copy. */
+ALWAYS_INLINE void copy_slice(uint8_t *out, Slice text) {
+    const size_t size = text.size;
+    if (size - 4 > 28) {
+        memcpy(out, text.data, size);
+    } else if (size >= 16) {
+        memcpy(out, text.data, 16);
+        memcpy(out + size - 16, text.data + size - 16, 16);
+    } else { /* four that overlap as need be */
+        const size_t second = size / 8 * 4;
+        memcpy(out, text.data, 4);
+        memcpy(out + second, text.data + second, 4);
+        memcpy(out + size - 4 - second, text.data + size - 4 - second, 4);
+        memcpy(out + size - 4, text.data + size - 4, 4);
+    }
+}
+
+__attribute__((cold, unused)) static uint8_t *buffer_grow(Buffer *buffer, size_t size) {
+    size_t capacity = (buffer->size + size) / 2 * 3 + 256;
+    uint8_t *data = realloc(buffer->borrowed ? NULL : buffer->data, capacity);
+    if (!data) {
+        buffer->failed = true;
+        return NULL;
+    }
+    if (buffer->borrowed) memcpy(data, buffer->data, buffer->size);
+    buffer->borrowed = false;
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return data + buffer->size;
+}
+
 /* Where the next `size` bytes may be written, or NULL. The caller adds what it wrote. */
 static inline uint8_t *buffer_room(Buffer *buffer, size_t size) {
-    if (__builtin_expect(buffer->capacity - buffer->size <= size, 0)) {
-        size_t capacity = (buffer->size + size) / 2 * 3 + 256;
-        uint8_t *data = realloc(buffer->borrowed ? NULL : buffer->data, capacity);
-        if (!data) {
-            buffer->failed = true;
-            return NULL;
-        }
-        if (buffer->borrowed) memcpy(data, buffer->data, buffer->size);
-        buffer->borrowed = false;
-        buffer->data = data;
-        buffer->capacity = capacity;
-    }
+    if (buffer->capacity - buffer->size <= size) return buffer_grow(buffer, size);
     return buffer->data + buffer->size;
 }
 
@@ -70,8 +92,11 @@ static inline void buffer_add(Buffer *buffer, const void *data, size_t size) {
     buffer->size += size;
 }
 
-static inline void buffer_add_slice(Buffer *buffer, Slice text) {
-    buffer_add(buffer, text.data, text.size);
+ALWAYS_INLINE void buffer_add_slice(Buffer *buffer, Slice text) {
+    uint8_t *room = buffer_room(buffer, text.size);
+    if (!room) return;
+    copy_slice(room, text);
+    buffer->size += text.size;
 }
 
 static inline void buffer_add_byte(Buffer *buffer, uint8_t byte) { buffer_add(buffer, &byte, 1); }
@@ -101,6 +126,19 @@ static inline uint32_t get_half_word(const uint8_t *in) {
     memcpy(&word, in, 4);
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap32(word);
 }
+
+static inline void put_word(uint8_t *out, uint64_t word) {
+    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) word = __builtin_bswap64(word);
+    memcpy(out, &word, 8);
+}
+
+static inline void put_half_word(uint8_t *out, uint32_t word) {
+    if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) word = __builtin_bswap32(word);
+    memcpy(out, &word, 4);
+}
+
+/* A mask of a word's first `count` bytes, which is not 0. */
+static inline uint64_t low_bytes(size_t count) { return UINT64_MAX >> (64 - 8 * MIN(count, 8)); }
 
 /* The bytes before the first that differs. The first `known` are known to be the same. */
 ALWAYS_INLINE size_t shared_size(Slice a, Slice b, size_t known) {

@@ -23,6 +23,11 @@ static inline Slice rows_span(const Rows *rows, const uint32_t *row, size_t from
     return (Slice){rows->data.data + start, end - start};
 }
 
+/* Whether `size` bytes past a span may be read. */
+static inline bool rows_have_slack(const Rows *rows, Slice span, size_t size) {
+    return (size_t)(rows->data.data + rows->data.size - (span.data + span.size)) >= size;
+}
+
 /* The result may lie in `spare`, until that is used again. A quote that never closes is text. */
 Slice unquote(Slice cell, Buffer *spare);
 

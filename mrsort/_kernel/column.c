@@ -136,7 +136,7 @@ bool convert_column(const Column *original, Conversion conversion, const Convert
         Slice span = rows_span(rows, rows_at(rows, row), column.mark, column.mark + 1);
         int64_t *slot = &out.values[row];
         ShortInteger small;
-        if (fast && parse_short_integer(rows, span, &small)) {
+        if (fast && rows_have_slack(rows, span, 8) && parse_short_integer(span, &small)) {
             if (conversion == TO_FLOAT) store_float(slot, (double)short_integer_value(small));
             else *slot = short_integer_value(small);
             out.classes[row] = KIND_NUMBER;

@@ -16,9 +16,6 @@
  * stored past a run, so it is free to change. */
 #include "key.h"
 
-enum { MIN_SHORT_EXPONENT = -19, MAX_SHORT_EXPONENT = 40 };
-enum { SCALE_TINY = 1, SCALE_SHORT = 2, SCALE_HUGE = 62 };
-
 static inline void finish_field(Buffer *key, uint8_t *tag, uint8_t *end, bool inverted) {
     if (inverted)
         for (uint8_t *at = tag + 1; at < end; at++) *at = (uint8_t)~*at;
@@ -62,24 +59,6 @@ static inline void encode_number(Buffer *key, const Number *number, unsigned fla
     bool mirrored = number->negative != !!(flags & DESCENDING);
     *tag = (uint8_t)(mirrored ? TAG_ZERO - step : TAG_ZERO + step);
     finish_field(key, tag, out, mirrored);
-}
-
-/* The same bytes as `encode_number` gives. Masks stand in for branches on the number's sign and
- * length, which would be mispredicted. */
-void encode_short_integer(Buffer *key, ShortInteger number, unsigned flags) {
-    uint8_t *tag = buffer_room(key, 5);
-    if (!tag) return;
-    int zeros = __builtin_ctzll(number.digits | (uint64_t)1 << 63) / 8;
-    int nonzero = number.digits != 0;
-    uint64_t digits = number.digits >> 8 * zeros;
-    int pairs = 4 - __builtin_clzll(digits | 1) / 16;
-    uint64_t bytes = 2 * digit_pairs(digits) + 0x0001000100010001;
-    bytes ^= (uint64_t)1 << 16 * (pairs - 1); /* none follow the last */
-    int mirrored = -(number.negative != !!(flags & DESCENDING));
-    int step = (SCALE_SHORT + 8 - zeros - MIN_SHORT_EXPONENT) & -nonzero;
-    tag[0] = (uint8_t)(TAG_ZERO + ((step ^ mirrored) - mirrored));
-    for (int at = 0; at < 4; at++) tag[1 + at] = (uint8_t)(bytes >> 16 * at) ^ (uint8_t)mirrored;
-    key->size += (size_t)(1 + (pairs & -nonzero));
 }
 
 void encode_integer(Buffer *key, int64_t value, unsigned flags) {

@@ -18,6 +18,10 @@ enum {
     TAG_BARE_ROW = 0xff,
 };
 
+/* A number's exponent, as its tag's distance from TAG_ZERO. */
+enum { MIN_SHORT_EXPONENT = -19, MAX_SHORT_EXPONENT = 40 };
+enum { SCALE_TINY = 1, SCALE_SHORT = 2, SCALE_HUGE = 62 };
+
 static inline bool tag_is_missing(uint8_t tag) {
     return tag == TAG_MISSING_FIRST || tag == TAG_MISSING_LAST;
 }
@@ -25,7 +29,6 @@ static inline bool tag_is_missing(uint8_t tag) {
 void encode_missing(Buffer *key, unsigned flags);
 void encode_text(Buffer *key, Slice text, unsigned flags);
 void encode_integer(Buffer *key, int64_t value, unsigned flags);
-void encode_short_integer(Buffer *key, ShortInteger number, unsigned flags);
 
 /* A plain number, `inf`, `-inf` or `nan`; or an ISO date. False if it is not one. */
 bool encode_plain_number(Buffer *key, Slice text, unsigned flags);

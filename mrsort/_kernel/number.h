@@ -55,16 +55,21 @@ typedef struct {
     bool negative;
 } ShortInteger;
 
+/* The high bit of each byte that is above 9, and perhaps of some after the first such. */
+static inline uint64_t non_digits(uint64_t values) {
+    return ((values + 0x7676767676767676) | values) & 0x8080808080808080;
+}
+
 /* Most numbers are a few digits and perhaps a minus. Their lengths and signs cannot be predicted,
- * so they are read with no branch on either. `span` is a raw cell of `rows`. */
-ALWAYS_INLINE bool parse_short_integer(const Rows *rows, Slice span, ShortInteger *number) {
-    if (span.size - 1 >= 8 || rows->data.data + rows->data.size - span.data < 8) return false;
+ * so they are read with no branch on either. Eight bytes must be readable at the raw cell `span`. */
+ALWAYS_INLINE bool parse_short_integer(Slice span, ShortInteger *number) {
+    if (span.size - 1 >= 8) return false;
     uint64_t word = get_word(span.data);
     number->negative = ((uint8_t)word == '-') & (span.size > 1);
     word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative))
            << (64 - 8 * span.size);
     number->digits = word;
-    return !(((word + 0x7676767676767676) | word) & 0x8080808080808080);
+    return !non_digits(word);
 }
 
 /* Each two digits as their value, in 16 bits. */

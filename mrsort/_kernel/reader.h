@@ -58,8 +58,9 @@ enum {
     READ_DATES = 0x40,
     READ_TIMES = 0x80,
     READ_LEADING = 0x100, /* as GNU sort does, a line that is not one number goes by its start */
-    DATES_FIRST = 0x200,  /* these two only save time */
+    DATES_FIRST = 0x200,  /* these three only save time */
     TIMES_FIRST = 0x400,
+    WORDS_FIRST = 0x800,
 };
 
 typedef struct {

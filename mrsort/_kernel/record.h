@@ -7,6 +7,9 @@
 
 enum { PACK_PAIR = 0x92, PACK_TRIPLE = 0x93, PACK_BIN8 = 0xc4, PACK_UINT32 = 0xce };
 
+enum { SHORT_HEAD = 4 }; /* the bytes before a key, unless it or its group is long */
+enum { MAX_FRAME = 16 };  /* of all that is neither key nor value */
+
 typedef struct {
     Slice whole, key, value;
     size_t group_size;
@@ -34,7 +37,19 @@ ALWAYS_INLINE bool read_bin(Slice *rest, Slice *bin) {
 
 /* Takes the first record off `block`. False at its end, and at anything malformed, which stays. */
 ALWAYS_INLINE bool record_next(Slice *block, Record *record) {
-    if (block->size < 6 || block->data[0] != PACK_TRIPLE) return false;
+    if (block->size < 6) return false;
+    const uint8_t *data = block->data;
+    const size_t key_size = data[3], value_at = SHORT_HEAD + key_size + 2;
+    if (__builtin_expect((get_half_word(data) & 0xff80ff) == (PACK_TRIPLE | PACK_BIN8 << 16) &&
+                             value_at <= block->size && data[value_at - 2] == PACK_BIN8, 1)) {
+        const size_t size = value_at + data[value_at - 1];
+        if (size > block->size || data[1] > key_size) return false;
+        *record = (Record){{data, size}, {data + SHORT_HEAD, key_size},
+                           {data + value_at, size - value_at}, data[1]};
+        *block = slice_from(*block, size);
+        return true;
+    }
+    if (data[0] != PACK_TRIPLE) return false;
     Slice rest = slice_from(*block, 2);
     record->group_size = block->data[1];
     if (record->group_size > 0x7f) {
@@ -49,17 +64,19 @@ ALWAYS_INLINE bool record_next(Slice *block, Record *record) {
     return true;
 }
 
+ALWAYS_INLINE uint8_t *write_bin_head(uint8_t *out, size_t size) {
+    if (size <= 0xff) return put_big_endian(out, PACK_BIN8 << 8 | size, 2);
+    if (size <= 0xffff) return put_big_endian(out, (PACK_BIN8 + 1) << 16 | size, 3);
+    return put_big_endian(out, (uint64_t)(PACK_BIN8 + 2) << 32 | size, 5);
+}
+
 ALWAYS_INLINE uint8_t *write_bin(uint8_t *out, Slice bin) {
-    int wider = (bin.size > 0xff) + (bin.size > 0xffff); /* a sum, so that it takes no branch */
-    *out++ = (uint8_t)(PACK_BIN8 + wider);
-    out = wider ? put_big_endian(out, bin.size, 2 * wider) : put_big_endian(out, bin.size, 1);
-    memcpy(out, bin.data, bin.size);
+    out = write_bin_head(out, bin.size);
+    copy_slice(out, bin);
     return out + bin.size;
 }
 
-ALWAYS_INLINE void record_add(Buffer *block, size_t group_size, Slice key, Slice value) {
-    uint8_t *out = buffer_room(block, 16 + key.size + value.size);
-    if (!out) return;
+ALWAYS_INLINE uint8_t *write_head(uint8_t *out, size_t group_size, size_t key_size) {
     *out++ = PACK_TRIPLE;
     if (group_size > 0x7f) {
         *out++ = PACK_UINT32;
@@ -67,7 +84,29 @@ ALWAYS_INLINE void record_add(Buffer *block, size_t group_size, Slice key, Slice
     } else {
         *out++ = (uint8_t)group_size;
     }
-    block->size = (size_t)(write_bin(write_bin(out, key), value) - block->data);
+    return write_bin_head(out, key_size);
+}
+
+ALWAYS_INLINE void record_add(Buffer *block, size_t group_size, Slice key, Slice value) {
+    uint8_t *out = buffer_room(block, MAX_FRAME + key.size + value.size);
+    if (!out) return;
+    out = write_head(out, group_size, key.size);
+    copy_slice(out, key);
+    block->size = (size_t)(write_bin(out + key.size, value) - block->data);
+}
+
+/* For a key that was put SHORT_HEAD bytes past the start of its record. Returns the key's end,
+ * which a longer head moves. */
+ALWAYS_INLINE uint8_t *frame_key(uint8_t *key, size_t size, size_t group_size) {
+    uint8_t *record = key - SHORT_HEAD, head[MAX_FRAME];
+    if (__builtin_expect(group_size <= 0x7f && size <= 0xff, 1)) {
+        put_half_word(record, (uint32_t)(PACK_TRIPLE | group_size << 8 | PACK_BIN8 << 16 | size << 24));
+        return key + size;
+    }
+    const size_t head_size = (size_t)(write_head(head, group_size, size) - head);
+    memmove(record + head_size, key, size);
+    memcpy(record, head, head_size);
+    return record + head_size + size;
 }
 
 /* A window is seven bytes of a key and then how many are left, up to eight, as one integer.

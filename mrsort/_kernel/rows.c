@@ -1,112 +1,41 @@
 #include "rows.h"
 
+#include "fields.h"
 #include "record.h"
 
-enum { CACHE_BITS = 8, MAX_CACHED_KEY = 48 };
-enum { WARMUP_MISSES = 256 }; /* after which, the cache pays only with a hit for each miss */
+enum { MAX_BATCH = 256, MAX_PIECES = 4096 }; /* so that a batch's pieces stay in the nearest cache */
 
-/* A cell that was encoded earlier in these rows. Real columns repeat themselves. */
+enum { MAX_ADDED = 32 }; /* bytes of a key, besides its pieces and suffix */
+
+/* A key is its row's piece of each part, end to end. A part is a field, or a field's spellings. */
 typedef struct {
-    const uint8_t *sketch; /* identifies its field */
-    Slice span;
-    uint32_t hash;
-    uint8_t cell_class, key_size, key[MAX_CACHED_KEY];
-} CacheEntry;
+    FieldEncoder *fields;
+    size_t *bounds; /* of each part in turn, `batch_size + 1` each */
+    size_t batch_size, count;
+    size_t group_spellings, group_count; /* the parts before the group's spellings, and its own */
+    Buffer bytes;
+} KeyParts;
 
-typedef struct {
-    Buffer key, spellings, value;
-    Scratch scratch;
-    size_t group_size;
-    bool missing, bad;
-    size_t misses, hits;
-    CacheEntry cache[1 << CACHE_BITS];
-} EncoderState;
-
-/* `span` is a raw cell. Returns its class. */
-static inline uint8_t encode_cached(const Rows *rows, Slice span, const CellReader *reader,
-                                    uint8_t *sketch, EncoderState *state) {
-    const size_t start = state->key.size;
-    const bool use_cache = state->misses < WARMUP_MISSES + state->hits &&
-                           reader->type < AS_BYTES && span.size <= MAX_CACHED_KEY &&
-                           buffer_room(&state->key, MAX_CACHED_KEY);
-    uint64_t hash = use_cache ? hash_text(span) : 0;
-    CacheEntry *entry = &state->cache[hash >> (64 - CACHE_BITS)];
-    if (use_cache && entry->hash == (uint32_t)(hash >> 24) && entry->sketch == sketch &&
-        slice_equal(entry->span, span)) {
-        memcpy(state->key.data + start, entry->key, MAX_CACHED_KEY);
-        state->key.size += entry->key_size;
-        state->hits++;
-        return entry->cell_class;
-    }
-    state->misses += use_cache; /* a sum, to keep a branch out of the hot loop */
-    Slice cell = rows_text(rows, span, &state->scratch.cell);
-    uint8_t cell_class = encode_cell(&state->key, cell, reader, &state->scratch);
-    if (use_cache && state->key.size - start <= MAX_CACHED_KEY) {
-        entry->sketch = sketch;
-        entry->span = span;
-        entry->hash = (uint32_t)(hash >> 24);
-        entry->cell_class = cell_class;
-        entry->key_size = (uint8_t)(state->key.size - start);
-        memcpy(entry->key, state->key.data + start, MAX_CACHED_KEY);
-    }
-    if (is_untyped(reader)) sketch_add(sketch, cell_class, hash_text(trim(cell)));
-    return cell_class;
+static inline Pieces next_part(KeyParts *parts) {
+    return (Pieces){&parts->bytes, parts->bounds + parts->count++ * (parts->batch_size + 1)};
 }
 
-static inline void add_field(const Rows *rows, size_t row, const RecordShape *shape, size_t index,
-                             EncodedRows *encoded, EncoderState *state) {
-    const KeyField field = shape->fields[index];
-    const CellReader *reader = field.reader;
-    Slice span = rows_span(rows, rows_at(rows, row), field.mark, field.mark + 1);
-    uint8_t *sketch = encoded->sketches + index * SKETCH_SIZE, cell_class = KIND_NUMBER;
-    size_t start = state->key.size;
-    ShortInteger small;
-    if (takes_short_integers(reader) && parse_short_integer(rows, span, &small) &&
-        !text_set_find(&reader->nulls, span)) {
-        encode_short_integer(&state->key, small, reader->flags);
-        uint64_t digits = get_word(span.data) & UINT64_MAX >> (64 - 8 * span.size);
-        sketch_add(sketch, KIND_NUMBER, mix(digits));
-    } else {
-        cell_class = encode_cached(rows, span, reader, sketch, state);
-    }
-    encoded->classes[index * rows->count + row] = cell_class;
-    if (state->key.size == start || reader->type == AS_WHOLE_KEY) return;
-    uint8_t tag = state->key.data[start];
-    if (tag_is_missing(tag)) {
-        state->missing = true;
-        state->bad |= reader->actions[cell_class] == ACTION_BAD;
-    } else if (index < shape->spelled_fields && tag != TAG_TEXT && is_untyped(reader)) {
-        Slice cell = trim(rows_text(rows, span, &state->scratch.cell));
-        if (reader->flags & FOLD_CASE) cell = upper_case_form(cell, &state->scratch.first);
-        encode_text(&state->spellings, cell, 0);
-    }
-}
-
-static inline void build_key(const Rows *rows, size_t row, const RecordShape *shape,
-                             EncodedRows *encoded, EncoderState *state) {
-    state->key.size = state->group_size = 0;
-    state->missing = state->bad = false;
-    if (shape->flags & BARE_LAST && rows_at(rows, row)[ROW_CELLS] & ROW_IS_BARE) {
-        buffer_add_byte(&state->key, TAG_BARE_ROW);
-        state->group_size = shape->group_fields ? state->key.size : 0;
-        return;
-    }
-    for (size_t done = 1; done <= shape->field_count; done++) {
-        add_field(rows, row, shape, done - 1, encoded, state);
-        /* Spellings wait for the end of the group or the key, so as not to outrank later fields. */
-        size_t spelled = state->spellings.size;
-        if (spelled && (done == shape->group_fields || done == shape->field_count)) {
-            buffer_add_slice(&state->key, buffer_slice(&state->spellings));
-            state->spellings.size = 0;
+/* Spellings wait for the end of the group or the key, so as not to outrank later fields. */
+static void encode_parts(const RecordShape *shape, KeyParts *parts, FieldBatch *batch) {
+    parts->count = parts->bytes.size = 0;
+    for (size_t done = 1, spelled = 0; done <= shape->field_count; done++) {
+        parts->fields[done - 1].encoded = next_part(parts);
+        encode_fields(&parts->fields[done - 1], batch);
+        if (done != shape->group_fields && done != shape->field_count) continue;
+        if (done == shape->group_fields) parts->group_spellings = parts->count;
+        for (; spelled < MIN(done, shape->spelled_fields); spelled++) {
+            if (!is_untyped(parts->fields[spelled].reader)) continue;
+            const size_t size = parts->bytes.size;
+            encode_spellings(&parts->fields[spelled], batch, next_part(parts));
+            if (parts->bytes.size == size) parts->count--;
         }
-        if (done != shape->group_fields) continue;
-        if (shape->flags & MEASURE_SPELLINGS)
-            buffer_add_byte(&state->key, spelled > 255 ? 0 : (uint8_t)spelled);
-        state->group_size = state->key.size;
+        if (done == shape->group_fields) parts->group_count = parts->count;
     }
-    if (state->bad && shape->flags & BAD_DISTINCT)
-        encode_integer(&state->key, (int64_t)(encoded->first_row + row), 0);
-    if (shape->key_suffix.size) buffer_add_slice(&state->key, shape->key_suffix);
 }
 
 static void add_quoted(Buffer *value, Slice text) {
@@ -124,45 +53,135 @@ static bool needs_quotes(const Rows *rows, Slice cell, const RecordShape *shape,
            slice_holds(cell, '\r');
 }
 
-static inline Slice build_value(const Rows *rows, const uint32_t *row, const RecordShape *shape,
-                                EncoderState *state) {
-    if (shape->flags & WHOLE_ROW) {
-        size_t end = MIN(row[ROW_END], rows->data.size), start = MIN(row[ROW_MARKS], end);
-        return (Slice){rows->data.data + start, end - start};
-    }
-    Buffer *value = &state->value;
-    value->size = 0;
-    buffer_add_slice(value, shape->value_prefix);
+static void add_projection(Buffer *value, const Rows *rows, const uint32_t *row,
+                           const RecordShape *shape, Buffer *spare) {
+    if (shape->value_prefix.size) buffer_add_slice(value, shape->value_prefix);
     for (size_t index = 0; index < shape->range_count; index++) {
         const CellRange range = shape->ranges[index];
         Slice text = rows_span(rows, row, range.from, range.to);
         if (range.from == range.to) text.size = 0;
         if (index) buffer_add_byte(value, shape->separator);
-        if (shape->flags & REQUOTE && needs_quotes(rows, text, shape, &state->scratch.cell))
-            add_quoted(value, text.data[0] == '"' ? unquote(text, &state->scratch.cell) : text);
+        if (shape->flags & REQUOTE && needs_quotes(rows, text, shape, spare))
+            add_quoted(value, text.data[0] == '"' ? unquote(text, spare) : text);
         else buffer_add_slice(value, text);
         for (uint32_t cell = row[ROW_CELLS] & ~ROW_IS_BARE; cell <= range.last; cell++)
             if (cell > range.first) buffer_add_byte(value, shape->separator);
     }
-    buffer_add_slice(value, shape->value_suffix);
-    return buffer_slice(value);
+    if (shape->value_suffix.size) buffer_add_slice(value, shape->value_suffix);
+}
+
+ALWAYS_INLINE Slice whole_row(Slice data, const uint32_t *row) {
+    size_t end = MIN(row[ROW_END], data.size), start = MIN(row[ROW_MARKS], end);
+    return (Slice){data.data + start, end - start};
+}
+
+/* May write PIECE_SLACK bytes more. */
+ALWAYS_INLINE uint8_t *put_pieces(uint8_t *out, const uint8_t *bytes, const size_t *bounds,
+                                  size_t count, size_t step) {
+    for (; count--; bounds += step) {
+        const size_t start = bounds[0], size = bounds[1] - start;
+        if (size <= PIECE_SLACK) memcpy(out, bytes + start, PIECE_SLACK);
+        else copy_slice(out, (Slice){bytes + start, size});
+        out += size;
+    }
+    return out;
+}
+
+/* Of those in a row's group, or 0 if that is over 255. */
+static uint8_t spellings_size(const KeyParts *parts, size_t at) {
+    size_t size = 0;
+    for (size_t part = parts->group_spellings; part < parts->group_count; part++) {
+        const size_t *bounds = parts->bounds + part * (parts->batch_size + 1) + at;
+        size += bounds[1] - bounds[0];
+    }
+    return size > 255 ? 0 : (uint8_t)size;
+}
+
+static uint8_t *put_row_number(uint8_t *out, uint64_t number) {
+    Buffer room = {out, 0, MAX_ADDED, .borrowed = true};
+    encode_integer(&room, (int64_t)number, 0);
+    return out + room.size;
+}
+
+/* Adds a record for each row of the batch. `values` has their bounds, unless they are the rows. */
+static void add_records(const RecordShape *shape, const KeyParts *parts, const FieldBatch *batch,
+                        const size_t *values, EncodedRows *encoded) {
+    const Slice data = batch->rows->data, suffix = shape->key_suffix;
+    const size_t step = parts->batch_size + 1, stride = batch->rows->stride;
+    const size_t part_count = parts->count, group_count = parts->group_count;
+    const uint32_t *row = rows_at(batch->rows, batch->first);
+    const uint8_t *bytes = parts->bytes.data;
+    const unsigned flags = shape->flags;
+    size_t room = parts->bytes.size + batch->count * (MAX_FRAME + MAX_ADDED + suffix.size);
+    for (size_t at = 0; !values && at < batch->count; at++)
+        room += whole_row(data, row + at * stride).size;
+    uint8_t *out = buffer_room(encoded->records, room);
+    if (!out) return;
+
+    for (size_t at = 0; at < batch->count; at++, row += stride) {
+        uint8_t *const key = out + SHORT_HEAD, *end = key, *group_end = key;
+        const size_t *bounds = parts->bounds + at;
+        if (row[ROW_CELLS] & ROW_IS_BARE && flags & BARE_LAST) {
+            *end++ = TAG_BARE_ROW;
+            if (shape->group_fields) group_end = end;
+        } else {
+            if (flags & SKIP_MISSING && batch->findings[at]) {
+                encoded->skipped++;
+                continue;
+            }
+            if (group_count) {
+                end = put_pieces(end, bytes, bounds, group_count, step);
+                if (flags & MEASURE_SPELLINGS) *end++ = spellings_size(parts, at);
+                group_end = end;
+            }
+            end = put_pieces(end, bytes, bounds + group_count * step, part_count - group_count, step);
+            if (flags & BAD_DISTINCT && batch->findings[at] & HAS_BAD)
+                end = put_row_number(end, encoded->first_row + batch->first + at);
+            for (size_t byte = 0; byte < suffix.size; byte++) *end++ = suffix.data[byte];
+        }
+        end = frame_key(key, (size_t)(end - key), (size_t)(group_end - key));
+        out = write_bin(end, values ? (Slice){bytes + values[at], values[at + 1] - values[at]}
+                                    : whole_row(data, row));
+    }
+    encoded->records->size = (size_t)(out - encoded->records->data);
+}
+
+static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch *batch,
+                           EncodedRows *encoded) {
+    const Rows *rows = batch->rows;
+    Buffer *bytes = &parts->bytes;
+    size_t bounds[MAX_BATCH + 1], *values = shape->flags & WHOLE_ROW ? NULL : bounds;
+    for (; batch->first < rows->count; batch->first += batch->count) {
+        batch->count = MIN(rows->count - batch->first, parts->batch_size);
+        memset(batch->findings, 0, batch->count);
+        encode_parts(shape, parts, batch);
+        bounds[0] = bytes->size;
+        for (size_t at = 0; values && at < batch->count; values[++at] = bytes->size)
+            add_projection(bytes, rows, rows_at(rows, batch->first + at), shape, &batch->scratch.cell);
+        if (!buffer_room(bytes, PIECE_SLACK) || bytes->failed) return;
+        add_records(shape, parts, batch, values, encoded);
+    }
 }
 
 void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encoded) {
-    EncoderState state = {0};
-    for (size_t row = 0; row < rows->count; row++) {
-        build_key(rows, row, shape, encoded, &state);
-        if (state.missing && shape->flags & SKIP_MISSING) {
-            encoded->skipped++;
-            continue;
-        }
-        Slice value = build_value(rows, rows_at(rows, row), shape, &state);
-        record_add(encoded->records, state.group_size, buffer_slice(&state.key), value);
-    }
-    Buffer *used[] = {&state.key, &state.spellings, &state.value};
-    encoded->records->failed |= scratch_free(&state.scratch);
-    for (size_t i = 0; i < sizeof used / sizeof *used; i++) {
-        encoded->records->failed |= used[i]->failed;
-        buffer_free(used[i]);
-    }
+    uint8_t findings[MAX_BATCH];
+    FieldBatch batch = {.rows = rows, .findings = findings};
+    const size_t max_parts = 2 * shape->field_count + 1;
+    KeyParts parts = {.batch_size = MIN(1 + MAX_PIECES / max_parts, MAX_BATCH)};
+    parts.fields = malloc(max_parts * sizeof *parts.fields);
+    parts.bounds = malloc(max_parts * (parts.batch_size + 1) * sizeof *parts.bounds);
+    parts.bytes.failed = !parts.fields || !parts.bounds;
+    for (size_t at = 0; parts.fields && at < shape->field_count; at++)
+        parts.fields[at] = (FieldEncoder){
+            .mark = shape->fields[at].mark,
+            .reader = shape->fields[at].reader,
+            .classes = encoded->classes + at * rows->count,
+            .sketch = encoded->sketches + at * SKETCH_SIZE,
+            .skips_bare = shape->flags & BARE_LAST,
+        };
+    if (!parts.bytes.failed) encode_batches(shape, &parts, &batch, encoded);
+    encoded->records->failed |= scratch_free(&batch.scratch) || parts.bytes.failed;
+    buffer_free(&parts.bytes);
+    free(parts.fields);
+    free(parts.bounds);
 }

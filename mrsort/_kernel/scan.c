@@ -1,55 +1,10 @@
-/* The scanner turns 64 bytes into masks of separators, quotes and line ends. A running XOR over
- * the quotes then gives the bytes that are inside quotes, where the other two don't count.
+/* The scanner turns 64 bytes into masks of separators, quotes and line ends.
  *
- * That alone would misread `6" nail`. A quote opens only at the start of a cell, or straight after
- * a closing quote, which is how `""` works. Any other opener is text: it is taken out of the mask
- * and the XOR is done again, which costs nothing in files that have none.
- *
- * `scan_boundaries` wants only the row ends, and may begin in any state. `scan` starts afresh at
- * each row, so a column is nearly always in the same 64 bytes and the branches are predictable. */
-#include "vector.h"
+ * `scan_boundaries` wants only the row ends, and may begin in any state. `scan` takes short rows
+ * from a list of their delimiters, and follows a long one through the masks themselves. */
+#include "delimiters.h"
 
-typedef struct {
-    uint64_t inside;   /* all ones or all zeros */
-    uint64_t may_open; /* 1 or 0 */
-} Quoting;
-
-static inline uint64_t running_xor(uint64_t bits) {
-    bits ^= bits << 1;
-    bits ^= bits << 2;
-    bits ^= bits << 4;
-    bits ^= bits << 8;
-    bits ^= bits << 16;
-    bits ^= bits << 32;
-    return bits;
-}
-
-/* Classifies up to 64 bytes of `rest`, and gives the mask of those that are inside quotes. */
-ALWAYS_INLINE uint64_t read_masks(Classifier *classify, Slice rest, Dialect dialect,
-                                  Quoting *quoting, Masks *masks) {
-    int last = 63;
-    if (__builtin_expect(rest.size >= 64, 1)) {
-        *masks = classify(rest.data, dialect);
-    } else {
-        uint8_t padded[64] = {0};
-        memcpy(padded, rest.data, rest.size);
-        *masks = classify(padded, dialect);
-        last = (int)rest.size - 1;
-        masks->separators &= UINT64_MAX >> (63 - last);
-    }
-    uint64_t quotes = dialect.quoting ? masks->quotes : 0;
-    uint64_t delimiters = masks->separators | masks->line_ends, inside = quoting->inside;
-    while (quotes) {
-        inside = running_xor(quotes) ^ quoting->inside;
-        uint64_t stray = quotes & inside & ~((delimiters | quotes) << 1 | quoting->may_open);
-        if (!stray) break;
-        quotes ^= stray & -stray;
-        inside = quoting->inside;
-    }
-    quoting->inside = -(inside >> last & 1);
-    quoting->may_open = (delimiters | quotes) >> last & 1;
-    return inside;
-}
+enum { LONG_ROW = 400 }; /* from which a list costs more than the branches that it spares */
 
 ALWAYS_INLINE BoundaryScan scan_boundaries_with(Classifier *classify, Slice data, Dialect dialect,
                                                 QuoteState state) {
@@ -144,6 +99,22 @@ ALWAYS_INLINE RowExtent find_row(Classifier *classify, Slice data, size_t start,
     return row;
 }
 
+/* The next row of the list, as `find_row` would give it. */
+ALWAYS_INLINE RowExtent listed_row(const Delimiters *list, size_t number, size_t origin,
+                                   const ScanRequest *request, uint32_t *starts) {
+    const Tally start = list->row_starts[number], end = list->row_starts[number + 1];
+    const uint16_t *cell_starts = list->cell_starts + tally_separators(start);
+    RowExtent row = {origin + tally_bytes(end), tally_separators(end - start), 1,
+                     tally_inner_lines(end - start)};
+    starts[0] = (uint32_t)origin + tally_bytes(start);
+    for (; row.marks_found < request->mark_count; row.marks_found++) {
+        size_t cell = request->marks[row.marks_found];
+        if (cell > row.separators) break;
+        starts[row.marks_found] = (uint32_t)origin + cell_starts[cell - 1];
+    }
+    return row;
+}
+
 static inline Slice through_line_end(Slice data, size_t start, Dialect dialect) {
     const uint8_t *end = memchr(data.data + start, dialect.line_end, data.size - start);
     return (Slice){data.data, end ? (size_t)(end - data.data) + 1 : data.size};
@@ -151,20 +122,104 @@ static inline Slice through_line_end(Slice data, size_t start, Dialect dialect) 
 
 /* For a row that is one whole line, and was left inside quotes. The quote that opened is text, and
  * any after it come in pairs, so every separator from there on counts. */
-static RowExtent ended_at_line(RowExtent row, Slice data, size_t start, const ScanRequest *request,
+static RowExtent ended_at_line(RowExtent row, Slice data, size_t start, ScanRequest request,
                                uint32_t *starts) {
     const uint8_t *opening = data.data + start;
-    check_quotes((Slice){opening, data.size - 1 - start}, request->dialect, &opening);
+    check_quotes((Slice){opening, data.size - 1 - start}, request.dialect, &opening);
     for (size_t at = (size_t)(opening - data.data); at + 1 < data.size; at++) {
-        if (!is_separator(data.data[at], request->dialect)) continue;
+        if (!is_separator(data.data[at], request.dialect)) continue;
         row.separators++;
-        if (row.marks_found < request->mark_count &&
-            request->marks[row.marks_found] == row.separators)
+        if (row.marks_found < request.mark_count &&
+            request.marks[row.marks_found] == row.separators)
             starts[row.marks_found++] = (uint32_t)at + 1;
     }
     row.end = data.size;
     row.inner_lines = 0;
     return row;
+}
+
+ALWAYS_INLINE RowExtent follow_row(Classifier *classify, Slice data, size_t start,
+                                   const ScanRequest *request, uint32_t *starts) {
+    const Dialect dialect = request->dialect;
+    Slice within = dialect.multiline ? data : through_line_end(data, start, dialect);
+    RowExtent row = find_row(classify, within, start, request, starts);
+    if (row.end || !row.inner_lines || dialect.multiline) return row;
+    return ended_at_line(row, within, start, *request, starts);
+}
+
+/* Completes the words of a row that was found at `scan->end`, and moves past it. Returns whether
+ * the row counts. If the scan must end there, it does not move. */
+ALWAYS_INLINE bool finish_row(RowExtent row, Slice data, const ScanRequest *request, size_t number,
+                              uint32_t *words, Scan *scan) {
+    const Dialect dialect = request->dialect;
+    const size_t start = scan->end;
+    uint32_t *starts = words + ROW_MARKS;
+    Slice text = {data.data + start, (row.end ? row.end - 1 : data.size) - start};
+    while (dialect.quoting && text.size && text.data[text.size - 1] == '\r') text.size--;
+
+    if (row.inner_lines || !row.end || text.size > request->max_row_bytes) {
+        const uint8_t *fault_start = text.data;
+        if (dialect.quoting && dialect.multiline)
+            scan->fault = check_quotes(text, dialect, &fault_start);
+        if (!scan->fault && text.size > request->max_row_bytes) {
+            scan->fault = FAULT_LONG_ROW;
+            fault_start = text.data;
+        }
+        scan->fault_at = (size_t)(fault_start - data.data);
+        if (scan->fault || !row.end) return false;
+    }
+    size_t text_end = start + text.size, cells = row.separators + 1;
+    scan->lines += row.inner_lines + 1;
+    scan->end = row.end;
+
+    bool empty = holds_only_empty_cells(text, dialect);
+    if (empty && (request->drop & (cells == 1 ? DROP_BLANK : DROP_BARE))) {
+        scan->dropped++;
+        return false;
+    }
+    if (row.marks_found == request->mark_count) {
+        size_t extra = starts[request->mark_count - 1];
+        if (!holds_only_empty_cells((Slice){data.data + extra, text_end - extra}, dialect))
+            buffer_add_word(&scan->wide, (uint32_t)number);
+    }
+    for (size_t mark = row.marks_found; mark < request->mark_count; mark++)
+        starts[mark] = (uint32_t)text_end + 1;
+    if (cells < request->min_cells && !empty) {
+        if (!scan->short_rows) scan->first_short = number;
+        scan->short_rows++;
+    }
+    words[ROW_END] = (uint32_t)row.end;
+    words[ROW_CELLS] = (uint32_t)cells | (empty && cells > 1 ? ROW_IS_BARE : 0);
+    return true;
+}
+
+/* Takes listed rows, from `number` on, while they are one line of the table's width that begins
+ * with text. `finish_row` would have nothing to decide for those. Returns how many. */
+static NO_INLINE size_t take_regular_rows(const Delimiters *list, size_t number, size_t count,
+                                          const uint8_t *text, uint32_t origin,
+                                          const ScanRequest *request, uint32_t *restrict words) {
+    const Dialect dialect = request->dialect;
+    const uint32_t *last_mark = request->marks + request->mark_count - 1, width = *last_mark;
+    const Tally *first = list->row_starts + number, *row = first;
+    const int carriage_return = dialect.quoting ? '\r' : -1;
+    if (width < request->min_cells || request->max_row_bytes < MAX_LISTED) return 0;
+    for (; row < first + count; row++) {
+        const uint32_t start = tally_bytes(row[0]), end = tally_bytes(row[1]);
+        const uint8_t initial = text[start];
+        if ((row[1] - row[0]) >> 16 != width - 1u || is_separator(initial, dialect)) break;
+        if (initial <= '"' && (initial != '"' || text[start + 1] == '"')) break;
+        uint32_t past_text = end;
+        if (text[end - 2] == carriage_return && text[--past_text - 2] == '\r') break;
+        const uint16_t *cell_starts = list->cell_starts + tally_separators(row[0]);
+        words[ROW_END] = origin + end;
+        words[ROW_CELLS] = width;
+        words[ROW_MARKS] = origin + start;
+        words += ROW_MARKS + 1;
+        for (const uint32_t *mark = request->marks + 1; mark < last_mark; mark++)
+            *words++ = origin + cell_starts[*mark - (size_t)1];
+        *words++ = origin + past_text;
+    }
+    return (size_t)(row - first);
 }
 
 ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
@@ -173,54 +228,34 @@ ALWAYS_INLINE void scan_with(Classifier *classify, Slice data, size_t start,
     const ScanRequest request = *original;
     const Dialect dialect = request.dialect;
     const size_t row_bytes = 4 * (ROW_MARKS + request.mark_count);
-    for (size_t count = 0; start < data.size && count < request.max_rows;) {
-        uint32_t *words = (void *)buffer_room(&scan->rows, row_bytes);
+    Delimiters list;
+    size_t count = 0, origin = 0, next = 0, last_size = 0;
+    list.row_count = 0;
+    for (scan->end = start; scan->end < data.size && count < request.max_rows;) {
+        start = scan->end;
+        if (next == list.row_count && last_size < LONG_ROW) {
+            list_delimiters(classify, slice_from(data, origin = start), dialect, &list);
+            next = 0;
+        }
+        const size_t listed = MIN(list.row_count - next, request.max_rows - count);
+        uint32_t *words = (void *)buffer_room(&scan->rows, (listed + 1) * row_bytes);
         if (!words) break;
-        uint32_t *starts = words + ROW_MARKS;
-        Slice within = dialect.multiline ? data : through_line_end(data, start, dialect);
-        RowExtent row = find_row(classify, within, start, &request, starts);
-        if (!row.end && row.inner_lines && !dialect.multiline)
-            row = ended_at_line(row, within, start, original, starts);
-        Slice text = {data.data + start, (row.end ? row.end - 1 : data.size) - start};
-        while (dialect.quoting && text.size && text.data[text.size - 1] == '\r') text.size--;
-
-        if (row.inner_lines || !row.end || text.size > request.max_row_bytes) {
-            const uint8_t *fault_start = text.data;
-            if (dialect.quoting && dialect.multiline)
-                scan->fault = check_quotes(text, dialect, &fault_start);
-            if (!scan->fault && text.size > request.max_row_bytes) {
-                scan->fault = FAULT_LONG_ROW;
-                fault_start = text.data;
-            }
-            scan->fault_at = (size_t)(fault_start - data.data);
-            if (scan->fault || !row.end) break;
+        size_t taken = take_regular_rows(&list, next, listed, data.data + origin, (uint32_t)origin,
+                                         original, words);
+        if (taken) {
+            next += taken;
+            scan->lines += taken;
+            scan->end = origin + tally_bytes(list.row_starts[next]);
+        } else {
+            RowExtent row = listed ? listed_row(&list, next++, origin, &request, words + ROW_MARKS)
+                                   : follow_row(classify, data, start, &request, words + ROW_MARKS);
+            taken = finish_row(row, data, &request, count, words, scan);
+            if (scan->end == start) break;
         }
-        size_t text_end = start + text.size, cells = row.separators + 1;
-        scan->lines += row.inner_lines + 1;
-        start = row.end;
-
-        bool empty = holds_only_empty_cells(text, dialect);
-        if (empty && (request.drop & (cells == 1 ? DROP_BLANK : DROP_BARE))) {
-            scan->dropped++;
-            continue;
-        }
-        if (row.marks_found == request.mark_count) {
-            size_t extra = starts[request.mark_count - 1];
-            if (!holds_only_empty_cells((Slice){data.data + extra, text_end - extra}, dialect))
-                buffer_add_word(&scan->wide, (uint32_t)count);
-        }
-        for (size_t mark = row.marks_found; mark < request.mark_count; mark++)
-            starts[mark] = (uint32_t)text_end + 1;
-        if (cells < request.min_cells && !empty) {
-            if (!scan->short_rows) scan->first_short = count;
-            scan->short_rows++;
-        }
-        words[ROW_END] = (uint32_t)row.end;
-        words[ROW_CELLS] = (uint32_t)cells | (empty && cells > 1 ? ROW_IS_BARE : 0);
-        scan->rows.size += row_bytes;
-        count++;
+        last_size = (scan->end - start) / (taken + !taken);
+        count += taken;
+        scan->rows.size += taken * row_bytes;
     }
-    scan->end = start;
 }
 
 #define DEFINE_SCANNER(path, target)                                                        \

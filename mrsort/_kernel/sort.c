@@ -7,7 +7,6 @@
 #include "sort.h"
 
 enum { INSERTION_LIMIT = 24, MAX_RADIX_BITS = 11, KEYS_AHEAD = 48, RECORDS_AHEAD = 12 };
-enum { USUAL_HEAD = 4 }; /* the bytes of a record before its key */
 #define PARTITION_DEPTH SIZE_MAX
 
 static uint32_t hash_group(Slice group) {
@@ -66,7 +65,7 @@ static inline void insertion_sort(Entry *entries, size_t count) {
 /* The record's head and its window may lie on two cache lines. */
 static inline void prefetch_key(Slice records, Entry entry, size_t depth) {
     __builtin_prefetch(records.data + entry.offset);
-    __builtin_prefetch(records.data + entry.offset + MIN(USUAL_HEAD + depth + 8, entry.size));
+    __builtin_prefetch(records.data + entry.offset + MIN(SHORT_HEAD + depth + 8, entry.size));
 }
 
 /* Moves the windows to the first byte, at `depth` or after, that the keys don't all share. */

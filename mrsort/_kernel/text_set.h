@@ -25,6 +25,11 @@ ALWAYS_INLINE uint64_t hash_text(Slice text) {
     return hash;
 }
 
+/* The same, for text that is not empty and may be read past its end. */
+ALWAYS_INLINE uint64_t hash_padded(Slice text) {
+    return text.size > 8 ? hash_text(text) : mix(get_word(text.data) & low_bytes(text.size));
+}
+
 static inline bool text_set_reserve(TextSet *set, size_t count) {
     if (!count) return true;
     set->mask = 15;

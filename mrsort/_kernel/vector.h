@@ -37,6 +37,7 @@ ALWAYS_INLINE Masks classify_portable(const uint8_t *bytes, Dialect dialect) {
 
 ALWAYS_INLINE Masks classify_base(const uint8_t *bytes, Dialect dialect) {
     Masks masks = {0};
+#pragma GCC unroll 4
     for (int at = 0; at < 64; at += 16) {
         __m128i lane = _mm_loadu_si128((const void *)(bytes + at));
 #define MATCH(byte) (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(lane, _mm_set1_epi8((char)(byte))))
@@ -50,6 +51,7 @@ ALWAYS_INLINE Masks classify_base(const uint8_t *bytes, Dialect dialect) {
 
 TARGET_AVX2 ALWAYS_INLINE Masks classify_avx2(const uint8_t *bytes, Dialect dialect) {
     Masks masks = {0};
+#pragma GCC unroll 4
     for (int at = 0; at < 64; at += 32) {
         __m256i lane = _mm256_loadu_si256((const void *)(bytes + at));
 #define MATCH(byte) _mm256_cmpeq_epi8(lane, _mm256_set1_epi8((char)(byte)))

@@ -29,7 +29,7 @@ VALUE_TYPES = {
     "date": kernel.READ_DATES,
     "time": kernel.READ_TIMES,
 }
-TRIED_FIRST = {"date": kernel.DATES_FIRST, "time": kernel.TIMES_FIRST}
+TRIED_FIRST = {"date": kernel.DATES_FIRST, "time": kernel.TIMES_FIRST, "plain": kernel.WORDS_FIRST}
 PROBLEMS = {
     "": "is not a date",
     "num": "is not a number",

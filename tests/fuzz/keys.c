@@ -1,5 +1,7 @@
 /* The encodings of two cells, which a line end separates, must order as their values do. */
 #include "readers.h"
+#include "record.h"
+#include "rows.h"
 
 static int sign(long double value) { return (value > 0) - (value < 0); }
 
@@ -37,17 +39,30 @@ static long double as_real(Slice cell) {
     return value;
 }
 
-static void check_short_integer(Slice data, Slice cell, unsigned flags) {
-    ShortInteger number;
-    if (!parse_short_integer(&(Rows){.data = data}, cell, &number)) return;
-    const CellReader reader = reader_of(AS_VALUE, flags, 0);
-    if (!takes_short_integers(&reader)) return;
-    Buffer fast = {0}, general = {0};
-    encode_short_integer(&fast, number, flags);
-    encode(&general, cell, &reader);
-    assert(slice_equal(buffer_slice(&fast), buffer_slice(&general)));
-    buffer_free(&fast);
+/* In a column, a plain cell takes a short cut, which must give the same field and class. */
+static void check_in_column(Slice cell, CellReader reader) {
+    enum { ROWS = 3 }; /* the first makes room for the others */
+    Buffer data = {0}, general = {0}, records = {0};
+    buffer_add_slice(&data, cell);
+    for (size_t at = 0; at < 64; at++) buffer_add_byte(&data, (uint8_t)"7.a\xff"[cell.size % 4]);
+    uint32_t words[ROWS][ROW_MARKS + 2] = {{0}};
+    for (size_t row = 0; row < ROWS; row++) words[row][ROW_MARKS + 1] = (uint32_t)cell.size + 1;
+    const Rows rows = {buffer_slice(&data), words[0], ROWS, ROW_MARKS + 2, false};
+    const RecordShape shape = {&(KeyField){0, &reader}, 1, .flags = WHOLE_ROW};
+    uint8_t classes[ROWS], sketch[SKETCH_SIZE] = {0};
+    encode_rows(&rows, &shape, &(EncodedRows){0, &records, classes, sketch, 0});
+    Scratch scratch = {0};
+    const uint8_t cell_class = encode_cell(&general, cell, &reader, &scratch);
+    Slice block = buffer_slice(&records);
+    for (size_t row = 0; row < ROWS; row++) {
+        Record record;
+        assert(record_next(&block, &record) && slice_equal(record.key, buffer_slice(&general)));
+        assert(classes[row] == cell_class);
+    }
+    assert(!scratch_free(&scratch));
+    buffer_free(&data);
     buffer_free(&general);
+    buffer_free(&records);
 }
 
 static void check_order(const Slice cells[2], CellReader reader) {
@@ -85,12 +100,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const uint8_t *middle = size ? memchr(data, '\n', size) : NULL;
     if (!middle) return 0;
     const Slice whole = {data, size};
+    const unsigned direction = size % 2 ? DESCENDING : 0;
     const size_t first_size = (size_t)(middle - data);
     const Slice cells[2] = {{data, first_size}, slice_from(whole, first_size + 1)};
     for (size_t at = 0; at < sizeof values / sizeof *values; at++) {
         check_order(cells, reader_of(AS_VALUE, values[at], (unsigned)(size % ORDER_COUNT)));
-        check_short_integer(whole, cells[0], values[at] | (size % 2 ? DESCENDING : 0));
+        check_in_column(cells[0], reader_of(AS_VALUE, values[at] | direction, size % 3 == 0));
     }
+    check_in_column(cells[0], reader_of(AS_VALUE, UNTYPED | WORDS_FIRST | direction, 0));
+    check_in_column(cells[0], reader_of(size % 3 ? AS_TEXT : AS_BYTES, direction, 0));
     for (FieldType type = AS_TEXT; type <= AS_BYTES; type++) {
         CellReader reader = reader_of(type, size % 2 ? FOLD_CASE : 0, 0);
         assert(text_set_reserve(&reader.listed, type == AS_LISTED ? 2 : 0));

@@ -66,6 +66,18 @@ static void read_cells(const Rows *rows, unsigned choice) {
     free(counted);
 }
 
+/* Only whole blocks of 64 bytes are listed, so a row that is alone is found the other way. */
+static void check_rows_alone(const Scanner *scanner, const Rows *rows, const ScanRequest *request) {
+    for (size_t at = 0; at < rows->count; at++) {
+        const uint32_t *row = rows_at(rows, at);
+        Scan alone = {0};
+        scanner->scan((Slice){rows->data.data, row[ROW_END]}, row[ROW_MARKS], request, &alone);
+        assert(slice_equal(buffer_slice(&alone.rows), (Slice){(const void *)row, 4 * rows->stride}));
+        buffer_free(&alone.rows);
+        buffer_free(&alone.wide);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     if (!size) return 0;
     const unsigned choice = bytes[0];
@@ -73,7 +85,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const Dialect dialect = {',', choice & 32 ? '\t' : ',', choice & 64 ? '\r' : '\n', choice % 7,
                              choice % 11 > 2};
     const uint32_t marks[] = {0, 1, 3, 4, 6};
-    const ScanRequest request = {dialect, marks, 5, 6, SIZE_MAX, 500, choice % 5};
+    const ScanRequest request = {
+        dialect, marks, 2 + choice % 4, choice % 9 % 7, SIZE_MAX, choice % 13 ? SIZE_MAX : 500, choice % 5,
+    };
     const QuoteState state = dialect.quoting && dialect.multiline ? choice % 3 : AT_CELL_START;
     const BoundaryScan expected = boundaries_bytewise(data, dialect, state);
     const Scanner *scanners;
@@ -98,7 +112,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const size_t stride = ROW_MARKS + request.mark_count;
     const Rows rows = {data, (void *)portable.rows.data, portable.rows.size / 4 / stride, stride,
                          dialect.quoting};
-    read_cells(&rows, choice);
+    check_rows_alone(scanners, &rows, &request);
+    if (request.mark_count > 3) read_cells(&rows, choice);
     buffer_free(&portable.rows);
     buffer_free(&portable.wide);
     return 0;

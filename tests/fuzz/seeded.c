@@ -6,7 +6,7 @@ static const char *const PIECES[] = {
     "\"", "\"\"", ",", ",", "\n", "\r", "\t", " ", "-", ".", "e", "0", "1", "79", "NA", "\xc3\xa9",
     "2024-02-29", "T12:30", "a prefix that many keys share", "\n", "/", ":", "12", "234", "$", "%",
     "(", ")", "K", "\xe2\x82\xac", "\xc2\xa0", "\xcc\x81", "\xf0\x9f", "Mar", "Mon ", " PM",
-    "+0100", "inf", "3/2/", "2 Mar ", "[",
+    "+0100", "inf", "3/2/", "2 Mar ", "[", "n", "/a", "ull", "inity",
 };
 
 static size_t below(size_t limit) {
@@ -24,10 +24,24 @@ static Slice some_text(Buffer *text, size_t max_pieces) {
     return buffer_slice(text);
 }
 
+/* Of any length, and with many zeros, since those at either end are dropped. */
+static Slice two_numbers(Buffer *text) {
+    text->size = 0;
+    for (int part = 0; part < 4; part++) {
+        if (part % 2 ? below(2) : !below(3)) buffer_add_byte(text, part % 2 ? '.' : '-');
+        for (size_t left = below(below(4) ? 7 : 26), digits = below(3) ? 10 : 2; left--;)
+            buffer_add_byte(text, (uint8_t)('0' + below(digits) * below(2)));
+        if (part == 1) buffer_add_byte(text, '\n');
+    }
+    return buffer_slice(text);
+}
+
 int main(void) {
     Buffer text = {0}, block = {0};
     for (int round = 0; round < 20000; round++) {
         Slice data = some_text(&text, round % 2 ? 200 : 8);
+        LLVMFuzzerTestOneInput(data.data, data.size);
+        data = two_numbers(&text);
         LLVMFuzzerTestOneInput(data.data, data.size);
         block.size = 0;
         for (size_t left = below(60); left--;) {

@@ -1,0 +1,162 @@
+#include "fields.h"
+
+#include "plain.h"
+
+enum { WARMUP = 256 }; /* failures, after which a short cut must work for half the cells */
+
+/* `span` is a raw cell. Returns its class. */
+static inline uint8_t encode_cached(FieldEncoder *field, FieldBatch *batch, Slice span) {
+    const CellReader *reader = field->reader;
+    Buffer *key = field->encoded.bytes;
+    const size_t start = key->size;
+    const bool use_cache = field->misses < WARMUP + field->hits && reader->type < AS_BYTES &&
+                           span.size <= MAX_CACHED_KEY && buffer_room(key, MAX_CACHED_KEY);
+    uint64_t hash = use_cache ? hash_text(span) : 0;
+    CacheEntry *entry = &batch->cache[hash >> (64 - CACHE_BITS)];
+    if (use_cache && entry->hash == (uint32_t)(hash >> 24) && entry->field == field &&
+        slice_equal(entry->span, span)) {
+        memcpy(key->data + start, entry->key, MAX_CACHED_KEY);
+        key->size += entry->key_size;
+        field->hits++;
+        return entry->cell_class;
+    }
+    field->misses += use_cache; /* a sum, to keep a branch out of the hot loop */
+    Slice cell = rows_text(batch->rows, span, &batch->scratch.cell);
+    uint8_t cell_class = encode_cell(key, cell, reader, &batch->scratch);
+    if (use_cache && key->size - start <= MAX_CACHED_KEY) {
+        entry->field = field;
+        entry->span = span;
+        entry->hash = (uint32_t)(hash >> 24);
+        entry->cell_class = cell_class;
+        entry->key_size = (uint8_t)(key->size - start);
+        memcpy(entry->key, key->data + start, MAX_CACHED_KEY);
+    }
+    if (is_untyped(reader)) sketch_add(field->sketch, cell_class, hash_text(trim(cell)));
+    return cell_class;
+}
+
+ALWAYS_INLINE void encode_any(FieldEncoder *field, FieldBatch *batch, size_t at) {
+    const uint32_t *row = rows_at(batch->rows, batch->first + at);
+    const Buffer *key = field->encoded.bytes;
+    const size_t start = key->size;
+    if (field->skips_bare && row[ROW_CELLS] & ROW_IS_BARE) return;
+    Slice span = rows_span(batch->rows, row, field->mark, field->mark + 1);
+    uint8_t cell_class = field->classes[batch->first + at] = encode_cached(field, batch, span);
+    if (key->size > start && field->reader->type != AS_WHOLE_KEY && tag_is_missing(key->data[start]))
+        batch->findings[at] |=
+            field->reader->actions[cell_class] == ACTION_BAD ? HAS_MISSING | HAS_BAD : HAS_MISSING;
+}
+
+/* Whether text with no digit might be a marker, such as NA, or an infinity. */
+ALWAYS_INLINE bool may_be_reserved(Slice word) {
+    const uint32_t start = (get_half_word(word.data) | 0x20202020) & (uint32_t)low_bytes(word.size);
+    /* No branch is taken on the first letter alone, since that cannot be predicted. */
+#define IS(name) (start == get_half_word((const uint8_t[4]){name}))
+    return IS("na") | IS("n/a") | IS("nan") | IS("null") | IS("inf") | IS("infi") ||
+           !is_letter(word.data[0]);
+#undef IS
+}
+
+typedef enum { PLAIN_NUMBERS, PLAIN_WORDS, PLAIN_TEXT } PlainKind;
+
+/* Returns the size of the field that it has put at `out`, or 0 if the cell is not of that kind. */
+ALWAYS_INLINE size_t put_plain(PlainKind kind, uint8_t *out, Slice span, const CellReader *reader,
+                               unsigned flags, uint8_t *cell_class) {
+    ShortInteger small;
+    bool has_digit = false;
+    *cell_class = kind == PLAIN_NUMBERS ? KIND_NUMBER : KIND_WORD;
+    if (kind == PLAIN_NUMBERS)
+        return parse_short_integer(span, &small) ? put_short_integer(out, small, flags)
+                                                 : put_decimal(out, span, reader, cell_class);
+    if (kind == PLAIN_TEXT ? span.data[0] == '"' : may_be_reserved(span)) return 0;
+    size_t size = put_ascii(out, span, flags, &has_digit);
+    if (kind == PLAIN_TEXT || !has_digit) return size;
+    *cell_class = KIND_WORD | WEAK;
+    return is_digit(span.data[1]) ? size : 0; /* no amount or date begins with a lone letter */
+}
+
+/* Encodes rows from `at` on, and returns the first that is not plain. */
+ALWAYS_INLINE size_t encode_while_plain(PlainKind kind, const FieldEncoder *field,
+                                        const FieldBatch *batch, size_t at) {
+    const CellReader *reader = field->reader;
+    const Rows *rows = batch->rows;
+    const size_t count = batch->count, stride = rows->stride;
+    const unsigned flags = reader->flags;
+    const uint32_t *marks = rows_at(rows, batch->first + at) + ROW_MARKS + field->mark;
+    const uint8_t *data = rows->data.data;
+    const size_t last_end = rows->data.size - MIN(rows->data.size, PLAIN_SLACK);
+    uint8_t *classes = field->classes + batch->first, *bytes = field->encoded.bytes->data;
+    uint8_t *sketch = is_untyped(reader) ? field->sketch : NULL;
+    size_t *bounds = field->encoded.bounds, filled = field->encoded.bytes->size;
+    const size_t capacity = field->encoded.bytes->capacity;
+    for (; at < count; at++, marks += stride) {
+        const size_t start = marks[0], end = (size_t)marks[1] - 1;
+        const Slice span = {data + start, end - start};
+        uint8_t cell_class;
+        if (start >= end || end > last_end || filled + span.size + PLAIN_SLACK > capacity) break;
+        const size_t size = put_plain(kind, bytes + filled, span, reader, flags, &cell_class);
+        if (!size) break;
+        bounds[at + 1] = filled += size;
+        classes[at] = cell_class;
+        if (kind != PLAIN_TEXT && sketch)
+            sketch_add(sketch, kind == PLAIN_NUMBERS ? KIND_NUMBER : KIND_WORD, hash_padded(span));
+    }
+    field->encoded.bytes->size = filled;
+    return at;
+}
+
+typedef size_t PlainLoop(const FieldEncoder *field, const FieldBatch *batch, size_t at);
+
+#define DEFINE_LOOP(name, kind)                                                          \
+    static size_t name(const FieldEncoder *field, const FieldBatch *batch, size_t at) { \
+        return encode_while_plain(kind, field, batch, at);                               \
+    }
+
+DEFINE_LOOP(plain_numbers, PLAIN_NUMBERS)
+DEFINE_LOOP(plain_words, PLAIN_WORDS)
+DEFINE_LOOP(plain_text, PLAIN_TEXT)
+
+/* For a column that has neither numbers nor words as its own kind, any will soon be given up. */
+static PlainLoop *plain_loop(const CellReader *reader) {
+    if (reader->nulls.slots || reader->format.step_count) return NULL;
+    if (takes_short_integers(reader) && !(reader->flags & WORDS_FIRST)) return plain_numbers;
+    if (reader->flags & FOLD_CASE) return NULL;
+    if (reader->type == AS_TEXT || reader->type == AS_BYTES) return plain_text;
+    const bool takes_words = reader->actions[KIND_WORD] == ACTION_TEXT &&
+                             reader->actions[KIND_WORD | WEAK] == ACTION_TEXT;
+    return reader->type == AS_VALUE && is_untyped(reader) && takes_words ? plain_words : NULL;
+}
+
+void encode_fields(FieldEncoder *field, FieldBatch *batch) {
+    const Pieces encoded = field->encoded;
+    PlainLoop *loop = 2 * field->unusual < WARMUP + batch->first ? plain_loop(field->reader) : NULL;
+    encoded.bounds[0] = encoded.bytes->size;
+    for (size_t at = 0; at < batch->count; at++) {
+        if (loop && (at = loop(field, batch, at)) == batch->count) break;
+        encode_any(field, batch, at);
+        field->unusual++;
+        encoded.bounds[at + 1] = encoded.bytes->size;
+        if (loop) buffer_room(encoded.bytes, 4096);
+    }
+}
+
+void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spellings) {
+    const Rows *rows = batch->rows;
+    const size_t *bounds = field->encoded.bounds;
+    spellings.bounds[0] = spellings.bytes->size;
+    for (size_t at = 0; at < batch->count; spellings.bounds[++at] = spellings.bytes->size) {
+        if (bounds[at] == bounds[at + 1]) continue;
+        const uint8_t tag = field->encoded.bytes->data[bounds[at]];
+        if (tag == TAG_TEXT || tag_is_missing(tag)) continue;
+        Slice cell = rows_span(rows, rows_at(rows, batch->first + at), field->mark, field->mark + 1);
+        const bool folds = field->reader->flags & FOLD_CASE;
+        uint8_t *out = buffer_room(spellings.bytes, cell.size + PLAIN_SLACK);
+        bool has_digit;
+        size_t size = 0;
+        if (out && !folds && rows_have_slack(rows, cell, PLAIN_SLACK) && cell.data[0] != '"')
+            spellings.bytes->size += size = put_ascii(out, cell, 0, &has_digit);
+        if (size) continue;
+        cell = trim(rows_text(rows, cell, &batch->scratch.cell));
+        encode_text(spellings.bytes, folds ? upper_case_form(cell, &batch->scratch.first) : cell, 0);
+    }
+}
