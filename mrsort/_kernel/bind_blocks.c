@@ -6,14 +6,13 @@
 FUNCTION(measure) {
     Slice block;
     Record record;
-    size_t count = 0, last = 0, payload = 0;
+    Measure measure = {0};
     PARSE("O&", SLICE(block));
-    for (Slice rest = block; rest.size; count++) {
+    for (Slice rest = block; rest.size;) {
         if (!record_next(&rest, &record)) return value_error("malformed record");
-        last = (size_t)(record.whole.data - block.data);
-        payload += record.value.size;
+        measure_record(&measure, (size_t)(record.whole.data - block.data), &record);
     }
-    return Py_BuildValue("nnn", COUNT(count), COUNT(last), COUNT(payload));
+    return from_measure(measure);
 }
 
 FUNCTION(parts) {
@@ -66,6 +65,21 @@ FUNCTION(seek) {
     return PyLong_FromSize_t(offset);
 }
 
+FUNCTION(first_disorder) {
+    Slice block, above;
+    int strict;
+    size_t skip, number = 0;
+    PARSE("O&O&O&p", SLICE(block), SLICE(above), SIZE(skip), &strict);
+    for (Record record; record_next(&block, &record); above = record.key, number++) {
+        const size_t shared = shared_size(above, record.key, 0);
+        const int theirs = shared < above.size ? above.data[shared] : -1;
+        const int own = shared < record.key.size ? record.key.data[shared] : -1;
+        if (own - theirs < strict && number >= skip)
+            return Py_BuildValue("nN", COUNT(number), to_bytes(above));
+    }
+    return Py_BuildValue("ON", Py_None, to_bytes(above));
+}
+
 FUNCTION(group_end) {
     Slice block, group = {0};
     size_t offset, max_count = SIZE_MAX;
@@ -80,14 +94,24 @@ FUNCTION(group_end) {
 }
 
 FUNCTION(fold) {
-    Slice block;
+    Slice carried, block;
     int kind;
-    size_t last = 0;
-    PARSE("O&i", SLICE(block), &kind);
+    PARSE("O&O&i", SLICE(carried), SLICE(block), &kind);
     Buffer out;
-    PyObject *folded = begin_block(&out, block.size + 1);
-    bool complete = fold_block(block, (FoldKind)kind, &out, &last);
-    return Py_BuildValue("NnN", finish_block(&out, folded), COUNT(last), PyBool_FromLong(complete));
+    size_t last_at = 0;
+    PyObject *folded = begin_block(&out, carried.size + block.size + MAX_FRAME);
+    bool complete = fold_block(carried, block, (FoldKind)kind, &out, &last_at);
+    PyObject *last = to_bytes(slice_from(buffer_slice(&out), last_at));
+    out.size = last_at;
+    return Py_BuildValue("NNN", finish_block(&out, folded), last, PyBool_FromLong(complete));
+}
+
+FUNCTION(counted_rows) {
+    Slice block, separator, line_end;
+    PARSE("O&O&O&", SLICE(block), SLICE(separator), SLICE(line_end));
+    Buffer out = {0};
+    size_t rows = add_counted_rows(block, separator, line_end, &out);
+    return Py_BuildValue("Nn", finish(&out), COUNT(rows));
 }
 
 FUNCTION(top) {
@@ -123,5 +147,5 @@ FUNCTION(respelled) {
 
 PyMethodDef block_functions[] = {
     ENTRY(measure), ENTRY(parts), ENTRY(values), ENTRY(seek), ENTRY(group_end), ENTRY(fold),
-    ENTRY(top), ENTRY(join), ENTRY(respelled), {0},
+    ENTRY(counted_rows), ENTRY(first_disorder), ENTRY(top), ENTRY(join), ENTRY(respelled), {0},
 };

@@ -20,13 +20,13 @@ static void merger_dealloc(PyObject *object) {
 
 static PyObject *merger_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
     size_t count;
-    int values_only;
-    PARSE("O&p", SIZE(count), &values_only);
+    int output;
+    PARSE("O&i", SIZE(count), &output);
     PyObject *object = PyType_GenericAlloc(type, 0);
     if (!object) return NULL;
     SELF->blocks = PyDict_New();
     if (SELF->blocks && count < INT32_MAX && merger_open(&SELF->merger, count)) {
-        SELF->merger.values_only = values_only;
+        SELF->merger.output = (MergeOutput)output;
         return object;
     }
     Py_DECREF(object);
@@ -52,7 +52,8 @@ METHOD(advance) {
     PARSE("O&", SIZE(size));
     if (!SELF->merged) SELF->merged = begin_block(&merger->out, with_last_record(size));
     if (!SELF->merged) return NULL;
-    long state = merger_advance(merger, size);
+    long state;
+    UNLOCKED(state = merger_advance(merger, size));
     if (merger->out.failed) return PyErr_NoMemory();
     if (state == MERGE_MALFORMED) return value_error("malformed record");
     if (state >= 0) return PyLong_FromLong(state);

@@ -28,8 +28,8 @@ int as_reader(PyObject *object, void *reader) {
 
 /* After an exception, every result is empty, and the exception ends the kernel's call. */
 static void call_python(void *functions, CallbackKind kind, Slice text, Buffer *out) {
-    if (PyErr_Occurred()) return;
-    PyObject *function = PyTuple_GetItem(functions, kind);
+    const PyGILState_STATE lock = PyGILState_Ensure();
+    PyObject *function = PyErr_Occurred() ? NULL : PyTuple_GetItem(functions, kind);
     PyObject *string = function ? PyUnicode_DecodeUTF8((const char *)text.data, COUNT(text.size),
                                                        "surrogateescape")
                                 : NULL;
@@ -38,6 +38,7 @@ static void call_python(void *functions, CallbackKind kind, Slice text, Buffer *
     if (result && as_slice(result, &bytes)) buffer_add_slice(out, bytes);
     Py_XDECREF(string);
     Py_XDECREF(result);
+    PyGILState_Release(lock);
 }
 
 static int as_text_set(PyObject *object, void *set) {
@@ -117,7 +118,13 @@ FUNCTION(histogram) {
     Slice classes;
     size_t counts[4][256] = {{0}}; /* several, so that a run of one class does not wait on itself */
     PARSE("O&", SLICE(classes));
-    for (size_t at = 0; at < classes.size; at++) counts[at % 4][classes.data[at]]++;
+    size_t at = 0, alike = 0; /* cells in words that have only the class of the first cell */
+    for (uint64_t usual = 0x0101010101010101u * peek(classes); at + 8 <= classes.size; at += 8) {
+        if (get_word(classes.data + at) == usual) alike += 8;
+        else for (size_t byte = 0; byte < 8; byte++) counts[byte % 4][classes.data[at + byte]]++;
+    }
+    for (; at < classes.size; at++) counts[0][classes.data[at]]++;
+    counts[0][peek(classes)] += alike;
     PyObject *pairs = PyList_New(0);
     for (int each = 0; pairs && each < 256; each++) {
         size_t count = counts[0][each] + counts[1][each] + counts[2][each] + counts[3][each];

@@ -38,18 +38,23 @@ FUNCTION(encode_rows) {
     Rows rows;
     RecordShape shape = {0};
     PyObject *shape_object, *result = NULL;
+    Buffer records, *staging = NULL;
     unsigned long long first_row;
-    PARSE("O&OK", as_rows, &rows, &shape_object, &first_row);
+    PARSE("O&OK|O&", as_rows, &rows, &shape_object, &first_row, as_staging, &staging);
     if (read_shape(shape_object, &rows, &shape)) {
-        Buffer records;
-        PyObject *block = begin_block(&records, rows.data.size + USUAL_KEY * rows.count);
+        size_t expected = staging ? 0 : rows.data.size + USUAL_KEY * rows.count;
+        PyObject *block = begin_block(&records, expected);
         Buffer classes = zeros(shape.field_count * rows.count);
         Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);
-        EncodedRows encoded = {first_row, &records, classes.data, sketches.data, 0};
-        if (block && !classes.failed && !sketches.failed) encode_rows(&rows, &shape, &encoded);
+        EncodedRows encoded = {
+            first_row, staging ? staging : &records, classes.data, sketches.data, 0, false,
+        };
+        if (block && !classes.failed && !sketches.failed)
+            UNLOCKED(encode_rows(&rows, &shape, &encoded));
+        records.failed |= encoded.records->failed;
         block = finish_block(&records, block);
-        result = Py_BuildValue("NNNn", block, finish(&classes), finish(&sketches),
-                               COUNT(encoded.skipped));
+        result = Py_BuildValue("NNNnN", block, finish(&classes), finish(&sketches),
+                               COUNT(encoded.skipped), PyBool_FromLong(encoded.has_bad));
     }
     free(shape.fields);
     return result;

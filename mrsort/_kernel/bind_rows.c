@@ -63,7 +63,7 @@ FUNCTION(scan) {
     for (size_t at = 1; at < request.mark_count; at++)
         if (request.marks[at] <= request.marks[at - 1]) return value_error("marks must rise");
     Scan scan = {0};
-    scanner->scan(data, start, &request, &scan);
+    UNLOCKED(scanner->scan(data, start, &request, &scan));
     return Py_BuildValue("NNnnnnnin", finish(&scan.rows), finish(&scan.wide), COUNT(scan.end),
                          COUNT(scan.lines), COUNT(scan.dropped), COUNT(scan.short_rows),
                          COUNT(scan.first_short), (int)scan.fault, COUNT(scan.fault_at));

@@ -14,6 +14,18 @@ static void sorter_dealloc(PyObject *object) {
     free_instance(object);
 }
 
+int as_staging(PyObject *object, void *buffer) {
+    *(Buffer **)buffer = NULL;
+    if (object == Py_None) return 1;
+    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)sorter_dealloc) {
+        value_error("not a Sorter");
+        return 0;
+    }
+    SELF->sorter.records.size = SELF->sorter.kept;
+    *(Buffer **)buffer = &SELF->sorter.records;
+    return 1;
+}
+
 static PyObject *sorter_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(keywords)) {
     size_t partitions;
     PARSE("O&", SIZE(partitions));
@@ -31,9 +43,11 @@ METHOD(add) {
     Slice block, assigned;
     Sorter *sorter = &SELF->sorter;
     PARSE("O&O&", SLICE(block), SLICE(assigned));
+    const size_t kept = sorter->kept;
     if (!sorter_add(sorter, block, assigned)) return value_error("malformed record or partition");
     if (sorter->records.failed || sorter->entries.failed) return PyErr_NoMemory();
-    return PyLong_FromSize_t(sorter->records.size + 2 * sorter->entries.size);
+    return Py_BuildValue("nn", COUNT(sorter->kept - kept),
+                         COUNT(sorter->kept + 2 * sorter->entries.size));
 }
 
 METHOD(sort) {
@@ -50,8 +64,9 @@ METHOD(take) {
     PARSE("O&O&", SIZE(stop), SIZE(size));
     Buffer out;
     PyObject *block = begin_block(&out, with_last_record(size));
-    if (block) sorter_take(&SELF->sorter, stop, size, &out);
-    return finish_block(&out, block);
+    if (!block) return NULL;
+    Measure measure = sorter_take(&SELF->sorter, stop, size, &out);
+    return Py_BuildValue("NN", finish_block(&out, block), from_measure(measure));
 }
 
 METHOD(clear) {

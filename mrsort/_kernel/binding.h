@@ -6,6 +6,7 @@
 #include <Python.h>
 
 #include "reader.h"
+#include "record.h"
 
 enum { PART_GROUP, PART_KEY, PART_VALUE };
 
@@ -13,6 +14,8 @@ extern PyMethodDef row_functions[], record_functions[], block_functions[], colum
 extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
 int as_reader(PyObject *object, void *reader);
+/* For a Sorter, its records, less any that were not kept. For None, NULL. */
+int as_staging(PyObject *object, void *buffer);
 
 static inline PyObject *value_error(const char *reason) {
     return PyErr_Format(PyExc_ValueError, "%s", reason);
@@ -117,7 +120,19 @@ static inline void append(PyObject **list, PyObject *item) {
 #define METHOD(name) static PyObject *py_##name(PyObject *object, PyObject *args)
 #define ENTRY(name) {#name, py_##name, METH_VARARGS, NULL}
 #define PARSE(...) if (!PyArg_ParseTuple(args, __VA_ARGS__)) return NULL
+/* For loops that touch no Python object. Threads then merge inputs side by side. */
+#define UNLOCKED(statement)                     \
+    do {                                        \
+        PyThreadState *_ = PyEval_SaveThread(); \
+        statement;                              \
+        PyEval_RestoreThread(_);                \
+    } while (0)
 #define COUNT(value) ((Py_ssize_t)(value))
+
+static inline PyObject *from_measure(Measure measure) {
+    return Py_BuildValue("nnnn", COUNT(measure.records), COUNT(measure.last_offset),
+                         COUNT(measure.key_bytes), COUNT(measure.value_bytes));
+}
 
 /* The last step in freeing an instance of one of the types. */
 static inline void free_instance(PyObject *object) {

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from enum import IntEnum
 from typing import NamedTuple
 
 from mrsort._kernel import native
@@ -10,19 +10,32 @@ from mrsort._kernel import native
 ALL = sys.maxsize
 
 
+class MergeOutput(IntEnum):
+    """What a merge gives of each record."""
+
+    RECORDS = native.WHOLE_RECORDS
+    VALUES = native.VALUES
+    KEYS_AND_VALUES = native.KEYS_AND_VALUES
+
+
 class Measure(NamedTuple):
     records: int
     last_offset: int
+    key_bytes: int
     value_bytes: int
+
+    def output_bytes(self, output: MergeOutput) -> int:
+        """That a merge gives of them, if not whole records."""
+        return self.value_bytes + (self.key_bytes if output is MergeOutput.KEYS_AND_VALUES else 0)
 
 
 class Block:
     """Whole records, end to end. A record is a key, whose start is its group, and a value."""
 
-    __slots__ = ("data",)
+    __slots__ = ("_measure", "data")
 
-    def __init__(self, data: bytes = b"") -> None:
-        self.data = data
+    def __init__(self, data: bytes = b"", measure: tuple[int, ...] | None = None) -> None:
+        self.data, self._measure = data, measure
 
     @staticmethod
     def frame(
@@ -50,7 +63,8 @@ class Block:
         return len(self.data)
 
     def measure(self) -> Measure:
-        return Measure(*native.measure(self.data))
+        self._measure = self._measure or native.measure(self.data)
+        return Measure(*self._measure)
 
     def keys(self, *, start: int = 0, step: int = 1, limit: int = ALL) -> list[bytes]:
         return native.parts(self.data, native.PART_KEY, start, step, limit)
@@ -93,6 +107,11 @@ class Block:
     def split_at(self, offset: int) -> tuple["Block", "Block"]:
         return Block(self.data[:offset]), Block(self.data[offset:])
 
+    def first_disorder(self, above: bytes | None, *, strict: bool) -> tuple[int | None, bytes]:
+        """The number of the first record whose key is below the one above it, or under `strict`
+        equal to it, and that key above. If there is none, the last key."""
+        return native.first_disorder(self.data, above or b"", above is None, strict)
+
     # The rest are for sorted blocks.
 
     def seek(self, key: bytes, *, past_equal: bool = False, limit: int = ALL) -> int:
@@ -111,38 +130,45 @@ class Sorter:
 
     def __init__(self, partitions: int = 1) -> None:
         self.memory = 0
-        self._native = native.Sorter(partitions)
+        self.for_kernel = native.Sorter(partitions)
 
-    def add(self, block: Block, partitions: bytes = b"") -> None:
-        """`partitions` has 32 bits for each record. Without it, a hash of the group chooses."""
-        self.memory = self._native.add(block.data, partitions)
+    def add(self, block: Block, partitions: bytes = b"") -> int:
+        """Also keeps any that an encoder has put straight into the sorter. Returns their size.
+
+        `partitions` has 32 bits for each record. Without it, a hash of the group chooses."""
+        size, self.memory = self.for_kernel.add(block.data, partitions)
+        return size
 
     def by_partition(self, block_size: int) -> Iterator[tuple[int, Iterator[Block]]]:
         """Each partition that has records. Read one to its end before taking the next."""
         stop = 0
-        for partition, count in enumerate(self._native.sort()):
+        for partition, count in enumerate(self.for_kernel.sort()):
             if count:
                 stop += count
-                yield partition, map(Block, iter(partial(self._native.take, stop, block_size), b""))
+                yield partition, self._take(stop, block_size)
+
+    def _take(self, stop: int, block_size: int) -> Iterator[Block]:
+        while block := Block(*self.for_kernel.take(stop, block_size)):
+            yield block
 
     def blocks(self, block_size: int) -> Iterator[Block]:
         for _, blocks in self.by_partition(block_size):
             yield from blocks
 
     def clear(self) -> None:
-        self._native.clear()
+        self.for_kernel.clear()
         self.memory = 0
 
 
 class MergeStep(NamedTuple):
-    data: bytes  # a block's, or only its values
+    data: bytes  # as its `MergeOutput` says
     records: int
     record_bytes: int
 
 
-def merge(runs: Sequence[Iterator[Block]], size: int, *, values_only: bool) -> Iterator[MergeStep]:
+def merge(runs: Sequence[Iterator[Block]], size: int, output: MergeOutput) -> Iterator[MergeStep]:
     """Ties go to the earlier run. No block, in or out, is without records."""
-    merger = native.Merger(len(runs), values_only)
+    merger = native.Merger(len(runs), output)
     while (step := merger.advance(size)) != (b"", 0, 0):
         if isinstance(step, int):
             block = next(runs[step], None)

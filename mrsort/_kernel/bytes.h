@@ -31,10 +31,6 @@ static inline Slice slice_from(Slice text, size_t start) {
     return (Slice){text.data + start, text.size - start};
 }
 
-static inline bool slice_equal(Slice a, Slice b) {
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
-
 static inline int slice_compare(Slice a, Slice b) {
     int order = memcmp(a.data, b.data, MIN(a.size, b.size));
     return order ? order : (a.size > b.size) - (a.size < b.size);
@@ -51,7 +47,9 @@ static inline Slice buffer_slice(const Buffer *buffer) {
 /* For a short row, the call to memcpy would cost more than the copy. */
 ALWAYS_INLINE void copy_slice(uint8_t *out, Slice text) {
     const size_t size = text.size;
-    if (size - 4 > 28) {
+    if (size == 1) {
+        *out = *text.data;
+    } else if (size - 4 > 28) {
         memcpy(out, text.data, size);
     } else if (size >= 16) {
         memcpy(out, text.data, 16);
@@ -149,6 +147,17 @@ ALWAYS_INLINE size_t shared_size(Slice a, Slice b, size_t known) {
     }
     while (at < size && a.data[at] == b.data[at]) at++;
     return at;
+}
+
+/* Keys are mostly short, and differ at their ends, so the call to memcmp is seldom needed. */
+ALWAYS_INLINE bool slice_equal(Slice a, Slice b) {
+    const size_t size = a.size;
+    if (size != b.size) return false;
+    if (size < 8) return memcmp(a.data, b.data, size) == 0;
+    if ((get_word(a.data) ^ get_word(b.data)) |
+        (get_word(a.data + size - 8) ^ get_word(b.data + size - 8)))
+        return false;
+    return size <= 16 || memcmp(a.data + 8, b.data + 8, size - 16) == 0;
 }
 
 static inline uint64_t get_big_endian(const uint8_t *in, size_t size) {

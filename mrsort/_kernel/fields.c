@@ -2,7 +2,8 @@
 
 #include "plain.h"
 
-enum { WARMUP = 256 }; /* failures, after which a short cut must work for half the cells */
+enum { WARMUP = 256 }; /* misses, after which the cache pays only with a hit for each */
+enum { PLAIN_ROOM = 4096 };
 
 /* `span` is a raw cell. Returns its class. */
 static inline uint8_t encode_cached(FieldEncoder *field, FieldBatch *batch, Slice span) {
@@ -42,9 +43,11 @@ ALWAYS_INLINE void encode_any(FieldEncoder *field, FieldBatch *batch, size_t at)
     if (field->skips_bare && row[ROW_CELLS] & ROW_IS_BARE) return;
     Slice span = rows_span(batch->rows, row, field->mark, field->mark + 1);
     uint8_t cell_class = field->classes[batch->first + at] = encode_cached(field, batch, span);
-    if (key->size > start && field->reader->type != AS_WHOLE_KEY && tag_is_missing(key->data[start]))
-        batch->findings[at] |=
-            field->reader->actions[cell_class] == ACTION_BAD ? HAS_MISSING | HAS_BAD : HAS_MISSING;
+    if (key->size == start || field->reader->type == AS_WHOLE_KEY) return;
+    if (!tag_is_missing(key->data[start])) return;
+    const bool is_bad = field->reader->actions[cell_class] == ACTION_BAD;
+    batch->findings[at] |= is_bad ? HAS_MISSING | HAS_BAD : HAS_MISSING;
+    batch->has_bad |= is_bad;
 }
 
 /* Whether text with no digit might be a marker, such as NA, or an infinity. */
@@ -57,20 +60,21 @@ ALWAYS_INLINE bool may_be_reserved(Slice word) {
 #undef IS
 }
 
-typedef enum { PLAIN_NUMBERS, PLAIN_WORDS, PLAIN_TEXT } PlainKind;
+typedef enum { SHORT_INTEGERS, INTEGERS, DECIMALS, WORDS, TEXT } PlainKind;
 
 /* Returns the size of the field that it has put at `out`, or 0 if the cell is not of that kind. */
 ALWAYS_INLINE size_t put_plain(PlainKind kind, uint8_t *out, Slice span, const CellReader *reader,
                                unsigned flags, uint8_t *cell_class) {
     ShortInteger small;
     bool has_digit = false;
-    *cell_class = kind == PLAIN_NUMBERS ? KIND_NUMBER : KIND_WORD;
-    if (kind == PLAIN_NUMBERS)
-        return parse_short_integer(span, &small) ? put_short_integer(out, small, flags)
-                                                 : put_decimal(out, span, reader, cell_class);
-    if (kind == PLAIN_TEXT ? span.data[0] == '"' : may_be_reserved(span)) return 0;
+    *cell_class = kind < WORDS ? KIND_NUMBER : KIND_WORD;
+    if (kind == SHORT_INTEGERS)
+        return parse_short_integer(span, &small) ? put_short_integer(out, small, flags) : 0;
+    if (kind == INTEGERS) return put_integer(out, span, flags);
+    if (kind == DECIMALS) return put_decimal(out, span, reader, cell_class);
+    if (kind == TEXT ? span.data[0] == '"' : may_be_reserved(span)) return 0;
     size_t size = put_ascii(out, span, flags, &has_digit);
-    if (kind == PLAIN_TEXT || !has_digit) return size;
+    if (kind == TEXT || !has_digit) return size;
     *cell_class = KIND_WORD | WEAK;
     return is_digit(span.data[1]) ? size : 0; /* no amount or date begins with a lone letter */
 }
@@ -86,7 +90,7 @@ ALWAYS_INLINE size_t encode_while_plain(PlainKind kind, const FieldEncoder *fiel
     const uint8_t *data = rows->data.data;
     const size_t last_end = rows->data.size - MIN(rows->data.size, PLAIN_SLACK);
     uint8_t *classes = field->classes + batch->first, *bytes = field->encoded.bytes->data;
-    uint8_t *sketch = is_untyped(reader) ? field->sketch : NULL;
+    uint8_t *sketch = field->skips_sketch ? NULL : field->sketch;
     size_t *bounds = field->encoded.bounds, filled = field->encoded.bytes->size;
     const size_t capacity = field->encoded.bytes->capacity;
     for (; at < count; at++, marks += stride) {
@@ -98,8 +102,8 @@ ALWAYS_INLINE size_t encode_while_plain(PlainKind kind, const FieldEncoder *fiel
         if (!size) break;
         bounds[at + 1] = filled += size;
         classes[at] = cell_class;
-        if (kind != PLAIN_TEXT && sketch)
-            sketch_add(sketch, kind == PLAIN_NUMBERS ? KIND_NUMBER : KIND_WORD, hash_padded(span));
+        if (kind != TEXT && sketch)
+            sketch_add(sketch, kind < WORDS ? KIND_NUMBER : KIND_WORD, hash_padded(span));
     }
     field->encoded.bytes->size = filled;
     return at;
@@ -112,32 +116,43 @@ typedef size_t PlainLoop(const FieldEncoder *field, const FieldBatch *batch, siz
         return encode_while_plain(kind, field, batch, at);                               \
     }
 
-DEFINE_LOOP(plain_numbers, PLAIN_NUMBERS)
-DEFINE_LOOP(plain_words, PLAIN_WORDS)
-DEFINE_LOOP(plain_text, PLAIN_TEXT)
+DEFINE_LOOP(short_integers, SHORT_INTEGERS)
+DEFINE_LOOP(integers, INTEGERS)
+DEFINE_LOOP(decimals, DECIMALS)
+DEFINE_LOOP(words, WORDS)
+DEFINE_LOOP(texts, TEXT)
 
-/* For a column that has neither numbers nor words as its own kind, any will soon be given up. */
-static PlainLoop *plain_loop(const CellReader *reader) {
-    if (reader->nulls.slots || reader->format.step_count) return NULL;
-    if (takes_short_integers(reader) && !(reader->flags & WORDS_FIRST)) return plain_numbers;
-    if (reader->flags & FOLD_CASE) return NULL;
-    if (reader->type == AS_TEXT || reader->type == AS_BYTES) return plain_text;
+/* Those that may suit a column, the quickest first. */
+static PlainLoop *const *plain_loops(const CellReader *reader) {
+    static PlainLoop *const for_numbers[] = {short_integers, integers, decimals, NULL};
+    static PlainLoop *const for_words[] = {words, NULL}, *const for_text[] = {texts, NULL};
+    static PlainLoop *const none[] = {NULL};
+    if (reader->nulls.slots || reader->format.step_count) return none;
+    if (takes_short_integers(reader) && !(reader->flags & WORDS_FIRST)) return for_numbers;
+    if (reader->flags & FOLD_CASE) return none;
+    if (reader->type == AS_TEXT || reader->type == AS_BYTES) return for_text;
     const bool takes_words = reader->actions[KIND_WORD] == ACTION_TEXT &&
                              reader->actions[KIND_WORD | WEAK] == ACTION_TEXT;
-    return reader->type == AS_VALUE && is_untyped(reader) && takes_words ? plain_words : NULL;
+    return reader->type == AS_VALUE && is_untyped(reader) && takes_words ? for_words : none;
 }
 
 void encode_fields(FieldEncoder *field, FieldBatch *batch) {
     const Pieces encoded = field->encoded;
-    PlainLoop *loop = 2 * field->unusual < WARMUP + batch->first ? plain_loop(field->reader) : NULL;
+    PlainLoop *const *loops = plain_loops(field->reader), *loop = loops[field->loop];
+    size_t misfits = 0;
+    field->skips_sketch = !is_untyped(field->reader) ||
+                            sketch_is_full(field->sketch, loop == words ? KIND_WORD : KIND_NUMBER);
     encoded.bounds[0] = encoded.bytes->size;
     for (size_t at = 0; at < batch->count; at++) {
-        if (loop && (at = loop(field, batch, at)) == batch->count) break;
+        if (loop && buffer_room(encoded.bytes, PLAIN_ROOM)) at = loop(field, batch, at);
+        if (at == batch->count) break;
         encode_any(field, batch, at);
-        field->unusual++;
         encoded.bounds[at + 1] = encoded.bytes->size;
-        if (loop) buffer_room(encoded.bytes, 4096);
+        /* Missing cells are quick in any loop, and no other loop would take them. */
+        misfits += field->classes[batch->first + at] >= KIND_WORD;
     }
+    const size_t share = loop && loops[field->loop + 1] ? 8 : 2;
+    if (loop && misfits > batch->count / share) field->loop++;
 }
 
 void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spellings) {
@@ -148,7 +163,8 @@ void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spell
         if (bounds[at] == bounds[at + 1]) continue;
         const uint8_t tag = field->encoded.bytes->data[bounds[at]];
         if (tag == TAG_TEXT || tag_is_missing(tag)) continue;
-        Slice cell = rows_span(rows, rows_at(rows, batch->first + at), field->mark, field->mark + 1);
+        Slice cell =
+            rows_span(rows, rows_at(rows, batch->first + at), field->mark, field->mark + 1);
         const bool folds = field->reader->flags & FOLD_CASE;
         uint8_t *out = buffer_room(spellings.bytes, cell.size + PLAIN_SLACK);
         bool has_digit;
@@ -157,6 +173,7 @@ void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spell
             spellings.bytes->size += size = put_ascii(out, cell, 0, &has_digit);
         if (size) continue;
         cell = trim(rows_text(rows, cell, &batch->scratch.cell));
-        encode_text(spellings.bytes, folds ? upper_case_form(cell, &batch->scratch.first) : cell, 0);
+        Slice spelling = folds ? upper_case_form(cell, &batch->scratch.first) : cell;
+        encode_text(spellings.bytes, spelling, 0);
     }
 }

@@ -21,8 +21,10 @@ typedef struct {
     const CellReader *reader;
     uint8_t *classes, *sketch;
     Pieces encoded;
-    bool skips_bare;           /* rows, whose keys have no fields */
-    size_t misses, hits, unusual; /* of the cache; and cells that were not plain */
+    bool skips_bare;     /* rows, whose keys have no fields */
+    bool skips_sketch;   /* for plain cells, since there is none or they can add nothing to it */
+    size_t misses, hits; /* of the cache */
+    size_t loop;         /* how many of its loops for plain cells have proved too narrow */
 } FieldEncoder;
 
 /* A cell that was encoded earlier in these rows. Real columns repeat themselves. */
@@ -38,13 +40,15 @@ typedef struct {
     const Rows *rows;
     size_t first, count; /* of the rows that are being encoded */
     uint8_t *findings;   /* for each of those, HAS_ flags that its fields add to */
+    bool has_bad;        /* cells, in these rows or any before */
     Scratch scratch;
     CacheEntry cache[1 << CACHE_BITS];
 } FieldBatch;
 
 /* Adds a piece for each row. */
 void encode_fields(FieldEncoder *field, FieldBatch *batch);
-/* After that: each value's cell as text, which tells 007 from 7. Text and missing cells get none. */
+/* After that: each value's cell as text, which tells 007 from 7. Text and missing cells get
+ * none. */
 void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spellings);
 
 #endif

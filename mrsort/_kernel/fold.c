@@ -2,8 +2,10 @@
 
 enum { PACK_FLOAT64 = 0xcb, PACK_UINT8 = 0xcc, PACK_INT8 = 0xd0, PACK_INT64 = 0xd3 };
 
+enum { WIDEST_OPERAND = 10 }; /* with the pair that it begins */
+
 typedef struct {
-    enum { NOT_A_NUMBER, INTEGER, REAL } type;
+    enum { UNREAD, NOT_A_NUMBER, INTEGER, REAL } type;
     union {
         int64_t integer;
         double real;
@@ -12,16 +14,18 @@ typedef struct {
     Slice rest; /* what follows the number in the value */
 } Operand;
 
-static Operand read_operand(Slice value) {
+static inline Operand read_operand(Slice value) {
     Operand operand = {.type = NOT_A_NUMBER};
     if (value.size < 2 || value.data[0] != PACK_PAIR) return operand;
     uint8_t code = value.data[1];
+    if (code < 0x80) return (Operand){INTEGER, {code}, slice_from(value, 2)};
     size_t size = 0;
     if (code == PACK_FLOAT64) size = 8;
     else if (code >= PACK_UINT8 && code <= PACK_INT64) size = (size_t)1 << (code & 3);
     else if ((int8_t)code < -32) return operand;
     if (value.size < 2 + size) return operand;
-    operand.bits = get_big_endian(value.data + 2, size);
+    operand.bits = size == 8 ? __builtin_bswap64(get_word(value.data + 2))
+                             : get_big_endian(value.data + 2, size);
     if (!size) operand.integer = (int8_t)code;
     else if (code >= PACK_INT8 && size < 8 && value.data[2] >> 7)
         operand.bits |= UINT64_MAX << 8 * size;
@@ -47,38 +51,58 @@ static bool fold_operand(Operand *total, Operand next, FoldKind kind) {
     return true;
 }
 
-bool fold_block(Slice block, FoldKind kind, Buffer *out, size_t *last) {
+/* Folds the records of `block` that have the key of `kept` into it. False if one cannot be. */
+static bool fold_key(Record *kept, Slice *block, FoldKind kind, Buffer *value) {
+    Operand total = {.type = UNREAD};
+    bool complete = true, folded = false;
+    Slice ahead = *block;
+    for (Record next; record_next(&ahead, &next) && slice_equal(next.key, kept->key);
+         *block = ahead) {
+        if (kind == KEEP_LAST) *kept = next;
+        if (kind < FOLD_SUM) continue;
+        if (total.type == UNREAD) total = read_operand(kept->value);
+        if (!(complete = fold_operand(&total, read_operand(next.value), kind))) break;
+        folded = true;
+    }
+    value->size = 0;
+    uint8_t *out = folded ? buffer_room(value, WIDEST_OPERAND + total.rest.size) : NULL;
+    if (!out) return complete;
+    out[0] = PACK_PAIR;
+    out[1] = total.type == REAL ? PACK_FLOAT64 : PACK_INT64;
+    copy_slice(put_big_endian(out + 2, total.bits, 8), total.rest);
+    kept->value = (Slice){out, WIDEST_OPERAND + total.rest.size};
+    kept->whole.size = 0;
+    return complete;
+}
+
+FLATTEN bool fold_block(Slice carried, Slice block, FoldKind kind, Buffer *out, size_t *last) {
     Buffer value = {0};
-    Record kept, next;
     bool complete = true;
-    for (bool more = record_next(&block, &next); more;) {
-        kept = next;
-        Operand total = kind >= FOLD_SUM ? read_operand(kept.value) : (Operand){0};
-        bool folded = false;
-        while ((more = record_next(&block, &next)) && slice_equal(next.key, kept.key)) {
-            if (kind == KEEP_LAST) kept = next;
-            if (kind < FOLD_SUM) continue;
-            if (!fold_operand(&total, read_operand(next.value), kind)) {
-                complete = false;
-                break;
-            }
-            folded = true;
-        }
+    for (Record kept; record_next(&carried, &kept) || record_next(&block, &kept);) {
+        complete &= fold_key(&kept, &block, kind, &value);
         *last = out->size;
-        if (!folded) {
-            buffer_add_slice(out, kept.whole);
-            continue;
-        }
-        uint8_t head[10] = {PACK_PAIR, total.type == REAL ? PACK_FLOAT64 : PACK_INT64};
-        put_big_endian(head + 2, total.bits, 8);
-        value.size = 0;
-        buffer_add(&value, head, sizeof head);
-        buffer_add_slice(&value, total.rest);
-        record_add(out, kept.group_size, kept.key, buffer_slice(&value));
+        if (kept.whole.size) buffer_add_slice(out, kept.whole);
+        else record_add(out, kept.group_size, kept.key, kept.value);
     }
     out->failed |= value.failed;
     buffer_free(&value);
     return complete;
+}
+
+size_t add_counted_rows(Slice block, Slice separator, Slice line_end, Buffer *out) {
+    size_t rows = 0;
+    for (Record record; record_next(&block, &record);) {
+        const Operand count = read_operand(record.value);
+        uint8_t digits[20], *first = digits + sizeof digits;
+        if (count.type != INTEGER) continue;
+        for (uint64_t rest = count.bits; rest; rest /= 10) *--first = (uint8_t)('0' + rest % 10);
+        buffer_add_slice(out, count.rest);
+        buffer_add_slice(out, separator);
+        buffer_add(out, first, (size_t)(digits + sizeof digits - first));
+        buffer_add_slice(out, line_end);
+        rows++;
+    }
+    return rows;
 }
 
 void keep_top(Slice block, size_t limit, Slice *group, size_t *taken, Buffer *out) {

@@ -32,16 +32,20 @@ def fold(
     given any block that has such."""
     carried = Block()  # the last record, whose key may go on in the next block
     for block in blocks:
-        data, last_offset, is_complete = native.fold(carried.data + block.data, kind)
-        folded = Block(data)
+        data, last, is_complete = native.fold(carried.data, block.data, kind)
+        done, carried = Block(data), Block(last)
         if finish and not is_complete:
-            folded = finish(folded)
-            last_offset = folded.measure().last_offset
-        done, carried = folded.split_at(last_offset)
+            folded = finish(done + carried)
+            done, carried = folded.split_at(folded.measure().last_offset)
         if done:
             yield done
     if carried:
         yield carried
+
+
+def counted_rows(block: Block, separator: bytes, line_end: bytes) -> tuple[bytes, int]:
+    """Of values that begin as those of SUM do: the rest of each, then its number. And how many."""
+    return native.counted_rows(block.data, separator, line_end)
 
 
 def top(blocks: Blocks, limit: int) -> Iterator[Block]:

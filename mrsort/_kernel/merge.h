@@ -8,6 +8,7 @@
 typedef struct {
     Record head;
     Slice rest;
+    uint64_t window; /* on the start of the head's key */
 } Run;
 
 typedef struct {
@@ -15,15 +16,19 @@ typedef struct {
     size_t run;
 } Contender;
 
+/* What is given out of each record. */
+typedef enum { WHOLE_RECORDS, VALUES, KEYS_AND_VALUES } MergeOutput;
+
 typedef struct {
     Run *runs;
     Contender *tree; /* the winner, then the loser of each match */
     size_t count, started;
+    size_t leaves; /* a power of two, so that every replay has the same length */
     bool needs_block; /* the winner's run has used up its block */
     Buffer last_key;  /* of that run, since its block is about to be released */
     Buffer out;
-    bool values_only;             /* go to `out`, in place of whole records */
-    size_t records, record_bytes; /* that have gone there */
+    MergeOutput output;
+    size_t records, record_bytes; /* that have gone to `out` */
 } Merger;
 
 enum { MERGE_FULL = -1, MERGE_DONE = -2, MERGE_MALFORMED = -3 };

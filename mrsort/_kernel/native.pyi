@@ -11,6 +11,7 @@ _Column: TypeAlias = tuple[_Rows, int, CellReader]
 _Shape: TypeAlias = tuple[
     tuple[tuple[int, CellReader], ...], int, int, bytes, bytes, bytes, bytes, int, int
 ]
+_Measure: TypeAlias = tuple[int, int, int, int]
 _JoinCursor: TypeAlias = tuple[int, int, int]
 
 def use_scanner(name: str, /) -> bool:
@@ -56,8 +57,10 @@ def timestamps(microseconds: bytes, offsets: bytes, /) -> bytes:
 def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[dict[str, object]]:
     """Columns as rows."""
 
-def encode_rows(rows: _Rows, shape: _Shape, first_row: int, /) -> tuple[bytes, bytes, bytes, int]:
-    """Records; field by field, the key cells' classes and the sketches; and the rows skipped."""
+def encode_rows(
+    rows: _Rows, shape: _Shape, first_row: int, into: Sorter | None = None, /
+) -> tuple[bytes, bytes, bytes, int, bool]:
+    """The members of EncodedRows in rows.h, from `records` on. With `into`, those go there."""
 
 def encode_field(text: bytes | None, kind: int, flags: int, /) -> bytes:
     """One field of a key: a plain number, an ISO date, any bytes as a word, or missing."""
@@ -65,8 +68,8 @@ def encode_field(text: bytes | None, kind: int, flags: int, /) -> bytes:
 def frame(columns: Sequence[Sequence[object]], values: list[bytes], group_fields: int, /) -> bytes:
     """Records from lists of None, 64-bit int, str, bytes, or bytearray for an encoded field."""
 
-def measure(block: bytes, /) -> tuple[int, int, int]:
-    """How many records, the offset of the last, and the bytes of their values."""
+def measure(block: bytes, /) -> _Measure:
+    """How many records, the offset of the last, and the bytes of their keys and values."""
 
 def parts(
     block: bytes, part: int, skip: int = 0, step: int = 1, limit: int = ..., /
@@ -79,11 +82,19 @@ def values(block: bytes, with_keys: bool = False, /) -> tuple[bytes, int]:
 def seek(block: bytes, key: bytes, past_equal: bool, limit: int = ..., /) -> int:
     """The offset after the records that are below `key`, or after `limit` records."""
 
+def first_disorder(
+    block: bytes, above: bytes, skip: int, strict: bool, /
+) -> tuple[int | None, bytes]:
+    """The first record past `skip` that is out of order, and the key above it; or the last key."""
+
 def group_end(block: bytes, start: int, limit: int = ..., /) -> int:
     """The offset after the group whose record is at `start`, or after `limit` of its records."""
 
-def fold(block: bytes, kind: int, /) -> tuple[bytes, int, bool]:
-    """One record a key, the offset of the last, and whether every key could be folded."""
+def fold(carried: bytes, block: bytes, kind: int, /) -> tuple[bytes, bytes, bool]:
+    """One record a key: all but the last, and the last. And whether every key could be folded."""
+
+def counted_rows(block: bytes, separator: bytes, line_end: bytes, /) -> tuple[bytes, int]:
+    """The lines of values that are a count and then cells, and how many they are."""
 
 def top(block: bytes, limit: int, group: bytes, taken: int, /) -> tuple[bytes, bytes, int]:
     """The first records of each group, then `group` and `taken` for the next block."""
@@ -116,17 +127,17 @@ class CellReader:
 @final
 class Sorter:
     def __new__(cls, partitions: int, /) -> Sorter: ...
-    def add(self, block: bytes, partitions: bytes, /) -> int:
-        """Returns the memory in use."""
+    def add(self, block: bytes, partitions: bytes, /) -> tuple[int, int]:
+        """Returns the bytes that were added, and the memory in use."""
     def sort(self) -> list[int]:
         """Returns the number of records in each partition."""
-    def take(self, stop: int, size: int, /) -> bytes:
-        """The next block, or nothing once `stop` records have been taken."""
+    def take(self, stop: int, size: int, /) -> tuple[bytes, _Measure]:
+        """The next block, which is empty once `stop` records have been taken."""
     def clear(self) -> None: ...
 
 @final
 class Merger:
-    def __new__(cls, runs: int, values_only: bool, /) -> Merger: ...
+    def __new__(cls, runs: int, output: int, /) -> Merger: ...
     def advance(self, size: int, /) -> tuple[bytes, int, int] | int:
         """A block, its records and their bytes, all empty at the end; or the run to feed first."""
     def feed(self, block: bytes, /) -> None: ...
@@ -224,6 +235,9 @@ TAG_BARE_ROW: Final[int]
 PART_GROUP: Final[int]
 PART_KEY: Final[int]
 PART_VALUE: Final[int]
+WHOLE_RECORDS: Final[int]
+VALUES: Final[int]
+KEYS_AND_VALUES: Final[int]
 KEEP_FIRST: Final[int]
 KEEP_LAST: Final[int]
 FOLD_SUM: Final[int]

@@ -61,7 +61,8 @@ static inline uint64_t non_digits(uint64_t values) {
 }
 
 /* Most numbers are a few digits and perhaps a minus. Their lengths and signs cannot be predicted,
- * so they are read with no branch on either. Eight bytes must be readable at the raw cell `span`. */
+ * so they are read with no branch on either. Eight bytes must be readable at the raw cell
+ * `span`. */
 ALWAYS_INLINE bool parse_short_integer(Slice span, ShortInteger *number) {
     if (span.size - 1 >= 8) return false;
     uint64_t word = get_word(span.data);

@@ -9,7 +9,7 @@
 
 #include "key.h"
 
-enum { PLAIN_SLACK = 32, MAX_PLAIN_NUMBER = 32 };
+enum { PLAIN_SLACK = 40, MAX_PLAIN_NUMBER = 32 };
 
 #define EACH_BYTE(byte) (0x0101010101010101u * (byte))
 
@@ -45,43 +45,52 @@ ALWAYS_INLINE size_t count_digits(Slice text) {
     return MIN(at + (others ? (size_t)__builtin_ctzll(others) / 8 : 8), text.size);
 }
 
-/* Digits, with perhaps a minus, and a point between two of them. */
-ALWAYS_INLINE size_t put_decimal(uint8_t *out, Slice cell, const CellReader *reader,
-                                 uint8_t *cell_class) {
-    const bool negative = cell.data[0] == '-';
-    const Slice text = slice_from(cell, negative);
-    if (text.size > MAX_PLAIN_NUMBER) return 0;
-    const size_t whole = count_digits(text);
-    if (!whole) return 0;
-    uint8_t joined[2 * MAX_PLAIN_NUMBER];
-    Slice digits = text;
-    *cell_class = KIND_NUMBER;
-    if (whole < text.size) {
-        const Slice fraction = slice_from(text, whole + 1);
-        if (text.data[whole] != '.' || !fraction.size || count_digits(fraction) < fraction.size)
-            return 0;
-        bool may_be_thousands = (fraction.size == 3) & (whole <= 3) & (text.data[0] != '0');
-        *cell_class |= may_be_thousands ? FITS_POINT | FITS_COMMA : FITS_POINT;
-        if (reader->actions[*cell_class] != ACTION_VALUE) return 0;
-        memcpy(joined, text.data, MAX_PLAIN_NUMBER);
-        memcpy(joined + whole, fraction.data, MAX_PLAIN_NUMBER);
-        digits = (Slice){joined, text.size - 1};
-    }
-    int exponent = (int)whole;
-    while (take_byte(&digits, '0')) exponent--;
-    if (!digits.size || exponent < MIN_SHORT_EXPONENT) return 0;
-
-    const uint32_t mirrored = -(uint32_t)(negative ^ (reader->flags & DESCENDING));
-    size_t last_pair = 0;
+/* The first digit is not 0, and has `exponent - 1` after it before the point. */
+ALWAYS_INLINE size_t put_digits(uint8_t *out, Slice digits, int exponent, uint32_t mirrored) {
+    uint64_t others = 0, last_word = 0;
+    size_t last_at = 0;
     for (size_t at = 0; at < digits.size; at += 8) {
         uint64_t word = (get_word(digits.data + at) ^ EACH_BYTE('0')) & low_bytes(digits.size - at);
         put_half_word(out + 1 + at / 2, pair_bytes(word) ^ mirrored);
-        size_t last_here = at / 2 + (63 ^ (size_t)__builtin_clzll(word | 1)) / 16;
-        last_pair = word ? last_here : last_pair;
+        others |= non_digits(word);
+        last_at ^= (last_at ^ at) & -(size_t)(word != 0);
+        last_word = word | (last_word & -(uint64_t)(word == 0));
     }
+    if (others) return 0;
+    const size_t last_pair = last_at / 2 + (63 ^ (size_t)__builtin_clzll(last_word)) / 16;
     out[0] = number_tag((uint32_t)(SCALE_SHORT - MIN_SHORT_EXPONENT + exponent), mirrored);
     out[1 + last_pair] ^= 1; /* none follow */
     return 2 + last_pair;
+}
+
+/* Digits, with perhaps a minus. */
+ALWAYS_INLINE size_t put_integer(uint8_t *out, Slice cell, unsigned flags) {
+    const uint32_t negative = cell.data[0] == '-';
+    const Slice digits = slice_from(cell, negative);
+    if (digits.size - 1 >= MAX_PLAIN_NUMBER || digits.data[0] == '0') return 0;
+    return put_digits(out, digits, (int)digits.size, -(negative ^ (flags & DESCENDING)));
+}
+
+/* Digits, with perhaps a minus, and perhaps a point between two of them. */
+ALWAYS_INLINE size_t put_decimal(uint8_t *out, Slice cell, const CellReader *reader,
+                                 uint8_t *cell_class) {
+    const uint32_t negative = cell.data[0] == '-';
+    const Slice text = slice_from(cell, negative);
+    if (text.size > MAX_PLAIN_NUMBER) return 0;
+    const size_t whole = count_digits(text), fraction = text.size - MIN(whole + 1, text.size);
+    if (!whole || (whole < text.size && (text.data[whole] != '.' || !fraction))) return 0;
+    const unsigned may_be_thousands = (fraction == 3) & (whole <= 3) & (text.data[0] != '0');
+    *cell_class =
+        (uint8_t)(KIND_NUMBER | (fraction ? FITS_POINT : 0) | may_be_thousands * FITS_COMMA);
+    if (reader->actions[*cell_class] != ACTION_VALUE) return 0;
+    uint8_t joined[2 * MAX_PLAIN_NUMBER + 8];
+    memcpy(joined, text.data, MAX_PLAIN_NUMBER);
+    memcpy(joined + whole, text.data + whole + 1, MAX_PLAIN_NUMBER);
+    Slice digits = {joined, whole + fraction};
+    int exponent = (int)whole;
+    while (take_byte(&digits, '0')) exponent--;
+    if (!digits.size || exponent < MIN_SHORT_EXPONENT) return 0;
+    return put_digits(out, digits, exponent, -(negative ^ (reader->flags & DESCENDING)));
 }
 
 /* Printable ASCII with no space at its ends. */

@@ -110,12 +110,21 @@ static inline bool takes_short_integers(const CellReader *reader) {
  * of it, in which a cell sets the bit that its hash picks. */
 enum { SKETCH_SIZE = 512 };
 
+static inline size_t sketch_quarter(unsigned kind) {
+    return (size_t)((kind >= KIND_NUMBER) + (kind >= KIND_TIME) + (kind >= KIND_DATE)) *
+           (SKETCH_SIZE / 4);
+}
+
 static inline void sketch_add(uint8_t *sketch, uint8_t cell_class, uint64_t hash) {
     unsigned kind = cell_class & KIND_MASK, bit = (unsigned)(hash >> 54);
-    unsigned quarter =
-        (unsigned)((kind >= KIND_NUMBER) + (kind >= KIND_TIME) + (kind >= KIND_DATE));
-    if (quarter || kind == KIND_WORD)
-        sketch[quarter * (SKETCH_SIZE / 4) + bit / 8] |= (uint8_t)(1 << bit % 8);
+    if (kind >= KIND_NUMBER || kind == KIND_WORD)
+        sketch[sketch_quarter(kind) + bit / 8] |= (uint8_t)(1 << bit % 8);
+}
+
+static inline bool sketch_is_full(const uint8_t *sketch, unsigned kind) {
+    for (size_t at = 0; at < SKETCH_SIZE / 4; at += 8)
+        if (~get_word(sketch + sketch_quarter(kind) + at)) return false;
+    return true;
 }
 
 /* Frees the buffers, and says whether any has failed. */

@@ -19,6 +19,16 @@ static inline Slice record_group(const Record *record) {
     return (Slice){record->key.data, record->group_size};
 }
 
+/* What is known of a block once it has been made or read. */
+typedef struct {
+    size_t records, last_offset, key_bytes, value_bytes;
+} Measure;
+
+static inline void measure_record(Measure *measure, size_t offset, const Record *record) {
+    *measure = (Measure){measure->records + 1, offset, measure->key_bytes + record->key.size,
+                         measure->value_bytes + record->value.size};
+}
+
 ALWAYS_INLINE bool read_bin(Slice *rest, Slice *bin) {
     if (rest->size < 2) return false;
     size_t head = 2, size = rest->data[1];
@@ -100,7 +110,8 @@ ALWAYS_INLINE void record_add(Buffer *block, size_t group_size, Slice key, Slice
 ALWAYS_INLINE uint8_t *frame_key(uint8_t *key, size_t size, size_t group_size) {
     uint8_t *record = key - SHORT_HEAD, head[MAX_FRAME];
     if (__builtin_expect(group_size <= 0x7f && size <= 0xff, 1)) {
-        put_half_word(record, (uint32_t)(PACK_TRIPLE | group_size << 8 | PACK_BIN8 << 16 | size << 24));
+        size_t front = PACK_TRIPLE | group_size << 8 | PACK_BIN8 << 16 | size << 24;
+        put_half_word(record, (uint32_t)front);
         return key + size;
     }
     const size_t head_size = (size_t)(write_head(head, group_size, size) - head);

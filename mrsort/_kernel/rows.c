@@ -3,7 +3,7 @@
 #include "fields.h"
 #include "record.h"
 
-enum { MAX_BATCH = 256, MAX_PIECES = 4096 }; /* so that a batch's pieces stay in the nearest cache */
+enum { MAX_BATCH = 256, MAX_PIECES = 4096 }; /* so that pieces stay in the nearest cache */
 
 enum { MAX_ADDED = 32 }; /* bytes of a key, besides its pieces and suffix */
 
@@ -104,14 +104,15 @@ static uint8_t *put_row_number(uint8_t *out, uint64_t number) {
 }
 
 /* Adds a record for each row of the batch. `values` has their bounds, unless they are the rows. */
-static void add_records(const RecordShape *shape, const KeyParts *parts, const FieldBatch *batch,
-                        const size_t *values, EncodedRows *encoded) {
-    const Slice data = batch->rows->data, suffix = shape->key_suffix;
+ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
+                               const FieldBatch *batch, const size_t *values, bool is_plain_sort,
+                               EncodedRows *encoded) {
+    const Slice data = batch->rows->data, suffix = is_plain_sort ? (Slice){0} : shape->key_suffix;
     const size_t step = parts->batch_size + 1, stride = batch->rows->stride;
-    const size_t part_count = parts->count, group_count = parts->group_count;
+    const size_t part_count = parts->count, group_count = is_plain_sort ? 0 : parts->group_count;
     const uint32_t *row = rows_at(batch->rows, batch->first);
     const uint8_t *bytes = parts->bytes.data;
-    const unsigned flags = shape->flags;
+    const unsigned flags = shape->flags & (is_plain_sort ? BARE_LAST : ~0u);
     size_t room = parts->bytes.size + batch->count * (MAX_FRAME + MAX_ADDED + suffix.size);
     for (size_t at = 0; !values && at < batch->count; at++)
         room += whole_row(data, row + at * stride).size;
@@ -134,7 +135,8 @@ static void add_records(const RecordShape *shape, const KeyParts *parts, const F
                 if (flags & MEASURE_SPELLINGS) *end++ = spellings_size(parts, at);
                 group_end = end;
             }
-            end = put_pieces(end, bytes, bounds + group_count * step, part_count - group_count, step);
+            end = put_pieces(end, bytes, bounds + group_count * step, part_count - group_count,
+                             step);
             if (flags & BAD_DISTINCT && batch->findings[at] & HAS_BAD)
                 end = put_row_number(end, encoded->first_row + batch->first + at);
             for (size_t byte = 0; byte < suffix.size; byte++) *end++ = suffix.data[byte];
@@ -146,20 +148,31 @@ static void add_records(const RecordShape *shape, const KeyParts *parts, const F
     encoded->records->size = (size_t)(out - encoded->records->data);
 }
 
+/* The commonest shape has a loop of its own, with no tests for the rest. */
+static NO_INLINE void add_plain_records(const RecordShape *shape, const KeyParts *parts,
+                                        const FieldBatch *batch, EncodedRows *encoded) {
+    add_records(shape, parts, batch, NULL, true, encoded);
+}
+
 static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch *batch,
                            EncodedRows *encoded) {
     const Rows *rows = batch->rows;
     Buffer *bytes = &parts->bytes;
     size_t bounds[MAX_BATCH + 1], *values = shape->flags & WHOLE_ROW ? NULL : bounds;
+    const bool is_plain_sort = (shape->flags | BARE_LAST) == (WHOLE_ROW | BARE_LAST) &&
+                               !shape->group_fields && !shape->key_suffix.size;
     for (; batch->first < rows->count; batch->first += batch->count) {
         batch->count = MIN(rows->count - batch->first, parts->batch_size);
         memset(batch->findings, 0, batch->count);
         encode_parts(shape, parts, batch);
+        encoded->has_bad = batch->has_bad;
         bounds[0] = bytes->size;
         for (size_t at = 0; values && at < batch->count; values[++at] = bytes->size)
-            add_projection(bytes, rows, rows_at(rows, batch->first + at), shape, &batch->scratch.cell);
+            add_projection(bytes, rows, rows_at(rows, batch->first + at), shape,
+                           &batch->scratch.cell);
         if (!buffer_room(bytes, PIECE_SLACK) || bytes->failed) return;
-        add_records(shape, parts, batch, values, encoded);
+        if (is_plain_sort) add_plain_records(shape, parts, batch, encoded);
+        else add_records(shape, parts, batch, values, false, encoded);
     }
 }
 

@@ -42,6 +42,7 @@ typedef struct {
     uint8_t *classes;  /* of each cell, field by field. They begin as KIND_MISSING */
     uint8_t *sketches; /* one for each field */
     size_t skipped;    /* rows, under SKIP_MISSING */
+    bool has_bad;      /* cells */
 } EncodedRows;
 
 void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encoded);

@@ -55,6 +55,12 @@ class Rows:
     def cells(self, column: int) -> list[bytes]:
         return native.cells(self.for_kernel, self.selection.marks[column], False)
 
+    def cell(self, column: int, row: int) -> bytes:
+        stride = self.selection.stride
+        words = self._words[row * stride : (row + 1) * stride].tobytes()
+        one_row = (self.data, words, *self.for_kernel[2:])
+        return native.cells(one_row, self.selection.marks[column], False)[0]
+
     def texts(self, column: int) -> list[str]:
         """Raises UnicodeDecodeError if a cell is not UTF-8."""
         return native.cells(self.for_kernel, self.selection.marks[column], True)

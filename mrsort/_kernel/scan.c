@@ -11,7 +11,14 @@ ALWAYS_INLINE BoundaryScan scan_boundaries_with(Classifier *classify, Slice data
     dialect.quoting &= dialect.multiline;
     Quoting quoting = {state == IN_QUOTES ? UINT64_MAX : 0, state == AT_CELL_START};
     BoundaryScan found = {0};
-    for (size_t at = 0; at < data.size; at += 64) {
+    size_t at = 0;
+    if (!dialect.quoting) { /* every line end closes a row, so those before the last are counted */
+        size_t last = data.size - MIN(data.size, 64);
+        while (last >= 64 && !classify(data.data + last, dialect).line_ends) last -= 64;
+        for (; at + 64 <= last; at += 64)
+            found.lines += count_bits(classify(data.data + at, dialect).line_ends);
+    }
+    for (; at < data.size; at += 64) {
         Masks masks;
         uint64_t inside = read_masks(classify, slice_from(data, at), dialect, &quoting, &masks);
         uint64_t ends = masks.line_ends & ~inside;

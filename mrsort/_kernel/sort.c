@@ -6,8 +6,13 @@
  * partition. Memory is the records and two entries for each. */
 #include "sort.h"
 
-enum { INSERTION_LIMIT = 24, MAX_RADIX_BITS = 11, KEYS_AHEAD = 48, RECORDS_AHEAD = 12 };
+enum { INSERTION_LIMIT = 24, MAX_RADIX_BITS = 14, KEYS_AHEAD = 48, RECORDS_AHEAD = 24 };
 #define PARTITION_DEPTH SIZE_MAX
+
+typedef struct {
+    Entry *entries;
+    uint32_t *buckets;
+} Spare;
 
 static uint32_t hash_group(Slice group) {
     uint64_t hash = group.size;
@@ -19,27 +24,48 @@ static uint32_t hash_group(Slice group) {
     return (uint32_t)(hash * 0x9e3779b97f4a7c15 >> 32);
 }
 
-bool sorter_add(Sorter *sorter, Slice block, Slice assigned) {
-    size_t offset = sorter->records.size;
-    if (block.size > UINT32_MAX - offset) return false;
-    buffer_add_slice(&sorter->records, block);
-    if (sorter->records.failed) return true;
-    const uint8_t *limit = block.data + block.size;
-    Record record;
-    for (size_t used = 0; record_next(&block, &record); offset += record.whole.size, used += 4) {
-        Entry entry = {key_window(record.key, limit), (uint32_t)offset,
-                       (uint32_t)record.whole.size};
+/* Gives entries to the next few records of `rest`, which is the end of the sorter's own. */
+static size_t add_entries(Sorter *sorter, Slice *rest) {
+    enum { FEW = 4096 };
+    Entry *entries = (void *)buffer_room(&sorter->entries, FEW * sizeof(Entry));
+    const uint8_t *base = sorter->records.data, *limit = rest->data + rest->size;
+    Slice block = *rest;
+    size_t count = 0;
+    for (Record record; entries && count < FEW && record_next(&block, &record);)
+        entries[count++] = (Entry){key_window(record.key, limit),
+                                   (uint32_t)(record.whole.data - base),
+                                   (uint32_t)record.whole.size};
+    sorter->entries.size += count * sizeof(Entry);
+    *rest = block;
+    return count;
+}
+
+static bool assign_partitions(Sorter *sorter, size_t first, Slice assigned) {
+    Entry *entries = (void *)sorter->entries.data;
+    for (size_t at = first, used = 0; at < sorter_count(sorter); at++, used += 4) {
+        Slice whole = {sorter->records.data + entries[at].offset, entries[at].size};
+        Record record;
         uint32_t partition = 0;
-        if (sorter->partitions > 1) {
-            if (used + 4 <= assigned.size) memcpy(&partition, assigned.data + used, 4);
-            else partition = (uint32_t)(hash_group(record_group(&record)) % sorter->partitions);
-            if (partition >= sorter->partitions) return false;
-            entry.window = partition;
-        }
+        if (used + 4 <= assigned.size) memcpy(&partition, assigned.data + used, 4);
+        else if (record_next(&whole, &record))
+            partition = (uint32_t)(hash_group(record_group(&record)) % sorter->partitions);
+        if (partition >= sorter->partitions) return false;
+        entries[at].window = partition;
         sorter->partition_sizes[partition]++;
-        buffer_add(&sorter->entries, &entry, sizeof entry);
     }
-    return !block.size;
+    return true;
+}
+
+bool sorter_add(Sorter *sorter, Slice block, Slice assigned) {
+    const size_t first = sorter_count(sorter);
+    buffer_add_slice(&sorter->records, block);
+    if (sorter->records.size > UINT32_MAX) return false;
+    Slice rest = slice_from(buffer_slice(&sorter->records), sorter->kept);
+    sorter->kept = sorter->records.size;
+    while (rest.size && add_entries(sorter, &rest)) continue;
+    if (sorter->partitions == 1) sorter->partition_sizes[0] = sorter_count(sorter);
+    else if (!assign_partitions(sorter, first, assigned)) return false;
+    return !rest.size || sorter->entries.failed;
 }
 
 static inline Slice entry_key(Slice records, Entry entry) {
@@ -86,8 +112,8 @@ static size_t move_windows(Slice records, Entry *entries, size_t count, size_t d
     return shared;
 }
 
-/* Reads no record. A pass sorts by five bits or more, which bounds the recursion. */
-static void sort_windows(Entry *entries, Entry *spare, size_t count) {
+/* Reads no record. `ends` has room for the buckets of this pass and of those within it. */
+static void sort_windows(Entry *entries, Entry *spare, size_t count, uint32_t *ends) {
     if (count <= INSERTION_LIMIT) {
         insertion_sort(entries, count);
         return;
@@ -95,9 +121,10 @@ static void sort_windows(Entry *entries, Entry *spare, size_t count) {
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++) differing |= entries[i].window ^ entries[0].window;
     if (!differing) return;
-    int bits = MIN(64 - __builtin_clzll(count), MAX_RADIX_BITS);
-    int top = 64 - __builtin_clzll(differing), shift = top - MIN(top, bits);
-    uint32_t mask = (1u << bits) - 1, ends[1 << MAX_RADIX_BITS], largest = 0;
+    const int top = 64 - __builtin_clzll(differing), bottom = __builtin_ctzll(differing);
+    const int bits = MIN(MIN(65 - __builtin_clzll(count), MAX_RADIX_BITS), top - bottom);
+    const int shift = top - bits;
+    uint32_t mask = (1u << bits) - 1, largest = 0;
     memset(ends, 0, sizeof *ends << bits);
     for (size_t i = 0; i < count; i++) ends[entries[i].window >> shift & mask]++;
     for (uint32_t bucket = 0, start = 0; bucket <= mask; bucket++) {
@@ -109,18 +136,19 @@ static void sort_windows(Entry *entries, Entry *spare, size_t count) {
     for (size_t i = 0; i < count; i++)
         spare[ends[entries[i].window >> shift & mask]++] = entries[i];
     memcpy(entries, spare, count * sizeof *entries);
-    if (__builtin_ctzll(differing) >= shift) return;
+    if (shift == bottom) return;
     if (largest <= INSERTION_LIMIT) {
         insertion_sort(entries, count); /* they are nearly in order */
         return;
     }
     for (uint32_t bucket = 0, start = 0; bucket <= mask; start = ends[bucket++])
-        if (ends[bucket] - start > 1) sort_windows(entries + start, spare, ends[bucket] - start);
+        if (ends[bucket] - start > 1)
+            sort_windows(entries + start, spare, ends[bucket] - start, ends + mask + 1);
 }
 
-static void sort_keys(Slice records, Entry *entries, Entry *spare, size_t count, size_t depth) {
+static void sort_keys(Slice records, Entry *entries, Spare spare, size_t count, size_t depth) {
     for (;;) {
-        sort_windows(entries, spare, count);
+        sort_windows(entries, spare.entries, count, spare.buckets);
         size_t deeper = depth == PARTITION_DEPTH ? 0 : depth + WINDOW_BYTES;
         size_t majority = 0, majority_size = 0, fetched = 0;
         for (size_t start = 0, end = 1; start < count; start = end++) {
@@ -149,30 +177,45 @@ static void sort_keys(Slice records, Entry *entries, Entry *spare, size_t count,
 }
 
 void sorter_sort(Sorter *sorter) {
-    Entry *spare = (void *)buffer_room(&sorter->spare, sorter->entries.size);
-    if (!spare) return;
+    enum { MAX_BUCKETS = (64 / MAX_RADIX_BITS + 1) << MAX_RADIX_BITS }; /* no bit is sorted twice */
+    uint8_t *room = buffer_room(&sorter->spare, sorter->entries.size + 4 * MAX_BUCKETS);
+    if (!room) return;
+    const Spare spare = {(void *)room, (void *)(room + sorter->entries.size)};
     sort_keys(buffer_slice(&sorter->records), (void *)sorter->entries.data, spare,
               sorter_count(sorter), sorter->partitions > 1 ? PARTITION_DEPTH : 0);
 }
 
-void sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out) {
+Measure sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out) {
     const Entry *entries = (void *)sorter->entries.data;
-    const uint8_t *records = sorter->records.data;
-    size_t at = sorter->taken;
-    for (stop = MIN(stop, sorter_count(sorter)); at < stop && out->size < size; at++) {
-        if (at + RECORDS_AHEAD < stop) {
-            Entry ahead = entries[at + RECORDS_AHEAD];
-            __builtin_prefetch(records + ahead.offset);
-            __builtin_prefetch(records + ahead.offset + ahead.size / 2);
-            __builtin_prefetch(records + ahead.offset + ahead.size - 1);
+    const Slice records = buffer_slice(&sorter->records);
+    Measure measure = {0};
+    size_t at = sorter->taken, filled = out->size, capacity = out->capacity;
+    uint8_t *data = out->data;
+    for (stop = MIN(stop, sorter_count(sorter)); at < stop && filled < size; at++) {
+        const Entry ahead = entries[MIN(at + RECORDS_AHEAD, stop - 1)];
+        __builtin_prefetch(records.data + ahead.offset);
+        __builtin_prefetch(records.data + ahead.offset + ahead.size / 2);
+        __builtin_prefetch(records.data + ahead.offset + ahead.size - 1);
+        const Slice whole = {records.data + entries[at].offset, entries[at].size};
+        if (capacity - filled <= whole.size) {
+            out->size = filled;
+            if (!buffer_room(out, whole.size)) break;
+            data = out->data;
+            capacity = out->capacity;
         }
-        buffer_add(out, records + entries[at].offset, entries[at].size);
+        copy_slice(data + filled, whole);
+        Slice rest = whole;
+        Record record;
+        if (record_next(&rest, &record)) measure_record(&measure, filled, &record);
+        filled += whole.size;
     }
     sorter->taken = at;
+    out->size = filled;
+    return measure;
 }
 
 void sorter_clear(Sorter *sorter) {
-    sorter->records.size = sorter->entries.size = sorter->taken = 0;
+    sorter->records.size = sorter->entries.size = sorter->kept = sorter->taken = 0;
     memset(sorter->partition_sizes, 0, sorter->partitions * sizeof *sorter->partition_sizes);
 }
 

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     Buffer records, entries, spare;
     size_t partitions, *partition_sizes;
+    size_t kept; /* bytes of `records` that have entries. An encoder may write more after them */
     size_t taken;
 } Sorter;
 
@@ -20,12 +21,13 @@ static inline size_t sorter_count(const Sorter *sorter) {
     return sorter->entries.size / sizeof(Entry);
 }
 
-/* `assigned` has a partition for each record. If it is empty, the group's hash chooses.
+/* Keeps any records that were written past `kept`, and then those of the block.
+ * `assigned` has a partition for each record. If it is empty, the group's hash chooses.
  * False for a malformed block or partition, or past 4 GB. */
 bool sorter_add(Sorter *sorter, Slice block, Slice assigned);
 void sorter_sort(Sorter *sorter);
 /* The next records, until there are `size` bytes or `stop` have been taken in all. */
-void sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out);
+Measure sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out);
 /* Keeps the memory, since faulting it in again would cost as much as the sort. */
 void sorter_clear(Sorter *sorter);
 void sorter_free(Sorter *sorter);

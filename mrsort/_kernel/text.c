@@ -2,9 +2,11 @@
  * character, and Python fills a page of it when one is first met. Python takes the other texts. */
 #include "text.h"
 
+#include <stdatomic.h>
+
 enum { PAGE_LENGTH = 256, PAGE_COUNT = 0x110000 / PAGE_LENGTH };
 
-static const Character *pages[PAGE_COUNT];
+static const Character *_Atomic pages[PAGE_COUNT];
 
 bool is_ascii(Slice text) {
     uint64_t bits = first_word(text);
@@ -34,10 +36,10 @@ static inline size_t decode(Slice text, uint32_t *point) {
 static bool load_page(uint32_t point, Slice character, const Callbacks *callbacks) {
     Buffer page = {0};
     callbacks->call(callbacks->context, CALLBACK_CHARACTERS, character, &page);
-    /* Another thread may have loaded it while Python ran. */
-    if (page.size == PAGE_LENGTH * sizeof(Character) && !pages[point / PAGE_LENGTH])
-        pages[point / PAGE_LENGTH] = (const Character *)page.data;
-    else buffer_free(&page);
+    const Character *none = NULL; /* unless another thread has loaded it meanwhile */
+    if (page.size != PAGE_LENGTH * sizeof(Character) ||
+        !atomic_compare_exchange_strong(&pages[point / PAGE_LENGTH], &none, (void *)page.data))
+        buffer_free(&page);
     return pages[point / PAGE_LENGTH];
 }
 

@@ -113,6 +113,7 @@ class InputFormat(ABC):
     schema: Schema
     preamble = b""  # all that comes before the rows
     first_line = 1  # of the rows
+    row_end = b""  # if a chunk that ends so is likely to end with a row, which spares a copy
 
     @classmethod
     @abstractmethod

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
-from mrsort._kernel.block import Block
+from mrsort._kernel.block import Block, Sorter
 from mrsort._kernel.rows import NO_VALUE, CellReader, Projection, Rows, Selection
 from mrsort.errors import Fault, quote
 from mrsort.keys.cells import Field
@@ -52,6 +52,7 @@ class Encoded(NamedTuple):
     classes: bytes
     sketches: bytes
     skipped: int  # rows that have no record, for a missing key
+    has_bad_cells: bool
 
     @property
     def record_count(self) -> int:
@@ -93,18 +94,19 @@ class RowEncoder:
         self._actions = {at: codec.fields[at].actions for at in self.value_fields}
         self._shaped: tuple[Selection, _RecordShape] | None = None
 
-    def encode(self, rows: Rows, first_row: int = 0) -> Encoded:
-        """Bad cells sort as missing."""
+    def encode(self, rows: Rows, first_row: int = 0, into: Sorter | None = None) -> Encoded:
+        """Bad cells sort as missing. Records that go `into` a sorter are spared a copy. They are
+        left out of the result, and the next call replaces them unless the sorter has kept them."""
         if not self._shaped or self._shaped[0] is not rows.selection:
             self._shaped = rows.selection, self._shape(rows.selection.marks)
         _, shape = self._shaped
-        records, classes, sketches, skipped = kernel.encode_rows(rows.for_kernel, shape, first_row)
-        return Encoded(rows.count, Block(records), classes, sketches, skipped)
+        found = kernel.encode_rows(rows.for_kernel, shape, first_row, into and into.for_kernel)
+        return Encoded(rows.count, Block(found[0]), *found[1:])
 
     def faults(self, rows: Rows, encoded: Encoded) -> dict[int, Fault]:
         """What is wrong with each row that has a bad cell."""
         found: dict[int, Fault] = {}
-        for at in self.value_fields:
+        for at in self.value_fields if encoded.has_bad_cells else ():
             classes, _ = encoded.field(at)
             actions = classes.translate(self._actions[at])
             if (row := actions.find(kernel.ACTION_BAD)) < 0:

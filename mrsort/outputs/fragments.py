@@ -169,8 +169,8 @@ class SharedFilePart(TaskFiles):
             self._edges.abandon()
 
 
-def write_edge(file: SharedFile, edge: Fragment, chunks: Iterable[bytes]) -> None:
-    writer = file(int(edge.name), None).create(edge.name)
+def write_at(file: SharedFile, offset: int, chunks: Iterable[bytes]) -> None:
+    writer = file(offset, None).create("")
     try:
         for chunk in chunks:
             writer.write(chunk)

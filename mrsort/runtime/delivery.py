@@ -4,7 +4,7 @@ A delivery gives each task a route, which says where it writes. It then takes th
 the task leaves, in the tasks' order.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
 from mrsort.outputs.base import Output
@@ -14,10 +14,11 @@ from mrsort.outputs.fragments import (
     SharedFilePart,
     TaskFiles,
     read_fragment,
-    write_edge,
+    write_at,
 )
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.progress import Progress
+from mrsort.runtime.scheduler import Scheduler
 from mrsort.sizes import MB
 from mrsort.storage.base import SharedFile, Store
 from mrsort.tables.splits import polling
@@ -27,9 +28,9 @@ MIN_HELD = 4 * MB
 
 class Route(Protocol):
     def open(
-        self, config: RunConfig, reporter: Reporter, prefix: str, values_before: int
+        self, config: RunConfig, reporter: Reporter, prefix: str, bytes_before: int
     ) -> TaskFiles:
-        """Runs in the task. `values_before` are the bytes of all the values below its range."""
+        """Runs in the task. `bytes_before` are those of all the rows below its range."""
 
 
 class _ToStore(NamedTuple):
@@ -37,7 +38,7 @@ class _ToStore(NamedTuple):
     max_held: int = 0  # if set, the task offers its output whenever it has this much
 
     def open(
-        self, config: RunConfig, reporter: Reporter, prefix: str, values_before: int
+        self, config: RunConfig, reporter: Reporter, prefix: str, bytes_before: int
     ) -> TaskFiles:
         files = TaskFiles(self.staging or config.scratch, prefix, config.output_encoding)
         if self.max_held:
@@ -50,10 +51,10 @@ class _ToOffset(NamedTuple):
     skipped: int  # the preamble, unless this task writes it
 
     def open(
-        self, config: RunConfig, reporter: Reporter, prefix: str, values_before: int
+        self, config: RunConfig, reporter: Reporter, prefix: str, bytes_before: int
     ) -> TaskFiles:
         edge_store = config.scratch if config.is_remote else None
-        return SharedFilePart(self.file, self.skipped + values_before, prefix, edge_store)
+        return SharedFilePart(self.file, self.skipped + bytes_before, prefix, edge_store)
 
 
 TO_SCRATCH = _ToStore()
@@ -65,9 +66,10 @@ class Delivery:
     backlog = 2  # reduce tasks for each worker that may be begun and not yet delivered
 
     def __init__(
-        self, output: Output, config: RunConfig, progress: Progress, poll: Callable[[], None]
+        self, output: Output, config: RunConfig, progress: Progress, scheduler: Scheduler
     ) -> None:
-        self._output, self._config, self._progress, self._poll = output, config, progress, poll
+        self._output, self._config, self._progress = output, config, progress
+        self._scheduler = scheduler
 
     def map_route(self) -> Route:
         return TO_SCRATCH
@@ -77,7 +79,7 @@ class Delivery:
 
     def take(self, fragments: Iterable[Fragment], route: Route = TO_SCRATCH) -> None:
         for fragment in fragments:
-            self._copy(fragment, polling(self._read(fragment), self._poll))
+            self._copy(fragment, polling(self._read(fragment), self._scheduler.poll))
 
     def take_early(self, fragment: Fragment) -> None:
         """From a task that is still running, and waits for this."""
@@ -104,9 +106,9 @@ class StagedDelivery(Delivery):
     """The start of each file is written beside the output, and adopted. The rest is copied."""
 
     def __init__(
-        self, output: Output, config: RunConfig, progress: Progress, poll: Callable[[], None]
+        self, output: Output, config: RunConfig, progress: Progress, scheduler: Scheduler
     ) -> None:
-        super().__init__(output, config, progress, poll)
+        super().__init__(output, config, progress, scheduler)
         self._staged = _ToStore(output.staging)
         if output.is_directory:  # most of whose fragments wait at no cost
             self.backlog = 8
@@ -125,6 +127,41 @@ class StagedDelivery(Delivery):
             super().take(fragments)
 
 
+class _CopyTask(NamedTuple):
+    number: int
+    fragment: Fragment
+    file: SharedFile
+    offset: int
+
+    @property
+    def kind(self) -> str:
+        return "copy"
+
+    def run(self, config: RunConfig, reporter: Reporter) -> None:
+        write_at(self.file, self.offset, read_fragment(config.scratch, self.fragment))
+
+
+class SharedCopyDelivery(StagedDelivery):
+    """A range's offset in the one file is known once those before it are done. A worker then
+    copies it there."""
+
+    _size = _copies = 0
+
+    def take(self, fragments: Iterable[Fragment], route: Route = TO_SCRATCH) -> None:
+        for fragment in fragments:
+            offset, self._size = self._size, self._size + fragment.size
+            if route is self._staged:
+                self._output.adopt(fragment)
+            else:
+                self._copy_aside(fragment, offset)
+
+    def _copy_aside(self, fragment: Fragment, offset: int) -> None:
+        assert self._output.shared_file
+        task = _CopyTask(self._copies, fragment, self._output.shared_file, offset)
+        self._copies += 1
+        self._scheduler.add_chore(task, lambda _: self._config.scratch.remove(fragment.stored))
+
+
 class InPlaceDelivery(Delivery):
     """The spills' indexes say where each range belongs in the one file, so tasks write it there."""
 
@@ -138,7 +175,7 @@ class InPlaceDelivery(Delivery):
 
     def take(self, fragments: Iterable[Fragment], route: Route = TO_SCRATCH) -> None:
         for edge in fragments:
-            write_edge(self._file, edge, self._read(edge))
+            write_at(self._file, int(edge.name), self._read(edge))
             self._config.scratch.remove(edge.stored)
 
 
@@ -146,6 +183,8 @@ def choose_delivery(output: Output, config: RunConfig) -> type[Delivery]:
     has_offsets = config.plan.preamble_size is not None and config.output_encoding == AS_IT_IS
     if output.shared_file and has_offsets:
         return InPlaceDelivery
+    if output.shared_file and config.plan.shuffle.ranged and not config.is_remote:
+        return SharedCopyDelivery
     if output.staging and not output.staging.is_in_memory:
         return StagedDelivery
     return StreamDelivery if output.is_stream else Delivery

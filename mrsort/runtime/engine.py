@@ -41,6 +41,7 @@ def execute(
             catalog = _map(execution, _map_tasks(execution), inference)
             if plan.shuffle.parts:
                 _reduce(execution, _reduce_tasks(execution, catalog), catalog)
+            execution.scheduler.finish_chores()
         _commit(inputs, output, rejects, stats)
     return stats.job_record
 
@@ -105,8 +106,7 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
 def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCatalog) -> None:
     """Ranges -> outputs."""
     plan, scheduler, delivery = execution.plan, execution.scheduler, execution.delivery
-    scratch = None if execution.options.keep_temp else execution.placement.config.scratch
-    reclaimer = Reclaimer(scratch, catalog.spills, scheduler.poll)
+    reclaimer = Reclaimer(catalog.spills, scheduler)
     execution.progress.begin("reduce", catalog.size)
     for finished in scheduler.run(
         tasks,
@@ -121,7 +121,8 @@ def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCat
         partition["bytes"] += counters[REDUCE_SHUFFLE_BYTES]
         delivery.take(result.fragments, task.route)
         plan.reduced(result.summary)
-        reclaimer.free(result.spent)
+        if not execution.options.keep_temp:
+            reclaimer.free(result.spent)
 
     execution.accounts.ledger.check_reduces(execution.accounts.counters[REDUCE_INPUT_RECORDS])
     plan.all_reduced(execution.inputs.diagnostics)

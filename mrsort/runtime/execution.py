@@ -16,6 +16,7 @@ from mrsort.runtime.options import RunOptions
 from mrsort.runtime.placement import Placement, choose_placement
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.progress import Progress
+from mrsort.runtime.scatter import WorkerScatter
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.stats import Stats
 from mrsort.shuffle.collector import release_buffers
@@ -36,12 +37,8 @@ class Execution(NamedTuple):
     partitions: list[PartitionSize]
 
     def split_rules(self) -> SplitRules:
-        """Local workers leave the scan to this process, which fills the page cache for them."""
-        size, scatter_over = self.placement.split_size, None
-        if self.placement.config.is_remote:
-            from mrsort.runtime.scatter import ClusterScatter
-
-            scatter_over = partial(ClusterScatter, self.scheduler, size)
+        size, scale = self.placement.split_size, self.placement.scale
+        scatter_over = partial(WorkerScatter, self.scheduler, size, scale)
         return SplitRules(size, self.plan.cuts_compressed_files, self.scheduler.poll, scatter_over)
 
     def warn(self) -> None:
@@ -82,8 +79,8 @@ def start_execution(
             options=options,
             placement=placement,
             scheduler=scheduler,
-            delivery=delivery_type(output, config, progress, scheduler.poll),
-            reject_delivery=Delivery(rejects, config, progress, scheduler.poll),
+            delivery=delivery_type(output, config, progress, scheduler),
+            reject_delivery=Delivery(rejects, config, progress, scheduler),
             progress=progress,
             accounts=Accounts(Counters(), inputs.diagnostics, Ledger()),
             partitions=[PartitionSize(rows=0, bytes=0) for _ in range(plan.shuffle.parts)],

@@ -62,7 +62,7 @@ def choose_placement(
         return Placement(config, cluster, cluster.threads, size, CLUSTER_SCALE)
 
     workers = affordable_workers(options.workers)
-    budget = Budget(options.memory // workers)
+    budget = sizing.fitted_budget(options.memory // workers, inputs.total_size())
     size = split_size(budget, workers, scale=1)
     may_inline = not options.supervised and plan.runs != "commands"
     may_skip_disk = may_inline and plan.runs == "kernel" and not options.keep_temp

@@ -43,7 +43,7 @@ class Plan(Generic[M, R]):
     name = ""
     shuffle = Shuffle()
     output_format = OutputFormat()
-    # If a part is this many bytes and then the records' values, every range knows its offset.
+    # If a part is this many bytes and then the records' rows, every range knows its offset.
     preamble_size: int | None = None
     whole_files = False  # no file is written by more than one task
     min_split_size = 0

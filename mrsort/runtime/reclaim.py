@@ -3,13 +3,16 @@
 The output then grows into the space that the spills give up, on disk and in the page cache.
 """
 
+import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
+from mrsort.runtime.attempt import Reporter, RunConfig
+from mrsort.runtime.scheduler import Scheduler
 from mrsort.shuffle.spill import Spill
 from mrsort.sizes import GB
 from mrsort.storage.aligned import AlignedWriter
-from mrsort.storage.base import Store
 
 STEP = AlignedWriter.PIECE
 MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
@@ -17,26 +20,45 @@ MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
 MAX_SECONDS_A_GB, MAX_SHARE_WAITING = 0.5, 0.5
 
 
+class DiscardTask(NamedTuple):
+    """Its result is the seconds that it took. They are infinite if the store cannot do it."""
+
+    number: int
+    spans: Sequence[tuple[str, int, int]]
+    max_seconds: float
+
+    @property
+    def kind(self) -> str:
+        return "discard"
+
+    def run(self, config: RunConfig, reporter: Reporter) -> float:
+        began = time.monotonic()
+        for span in self.spans:
+            if not config.scratch.discard(*span) or time.monotonic() - began > self.max_seconds:
+                return math.inf
+        return time.monotonic() - began
+
+
 class Reclaimer:
-    def __init__(
-        self, scratch: Store | None, spills: Sequence[Spill], poll: Callable[[], None]
-    ) -> None:
-        self._store, self._poll = scratch, poll
+    def __init__(self, spills: Sequence[Spill], scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
         self._min_sizes = {spill.name: spill.size // MAX_CALLS_A_SPILL for spill in spills}
         self._patience = MAX_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
         self._freed: dict[str, int] = {}
-        self._start, self._waited = time.monotonic(), 0.0
+        self._start, self._waited, self._tasks = time.monotonic(), 0.0, 0
 
     def free(self, spent: Mapping[str, int]) -> None:
-        for name, offset in spent.items():
+        allowed = max(self._patience, MAX_SHARE_WAITING * (time.monotonic() - self._start))
+        spans = []
+        for name, offset in spent.items() if self._waited < allowed else ():
             start, stop = self._freed.get(name, STEP), offset - offset % STEP  # the header stays
-            if not self._store or stop - start <= self._min_sizes[name]:
-                continue
-            began = time.monotonic()
-            can_discard = self._store.discard(name, start, stop)
-            self._freed[name] = stop
-            self._waited += time.monotonic() - began
-            allowed = MAX_SHARE_WAITING * (began - self._start)
-            if not can_discard or self._waited > max(self._patience, allowed):
-                self._store = None
-        self._poll()
+            if stop - start > self._min_sizes[name]:
+                spans.append((name, start, stop))
+                self._freed[name] = stop
+        if spans:
+            task = DiscardTask(self._tasks, spans, allowed - self._waited)
+            self._tasks += 1
+            self._scheduler.add_chore(task, self._note)
+
+    def _note(self, seconds: float) -> None:
+        self._waited += seconds

@@ -1,15 +1,18 @@
-"""Lets a format have a file's ranges scanned by a cluster's workers, to find its splits."""
+"""Lets a format have a file's ranges scanned by the workers, to find its splits."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.scheduler import Scheduler
+from mrsort.sizes import MB
 from mrsort.tables.sources import Source
-from mrsort.tables.splits import CHUNK, file_chunks
+from mrsort.tables.splits import file_chunks
 
 T = TypeVar("T")
-RANGES_A_TASK = 8
+CHUNK = MB
+# Workers together scan no further ahead than the page cache will keep for the map tasks.
+MAX_TASK_SIZE, MAX_TASK_RANGES = 64 * MB, 64
 
 
 class ScanTask(NamedTuple, Generic[T]):
@@ -23,21 +26,28 @@ class ScanTask(NamedTuple, Generic[T]):
         return "scan"
 
     def run(self, config: RunConfig, reporter: Reporter) -> list[T]:
-        return [self.scan(file_chunks(self.source, *each, CHUNK)) for each in self.ranges]
+        def chunks(start: int, stop: int) -> Iterator[bytes]:
+            for chunk in file_chunks(self.source, start, stop, min(CHUNK, config.budget.batch)):
+                reporter.heartbeat()
+                yield chunk
+
+        return [self.scan(chunks(*each)) for each in self.ranges]
 
 
-class ClusterScatter(NamedTuple):
+class WorkerScatter(NamedTuple):
     scheduler: Scheduler
     range_size: int
+    scale: int  # of the tasks
     source: Source
 
     def __call__(self, scan: Callable[[Iterable[bytes]], T]) -> Iterator[T]:
         first, size = len(self.source.format.preamble), self.range_size
         end = first + (self.source.size or 0)
         ranges = [(start, min(start + size, end)) for start in range(first, end, size)]
+        count = self.scale**2 * max(1, min(MAX_TASK_SIZE // size, MAX_TASK_RANGES))
         tasks = (
-            ScanTask(at, self.source, ranges[at : at + RANGES_A_TASK], scan)
-            for at in range(0, len(ranges), RANGES_A_TASK)
+            ScanTask(at, self.source, ranges[at : at + count], scan)
+            for at in range(0, len(ranges), count)
         )
         for finished in self.scheduler.run(tasks, ahead=self.scheduler.slots):
             yield from finished.result

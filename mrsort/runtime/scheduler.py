@@ -49,6 +49,7 @@ class _Entry:
         self.has_sent_output = False
         self.started = 0.0
         self.outcome: Outcome | None = None
+        self.then: Callable[[Any], None] | None = None  # of a chore
 
 
 class Scheduler:
@@ -99,6 +100,18 @@ class Scheduler:
                 window.popleft()
                 yield Finished(first.task, first.outcome.result)
 
+    def add_chore(self, task: Task[R], then: Callable[[R], None]) -> None:
+        """For work that would hold up this process. It has no turn, and goes to the next worker
+        that is free. Whichever call hears that it has ended calls `then`, or raises its error."""
+        entry = _Entry(task, None)
+        entry.then = then
+        self._waiting.appendleft(entry)
+        self.poll()
+
+    def finish_chores(self) -> None:
+        while any(entry.then for entry in (*self._waiting, *self._running.values())):
+            self.poll(TICK)
+
     def poll(self, seconds: float = 0) -> None:
         """Hears of ended attempts, and starts more. Call it during any long work of one's own."""
         self._start_waiting()
@@ -140,6 +153,10 @@ class Scheduler:
         elif not error:
             self._observer.advanced(task, outcome.done)
         entry.outcome = outcome._replace(error=error)
+        if entry.then and error:
+            raise error
+        if entry.then:
+            entry.then(outcome.result)
 
     def _record(self, task: Task[Any], outcome: Outcome) -> None:
         if task.kind not in RECORDED_KINDS:

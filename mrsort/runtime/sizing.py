@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from mrsort.runtime.plan import AnyPlan
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.spill import Spill
-from mrsort.sizes import KB, MB
+from mrsort.sizes import MB
 
 SPLIT = 16 * MB
-MIN_READ = 512 * KB  # from each run, by each range
+MIN_READ = MB  # from each run, by each range, which also reads two blocks at its edges
 RANGE = 32 * MB
 CLUSTER_SCALE = 2  # tasks there are this many times as large, since each costs more to start
 
@@ -21,6 +21,14 @@ def split_size(plan: AnyPlan, total: int | None, budget: Budget, workers: int, s
         return max(MB, min(total // max(16, 4 * workers), 8 * SPLIT))
     wanted = max(SPLIT, min(scale * SPLIT, total // (4 * workers)), total // 128)
     return max(MB, min(wanted, budget.buffer // 2))
+
+
+def fitted_budget(share: int, total: int | None) -> Budget:
+    """Larger blocks take fewer calls, but a merge holds one of each run. So they are for input
+    that makes few runs."""
+    budget = Budget(share)
+    is_small = total is not None and total <= 32 * budget.buffer
+    return Budget(share, 2 * budget.max_block, int(__import__("os").environ.get("RUN",1000))*MB) if is_small else budget
 
 
 def files_per_task(plan: AnyPlan, files: int, workers: int, *, is_timed: bool) -> int:

@@ -116,8 +116,8 @@ class ReduceTask(NamedTuple):
 
     def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
         release_buffers()
-        found = find_segments(config.scratch, self.spills, self.wanted)
-        context = _begin(self, config, reporter, found.values_before)
+        found = find_segments(config.scratch, self.spills, self.wanted, config.plan.shuffle.rows)
+        context = _begin(self, config, reporter, found.bytes_before)
         context = context._replace(number=self.part, begins_part=self.begins_part)
         counters = context.counters
 
@@ -127,7 +127,7 @@ class ReduceTask(NamedTuple):
             reporter.advance(step.record_bytes)
 
         merge = Merge(config.scratch, config.budget, counters, context.prefix)
-        merged = ReduceInput(merge, found.segments, advance)
+        merged = ReduceInput(partial(merge.steps, found.segments), advance)
         try:
             summary = config.plan.reduce(merged, context)
             merged.drain()
@@ -139,7 +139,7 @@ class ReduceTask(NamedTuple):
 
 
 def _begin(
-    task: MapTask | ReduceTask, config: RunConfig, reporter: Reporter, values_before: int = 0
+    task: MapTask | ReduceTask, config: RunConfig, reporter: Reporter, bytes_before: int = 0
 ) -> TaskContext:
     prefix = f"{task.kind}-{task.number:05}-{os.urandom(4).hex()}"
     return TaskContext(
@@ -147,7 +147,7 @@ def _begin(
         prefix=prefix,
         budget=config.budget,
         scratch=config.scratch,
-        files=task.route.open(config, reporter, prefix, values_before),
+        files=task.route.open(config, reporter, prefix, bytes_before),
         counters=Counters(),
         diagnostics=Diagnostics(),
         details=reporter.details,

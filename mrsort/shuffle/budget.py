@@ -7,6 +7,8 @@ class Budget(NamedTuple):
     """How one worker spends its share of `--memory`. It maps or merges, never both at once."""
 
     share: int
+    max_block: int = 128 * KB
+    max_run: int = GB  # of the buffer, before it is sorted and spilled
 
     @property
     def buffer(self) -> int:
@@ -25,7 +27,7 @@ class Budget(NamedTuple):
 
     @property
     def block(self) -> int:
-        return max(128, min(self.share // 256, 128 * KB))
+        return max(128, min(self.share // 256, self.max_block))
 
     @property
     def samples(self) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from mrsort._kernel.block import Block, Blocks, Sorter
+from mrsort._kernel.block import Block, Blocks, MergeOutput, Sorter
 from mrsort.counters import (
     COMBINE_INPUT_RECORDS,
     COMBINE_OUTPUT_RECORDS,
@@ -42,6 +42,7 @@ class Shuffle(NamedTuple):
     parts: int = 1
     ranged: bool = False  # by ranges of keys, chosen after the map phase, and not by partition
     grouped: bool = False  # a range never ends within a group
+    rows: MergeOutput = MergeOutput.VALUES  # the part of a record that is its row, if any is
 
     @property
     def partitions(self) -> int:
@@ -58,39 +59,38 @@ class Collector:
         self.samples, self.ledger = SampleSet(budget.samples), Ledger()
         self._number, self._shuffle, self._budget = number, shuffle, budget
         self._store, self._counters = store, counters
-        partitions = shuffle.partitions
+        self._run_size, partitions = min(budget.buffer, budget.max_run), shuffle.partitions
         idle = _idle_sorters.pop(partitions, None)
-        self._sorter = idle or Sorter(partitions)
+        self.sorter = idle or Sorter(partitions)
 
     def add(self, block: Block, count: int, partitions: bytes = b"") -> None:
         """`count` is how many records the caller meant the block to have. `partitions` is as for
         the sorter."""
         self.ledger.records_emitted += count
         self._counters.add(MAP_OUTPUT_RECORDS, count)
-        self._counters.add(MAP_OUTPUT_BYTES, block.size)
-        self._sorter.add(block, partitions)
-        if self._sorter.memory * self.order.expansion >= self._budget.buffer:
+        self._counters.add(MAP_OUTPUT_BYTES, self.sorter.add(block, partitions))
+        if self.sorter.memory * self.order.expansion >= self._run_size:
             self._spill()
 
     def flush(self) -> None:
-        if self._sorter.memory:
+        if self.sorter.memory:
             self._spill()
 
     def finish(self) -> None:
         self.flush()
-        _idle_sorters[self._shuffle.partitions] = self._sorter
+        _idle_sorters[self._shuffle.partitions] = self.sorter
 
     def _spill(self) -> None:
         name = spill_name(self._number, len(self.spills))
-        parts, _, grouped = self._shuffle
+        parts, _, grouped, rows = self._shuffle
         sampler = Sampler(parts, self._number, name, self._budget.samples, grouped=grouped)
-        with SpillWriter(self._store, name) as writer:
+        with SpillWriter(self._store, name, rows=rows) as writer:
             for partition, block in self._sorted_blocks():
                 count = writer.add(block, partition)
                 if self._shuffle.ranged:
                     sampler.add(block, count)
             spill = writer.finish().spill
-        self._sorter.clear()
+        self.sorter.clear()
         self.spills.append(spill)
         self.samples.add([sampler.samples])
         self.ledger.records_spilled += spill.records
@@ -98,7 +98,7 @@ class Collector:
         self._counters.add(SPILLED_RECORDS, spill.records)
 
     def _sorted_blocks(self) -> Iterator[tuple[int, Block]]:
-        for partition, in_byte_order in self._sorter.by_partition(self._budget.block):
+        for partition, in_byte_order in self.sorter.by_partition(self._budget.block):
             blocks = self.order.arrange(in_byte_order, self._budget.block)
             for block in self._combined(self.combine, blocks) if self.combine else blocks:
                 yield partition, block

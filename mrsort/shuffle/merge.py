@@ -8,10 +8,10 @@ does not depend on how many passes there were.
 
 from collections.abc import Callable, Iterator
 
-from mrsort._kernel.block import Block, MergeStep
+from mrsort._kernel.block import Block, MergeOutput, MergeStep
 from mrsort.counters import SPILLED_RECORDS, Counters
 from mrsort.shuffle.budget import Budget
-from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
+from mrsort.shuffle.order import ByteOrder, RowsInByteOrder
 from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
 from mrsort.sizes import KB
 from mrsort.storage.base import Store
@@ -24,22 +24,25 @@ class Merge:
     """`prefix` begins the names of its own spills, and must be this attempt's alone."""
 
     def __init__(self, store: Store, budget: Budget, counters: Counters, prefix: str) -> None:
-        self.order = ByteOrder()
+        self._order = ByteOrder()
         self.passes = 0
         self._store, self._budget, self._counters, self._prefix = store, budget, counters, prefix
         self._written = 0
 
-    def steps(self, runs: list[Segment]) -> Iterator[MergeStep]:
+    def steps(self, runs: list[Segment], order: ByteOrder) -> Iterator[MergeStep]:
+        self._order = order
         while len(runs) > 2 and self._cost(runs) > self._budget.buffer:
             runs = self._pass(runs)
             self.passes += 1
         self.passes += 1
-        yield from self._merged(runs, self.order)
+        # Each step is a round of calls in Python, so rows that go straight out take long ones.
+        is_rows = isinstance(order, RowsInByteOrder)
+        yield from self._merged(runs, order, self._budget.chunk if is_rows else self._budget.block)
 
     def _cost(self, runs: list[Segment]) -> int:
         min_cost = self._budget.buffer // MAX_RUNS
         return sum(
-            max(min_cost, run.spill.largest_block * self.order.expansion + RUN_OVERHEAD)
+            max(min_cost, run.spill.largest_block * self._order.expansion + RUN_OVERHEAD)
             for run in runs
         )
 
@@ -62,12 +65,12 @@ class Merge:
         self._written += 1
         name = f"{self._prefix}-merge-{self._written}.spill"
         with SpillWriter(self._store, name, indexed=False) as writer:
-            for step in self._merged(runs, self.order.of_records()):
+            for step in self._merged(runs, self._order.of_records(), self._budget.block):
                 self._counters.add(SPILLED_RECORDS, writer.add(Block(step.data)))
             return writer.finish()
 
-    def _merged(self, runs: list[Segment], order: ByteOrder) -> Iterator[MergeStep]:
-        yield from order.merge([read_segment(self._store, run) for run in runs], self._budget.block)
+    def _merged(self, runs: list[Segment], order: ByteOrder, size: int) -> Iterator[MergeStep]:
+        yield from order.merge([read_segment(self._store, run) for run in runs], size)
         for run in runs:
             if run.spill.name.startswith(self._prefix):
                 self._store.remove(run.spill.name)
@@ -77,27 +80,30 @@ class ReduceInput:
     """A reduce task's records, merged and counted as they are read. Read them once."""
 
     def __init__(
-        self, merge: Merge, runs: list[Segment], advance: Callable[[MergeStep], None]
+        self,
+        merge: Callable[[ByteOrder], Iterator[MergeStep]],
+        advance: Callable[[MergeStep], None],
     ) -> None:
         self._merge, self._advance = merge, advance
-        self._steps = merge.steps(runs)
+        self._steps: Iterator[MergeStep] | None = None
 
     def blocks(self, order: ByteOrder | None = None) -> Iterator[Block]:
         """`order` is the one that they were spilled in, if not that of their keys' bytes."""
-        self._merge.order = order or ByteOrder()
-        return map(Block, self._read())
+        return map(Block, self._read(order or ByteOrder()))
 
-    def values(self) -> Iterator[bytes]:
+    def rows(self, output: MergeOutput) -> Iterator[bytes]:
         """Many at a time, end to end."""
-        self._merge.order = ValuesInByteOrder()
-        return self._read()
+        return self._read(RowsInByteOrder(output))
 
     def drain(self) -> None:
         """Reads whatever is left, so that the count can be checked."""
-        for _ in self._read():
+        for _ in self._read(ByteOrder()):
             pass
 
-    def _read(self) -> Iterator[bytes]:
-        for step in self._steps:
-            self._advance(step)
-            yield step.data
+    def _read(self, order: ByteOrder) -> Iterator[bytes]:
+        self._steps = self._steps or self._merge(order)
+        return map(self._counted, self._steps)
+
+    def _counted(self, step: MergeStep) -> bytes:
+        self._advance(step)
+        return step.data

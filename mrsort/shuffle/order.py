@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from mrsort._kernel.block import Block, Blocks, MergeStep, merge
+from mrsort._kernel.block import Block, Blocks, MergeOutput, MergeStep, merge
 
 RECORD_FRAME = 6  # bytes around a short value that has no key
 
@@ -17,18 +17,21 @@ class ByteOrder:
 
     def merge(self, runs: Sequence[Iterator[Block]], size: int) -> Iterator[MergeStep]:
         """Ties go to the earlier run. No block, in or out, is without records."""
-        return map(_as_step, runs[0]) if len(runs) == 1 else merge(runs, size, values_only=False)
+        return map(_as_step, runs[0]) if len(runs) == 1 else merge(runs, size, MergeOutput.RECORDS)
 
     def of_records(self) -> "ByteOrder":
         """For a pass whose output is merged again."""
         return self
 
 
-class ValuesInByteOrder(ByteOrder):
-    """Merges to the records' values, end to end, which spares a pass to strip their keys."""
+class RowsInByteOrder(ByteOrder):
+    """Merges to rows, end to end, which spares a pass to take them out of their records."""
+
+    def __init__(self, rows: MergeOutput) -> None:
+        self._rows = rows
 
     def merge(self, runs: Sequence[Iterator[Block]], size: int) -> Iterator[MergeStep]:
-        return merge(runs, size, values_only=True)
+        return merge(runs, size, self._rows)
 
     def of_records(self) -> ByteOrder:
         return ByteOrder()

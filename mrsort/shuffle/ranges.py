@@ -11,8 +11,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from mrsort._kernel.block import MergeOutput
 from mrsort.shuffle.samples import MAX_SAMPLE, Samples
-from mrsort.shuffle.spill import Segment, Spill, SpillIndex, read_block, read_index
+from mrsort.shuffle.spill import Cut, Segment, Spill, SpillIndex, read_block, read_index
 from mrsort.storage.base import Store
 
 BEFORE_ALL_RUNS = -1
@@ -74,47 +75,39 @@ class RangeSegments(NamedTuple):
     """The part of each run that lies in a range, in run order."""
 
     segments: list[Segment]
-    values_before: int  # the bytes of all values below the range
+    bytes_before: int  # of all the rows below the range
     spent: dict[str, int]  # in each spill, the offset below which no later range reads
 
 
-class _Position(NamedTuple):
-    block: int
-    offset: int | None  # in the block's records. None is their end
-    values_before: int
-
-
-def find_segments(store: Store, spills: Sequence[Spill], wanted: Range) -> RangeSegments:
+def find_segments(
+    store: Store, spills: Sequence[Spill], wanted: Range, rows: MergeOutput
+) -> RangeSegments:
     segments, before, spent = [], 0, {}
     for run, spill in enumerate(spills):
         index = read_index(store, spill.name)
         if not (blocks := index.blocks_of(wanted.partition)):
             continue
-        low = _Position(blocks[0], 0, index.values_before[blocks[0]])
-        high = _Position(blocks[-1], None, index.values_before[blocks[-1] + 1])
-        if wanted.low:
-            low = _locate(store, spill, index, run, wanted.low)
-        if wanted.high:
-            high = _locate(store, spill, index, run, wanted.high)
-        before += low.values_before
-        spent[spill.name] = index.offsets[high.block]
-        if low != high:
-            start, stop = index.offsets[low.block], index.offsets[high.block + 1]
-            segments.append(Segment(spill, start, stop, low.offset or 0, high.offset))
+        first, start = _locate(index, run, wanted.low) if wanted.low else (blocks[0], None)
+        last, end = _locate(index, run, wanted.high) if wanted.high else (blocks[-1], None)
+        if last < 0:
+            continue
+        first, skip = max(first, 0), 0
+        before += index.bytes_before[first]
+        if start:
+            block = read_block(store, spill, index.offsets[first])
+            skip = start.offset_in(block)
+            before += block.split_at(skip)[0].measure().output_bytes(rows)
+        spent[spill.name] = index.offsets[last]
+        segments.append(Segment(spill, index.offsets[first], index.offsets[last + 1], skip, end))
     return RangeSegments(segments, before, spent)
 
 
-def _locate(store: Store, spill: Spill, index: SpillIndex, run: int, bound: Bound) -> _Position:
-    """The first record that is not below the bound."""
-    past_equal, limit = run <= bound.run, spill.records
+def _locate(index: SpillIndex, run: int, bound: Bound) -> tuple[int, Cut | None]:
+    """The block with the last record that is below the bound, or -1, and where in it that ends."""
+    past_equal, limit = run <= bound.run, index.records_before[-1]
     if run == bound.run:
         number = bisect_right(index.records_before, bound.position) - 1
         limit = bound.position - index.records_before[number]
     else:
         number = (bisect_right if past_equal else bisect_left)(index.first_keys, bound.key) - 1
-    if number < 0:
-        return _Position(0, 0, 0)
-    block = read_block(store, spill, index.offsets[number])
-    offset = block.seek(bound.key, past_equal=past_equal, limit=limit)
-    below, _ = block.split_at(offset)
-    return _Position(number, offset, index.values_before[number] + below.measure().value_bytes)
+    return number, Cut(bound.key, past_equal, limit) if number >= 0 else None

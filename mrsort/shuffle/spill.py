@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import msgpack
 from xxhash import xxh3_64_intdigest as checksum
 
-from mrsort._kernel.block import Block
+from mrsort._kernel.block import Block, MergeOutput
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.samples import MAX_SAMPLE
 from mrsort.storage.base import Store
@@ -38,12 +38,23 @@ class SpillIndex(NamedTuple):
     first_keys: list[bytes]
     offsets: list[int]
     records_before: list[int]
-    values_before: list[int]  # in bytes
+    bytes_before: list[int]  # the bytes of the rows that they stand for
 
     def blocks_of(self, partition: int) -> range:
         return range(
             bisect_left(self.partitions, partition), bisect_right(self.partitions, partition)
         )
+
+
+class Cut(NamedTuple):
+    """A place in a sorted block, as `Block.seek` finds it."""
+
+    key: bytes
+    past_equal: bool
+    limit: int
+
+    def offset_in(self, block: Block) -> int:
+        return block.seek(self.key, past_equal=self.past_equal, limit=self.limit)
 
 
 class Segment(NamedTuple):
@@ -53,7 +64,7 @@ class Segment(NamedTuple):
     start: int
     stop: int
     skip: int = 0  # bytes of the first block's records
-    keep: int | None = None  # bytes of the last block's
+    end: Cut | None = None  # in the last block
 
 
 def _block_head(block: bytes, count: int, offset: int) -> bytes:
@@ -66,11 +77,18 @@ def _block_head(block: bytes, count: int, offset: int) -> bytes:
 class SpillWriter:
     """Blocks must come in order of partition. A spill that is only read whole needs no index."""
 
-    def __init__(self, store: Store, name: str, *, indexed: bool = True) -> None:
-        self._name, self._indexed = name, indexed
+    def __init__(
+        self,
+        store: Store,
+        name: str,
+        *,
+        indexed: bool = True,
+        rows: MergeOutput = MergeOutput.VALUES,
+    ) -> None:
+        self._name, self._indexed, self._rows = name, indexed, rows
         self._file = store.create(name)
         self._index = SpillIndex([], [], [], [], [])
-        self._records = self._values = self._largest = 0
+        self._records = self._row_bytes = self._largest = 0
         self._file.write(HEADER)
 
     def __enter__(self) -> Self:
@@ -84,7 +102,8 @@ class SpillWriter:
 
     def add(self, block: Block, partition: int = 0) -> int:
         """Returns the number of records in the block."""
-        (count, _, value_bytes), offset = block.measure(), self._file.size
+        measure, offset = block.measure(), self._file.size
+        count = measure.records
         if self._indexed:
             self._index.partitions.append(partition)
             key = block.first_key()[: MAX_SAMPLE + 1]  # enough to compare with any bound
@@ -93,7 +112,7 @@ class SpillWriter:
         self._file.write(_block_head(block.data, count, offset))
         self._file.write(block.data)
         self._records += count
-        self._values += value_bytes
+        self._row_bytes += measure.output_bytes(self._rows)
         self._largest = max(self._largest, block.size)
         return count
 
@@ -110,7 +129,7 @@ class SpillWriter:
     def _add_offsets(self) -> None:
         self._index.offsets.append(self._file.size)
         self._index.records_before.append(self._records)
-        self._index.values_before.append(self._values)
+        self._index.bytes_before.append(self._row_bytes)
 
 
 def _unreadable(name: str, cause: OSError) -> DamagedSpillError:
@@ -154,6 +173,7 @@ def read_segment(store: Store, segment: Segment) -> Iterator[Block]:
     while offset < segment.stop:
         block = read_block(store, segment.spill, offset)
         offset += BLOCK_HEAD.size + block.size
-        if data := block.data[skip : segment.keep if offset == segment.stop else None]:
+        keep = segment.end.offset_in(block) if segment.end and offset == segment.stop else None
+        if data := block.data[skip:keep]:
             yield Block(data)
         skip = 0

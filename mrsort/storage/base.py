@@ -14,6 +14,7 @@ from mrsort.errors import Error
 
 SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
 OUTPUT_REMEDY = "free some space, or write the output somewhere else"
+LOOK_BACK = 4096
 
 Kind = Literal["file", "folder", "other"]
 
@@ -45,12 +46,16 @@ class Reader(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def chunks(self, start: int, stop: int, size: int) -> Iterator[bytes]:
-        """Raises EOFError if the file ends before `stop`."""
-        for offset in range(start, stop, size):
-            wanted = min(size, stop - offset)
-            if len(chunk := self.read(offset, wanted)) < wanted:
-                raise EOFError(f"it ends after {offset + len(chunk):,} bytes, short of its size")
+    def chunks(self, start: int, stop: int, size: int, end: bytes = b"") -> Iterator[bytes]:
+        """A large chunk is cut a little short, if it can then finish with `end`. Raises EOFError
+        if the file ends before `stop`."""
+        while (wanted := min(size, stop - start)) > 0:
+            if end and start + size < stop and size >= 8 * LOOK_BACK:
+                found = self.read(start + size - LOOK_BACK, LOOK_BACK).rfind(end)
+                wanted -= LOOK_BACK - found - len(end) if found >= 0 else 0
+            if len(chunk := self.read(start, wanted)) < wanted:
+                raise EOFError(f"it ends after {start + len(chunk):,} bytes, short of its size")
+            start += wanted
             yield chunk
 
     def __enter__(self) -> Self:

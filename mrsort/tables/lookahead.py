@@ -21,7 +21,7 @@ MAX_MARK_COLUMNS = 1000
 
 
 def example(source: Source, batch: RowBatch, column: int, row: int) -> Example:
-    text = batch.cells(column)[row][:400].decode(errors="surrogateescape").strip(SPACES)
+    text = batch.cell(column, row)[:400].decode(errors="surrogateescape").strip(SPACES)
     line, name = batch.line_of(row), source.schema.name_of(column)
     return Example(source.number, line, source.name, text, name)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from mrsort._kernel.block import Sorter
 from mrsort.errors import DataError, Fault, MisfitError
 from mrsort.formats.base import RowBatch
 from mrsort.keys.codec import Encoded, RowEncoder
@@ -13,18 +14,19 @@ ROW_BITS = 36  # a row's number in the run is its split's, and then its own
 
 
 def read_records(
-    reader: SplitReader, encoders: Sequence[RowEncoder], size: int, number: int
+    reader: SplitReader, encoders: Sequence[RowEncoder], size: int, number: int, into: Sorter | None = None
 ) -> Iterator[tuple[RowBatch, list[Encoded]]]:
-    """Each batch of split `number`, and each encoder's records. They share their key columns."""
+    """Each batch of split `number`, and each encoder's records. They share their key columns.
+    The first one's go `into` the sorter, if there is one."""
     first, first_row = encoders[0], number << ROW_BITS
     for batch in reader.batches({column for each in encoders for column in each.columns}, size):
         _refuse_to_lose_cells(reader, first, batch)
-        encoded = first.encode(batch, first_row)
+        encoded = first.encode(batch, first_row, into)
         for at in first.value_fields:
             cell = partial(example, reader.source, batch, first.key_columns[at])
             reader.profile(at).add(*encoded.field(at), cell)
         if _handle_bad_rows(reader, first, batch, first.faults(batch, encoded)):
-            encoded = first.encode(batch, first_row)
+            encoded = first.encode(batch, first_row, into)
         yield batch, [encoded, *(each.encode(batch) for each in encoders[1:])]
         reader.mapped(encoded.rows)
         first_row += batch.count

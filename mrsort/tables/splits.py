@@ -1,6 +1,6 @@
 """Cuts inputs into splits, each of which starts at a known row and line. The format says where.
 
-A file is scanned for that just ahead of the map tasks, which then find it in the page cache. A
+Workers scan a file for that just ahead of the map tasks, which then find it in the page cache. A
 stream cannot be read by ranges, so each of its splits is copied to a spool file as it is scanned.
 Several compressed files are a split each, so that they decompress side by side. Memory is one
 chunk, whatever the rows are.
@@ -34,21 +34,23 @@ class Split(NamedTuple):
     is_overlong: bool = False  # it stops inside a row that is past the limit
 
     def chunks(self, scratch: Store, size: int) -> Iterator[bytes]:
+        row_end = self.source.format.row_end
         if self.stop is None:
             with closing(self.source.reopen()) as stream:
                 yield from iter(lambda: stream.read(size), b"")
             self.source.check_unchanged()
         elif self.spool:
-            yield from _spool_chunks(self.source, scratch, self.spool, range(0, self.stop, size))
+            offsets = range(0, self.stop, size)
+            yield from _spool_chunks(self.source, scratch, self.spool, offsets, row_end)
         else:
-            yield from file_chunks(self.source, self.start, self.stop, size)
+            yield from file_chunks(self.source, self.start, self.stop, size, row_end)
 
 
 class SplitRules(NamedTuple):
     size: int
     cuts_compressed_files: bool
     poll: Callable[[], None]  # keeps the workers busy during a long scan
-    scatter_over: Callable[[Source], Scatter] | None  # if they are to scan files themselves
+    scatter_over: Callable[[Source], Scatter]
 
 
 def cut_splits(inputs: Inputs, scratch: Store, rules: SplitRules) -> Iterator[Split]:
@@ -70,8 +72,7 @@ def _cut_file(source: Source, rules: SplitRules) -> Iterator[Split]:
         yield Split(source, source.format.first_line, first, first + total)
         return
     chunks = polling(file_chunks(source, first, first + total, min(size, CHUNK)), rules.poll)
-    scatter = rules.scatter_over(source) if rules.scatter_over else None
-    for extent in source.format.splits(chunks, size, scatter):
+    for extent in source.format.splits(chunks, size, rules.scatter_over(source)):
         start, stop = first + extent.start, first + extent.stop
         yield Split(source, extent.line, start, stop, is_overlong=extent.is_overlong)
 
@@ -131,19 +132,23 @@ def polling(chunks: Iterable[bytes], poll: Callable[[], None]) -> Iterator[bytes
             poll()
 
 
-def file_chunks(source: Source, start: int, stop: int, size: int) -> Iterator[bytes]:
+def file_chunks(
+    source: Source, start: int, stop: int, size: int, end: bytes = b""
+) -> Iterator[bytes]:
     try:
         with source.store.open(source.path) as file:
-            yield from file.chunks(start, stop, size)
+            yield from file.chunks(start, stop, size, end)
     except (OSError, EOFError) as cause:
         source.check_unchanged()
         raise unreadable(source.name, cause) from None
     source.check_unchanged()
 
 
-def _spool_chunks(source: Source, scratch: Store, spool: str, offsets: range) -> Iterator[bytes]:
+def _spool_chunks(
+    source: Source, scratch: Store, spool: str, offsets: range, end: bytes = b""
+) -> Iterator[bytes]:
     try:
         with scratch.open(spool) as file:
-            yield from file.chunks(offsets.start, offsets.stop, offsets.step)
+            yield from file.chunks(offsets.start, offsets.stop, offsets.step, end)
     except (FileNotFoundError, EOFError):
         raise Error(f"{source.name}: its temporary copy was damaged", remedy="run again") from None

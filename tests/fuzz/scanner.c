@@ -72,7 +72,8 @@ static void check_rows_alone(const Scanner *scanner, const Rows *rows, const Sca
         const uint32_t *row = rows_at(rows, at);
         Scan alone = {0};
         scanner->scan((Slice){rows->data.data, row[ROW_END]}, row[ROW_MARKS], request, &alone);
-        assert(slice_equal(buffer_slice(&alone.rows), (Slice){(const void *)row, 4 * rows->stride}));
+        Slice listed = {(const void *)row, 4 * rows->stride};
+        assert(slice_equal(buffer_slice(&alone.rows), listed));
         buffer_free(&alone.rows);
         buffer_free(&alone.wide);
     }
@@ -86,7 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
                              choice % 11 > 2};
     const uint32_t marks[] = {0, 1, 3, 4, 6};
     const ScanRequest request = {
-        dialect, marks, 2 + choice % 4, choice % 9 % 7, SIZE_MAX, choice % 13 ? SIZE_MAX : 500, choice % 5,
+        dialect, marks, 2 + choice % 4, choice % 9 % 7, SIZE_MAX, choice % 13 ? SIZE_MAX : 500,
+        choice % 5,
     };
     const QuoteState state = dialect.quoting && dialect.multiline ? choice % 3 : AT_CELL_START;
     const BoundaryScan expected = boundaries_bytewise(data, dialect, state);

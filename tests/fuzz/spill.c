@@ -59,7 +59,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sort_block(block, 3, &out);
     merge_runs((Slice[]){block, block, slice_from(block, size / 2)}, 3, false, &out);
     size_t last, taken = 0;
-    for (FoldKind kind = KEEP_FIRST; kind <= FOLD_MAX; kind++) fold_block(block, kind, &out, &last);
+    for (FoldKind kind = KEEP_FIRST; kind <= FOLD_MAX; kind++)
+        fold_block((Slice){data, MIN(size, 12)}, block, kind, &out, &last);
+    add_counted_rows(block, (Slice){data, 1}, (Slice){data, 0}, &out);
     keep_top(block, 2, &(Slice){data, 0}, &taken, &out);
     keep_respelled(block, &out);
     const JoinOptions options = {true, {data, 1}, 100};

@@ -5,7 +5,6 @@ import random
 import sys
 import tracemalloc
 from array import array
-from functools import partial
 
 import msgpack
 import pytest
@@ -13,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
-from mrsort._kernel.block import Block
+from mrsort._kernel.block import Block, MergeOutput
 from mrsort._kernel.columns import CellColumn, Conversion
 from mrsort._kernel.groups import FoldKind, fold
 from mrsort._kernel.rows import Selection
@@ -24,7 +23,7 @@ from mrsort.keys.characters import composed, page_of
 from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.grammar import Key
-from mrsort.shuffle.order import ByteOrder, ValuesInByteOrder
+from mrsort.shuffle.order import ByteOrder, RowsInByteOrder
 
 keys = st.lists(st.sampled_from([b"\0", b"a", b"\xff", b"shared prefix " * 2]), max_size=5).map(
     b"".join
@@ -41,6 +40,13 @@ def unframe(blocks):
     return [(key, value) for _, key, value in unpacker]
 
 
+def taken(sorter, stop, size):
+    """Each block comes with the measure that a pass over it would give."""
+    while block := Block(*sorter.take(stop, size)):
+        assert block.measure() == Block(block.data).measure()
+        yield block.data
+
+
 def numbered(found):
     return [(key, b"%d" % at) for at, key in enumerate(found)]
 
@@ -54,7 +60,7 @@ def test_the_sorter_is_a_stable_sort(found, repeats):
     pairs, sorter = numbered(found * repeats), kernel.Sorter(1)
     sorter.add(frame(pairs), b"")
     (count,) = sorter.sort()
-    assert unframe(iter(partial(sorter.take, count, 100), b"")) == by_key(pairs)
+    assert unframe(taken(sorter, count, 100)) == by_key(pairs)
 
 
 @pytest.mark.parametrize("partitions", [1, 3])
@@ -71,7 +77,7 @@ def test_keys_that_tie_at_many_depths_are_sorted(partitions, odds):
     sorter.add(frame(pairs), chosen.tobytes())
     sorter.sort()
     expected = sorted(pairs, key=lambda pair: (len(pair[0]) % partitions, pair[0]))
-    assert unframe([sorter.take(len(pairs), 1 << 24)]) == expected
+    assert unframe(taken(sorter, len(pairs), 1 << 24)) == expected
 
 
 @given(st.lists(keys, max_size=200), st.integers(1, 30))
@@ -79,8 +85,12 @@ def test_the_merge_gives_ties_to_the_earlier_run(found, size):
     pairs = numbered(found)
     runs = [by_key(pairs[at : at + size]) for at in range(0, len(pairs), size)]
     blocks = [[Block(frame(run[at : at + 3])) for at in range(0, len(run), 3)] for run in runs]
-    values = b"".join(value for _, value in by_key(pairs))
-    for order, expected in ((ByteOrder(), frame(by_key(pairs))), (ValuesInByteOrder(), values)):
+    outputs = {
+        ByteOrder(): frame(by_key(pairs)),
+        RowsInByteOrder(MergeOutput.VALUES): b"".join(value for _, value in by_key(pairs)),
+        RowsInByteOrder(MergeOutput.KEYS_AND_VALUES): b"".join(map(b"".join, by_key(pairs))),
+    }
+    for order, expected in outputs.items():
         merged = list(order.merge([iter(run) for run in blocks], 50))
         assert b"".join(block for block, _, _ in merged) == expected
         assert sum(count for _, count, _ in merged) == len(pairs)
@@ -93,7 +103,7 @@ def test_a_block_is_whole_whether_it_falls_short_of_its_room_or_outgrows_it(size
         pairs, sorter = [(b"a", b"x" * (size // 2)), (b"b", b"y" * length)], kernel.Sorter(1)
         sorter.add(frame(pairs), b"")
         sorter.sort()
-        assert unframe(iter(partial(sorter.take, 2, size), b"")) == pairs
+        assert unframe(taken(sorter, 2, size)) == pairs
         merged = ByteOrder().merge([iter([Block(frame([pair]))]) for pair in pairs], size)
         assert unframe(block for block, _, _ in merged) == pairs
         assert kernel.values(frame(pairs)) == (pairs[0][1] + pairs[1][1], 2)
@@ -119,7 +129,7 @@ def test_damaged_blocks_are_refused_or_read_within_their_bounds(found, at, junk,
     assert len(kernel.values(block, True)[0]) <= len(block)
     assert max(kernel.seek(block, b"a", True), kernel.group_end(block, at)) <= max(len(block), at)
     assert len(kernel.top(block, 2, b"", 0)[0]) <= len(block)
-    assert len(kernel.fold(block, kernel.KEEP_LAST)[0]) <= len(block)
+    assert len(kernel.fold(b"", block, kernel.KEEP_LAST)[0]) <= len(block)
     kernel.join(block, True, b"\n", 1000, (0, 0, 0))
     with contextlib.suppress(ValueError):
         kernel.Sorter(3).add(block, b"")
@@ -154,11 +164,12 @@ def test_calls_leak_neither_memory_nor_references():
         column.convert(Conversion.FLOAT), column.spellings(), reader.classify(data)
         kernel.histogram(table.classify(0, reader)[0])
         RowEncoder(KeyCodec([Field(Key("k", "text"))]), [1]).keys(table)
-        kernel.fold(block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0), kernel.values(block)
+        kernel.fold(b"", block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0)
+        kernel.values(block)
         list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))
         sorter = kernel.Sorter(3)
         sorter.add(block, b""), sorter.take(sum(sorter.sort()), 100)
-        kernel.Merger(2, True).advance(1000)  # let go in the middle of a block
+        kernel.Merger(2, kernel.VALUES).advance(1000)  # let go in the middle of a block
         with pytest.raises(TypeError):
             kernel.frame([[text, 1.5]], [data, data], 1)
 

@@ -2,12 +2,19 @@ import math
 import random
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from mrsort.runtime.reclaim import MAX_CALLS_A_SPILL, STEP, Reclaimer
 from mrsort.shuffle.spill import Spill
 from mrsort.storage.local import Folder
+
+
+def at_once(store):
+    """A scheduler that runs each chore here, as it is added."""
+    config = SimpleNamespace(scratch=store)
+    return SimpleNamespace(add_chore=lambda task, then: then(task.run(config, None)))
 
 
 @pytest.mark.parametrize("steps", [4, 100])
@@ -22,7 +29,7 @@ def test_only_what_was_read_is_freed_and_in_few_calls(tmp_path, steps):
     data = random.Random(steps).randbytes(steps * STEP)
     (tmp_path / "s").write_bytes(data)
     spills = [Spill("s", len(data), 1, 1)]
-    reclaimer = Reclaimer(Watched(str(tmp_path), "", ""), spills, lambda: None)
+    reclaimer = Reclaimer(spills, at_once(Watched(str(tmp_path), "", "")))
     for offset in range(0, len(data), STEP - 7):
         reclaimer.free({"s": offset})
         with (tmp_path / "s").open("rb") as file:
@@ -44,7 +51,7 @@ def test_the_space_of_what_was_read_is_given_back(tmp_path, monkeypatch):
     monkeypatch.setattr("mrsort.runtime.reclaim.MAX_SECONDS_A_GB", math.inf)
     spill, size = tmp_path / "s", 40 * STEP
     spill.write_bytes(random.Random(0).randbytes(size))
-    reclaimer = Reclaimer(Folder(str(tmp_path), "", ""), [Spill("s", size, 1, 1)], lambda: None)
+    reclaimer = Reclaimer([Spill("s", size, 1, 1)], at_once(Folder(str(tmp_path), "", "")))
     for read in (10 * STEP, 30 * STEP):
         reclaimer.free({"s": read})
         assert 512 * spill.stat().st_blocks <= size - read + 2 * STEP

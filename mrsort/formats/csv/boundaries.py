@@ -40,7 +40,19 @@ class BoundaryScan(NamedTuple):
 
 
 def scan_chunk(dialect: Dialect, chunk: bytes, state: int = kernel.AT_CELL_START) -> BoundaryScan:
-    return BoundaryScan(len(chunk), *kernel.scan_boundaries(chunk, dialect, state))
+    return _scan_from(dialect, chunk, [state])[state]
+
+
+def _scan_from(dialect: Dialect, chunk: bytes, states: Iterable[int]) -> dict[int, BoundaryScan]:
+    def scan(dialect: Dialect, state: int) -> BoundaryScan:
+        return BoundaryScan(len(chunk), *kernel.scan_boundaries(chunk, dialect, state))
+
+    if not chunk or (dialect.quoting and dialect.multiline and b'"' in chunk):
+        return {state: scan(dialect, state) for state in states}
+    # With no quote, one count of its lines tells all.
+    outside = scan(dialect._replace(quoting=False), kernel.AT_CELL_START)
+    inside = BoundaryScan(len(chunk), lines=outside.lines, state=kernel.IN_QUOTES)
+    return {state: inside if state == kernel.IN_QUOTES else outside for state in states}
 
 
 def scan_in_turn(dialect: Dialect, chunks: Iterable[bytes]) -> Iterator[BoundaryScan]:
@@ -60,8 +72,7 @@ def scan_side_by_side(dialect: Dialect, scatter: Scatter) -> Iterator[BoundarySc
 def _scan_from_any_state(dialect: Dialect, chunks: Iterable[bytes]) -> dict[int, BoundaryScan]:
     scans = {state: BoundaryScan(state=state) for state in STATES}
     for chunk in chunks:
-        reached = {scan.state for scan in scans.values()}
-        steps = {state: scan_chunk(dialect, chunk, state) for state in reached}
+        steps = _scan_from(dialect, chunk, {scan.state for scan in scans.values()})
         scans = {state: scan.then(steps[scan.state]) for state, scan in scans.items()}
     return scans
 

@@ -34,7 +34,7 @@ class DelimitedFormat(InputFormat):
         self.schema = Schema(
             tuple(names), bool(layout.header), not dialect.quoting, dialect.separator
         )
-        self.preamble = layout.preamble
+        self.preamble, self.row_end = layout.preamble, dialect.terminator
         self.first_line = 1 + layout.preamble.count(dialect.terminator)
 
     @classmethod
@@ -106,7 +106,7 @@ class DelimitedFormat(InputFormat):
 
     def _extend(self, rest: bytes, chunks: Iterator[bytes]) -> tuple[bytes, bool]:
         """At least doubles `rest`, so that a huge row is scanned only a few times."""
-        pieces, size = [rest], len(rest)
+        pieces, size = [rest] if rest else [], len(rest)
         for chunk in chunks:
             pieces.append(chunk)
             size += len(chunk)

@@ -1,6 +1,5 @@
 """Checks that rows are in order, for `-c` and `-m`: within each split, then between splits."""
 
-import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,17 +37,13 @@ class OrderWatch:
         self.disorder: Disorder | None = None
 
     def add(self, batch: RowBatch, block: Block) -> None:
-        keys = block.keys()
-        if self.disorder or not keys:
+        if self.disorder or not block:
             return
-        skip = self.first is None
-        self.first = self.first or Row(keys[0], batch.line_of(0))
-        above = [self.last, *keys]
-        wrong = list(map(operator.ge if self.strict else operator.gt, above, keys))
-        if True in wrong[skip:]:
-            row = wrong.index(True, skip)
-            self.disorder = Disorder(batch.line_of(row), above[row] == keys[row])
-        self.last = keys[-1]
+        above = self.last if self.first else None
+        self.first = self.first or Row(block.first_key(), batch.line_of(0))
+        row, self.last = block.first_disorder(above, strict=self.strict)
+        if row is not None:
+            self.disorder = Disorder(batch.line_of(row), block.keys(start=row, limit=1) == [self.last])
 
 
 class OrderCheck:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from mrsort._kernel.block import Blocks
+from mrsort._kernel.block import Blocks, MergeOutput
 from mrsort._kernel.rows import NO_VALUE, Projection
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.keys.cells import Field
@@ -31,8 +31,10 @@ class SortPlan(Plan[OrderWatch | None, None]):
         self._writer = RowWriter(request, table, fields)
         self._check = OrderCheck(merging=True)
         self.shuffle, self.output_format = request.shuffle(), self._writer.format
+        if self._writer.key_is_line:
+            self.shuffle = self.shuffle._replace(rows=MergeOutput.KEYS_AND_VALUES)
         self.whole_files, self.checks_order = request.split, request.merge
-        if not (request.one_row_a_key or request.top or self._writer.key_is_line):
+        if not (request.one_row_a_key or request.top):
             self.preamble_size = len(table.output.preamble)
 
     def sorting(self) -> "Sorting":
@@ -61,7 +63,8 @@ class SortPlan(Plan[OrderWatch | None, None]):
             # The inputs need only be in order: what tells ties apart under -u is not asked of them.
             plain = self._codec._replace(spelled_fields=request.group_fields, bad_distinct=False)
             encoders.append(self._table.encoder(source, plain, NO_VALUE))
-        for batch, encoded in read_records(reader, encoders, context.budget.chunk, context.number):
+        into = None if watch else collector.sorter
+        for batch, encoded in read_records(reader, encoders, context.budget.chunk, context.number, into):
             collector.add(encoded[0].records, batch.count)
             if watch:
                 watch.add(batch, encoded[-1].records)
@@ -92,7 +95,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
         if self.preamble_size is None or self._request.to_directory:
             rows = self._writer.write(self._shrink(merged.blocks()), context)
-        else:  # each value is a row, and there is no index that wants their keys
-            self._writer.write_rows(merged.values(), context)
+        else:  # each record has a row, and there is no index that wants their keys
+            self._writer.write_rows(merged.rows(self.shuffle.rows), context)
             rows = context.counters[REDUCE_INPUT_RECORDS]
         context.counters.add(REDUCE_OUTPUT_RECORDS, rows)

@@ -75,14 +75,9 @@ class RowWriter:
     def _rows(self, block: Block) -> tuple[bytes, int]:
         if not self._request.counts:
             return block.joined_values(with_keys=self.key_is_line)
-        separator, line_end = self.format.separator, self.format.line_end
-        rows = [
-            b"%b%b1%b" % (value[2:], separator, line_end)
-            if value.startswith(COUNT_ONE)
-            else b"%b%b%d%b" % (value[10:], separator, int.from_bytes(value[2:10]), line_end)
-            for value in block.values()
-        ]
-        return b"".join(rows), len(rows)
+        from mrsort._kernel.groups import counted_rows
+
+        return counted_rows(block, self.format.separator, self.format.line_end)
 
     def _ends(self, block: Block) -> tuple[KeyCells, KeyCells]:
         return self._key_cells(block.first_record()), self._key_cells(block.last_record())
