@@ -15,7 +15,7 @@ class Ledger:
     rows_skipped = 0  # as bad, into --rejects if there is one
     records_emitted = 0
     records_combined = 0  # away: what went into combiners, less what came out
-    records_spilled = 0
+    records_spilled = 0  # or given straight to a merge
 
     def merge(self, other: Self) -> None:
         for name, count in vars(other).items():

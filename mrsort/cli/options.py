@@ -125,6 +125,7 @@ def run_options() -> list[click.Parameter]:
         ),
         path("-T --temp-dir", "DIR", "Where spills go. Default: TMPDIR."),
         flag("--keep-temp", "Leave the spills there."),
+        flag("--compress-temp", "Compress the spills, for a disk that is small or slow."),
         option("--split-size", "SIZE", "Bytes of input for each map task."),
         flag("--overwrite", "Replace an output directory that holds only what mrsort wrote."),
         path("--stats", "FILE", "Write the job record there, as JSON, even on failure."),

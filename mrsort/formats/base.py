@@ -18,6 +18,7 @@ from mrsort.storage.streams import InputStream
 
 T = TypeVar("T")
 SAMPLE_ROWS = 1000
+MAX_BATCH_ROWS = 1 << 15
 
 
 class ReadSpec(NamedTuple):
@@ -100,6 +101,7 @@ class BatchSpec(NamedTuple):
     line: int  # that the chunks begin on
     is_overlong: bool = False  # as in Extent
     drop_bare: bool = False  # rows of nothing but separators are left out
+    max_rows: int = MAX_BATCH_ROWS
 
 
 class Scatter(Protocol):

@@ -100,7 +100,9 @@ class RowEncoder:
         if not self._shaped or self._shaped[0] is not rows.selection:
             self._shaped = rows.selection, self._shape(rows.selection.marks)
         _, shape = self._shaped
-        found = kernel.encode_rows(rows.for_kernel, shape, first_row, into and into.for_kernel)
+        found = kernel.encode_rows(
+            rows.for_kernel, shape, first_row, into.for_kernel if into else None
+        )
         return Encoded(rows.count, Block(found[0]), *found[1:])
 
     def faults(self, rows: Rows, encoded: Encoded) -> dict[int, Fault]:

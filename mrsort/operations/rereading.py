@@ -19,7 +19,7 @@ def execute_keyed(
     output: Output,
     stats: Stats,
 ) -> JobRecord:
-    """The plan must write nothing to the output until all its rows are mapped."""
+    """Rows that reach the output before all are read must be ones that it can take again."""
     inputs = inference.inputs
     inference.guess()
     if inputs.options.rejects and is_stream(inputs.options.rejects):

@@ -40,6 +40,9 @@ class Output:
     ) -> None:
         """Before any task. Refuses if committing would delete one of the inputs."""
 
+    def begin_attempt(self) -> None:
+        """For a run that sends rows early, and may start again. Call it at each start."""
+
     def check_open(self) -> None:
         """Raises BrokenPipeError if nobody is left to read."""
 

@@ -6,7 +6,7 @@ import os
 import select
 import stat
 from collections.abc import Collection, Iterable
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
@@ -18,6 +18,9 @@ from mrsort.outputs.names import refuse_other_format
 from mrsort.stdout import current_stdout
 from mrsort.storage.compression import compress, compression_of
 from mrsort.storage.descriptors import sync_descriptor, widen_pipe, write_all
+
+if TYPE_CHECKING:
+    from mrsort.outputs.replay import Replay
 
 DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
@@ -57,14 +60,21 @@ class StreamOutput(Output):
     is_stream = True
     encoding = "utf-8"  # for a standard output that takes only text
     _is_empty = True
+    _replay: "Replay | None" = None
 
     def accept(
         self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics
     ) -> None:
         self.encoding = written.encoding
 
+    def begin_attempt(self) -> None:
+        from mrsort.outputs.replay import Replay
+
+        self._replay = self._replay or Replay()
+        self._replay.rewind()
+
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
-        self.write(chunks)
+        self.write(map(self._replay.unsent, chunks) if self._replay else chunks)
 
     def write(self, chunks: Iterable[bytes]) -> None:
         with self.writing():
@@ -76,6 +86,8 @@ class StreamOutput(Output):
         raise NotImplementedError
 
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
+        if self._replay:
+            self._replay.finish()
         if self._is_empty and self.compression:
             self.write([compress(b"", self.compression)])
 

@@ -25,7 +25,8 @@ class SpillCatalog:
 
     @property
     def size(self) -> int:
-        return sum(spill.size for spill in self.spills)
+        """Of the records."""
+        return sum(spill.record_bytes for spill in self.spills)
 
     def add(self, task: MapTask, result: MapResult) -> None:
         self.spills += result.spills

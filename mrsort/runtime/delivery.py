@@ -17,6 +17,7 @@ from mrsort.outputs.fragments import (
     write_at,
 )
 from mrsort.runtime.attempt import Reporter, RunConfig
+from mrsort.runtime.placement import Placement
 from mrsort.runtime.progress import Progress
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.sizes import MB
@@ -179,9 +180,10 @@ class InPlaceDelivery(Delivery):
             self._config.scratch.remove(edge.stored)
 
 
-def choose_delivery(output: Output, config: RunConfig) -> type[Delivery]:
+def choose_delivery(output: Output, placement: Placement) -> type[Delivery]:
+    config = placement.config
     has_offsets = config.plan.preamble_size is not None and config.output_encoding == AS_IT_IS
-    if output.shared_file and has_offsets:
+    if output.shared_file and has_offsets and not placement.merges_inputs:
         return InPlaceDelivery
     if output.shared_file and config.plan.shuffle.ranged and not config.is_remote:
         return SharedCopyDelivery

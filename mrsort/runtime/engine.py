@@ -10,18 +10,20 @@ import time
 from collections.abc import Iterable, Iterator
 
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES
+from mrsort.errors import DataError
 from mrsort.job_record import JobRecord
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import fitting_suffixes
 from mrsort.outputs.single import open_single
 from mrsort.runtime import sizing
 from mrsort.runtime.catalog import SpillCatalog
+from mrsort.runtime.delivery import Route
 from mrsort.runtime.execution import Execution, start_execution
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.reclaim import Reclaimer
 from mrsort.runtime.small_files import combine_small_files
 from mrsort.runtime.stats import Stats
-from mrsort.runtime.tasks import MapTask, ReduceTask
+from mrsort.runtime.tasks import MapTask, ReduceResult, ReduceTask
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
 from mrsort.tables.splits import cut_splits
@@ -38,9 +40,12 @@ def execute(
     output.accept(plan.output_format, inputs.paths, inputs.diagnostics)
     with _open_rejects(inputs) as rejects:
         with start_execution(plan, inputs, output, rejects, stats) as execution:
-            catalog = _map(execution, _map_tasks(execution), inference)
-            if plan.shuffle.parts:
-                _reduce(execution, _reduce_tasks(execution, catalog), catalog)
+            if execution.placement.merges_inputs:
+                _merge_inputs(execution, inference)
+            else:
+                catalog = _map(execution, _map_tasks(execution), inference)
+                if plan.shuffle.parts:
+                    _reduce(execution, _reduce_tasks(execution, catalog), catalog)
             execution.scheduler.finish_chores()
         _commit(inputs, output, rejects, stats)
     return stats.job_record
@@ -78,7 +83,12 @@ def _map(
             plan.mapped(summary)
         execution.reject_delivery.take(result.rejects)
         execution.delivery.take(result.fragments, task.route)
+    _end_reading(execution, inference)
+    return catalog
 
+
+def _end_reading(execution: Execution, inference: TypeInference | None) -> None:
+    plan, inputs = execution.plan, execution.inputs
     for source in inputs.sources:
         source.check_unchanged()
     execution.accounts.ledger.check_maps(inputs.total_size())
@@ -86,7 +96,6 @@ def _map(
         inference.confirm(inputs.diagnostics)
     plan.all_mapped(inputs.diagnostics)
     execution.warn()
-    return catalog
 
 
 def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[ReduceTask]:
@@ -105,7 +114,7 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
 
 def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCatalog) -> None:
     """Ranges -> outputs."""
-    plan, scheduler, delivery = execution.plan, execution.scheduler, execution.delivery
+    scheduler, delivery = execution.scheduler, execution.delivery
     reclaimer = Reclaimer(catalog.spills, scheduler)
     execution.progress.begin("reduce", catalog.size)
     for finished in scheduler.run(
@@ -115,18 +124,54 @@ def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCat
         take_early=delivery.take_early,
     ):
         task, result = finished.task, finished.result
-        execution.accounts.merge(result.accounts)
-        partition, counters = execution.partitions[task.part], result.accounts.counters
-        partition["rows"] += counters[REDUCE_INPUT_RECORDS]
-        partition["bytes"] += counters[REDUCE_SHUFFLE_BYTES]
-        delivery.take(result.fragments, task.route)
-        plan.reduced(result.summary)
+        _take_reduced(execution, task.part, result, task.route)
         if not execution.options.keep_temp:
             reclaimer.free(result.spent)
+    _end_reducing(execution)
 
+
+def _take_reduced(execution: Execution, part: int, result: ReduceResult, route: Route) -> None:
+    execution.accounts.merge(result.accounts)
+    partition, counters = execution.partitions[part], result.accounts.counters
+    partition["rows"] += counters[REDUCE_INPUT_RECORDS]
+    partition["bytes"] += counters[REDUCE_SHUFFLE_BYTES]
+    execution.delivery.take(result.fragments, route)
+    execution.plan.reduced(result.summary)
+
+
+def _end_reducing(execution: Execution) -> None:
     execution.accounts.ledger.check_reduces(execution.accounts.counters[REDUCE_INPUT_RECORDS])
-    plan.all_reduced(execution.inputs.diagnostics)
+    execution.plan.all_reduced(execution.inputs.diagnostics)
     execution.warn()
+
+
+def _merge_inputs(execution: Execution, inference: TypeInference | None) -> None:
+    """Sorted inputs -> outputs. A stream gets its rows before the inputs have all been read."""
+    from mrsort.runtime.merging import MergeTask
+
+    delivery, placement = execution.delivery, execution.placement
+    route = delivery.reduce_route(begins_part=True, usual_size=0)
+    task = MergeTask(execution.inputs, placement.config, route, placement.workers)
+
+    def observe() -> None:
+        for each in task.inputs:
+            if inference:
+                inference.observe(each.reader.source, each.reader.profiles)
+
+    execution.output.begin_attempt()
+    execution.progress.begin("reduce", execution.inputs.total_size())
+    try:
+        (finished,) = execution.scheduler.run([task], ahead=1, take_early=delivery.take_early)
+    except DataError:
+        observe()  # the cells so far may show that the fault is the guess's
+        raise
+    observe()
+    for each in task.inputs:
+        execution.accounts.merge(each.accounts)
+        execution.reject_delivery.take(each.rejects)
+    _end_reading(execution, inference)
+    _take_reduced(execution, 0, finished.result, route)
+    _end_reducing(execution)
 
 
 def _commit(inputs: Inputs, output: Output, rejects: Output, stats: Stats) -> None:

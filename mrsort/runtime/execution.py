@@ -34,6 +34,7 @@ class Execution(NamedTuple):
     reject_delivery: Delivery
     progress: Progress
     accounts: Accounts
+    output: Output
     partitions: list[PartitionSize]
 
     def split_rules(self) -> SplitRules:
@@ -72,7 +73,7 @@ def start_execution(
         stack.callback(release_buffers)
         placement = choose_placement(plan, inputs, output, options, stack)
         scheduler = Scheduler(placement.executor, options.attempts, _Monitor(progress, output))
-        config, delivery_type = placement.config, choose_delivery(output, placement.config)
+        config, delivery_type = placement.config, choose_delivery(output, placement)
         execution = Execution(
             plan=plan,
             inputs=inputs,
@@ -82,6 +83,7 @@ def start_execution(
             delivery=delivery_type(output, config, progress, scheduler),
             reject_delivery=Delivery(rejects, config, progress, scheduler),
             progress=progress,
+            output=output,
             accounts=Accounts(Counters(), inputs.diagnostics, Ledger()),
             partitions=[PartitionSize(rows=0, bytes=0) for _ in range(plan.shuffle.parts)],
         )

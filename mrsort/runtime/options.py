@@ -18,6 +18,7 @@ class RunArguments(TypedDict, total=False):
     memory: int | str | None
     temp_dir: Path | None
     keep_temp: bool
+    compress_temp: bool
     split_size: int | str | None
     overwrite: bool
     stats: Path | None
@@ -37,6 +38,7 @@ class RunOptions(NamedTuple):
     memory: int
     temp_dir: str
     keep_temp: bool
+    compress_temp: bool
     split_size: int | None
     overwrite: bool
     stats: str
@@ -66,6 +68,7 @@ def run_options(given: Arguments) -> RunOptions:
         else parse_size(memory, "--memory"),
         temp_dir=temp_dir or os.environ.get("TMPDIR") or "/tmp",
         keep_temp=given.get("keep_temp", False),
+        compress_temp=given.get("compress_temp", False),
         split_size=None if split_size is None else parse_size(split_size, "--split-size"),
         overwrite=given.get("overwrite", False),
         stats=os.fspath(given.get("stats") or ""),

@@ -28,6 +28,7 @@ class Placement(NamedTuple):
     workers: int
     split_size: int
     scale: int = 1  # of its tasks' sizes
+    merges_inputs: bool = False  # straight from where they are
 
 
 def choose_placement(
@@ -47,7 +48,10 @@ def choose_placement(
         return max(plan.min_split_size, options.split_size or usual)
 
     def open_scratch() -> Store:
-        scratch = stack.enter_context(scratch_folder(options.temp_dir, keep=options.keep_temp))
+        folder = scratch_folder(
+            options.temp_dir, keep=options.keep_temp, is_scarce=options.compress_temp
+        )
+        scratch = stack.enter_context(folder)
         plan.prepare(scratch)
         return scratch
 
@@ -62,12 +66,17 @@ def choose_placement(
         return Placement(config, cluster, cluster.threads, size, CLUSTER_SCALE)
 
     workers = affordable_workers(options.workers)
-    budget = sizing.fitted_budget(options.memory // workers, inputs.total_size())
+    budget = sizing.fitted_budget(plan, options.memory // workers, inputs.total_size())
     size = split_size(budget, workers, scale=1)
     may_inline = not options.supervised and plan.runs != "commands"
+    whole = Budget(options.memory)
+    if plan.merges_inputs and may_inline and sizing.decompressors_fit(inputs.sources, whole):
+        config = configure(whole, open_scratch() if inputs.options.rejects else MemoryStore())
+        return Placement(config, InlineExecutor(config), workers, size, merges_inputs=True)
+
     may_skip_disk = may_inline and plan.runs == "kernel" and not options.keep_temp
     if may_skip_disk and inputs.fit_within(min(size, options.memory // 16)):
-        config = configure(Budget(options.memory), MemoryStore())
+        config = configure(whole, MemoryStore())
         return Placement(config, InlineExecutor(config), 1, size)
 
     config = configure(budget, open_scratch())

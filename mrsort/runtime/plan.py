@@ -1,8 +1,9 @@
 """What an operation gives the engine, and what the engine gives it back within a task."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
+from mrsort._kernel.block import Block
 from mrsort.counters import Counters
 from mrsort.diagnostics import Diagnostics
 from mrsort.formats.base import OutputFormat
@@ -49,6 +50,7 @@ class Plan(Generic[M, R]):
     min_split_size = 0
     cuts_compressed_files = True  # or else each is one split, as in Hadoop
     checks_order = False  # a row that is out of order is an error
+    merges_inputs = False  # each is in order, so the one part can be merged straight from them
     # Users' code can crash, so a job forks even for small input, and commands even for one worker.
     runs: Literal["kernel", "python", "commands"] = "kernel"
     own_modules: Sequence[str] = ()  # of the user's, which a cluster's workers cannot import
@@ -58,6 +60,11 @@ class Plan(Generic[M, R]):
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> M:
         """Runs in a worker, for each split of a task."""
+        raise NotImplementedError
+
+    def sorted_run(self, reader: SplitReader, size: int, context: TaskContext) -> Iterator[Block]:
+        """Under `merges_inputs`, in place of `map`: one input's records, in blocks of about `size`.
+        It enters them in the reader's ledger. Several may run at once, in threads."""
         raise NotImplementedError
 
     def mapped(self, summary: M) -> None:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from mrsort.runtime.plan import AnyPlan
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.spill import Spill
-from mrsort.sizes import MB
+from mrsort.sizes import GB, KB, MB
+from mrsort.tables.sources import Source
 
 SPLIT = 16 * MB
 MIN_READ = MB  # from each run, by each range, which also reads two blocks at its edges
 RANGE = 32 * MB
+MIN_MERGE_CHUNK = 8 * KB
 CLUSTER_SCALE = 2  # tasks there are this many times as large, since each costs more to start
 
 
@@ -23,12 +25,14 @@ def split_size(plan: AnyPlan, total: int | None, budget: Budget, workers: int, s
     return max(MB, min(wanted, budget.buffer // 2))
 
 
-def fitted_budget(share: int, total: int | None) -> Budget:
-    """Larger blocks take fewer calls, but a merge holds one of each run. So they are for input
-    that makes few runs."""
+def fitted_budget(plan: AnyPlan, share: int, total: int | None) -> Budget:
+    """Larger blocks take fewer calls, and a run that fits the processor's cache sorts faster. But
+    a merge holds one block of each run, so both are for input that makes few runs."""
     budget = Budget(share)
-    is_small = total is not None and total <= 32 * budget.buffer
-    return Budget(share, 2 * budget.max_block, int(__import__("os").environ.get("RUN",1000))*MB) if is_small else budget
+    if total is None or plan.runs != "kernel" or total > 32 * budget.buffer:
+        return budget
+    max_run = 2 * SPLIT if total <= 8 * budget.buffer and total <= GB else budget.max_run
+    return Budget(share, 2 * budget.max_block, max_run)
 
 
 def files_per_task(plan: AnyPlan, files: int, workers: int, *, is_timed: bool) -> int:
@@ -38,6 +42,20 @@ def files_per_task(plan: AnyPlan, files: int, workers: int, *, is_timed: bool) -
         return 1
     tasks = 4 * workers if plan.runs == "kernel" else max(16, 4 * workers)
     return max(1, files // tasks)
+
+
+def merge_chunk(budget: Budget, inputs: int) -> int:
+    """Of each sorted input. It is held as rows, as records, and as the records that come next."""
+    ample, most = budget.buffer // (8 * inputs or 1), budget.buffer // (4 * inputs or 1)
+    return max(MIN_MERGE_CHUNK, min(max(ample, 128 * KB), most, 512 * KB))
+
+
+def decompressors_fit(sources: Sequence[Source], budget: Budget) -> bool:
+    """Whether all can be open at once. Each takes a window, which is no larger than its text."""
+    sizes = [each.stamp.size for each in sources if each.stamp and not each.direct]
+    return (
+        len(sizes) <= 16 or sum(min(10 * size + 256 * KB, 8 * MB) for size in sizes) <= budget.share
+    )
 
 
 def maps_ahead(slots: int) -> int:
@@ -52,6 +70,6 @@ def ranges_per_part(plan: AnyPlan, workers: int, spills: Sequence[Spill], scale:
         return 1
     if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
         return 1
-    total = sum(spill.size for spill in spills)
+    total = sum(spill.record_bytes for spill in spills)
     rounds = max(1, round(total / max(scale * RANGE, len(spills) * MIN_READ) / workers))
     return -(-rounds * workers // parts)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from mrsort._kernel.block import MergeStep
 from mrsort.accounts import Accounts
@@ -13,7 +13,7 @@ from mrsort.errors import Error
 from mrsort.keys.profile import ColumnProfile
 from mrsort.ledger import Ledger
 from mrsort.outputs.fragments import Fragment, OutputEncoding, TaskFiles
-from mrsort.runtime.attempt import Reporter, RunConfig
+from mrsort.runtime.attempt import Reporter, RunConfig, Task
 from mrsort.runtime.delivery import Route
 from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.collector import Collector, release_buffers
@@ -53,7 +53,7 @@ class MapTask(NamedTuple):
         return "map"
 
     def run(self, config: RunConfig, reporter: Reporter) -> MapResult:
-        context, options = _begin(self, config, reporter), config.input_options
+        context, options = begin_task(self, config, reporter), config.input_options
         collector = Collector(
             self.number, config.plan.shuffle, config.budget, config.scratch, context.counters
         )
@@ -117,7 +117,7 @@ class ReduceTask(NamedTuple):
     def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
         release_buffers()
         found = find_segments(config.scratch, self.spills, self.wanted, config.plan.shuffle.rows)
-        context = _begin(self, config, reporter, found.bytes_before)
+        context = begin_task(self, config, reporter, found.bytes_before)
         context = context._replace(number=self.part, begins_part=self.begins_part)
         counters = context.counters
 
@@ -138,8 +138,13 @@ class ReduceTask(NamedTuple):
             context.files.abandon()
 
 
-def _begin(
-    task: MapTask | ReduceTask, config: RunConfig, reporter: Reporter, bytes_before: int = 0
+class RoutedTask(Task[object], Protocol):
+    @property
+    def route(self) -> Route: ...
+
+
+def begin_task(
+    task: RoutedTask, config: RunConfig, reporter: Reporter, bytes_before: int = 0
 ) -> TaskContext:
     prefix = f"{task.kind}-{task.number:05}-{os.urandom(4).hex()}"
     return TaskContext(

@@ -15,10 +15,12 @@ from mrsort._kernel.block import Block, MergeOutput
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.samples import MAX_SAMPLE
 from mrsort.storage.base import Store
+from mrsort.storage.compression import block_compressor, decompress_block
 
 HEADER = msgpack.packb({"mrsort": "spill", "format": 1})
 # [size, checksum, [records...]] and [index offset, checksum], with fixed-width numbers.
 BLOCK_HEAD = struct.Struct(">BBIBQBI")
+ARRAY, BIN = 0xDD, 0xC6  # a compressed block has a bin in place of the array of records
 FOOTER = struct.Struct(">BBQBQ")
 
 
@@ -29,6 +31,7 @@ class Spill(NamedTuple):
     size: int
     records: int
     largest_block: int
+    record_bytes: int = 0  # which are more than its size if it is compressed
 
 
 class SpillIndex(NamedTuple):
@@ -67,11 +70,10 @@ class Segment(NamedTuple):
     end: Cut | None = None  # in the last block
 
 
-def _block_head(block: bytes, count: int, offset: int) -> bytes:
-    # The seed ties the checksum to the block's place and count too.
-    return BLOCK_HEAD.pack(
-        0x93, 0xCE, len(block), 0xCF, checksum(block, offset + count), 0xDD, count
-    )
+def _block_head(data: bytes, kind: int, length: int, offset: int) -> bytes:
+    # The seed ties the checksum to the block's place, kind and length too.
+    digest = checksum(data, offset + length + (kind << 56))
+    return BLOCK_HEAD.pack(0x93, 0xCE, len(data), 0xCF, digest, kind, length)
 
 
 class SpillWriter:
@@ -88,7 +90,8 @@ class SpillWriter:
         self._name, self._indexed, self._rows = name, indexed, rows
         self._file = store.create(name)
         self._index = SpillIndex([], [], [], [], [])
-        self._records = self._row_bytes = self._largest = 0
+        self._compress = block_compressor() if store.is_scarce else None
+        self._records = self._record_bytes = self._row_bytes = self._largest = 0
         self._file.write(HEADER)
 
     def __enter__(self) -> Self:
@@ -109,8 +112,12 @@ class SpillWriter:
             key = block.first_key()[: MAX_SAMPLE + 1]  # enough to compare with any bound
             self._index.first_keys.append(key)
             self._add_offsets()
-        self._file.write(_block_head(block.data, count, offset))
-        self._file.write(block.data)
+        data, kind, length = block.data, ARRAY, count
+        if self._compress and len(packed := self._compress(data)) < len(data):
+            data, kind, length = packed, BIN, len(packed)
+        self._file.write(_block_head(data, kind, length, offset))
+        self._file.write(data)
+        self._record_bytes += block.size
         self._records += count
         self._row_bytes += measure.output_bytes(self._rows)
         self._largest = max(self._largest, block.size)
@@ -123,7 +130,7 @@ class SpillWriter:
         index = msgpack.packb(self._index._asdict())
         self._file.write(index + FOOTER.pack(0x92, 0xCF, end, 0xCF, checksum(index, end)))
         self._file.finish()
-        spill = Spill(self._name, self._file.size, self._records, self._largest)
+        spill = Spill(self._name, self._file.size, self._records, self._largest, self._record_bytes)
         return Segment(spill, len(HEADER), end)
 
     def _add_offsets(self) -> None:
@@ -154,25 +161,28 @@ def read_index(store: Store, name: str) -> SpillIndex:
 
 
 def read_block(store: Store, spill: Spill, offset: int) -> Block:
-    """A spill is open only while a block is read, so a merge needs one descriptor in all."""
+    return _read_block(store, spill, offset)[0]
+
+
+def _read_block(store: Store, spill: Spill, offset: int) -> tuple[Block, int]:
+    """And the offset of the next. A spill is open only here, so a merge needs one descriptor."""
     try:
         with store.open(spill.name) as file:
             head = file.read(offset, BLOCK_HEAD.size)
-            _, _, size, _, _, _, count = BLOCK_HEAD.unpack(head.ljust(BLOCK_HEAD.size))
-            block = file.read(offset + BLOCK_HEAD.size, min(size, spill.largest_block))
+            _, _, size, _, _, kind, length = BLOCK_HEAD.unpack(head.ljust(BLOCK_HEAD.size))
+            data = file.read(offset + BLOCK_HEAD.size, min(size, spill.largest_block))
     except OSError as cause:
         raise _unreadable(spill.name, cause) from None
-    if head != _block_head(block, count, offset):
+    if head != _block_head(data, kind, length, offset):
         raise DamagedSpillError(spill.name, f"fails its checksum at byte {offset:,}")
-    return Block(block)
+    return Block(decompress_block(data) if kind == BIN else data), offset + BLOCK_HEAD.size + size
 
 
 def read_segment(store: Store, segment: Segment) -> Iterator[Block]:
     """Never yields an empty block."""
     offset, skip = segment.start, segment.skip
     while offset < segment.stop:
-        block = read_block(store, segment.spill, offset)
-        offset += BLOCK_HEAD.size + block.size
+        block, offset = _read_block(store, segment.spill, offset)
         keep = segment.end.offset_in(block) if segment.end and offset == segment.stop else None
         if data := block.data[skip:keep]:
             yield Block(data)

@@ -126,6 +126,7 @@ class Store(ABC):
 
     name = ""  # for messages
     is_in_memory = False  # so no other process sees it, and a file that waits there costs memory
+    is_scarce = False  # its space or its speed is worth the time that compression takes
 
     @abstractmethod
     def open(self, name: str) -> Reader: ...
@@ -165,6 +166,29 @@ class Store(ABC):
         """To be read from the start. A store that has pipes opens those too."""
         return OpenedInput(_RangeStream(self.open(name)), self.stamp(name), can_reopen=True)
 
+    def reopen_input(self, name: str) -> OpenedInput:
+        """A file that was opened before. It holds no descriptor."""
+        stream = _RangeStream(ReopeningReader(self, name))
+        return OpenedInput(stream, self.stamp(name), can_reopen=True)
+
+
+class ReopeningReader(Reader):
+    """Has the file open only during a read, so that any number can be in use at once."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store, self._name = store, name
+
+    def read(self, offset: int, size: int) -> bytes:
+        with self._store.open(self._name) as file:
+            return file.read(offset, size)
+
+    def size(self) -> int:
+        with self._store.open(self._name) as file:
+            return file.size()
+
+    def close(self) -> None:
+        pass
+
 
 class _RangeStream(io.RawIOBase):
     def __init__(self, reader: Reader) -> None:
@@ -178,13 +202,16 @@ class _RangeStream(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         data = self._reader.read(self._offset, len(buffer))
+        if len(buffer) and not data and self._offset < self._reader.size():
+            raise EOFError(f"it ends after {self._offset:,} bytes, short of its size")
         buffer[: len(data)] = data
         self._offset += len(data)
         return len(data)
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._offset, os.SEEK_END: self._reader.size()}
-        self._offset = origins[whence] + offset
+        if whence != os.SEEK_SET:
+            offset += self._offset if whence == os.SEEK_CUR else self._reader.size()
+        self._offset = offset
         return self._offset
 
     def close(self) -> None:

@@ -4,6 +4,8 @@ import io
 import os
 import sys
 import zlib
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import IO, Any, Protocol, cast
 
@@ -18,6 +20,7 @@ MAGIC = {
 }
 ZLIB_HEADERS = (b"x\x01", b"x^", b"x\x9c", b"x\xda")
 READ_SIZE = 64 << 10
+BLOCK_LEVEL = 1  # the negative levels take an eighth less time, and leave half as much again
 FAST_LEVEL = 2  # without threads, zlib's default would be slower than all of the sort
 
 
@@ -68,6 +71,21 @@ def compress(data: bytes, compression: str) -> bytes:
         return data
     stream = compressor(compression)
     return stream.compress(data) + stream.flush()
+
+
+def block_compressor() -> Callable[[bytes], bytes]:
+    """For temporary data, which has checksums of its own."""
+    stream = _zstd().ZstdCompressor(BLOCK_LEVEL)
+    return partial(stream.compress, mode=stream.FLUSH_FRAME)
+
+
+def decompress_block(data: bytes) -> bytes:
+    """Raises ValueError if it is no such block."""
+    zstd = _zstd()
+    try:
+        return cast(bytes, zstd.ZstdDecompressor().decompress(data))
+    except zstd.ZstdError as cause:
+        raise ValueError(cause) from None
 
 
 class _GzipCompressor:

@@ -82,9 +82,10 @@ class Folder(Store):
 
 
 @contextmanager
-def scratch_folder(parent: str, *, keep: bool) -> Iterator[Store]:
+def scratch_folder(parent: str, *, keep: bool, is_scarce: bool = False) -> Iterator[Store]:
     workspace = Workspace(parent)
     folder = Folder(workspace.path, parent, SCRATCH_REMEDY)
+    folder.is_scarce = is_scarce
     try:
         try:
             workspace.create()

@@ -32,14 +32,16 @@ UNSUPPORTED_MAGIC = {
 class InputStream:
     """One input, from its first byte. `stamp` is None for a pipe, which cannot be opened twice."""
 
-    def __init__(self, store: Store, path: str, encoding: str, name: str = "") -> None:
+    def __init__(
+        self, store: Store, path: str, encoding: str, name: str = "", *, again: bool = False
+    ) -> None:
         self.name = name or (STANDARD_INPUT if path == "-" else path)
         self.encoding = encoding
         self._ahead = io.BytesIO()
         self._decoder: codecs.IncrementalDecoder | None = None
         self._lines = 1
         try:
-            raw = store.open_input(path, self.name)
+            raw = store.reopen_input(path) if again else store.open_input(path, self.name)
         except OSError as cause:
             raise unreadable(self.name, cause) from None
         with ExitStack() as stack:

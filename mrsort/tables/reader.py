@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from mrsort.accounts import Accounts
 from mrsort.counters import INPUT, MAP_INPUT_RECORDS
 from mrsort.errors import DataError, Fault, plural
-from mrsort.formats.base import BatchSpec, RowBatch
+from mrsort.formats.base import MAX_BATCH_ROWS, BatchSpec, RowBatch
 from mrsort.formats.options import InputOptions
 from mrsort.keys.profile import ColumnProfile
 from mrsort.storage.base import Store
@@ -28,6 +28,7 @@ class SplitReader:
         self.split, self.source, self.options = split, split.source, options
         self.counters, self.diagnostics, self.ledger = accounts
         self.profiles: dict[int, ColumnProfile] = {}  # by the number of the field
+        self.max_rows = MAX_BATCH_ROWS
         self._scratch, self._advance, self._reject = scratch, advance, reject
 
     def chunks(self, size: int) -> Iterator[bytes]:
@@ -41,7 +42,9 @@ class SplitReader:
     ) -> Iterator[RowBatch]:
         """The caller must `handle_bad_rows` before it uses a batch, and then say how many rows it
         has `mapped`."""
-        spec = BatchSpec(self.source.name, self.split.line, self.split.is_overlong, drop_bare)
+        spec = BatchSpec(
+            self.source.name, self.split.line, self.split.is_overlong, drop_bare, self.max_rows
+        )
         for batch in self.source.format.batches(self.chunks(size), columns, spec):
             self.counters.add(MAP_INPUT_RECORDS, batch.count)
             self.ledger.bytes_scanned += batch.input_size

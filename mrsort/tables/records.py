@@ -14,7 +14,11 @@ ROW_BITS = 36  # a row's number in the run is its split's, and then its own
 
 
 def read_records(
-    reader: SplitReader, encoders: Sequence[RowEncoder], size: int, number: int, into: Sorter | None = None
+    reader: SplitReader,
+    encoders: Sequence[RowEncoder],
+    size: int,
+    number: int,
+    into: Sorter | None = None,
 ) -> Iterator[tuple[RowBatch, list[Encoded]]]:
     """Each batch of split `number`, and each encoder's records. They share their key columns.
     The first one's go `into` the sorter, if there is one."""

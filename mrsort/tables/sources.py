@@ -35,8 +35,10 @@ class Source(NamedTuple):
     def schema(self) -> Schema:
         return self.format.schema
 
-    def reopen(self) -> InputStream:
-        stream = InputStream(self.store, self.path, self.encoding, self.name)
+    def reopen(self, *, holds_descriptor: bool = True) -> InputStream:
+        stream = InputStream(
+            self.store, self.path, self.encoding, self.name, again=not holds_descriptor
+        )
         stream.skip(len(self.format.preamble))
         return stream
 

@@ -8,12 +8,13 @@ chunk, whatever the rows are.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from mrsort.errors import Error, unreadable
 from mrsort.formats.base import Scatter
 from mrsort.sizes import KB
-from mrsort.storage.base import Store
+from mrsort.storage.base import ReopeningReader, Store
 from mrsort.storage.streams import InputStream
 from mrsort.tables.holding import HeldPipe
 from mrsort.tables.sources import Inputs, Source
@@ -32,12 +33,15 @@ class Split(NamedTuple):
     spool: str = ""
     spool_start: int = 0  # among the stream's rows
     is_overlong: bool = False  # it stops inside a row that is past the limit
+    pipe: InputStream | HeldPipe | None = None  # that is open in this process, at its first row
 
     def chunks(self, scratch: Store, size: int) -> Iterator[bytes]:
         row_end = self.source.format.row_end
-        if self.stop is None:
-            with closing(self.source.reopen()) as stream:
-                yield from iter(lambda: stream.read(size), b"")
+        if self.pipe:
+            yield from iter(partial(self.pipe.read, size), b"")
+        elif self.stop is None:
+            with closing(self.source.reopen(holds_descriptor=False)) as stream:
+                yield from iter(partial(stream.read, size), b"")
             self.source.check_unchanged()
         elif self.spool:
             offsets = range(0, self.stop, size)
@@ -56,21 +60,27 @@ class SplitRules(NamedTuple):
 def cut_splits(inputs: Inputs, scratch: Store, rules: SplitRules) -> Iterator[Split]:
     packed = sum(not source.direct and bool(source.stamp) for source in inputs.sources)
     for source in inputs.sources:
-        if source.direct:
+        if source.direct and (source.size or 0) > rules.size:
             yield from _cut_file(source, rules)
-        elif source.stamp and (packed > 1 or not rules.cuts_compressed_files):
-            inputs.release(source)
-            yield Split(source, source.format.first_line)
+        elif source.direct or (source.stamp and (packed > 1 or not rules.cuts_compressed_files)):
+            yield whole_split(inputs, source)
         else:
             yield from _cut_stream(source, inputs.stream(source), rules.size, scratch)
             inputs.release(source)
 
 
+def whole_split(inputs: Inputs, source: Source) -> Split:
+    """That of a pipe is only for a task in this process."""
+    line, first = source.format.first_line, len(source.format.preamble)
+    if source.direct:
+        return Split(source, line, first, first + (source.size or 0))
+    if source.stamp:
+        inputs.release(source)
+    return Split(source, line, pipe=None if source.stamp else inputs.stream(source))
+
+
 def _cut_file(source: Source, rules: SplitRules) -> Iterator[Split]:
     first, total, size = len(source.format.preamble), source.size or 0, rules.size
-    if total <= size:
-        yield Split(source, source.format.first_line, first, first + total)
-        return
     chunks = polling(file_chunks(source, first, first + total, min(size, CHUNK)), rules.poll)
     for extent in source.format.splits(chunks, size, rules.scatter_over(source)):
         start, stop = first + extent.start, first + extent.stop
@@ -136,7 +146,7 @@ def file_chunks(
     source: Source, start: int, stop: int, size: int, end: bytes = b""
 ) -> Iterator[bytes]:
     try:
-        with source.store.open(source.path) as file:
+        with ReopeningReader(source.store, source.path) as file:
             yield from file.chunks(start, stop, size, end)
     except (OSError, EOFError) as cause:
         source.check_unchanged()

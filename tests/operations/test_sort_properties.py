@@ -123,6 +123,14 @@ def test_merging_sorted_files_equals_sorting_them(first, second, specs, options)
         assert read(out) == text_of(in_order(first + second, specs))
 
 
+@given(rows(), rows(), keys, st.sampled_from(["first", "last"]), tuning)
+def test_merging_keeps_one_row_of_each_key(first, second, specs, keep, options):
+    ordered = groups(in_order(first + second, specs, distinct=True), specs)
+    with saved(in_order(first, specs), in_order(second, specs)) as (paths, out):
+        mrsort.sort(paths, out, specs, merge=True, keep=keep, **options)
+        assert read(out) == text_of([group[0 if keep == "first" else -1] for group in ordered])
+
+
 @given(rows(), keys, st.integers(0, 40), tuning)
 def test_check_names_the_first_row_out_of_order(table, specs, tidy, options):
     table = in_order(table[:tidy], specs) + table[tidy:]

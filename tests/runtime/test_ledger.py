@@ -19,6 +19,10 @@ def change(owner, name, how):
 def but_first(items):
     return list(items)[1:]
 
+def but_last_row(rows):
+    data, words, marks, quoted = rows
+    return data, words[: -4 * (kernel.ROW_MARKS + marks)] or words, marks, quoted
+
 def but_last_record(block):
     return block[: kernel.measure(block)[1]]
 
@@ -30,7 +34,8 @@ LOSSES = {
     "chunk": ("change(reader.SplitReader, 'chunks', lambda c: iter(but_first(c)))", "in rows"),
     "row": ("change(reader.SplitReader, 'batches', but_first)", "mapped or skipped"),
     "record": (
-        "change(kernel, 'encode_rows', lambda e: (but_last_record(e[0]), *e[1:]));"
+        "encode = kernel.encode_rows;"
+        "kernel.encode_rows = lambda rows, *rest: encode(but_last_row(rows), *rest);"
         "change(kernel, 'frame', but_last_record)",
         "spilled or combined",
     ),

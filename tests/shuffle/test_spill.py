@@ -1,17 +1,23 @@
+import io
+
 import msgpack
 import pytest
 
 from mrsort._kernel.block import Block
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.spill import SpillWriter, read_index, read_segment
+from mrsort.storage.compression import decompressing
 from mrsort.storage.local import Folder
 from tests.support import numbered_rows
 
+VALUES = [b"x" * 40, b"y" * 40]
+
 
 @pytest.fixture
-def spilled(tmp_path):
+def spilled(tmp_path, request):
     store = Folder(str(tmp_path), "", "")
-    blocks = [Block.frame([[n, n + 1]], [b"x", b"y"], group_fields=1) for n in (1, 5)]
+    store.is_scarce = getattr(request, "param", False)
+    blocks = [Block.frame([[n, n + 1]], VALUES, group_fields=1) for n in (1, 5)]
     with SpillWriter(store, "s") as writer:
         for partition, block in enumerate(blocks):
             writer.add(block, partition)
@@ -22,10 +28,19 @@ def test_stock_msgpack_reads_a_whole_spill(spilled, tmp_path):
     with (tmp_path / "s").open("rb") as file:
         header, *blocks, index, _ = msgpack.Unpacker(file)
     assert header == {"mrsort": "spill", "format": 1}
-    assert [[value for *_, value in block[2]] for block in blocks] == [[b"x", b"y"]] * 2
+    assert [[value for *_, value in block[2]] for block in blocks] == [VALUES] * 2
     assert index["partitions"] == [0, 1]
 
 
+@pytest.mark.parametrize("spilled", [True], indirect=True)
+def test_stock_msgpack_finds_a_compressed_block_as_a_zstd_frame(spilled, tmp_path):
+    with (tmp_path / "s").open("rb") as file:
+        _, *blocks, _, _ = msgpack.Unpacker(file)
+    frames = [decompressing(io.BytesIO(block[2]), "zst").read() for block in blocks]
+    assert frames == [block.data for block in spilled[2]]
+
+
+@pytest.mark.parametrize("spilled", [False, True], indirect=True)
 def test_any_changed_or_lost_byte_is_caught(spilled, tmp_path):
     store, segment, blocks = spilled
     assert [each.data for each in read_segment(store, segment)] == [each.data for each in blocks]
@@ -46,3 +61,16 @@ def test_inspect_shows_a_kept_spill(sh):
     assert shown.count("  key ") == 5
     assert "not a spill or an index" in sh.error("mrsort inspect in.csv")
     assert "damaged" in sh.error("head -c 99 kept/*/map-00000-0.spill > cut; mrsort inspect cut")
+
+
+@pytest.mark.parametrize("options", ["-o out.csv", "-S 300K -j 2 > out.csv"])
+def test_compressed_spills_are_smaller_and_give_the_same_rows(sh, options):
+    given, expected = numbered_rows(100_000)
+    sh.write("in.csv", given)
+    sizes = []
+    for flag in ("", "--compress-temp"):
+        sh(f"rm -rf kept; mkdir kept; mrsort sort -k k in.csv --keep-temp -T kept {flag} {options}")
+        assert sh.read("out.csv") == expected
+        sizes.append(sum(path.stat().st_size for path in (sh / "kept").glob("*/map-*.spill")))
+    assert 0 < sizes[1] < sizes[0] / 2
+    assert "  key " in sh("mrsort inspect kept/*/map-00000-0.spill")

@@ -24,8 +24,6 @@ from mrsort.formats.csv.scanner import ScannedRows, ScanRules
 from mrsort.job_record import UNQUOTED_LINES
 from mrsort.sizes import MB
 
-MAX_BATCH_ROWS = 1 << 15
-
 
 class DelimitedFormat(InputFormat):
     def __init__(self, layout: Layout, names: Sequence[str], max_row_size: int) -> None:
@@ -74,7 +72,7 @@ class DelimitedFormat(InputFormat):
     ) -> Iterator[RowBatch]:
         """Rows may cross chunks, so the unfinished end of one goes in front of the next."""
         selection = Selection(columns, len(self.schema.names))
-        rules = self._rules(selection, drop_bare=spec.drop_bare)
+        rules = self._rules(selection, spec)
         line, rest, at_end = spec.line, b"", False
         while not at_end:
             data, at_end = self._extend(rest, chunks)
@@ -94,14 +92,14 @@ class DelimitedFormat(InputFormat):
                 at_end = at_end and not spec.is_overlong
                 raise rows.error(spec.name, self._max_row_size, at_end=at_end)
 
-    def _rules(self, selection: Selection, *, drop_bare: bool) -> ScanRules:
+    def _rules(self, selection: Selection, spec: BatchSpec) -> ScanRules:
         is_table = not self.schema.is_lines
         return ScanRules(
             min_cells=self.schema.named_width if is_table else 0,
-            max_rows=max(1, min(MAX_BATCH_ROWS, MB // selection.stride)),
+            max_rows=max(1, min(spec.max_rows, MB // selection.stride)),
             max_row_size=self._max_row_size,
             drop_blank=is_table and len(self.schema.names) > 1,
-            drop_bare=is_table and drop_bare,
+            drop_bare=is_table and spec.drop_bare,
         )
 
     def _extend(self, rest: bytes, chunks: Iterator[bytes]) -> tuple[bytes, bool]:

@@ -68,6 +68,7 @@ def sort(
         check=check,
         parts=checked_parts(reducers),
         to_directory=path.endswith("/") or reducers is not None or partial or split,
+        keeps_bad_rows=options.get("bad_rows") == "keep",
     )
     request.refuse_conflicts(path)
     paths, input_settings = as_paths(inputs), input_options(options)

@@ -43,7 +43,9 @@ class OrderWatch:
         self.first = self.first or Row(block.first_key(), batch.line_of(0))
         row, self.last = block.first_disorder(above, strict=self.strict)
         if row is not None:
-            self.disorder = Disorder(batch.line_of(row), block.keys(start=row, limit=1) == [self.last])
+            self.disorder = Disorder(
+                batch.line_of(row), block.keys(start=row, limit=1) == [self.last]
+            )
 
 
 class OrderCheck:

@@ -1,12 +1,13 @@
 """The plan of a sort: rows become records, and merged records become rows again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from mrsort._kernel.block import Blocks, MergeOutput
+from mrsort._kernel.block import Block, Blocks, MergeOutput
 from mrsort._kernel.rows import NO_VALUE, Projection
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.keys.cells import Field
+from mrsort.keys.codec import RowEncoder
 from mrsort.operations.sort.check import OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
@@ -33,6 +34,12 @@ class SortPlan(Plan[OrderWatch | None, None]):
         self.shuffle, self.output_format = request.shuffle(), self._writer.format
         if self._writer.key_is_line:
             self.shuffle = self.shuffle._replace(rows=MergeOutput.KEYS_AND_VALUES)
+        # Under -u, kept bad rows follow all missing keys, so a merge would have to hold them all.
+        self.merges_inputs = (
+            request.merge
+            and request.parts == 1
+            and not (request.one_row_a_key and request.keeps_bad_rows)
+        )
         self.whole_files, self.checks_order = request.split, request.merge
         if not (request.one_row_a_key or request.top):
             self.preamble_size = len(table.output.preamble)
@@ -54,21 +61,33 @@ class SortPlan(Plan[OrderWatch | None, None]):
     def map(
         self, reader: SplitReader, collector: Collector, context: TaskContext
     ) -> OrderWatch | None:
-        source, request = reader.source, self._request
-        if request.one_row_a_key or request.top:
+        if self._request.one_row_a_key or self._request.top:
             collector.combine = self._shrink
-        encoders = [self._table.encoder(source, self._codec, self._value(source))]
-        watch = OrderWatch(source, strict=False) if request.merge else None
-        if watch and request.one_row_a_key:
-            # The inputs need only be in order: what tells ties apart under -u is not asked of them.
-            plain = self._codec._replace(spelled_fields=request.group_fields, bad_distinct=False)
-            encoders.append(self._table.encoder(source, plain, NO_VALUE))
-        into = None if watch else collector.sorter
-        for batch, encoded in read_records(reader, encoders, context.budget.chunk, context.number, into):
+        watch = OrderWatch(reader.source, strict=False) if self._request.merge else None
+        encoders, into = self._encoders(reader.source), None if watch else collector.sorter
+        for batch, encoded in read_records(
+            reader, encoders, context.budget.chunk, context.number, into
+        ):
             collector.add(encoded[0].records, batch.count)
             if watch:
                 watch.add(batch, encoded[-1].records)
         return watch
+
+    def sorted_run(self, reader: SplitReader, size: int, context: TaskContext) -> Iterator[Block]:
+        from mrsort.operations.sort.merging import checked_run
+
+        return checked_run(reader, self._encoders(reader.source), size, context.number, self._fold)
+
+    def _encoders(self, source: Source) -> list[RowEncoder]:
+        """The first makes the records, and the last the keys that a merge's inputs are in the
+        order of. What tells ties apart under -u is not asked of them."""
+        request, codec = self._request, self._codec
+        encoders = [self._table.encoder(source, codec, self._value(source))]
+        is_spelled = not all(field.key.type for field in codec.fields)
+        if request.merge and request.one_row_a_key and (is_spelled or request.keeps_bad_rows):
+            plain = codec._replace(spelled_fields=request.group_fields, bad_distinct=False)
+            encoders.append(self._table.encoder(source, plain, NO_VALUE))
+        return encoders
 
     def _value(self, source: Source) -> Projection | None:
         table, output = self._table, self._table.output
@@ -80,13 +99,20 @@ class SortPlan(Plan[OrderWatch | None, None]):
             return None
         return Projection(range(len(table.schema.names)), output.separator, suffix=output.line_end)
 
-    def _shrink(self, blocks: Blocks) -> Blocks:
-        from mrsort._kernel.groups import FoldKind, fold, top
+    def _fold(self, blocks: Blocks) -> Blocks:
+        from mrsort._kernel.groups import FoldKind, fold
 
-        request, kinds = self._request, {"first": FoldKind.FIRST, "last": FoldKind.LAST}
-        if request.one_row_a_key:
-            blocks = fold(blocks, kinds.get(request.keep, FoldKind.SUM))
-        return top(blocks, request.top) if request.top else blocks
+        kinds = {"first": FoldKind.FIRST, "last": FoldKind.LAST}
+        return fold(blocks, kinds.get(self._request.keep, FoldKind.SUM))
+
+    def _shrink(self, blocks: Blocks) -> Blocks:
+        if self._request.one_row_a_key:
+            blocks = self._fold(blocks)
+        if self._request.top:
+            from mrsort._kernel.groups import top
+
+            blocks = top(blocks, self._request.top)
+        return blocks
 
     def mapped(self, summary: OrderWatch | None) -> None:
         if summary:

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     check: bool
     parts: int
     to_directory: bool
+    keeps_bad_rows: bool
 
     @property
     def one_row_a_key(self) -> bool:
