@@ -13,7 +13,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ARM_CC := aarch64-linux-gnu-gcc $(WARNINGS) -O2
 FUZZ_SECONDS ?= 600
 
-.PHONY: demo test locale lint sanitize arm installs fuzz bench docs
+.PHONY: demo test locale peers lint sanitize arm installs fuzz bench docs
 .SECONDARY:
 
 demo: $(VENV)/built
@@ -25,7 +25,10 @@ test: $(VENV)/dev
 
 # Installing '.[locale]' would build the kernel again, under any target that runs beside this one.
 locale: $(VENV)/dev
-	$(BIN)/python -m pip install --quiet $(LOCALE_EXTRA)
+	$(BIN)/python -m pip install --quiet $(call extra,locale)
+
+peers: locale
+	$(BIN)/python -m pip install --quiet $(call extra,bench)
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check
@@ -58,15 +61,15 @@ fuzz-%: build/fuzzer-%
 	$< build/corpus/$* -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ -verbosity=0 \
 	  -print_final_stats=1
 
-bench: locale
+bench: peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 docs: $(VENV)/built
 	$(BIN)/python docs/reference.py > docs/reference.md
 
 INCLUDE = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
-LOCALE_EXTRA = $(shell $(BIN)/python -c 'import shlex, tomllib; print(shlex.join( \
-  tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["locale"]))')
+extra = $(shell $(BIN)/python -c 'import shlex, tomllib; print(shlex.join( \
+  tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$(1)"]))')
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -7,16 +7,23 @@ from typing import NamedTuple
 from benchmarks.spellings import SPELLINGS, Spelling
 
 GB = 10_000_000  # rows of about 100 bytes
+TOOLS = {"ClickHouse", "Polars", "DuckDB", "GNU sort", "mrjob", "mrsort 0.1.0"}
 DATA = {
     "flights": ("flights", GB),
     "flights_half": ("flights", GB // 2),
     "flights_5": ("flights", 5 * GB),
     "flights_12": ("flights", 12 * GB),
+    "flights_gz": ("flights.gz", GB),
+    "flights_zst": ("flights.zst", GB),
+    "runs_8": ("runs-8", GB),
+    "runs_1000": ("runs-1000", GB),
+    "integers": ("integers", 20_000_000),
     "few": ("flights", 100),
     "planes": ("planes", 1),
     "reviews": ("reviews", 4_000_000),
     "clicks": ("clicks", 1_000_000),
     "new_york": ("new-york", 10_800_000),
+    "new_york_iso": ("new-york-iso", 10_800_000),
     "new_york_integers": ("new-york-integers", 10_800_000),
     **{f"key_{name}".replace("-", "_"): (f"key-{name}", 3_000_000) for name in SPELLINGS},
     **{
@@ -29,13 +36,15 @@ DATA = {
 class Check(NamedTuple):
     """Outputs agree if they have the same keys in the same order, and the same rows."""
 
-    keys: Sequence[str] = ()  # with none, they must be the same bytes
+    keys: Sequence[str] | Sequence[int] = ()  # with none, they must be the same bytes
     rows: bool = True  # False where tools may pick different rows among ties
     ordered: bool = True
+    suffix: str = ""  # of a compressed output
 
 
 class Case(NamedTuple):
-    """`speed-up` is the fastest other's time over ours, and `time` is ours over the other's."""
+    """`speed-up` is the fastest other's time over ours, `time` is ours over the other's, and
+    `share` is the main process's percentage of the processor's time."""
 
     name: str
     work: str
@@ -44,16 +53,40 @@ class Case(NamedTuple):
     measure: str
     goal: float | None
     check: Check | None = Check()
-    baseline: str = ""  # the same work on an integer key. Such cases have a table of their own
+    baseline: str = ""  # the same work on an integer key
     baseline_goal: float | None = None  # for our time over that
+    rivals: Mapping[str, float] = {}  # goals for the speed-up over certain others
+    is_on_disk: bool = False  # its input is evicted from the page cache before each run
+
+    @property
+    def table(self) -> str:
+        if self.baseline:
+            return "keys"
+        if self.measure == "share":
+            return "share"
+        return "peers" if self.others.keys() & TOOLS else "itself"
 
 
-def peer(recipe: str, inputs: str = "{flights}") -> str:
-    return f"python -m benchmarks.peers {recipe} {{out}} {inputs}"
+def peer(tool: str, recipe: str, inputs: str = "{flights}", suffix: str = "") -> str:
+    return f"python -m benchmarks.peers {tool.lower()} {recipe} {{out}}{suffix} {inputs}"
 
 
-def peers(recipe: str, inputs: str = "{flights}") -> dict[str, str]:
-    return {tool: peer(f"{tool.lower()}_{recipe}", inputs) for tool in ("Polars", "DuckDB")}
+def peers(
+    recipe: str,
+    inputs: str = "{flights}",
+    tools: Sequence[str] = ("ClickHouse", "Polars", "DuckDB"),
+    suffix: str = "",
+) -> dict[str, str]:
+    return {tool: peer(tool, recipe, inputs, suffix) for tool in tools}
+
+
+def clickhouse_by(data: str, order: str, recipe: str = "by") -> dict[str, str]:
+    return {"ClickHouse": peer("ClickHouse", recipe, f"{data} {shlex.quote(order)}")}
+
+
+def cell(number: int) -> str:
+    """Of a line, in ClickHouse's SQL."""
+    return f"splitByChar(',', line, {number + 1})[{number}]"
 
 
 def gnu_sort(memory: str, keys: str = "-k17,17 -k16,16nr", data: str = "{flights}") -> str:
@@ -72,9 +105,51 @@ def delay_count(data: str, options: str = "") -> str:
     return f"mrsort run delay-count {{{data}}} - -q {options} > {{out}}"
 
 
+def by_lines(name: str, work: str, data: str) -> Case:
+    gnu = f"LC_ALL=C sort -S 8G --parallel $(nproc) {data} -o {{out}}"
+    others = peers("lines", data, ["ClickHouse"]) | {"GNU sort": gnu}
+    ours = f"mrsort sort --lines -S 256M {data} -o {{out}}"
+    return Case(name, work, ours, others, "speed-up", None, rivals={"GNU sort": 3})
+
+
+def merged(files: int) -> Case:
+    folder = f"{{runs_{files}}}"
+    sort = f"mrsort sort --no-header -k 17 -k 10 -S 256M {folder} -o {{out}}"
+    gnu = f"LC_ALL=C sort -m -s -t, -k17,17 -k10,10n --batch-size {files}"
+    gnu += f" -S 256M {folder}/* -o {{out}}"
+    others = clickhouse_by(f"'{folder}/*'", f"{cell(17)}, toInt32({cell(10)})", "lines")
+    others |= {"GNU sort": gnu, "without `-m`": sort}
+    work = f"`-m` of {files:,} files of flights"
+    return Case(f"merge-{files}", work, f"{sort} -m", others, "speed-up", 1, Check([16, 9]))
+
+
+def compressed(suffix: str, name: str) -> list[Case]:
+    data, tools = f"{{flights_{suffix}}}", ["ClickHouse", "DuckDB"]
+    reading = Case(
+        f"from-{suffix}",
+        f"Flights from one {name} file",
+        f"{SORT} {data} -o {{out}}",
+        peers("sort", data, tools),
+        "speed-up",
+        None,
+        FLIGHTS,
+    )
+    writing = Case(
+        f"to-{suffix}",
+        f"Flights to a {name} file",
+        f"{TO_FILE}.{suffix}",
+        peers("sort", tools=tools, suffix=f".{suffix}"),
+        "speed-up",
+        None,
+        FLIGHTS._replace(suffix=f".{suffix}"),
+    )
+    return [reading, writing]
+
+
 def spelled(name: str, spelling: Spelling) -> Case:
     data = f"{{key_{name}}}".replace("-", "_")
-    others = {"Polars": peer("polars_spelled", f"{data} {name}")} if spelling.polars else {}
+    others = {"Polars": peer("Polars", "spelled", f"{data} {name}")} if spelling.polars else {}
+    others |= clickhouse_by(data, spelling.clickhouse)
     if spelling.gnu:
         others["GNU sort"] = gnu_sort("8G", f"-k2,2{spelling.gnu}", data)
     modifier = spelling.modifier and f":{spelling.modifier}"
@@ -108,8 +183,12 @@ def typed_column(name: str, kind: str) -> Case:
 
 
 NEW_YORK = "mrsort sort --secondary -k origin -k time_hour:desc"
+NEW_YORK_ORDER = (
+    f"{cell(13)}, parseDateTimeInJodaSyntax({cell(19)}, 'M/d/yyyy h:mm:ss a', 'UTC') DESC"
+)
 SORT = "mrsort sort -k Origin -k DepDelay:desc -S 256M"
 TO_FILE = SORT + " {flights} -o {out}"
+SYNCED = TO_FILE + " --fsync"
 FLIGHTS = Check(["Origin", "DepDelay"])
 SHAPES = {
     "sorted": "Sorted input",
@@ -125,23 +204,48 @@ CASES = [
         TO_FILE,
         peers("sort") | {"GNU sort": gnu_sort("8G")},
         "speed-up",
-        3,
+        None,
         FLIGHTS,
+        rivals={"ClickHouse": 2, "Polars": 3},
+    ),
+    Case(
+        "released",
+        "The same, against the first release",
+        TO_FILE,
+        {"mrsort 0.1.0": TO_FILE.replace("mrsort", "{released}")},
+        "speed-up",
+        1.4,
     ),
     Case(
         "limited",
         "The same, with the peers held to 256 MB",
         TO_FILE,
-        {"DuckDB": peer("duckdb_sort", "{flights} 256MB"), "GNU sort": gnu_sort("256M")},
+        {
+            "ClickHouse": peer("ClickHouse", "sort", f"{{flights}} {256 << 20}"),
+            "DuckDB": peer("DuckDB", "sort", "{flights} 256MB"),
+            "GNU sort": gnu_sort("256M"),
+        },
         "speed-up",
         8,
         FLIGHTS,
     ),
     Case(
+        "disk",
+        "The same, from the disk and with `--fsync`",
+        SYNCED,
+        {"ClickHouse": peer("ClickHouse", "sort") + "; sync {out}"},
+        "speed-up",
+        None,
+        FLIGHTS,
+        is_on_disk=True,
+    ),
+    *compressed("gz", "gzip"),
+    *compressed("zst", "zstd"),
+    Case(
         "url",
         "Quoted multi-line text, by a long key with shared prefixes",
         "mrsort sort -k url -S 256M {reviews} -o {out}",
-        peers("url", "{reviews}"),
+        clickhouse_by("{reviews}", "url") | peers("url", "{reviews}", ["Polars", "DuckDB"]),
         "speed-up",
         2,
         Check(["url"]),
@@ -150,26 +254,53 @@ CASES = [
         "posted",
         "The same, by a timestamp",
         "mrsort sort -k posted -S 256M {reviews} -o {out}",
-        peers("posted", "{reviews}"),
+        clickhouse_by("{reviews}", "posted") | peers("posted", "{reviews}", ["Polars", "DuckDB"]),
         "speed-up",
         2,
         Check(["posted"]),
     ),
+    by_lines("lines", "100-byte lines with random keys, `--lines`", "{tera}"),
+    by_lines("flight-lines", "Flights with `--lines`: long shared prefixes", "{flights}"),
     Case(
-        "lines",
-        "100-byte lines with random keys, `--lines`",
-        "mrsort sort --lines -S 256M {tera} -o {out}",
-        {"GNU sort": "LC_ALL=C sort -S 8G --parallel $(nproc) {tera} -o {out}"},
+        "text-keys",
+        "Real flights by two text keys, the first a timestamp",
+        "mrsort sort -k time_hour:text -k dest -S 256M {new_york_iso} -o {out}",
+        clickhouse_by("{new_york_iso}", f"{cell(19)}, {cell(14)}", "lines_by")
+        | {"GNU sort": gnu_sort("8G", "-k19,19 -k14,14", "{new_york_iso}")},
         "speed-up",
-        3,
+        None,
+        Check(["time_hour", "dest"]),
+        rivals={"GNU sort": 5},
     ),
+    Case(
+        "integers",
+        "20 million integers, one a row",
+        "mrsort sort -k n -S 256M {integers} -o {out}",
+        peers("integers", "{integers}", ["ClickHouse", "Polars"]),
+        "speed-up",
+        None,
+        rivals={"Polars": 1},
+    ),
+    merged(8),
+    merged(1000),
     Case(
         "delay-count",
         "`delay-count`",
         delay_count("flights"),
-        {"Polars": peer("polars_delay_count")},
+        peers("delay_count", tools=["ClickHouse", "Polars"]),
         "speed-up",
-        1.5,
+        None,
+        rivals={"Polars": 1.75},
+    ),
+    Case(
+        "count",
+        "`--count` of 1.9 million keys",
+        "mrsort sort -k Origin,FlightNum --count {flights} -o {out}",
+        peers("count", tools=["ClickHouse", "Polars"]),
+        "speed-up",
+        None,
+        Check(["Origin", "FlightNum"]),
+        rivals={"Polars": 1.25},
     ),
     Case(
         "top",
@@ -237,6 +368,22 @@ CASES = [
         1.5,
     ),
     Case(
+        "gzip",
+        "From one gzip file",
+        SORT + " {flights_gz} -o {out}",
+        {"the plain file": TO_FILE},
+        "time",
+        1.5,
+    ),
+    Case(
+        "compress-temp",
+        "`--compress-temp`",
+        TO_FILE + " --compress-temp",
+        {"without it": TO_FILE},
+        "time",
+        None,
+    ),
+    Case(
         "workers",
         "Two workers",
         TO_FILE + " -j 2",
@@ -276,6 +423,16 @@ CASES = [
         None,
     ),
     Case(
+        "disk-floor",
+        "The floor, from the disk and with `--fsync`",
+        SYNCED,
+        {"copying the file once": "dd if={flights} of={out} bs=1M conv=fsync status=none"},
+        "time",
+        None,
+        None,
+        is_on_disk=True,
+    ),
+    Case(
         "combiner",
         "`delay-count` on 120 million rows, 12 GB",
         delay_count("flights_12"),
@@ -283,12 +440,22 @@ CASES = [
         "speed-up",
         None,
     ),
+    *(
+        Case(f"share-{name}", work, f"exec {command}", {}, "share", 3, None)
+        for name, work, command in [
+            ("1", "Sort 1 GB", TO_FILE),
+            ("5", "Sort 5 GB", SORT + " {flights_5} -o {out}"),
+            ("join", "Join 5 GB", "mrsort join {flights_5} {planes} -k TailNum -o {out}"),
+            ("job", "`delay-count` on 12 GB", delay_count("flights_12")),
+        ]
+    ),
     *(spelled(name, spelling) for name, spelling in SPELLINGS.items()),
     Case(
         "key-new-york",
         "1 GB of real flights, by `origin` and `1/1/2013 5:00:00 AM`",
         NEW_YORK + " {new_york} -o {out}",
-        {"Polars": peer("polars_new_york", "{new_york}")},
+        peers("new_york", "{new_york}", ["Polars"])
+        | clickhouse_by("{new_york}", NEW_YORK_ORDER, "lines_by"),
         "speed-up",
         2,
         Check(["origin", "time_hour"]),

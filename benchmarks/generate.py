@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.random import Generator
+from xopen import xopen
 
 from benchmarks.spellings import LIMIT, SPELLINGS, Spelling
 
@@ -170,7 +171,7 @@ def new_york_flights() -> pl.DataFrame:
     return table.with_columns(pl.col("time_hour").str.to_datetime("%FT%TZ"))
 
 
-def new_york(done: int, rows: int, *, as_integers: bool) -> pl.DataFrame:
+def new_york(done: int, rows: int, kind: str) -> pl.DataFrame:
     """They repeat, a year later each time. As integers, the times leave the rows their size."""
     real = new_york_flights()
     numbers = pl.int_range(done, done + rows, eager=True)
@@ -178,8 +179,8 @@ def new_york(done: int, rows: int, *, as_integers: bool) -> pl.DataFrame:
     moments = table["time_hour"] + pl.Series(numbers // len(real) * 365 * 86_400_000).cast(
         pl.Duration("ms")
     )
-    saved = moments.dt.strftime("%-m/%-d/%Y %-I:%M:%S %p")
-    if not as_integers:
+    saved = moments.dt.strftime("%FT%TZ" if kind == "new-york-iso" else "%-m/%-d/%Y %-I:%M:%S %p")
+    if kind != "new-york-integers":
         return table.with_columns(time_hour=saved)
     hours = (moments.dt.epoch("s") // 3600).cast(pl.String)
     padding = saved.str.len_bytes() - hours.str.len_bytes()
@@ -198,29 +199,44 @@ KINDS: dict[str, Callable[[Generator, int], pl.DataFrame]] = {
     "one-key": keyed("A", 12),
     "korean": keyed(HANGUL, 4),
     "clicks": clicks,
+    "integers": lambda random, rows: pl.DataFrame({"n": random.integers(10**9, size=rows)}),
     **{f"key-{name}": partial(spelled, spelling) for name, spelling in SPELLINGS.items()},
 }
 
 
+def sorted_runs(files: int, rows: int, folder: Path) -> None:
+    """Flights with no header, which GNU sort would take for a row of each."""
+    random = np.random.default_rng(SEED)
+    folder.mkdir()
+    for number in range(files):
+        table = flights(random, max(1, rows // files)).sort("Origin", "FlightNum")
+        table.write_csv(folder / f"{number:04}.csv", include_header=False, null_value="NA")
+
+
 def generate(kind: str, rows: int, path: Path) -> None:
+    """A kind may end in .gz or .zst, for those tools' usual levels."""
+    kind, _, compression = kind.partition(".")
+    if kind.startswith("runs-"):
+        sorted_runs(int(kind.removeprefix("runs-")), rows, path)
+        return
     random, plain = np.random.default_rng(SEED), kind == "tera"
     if kind.startswith("new-york"):
         rows = max(rows, 20_000)  # past January 12, or nothing tells the day from the month
     batches = [(done, min(BATCH, rows - done)) for done in range(0, rows, BATCH)]
     if kind.startswith("new-york"):
-        tables = (new_york(*batch, as_integers=kind != "new-york") for batch in batches)
+        tables = (new_york(*batch, kind) for batch in batches)
     else:
         tables = (KINDS[kind](random, size) for _, size in batches)
     if kind in ("sorted", "reversed"):
         tables = (each.sort("key", descending=kind == "reversed") for each in [pl.concat(tables)])
-    with path.open("wb") as file:
+    with xopen(path, "wb", {"gz": 6, "zst": 3}.get(compression), threads=0) as file:
         for number, table in enumerate(tables):
-            table.write_csv(
-                file,
+            text = table.write_csv(
                 include_header=not number and not plain,
                 null_value="NA",
                 quote_style="never" if plain else "necessary",
             )
+            file.write(text.encode())
 
 
 if __name__ == "__main__":

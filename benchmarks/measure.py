@@ -1,14 +1,20 @@
 """Times whole commands, watches their memory, and tells whether their outputs agree."""
 
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 import psutil
+from xopen import xopen
 from xxhash import xxh3_64
 
 from benchmarks.cases import Check
@@ -23,11 +29,47 @@ def _start(command: str) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(["bash", "-eo", "pipefail", "-c", command], cwd=ROOT, env=ENVIRONMENT)
 
 
-def seconds(command: str) -> float:
-    start = time.perf_counter()
-    if _start(command).wait():
+class Timing(NamedTuple):
+    """In seconds."""
+
+    elapsed: float
+    first_process: float  # of the processor's time
+    all_processes: float
+
+
+def timed(command: str) -> Timing:
+    start, process = time.perf_counter(), _start(command)
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # so that it can still be looked at
+    elapsed, used = time.perf_counter() - start, psutil.Process(process.pid).cpu_times()
+    if process.wait():
         sys.exit(f"failed: {command}")
-    return time.perf_counter() - start
+    own = used.user + used.system
+    return Timing(elapsed, own, own + used.children_user + used.children_system)
+
+
+def evict(path: str) -> None:
+    """From the page cache, so that it is next read from the disk."""
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def machine() -> str:
+    """A virtual machine often hides the model's name, but not its numbers."""
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    facts = {name.strip(): value.strip() for name, _, value in (at.partition(":") for at in lines)}
+    processor = "{model name} (family {cpu family}, model {model})".format_map(
+        defaultdict(lambda: "unknown", facts)
+    )
+    tools = [
+        f"{name} {version(name)}" for name in ("chdb-core", "polars", "duckdb", "mrjob", "dask")
+    ]
+    gnu = subprocess.check_output(["sort", "--version"], text=True).splitlines()[0].split()[-1]
+    return (
+        f"Measured on {len(os.sched_getaffinity(0))} cores of {processor}, with "
+        f"{psutil.virtual_memory().total >> 30} GB of memory, Python {platform.python_version()}, "
+        f"{', '.join(tools)} and GNU sort {gnu}."
+    )
 
 
 def peak_memory(command: str) -> int:
@@ -45,6 +87,9 @@ def peak_memory(command: str) -> int:
 
 
 def fingerprint(path: Path, check: Check) -> tuple[int, ...]:
+    if check.suffix:
+        with xopen(f"{path}{check.suffix}", "rb") as packed, path.open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
     if not check.ordered:
         return (xxh3_64(b"".join(sorted(path.read_bytes().splitlines(True)))).intdigest(),)
     if not check.keys:
@@ -53,9 +98,11 @@ def fingerprint(path: Path, check: Check) -> tuple[int, ...]:
             while chunk := file.read(1 << 20):
                 digest.update(chunk)
         return (digest.intdigest(),)
-    table = pl.scan_csv(path, infer_schema=False)
+    is_named = isinstance(check.keys[0], str)
+    table = pl.scan_csv(path, infer_schema=False, has_header=is_named)
     # GNU sort takes NA for 0, which is let pass, so those rows' places are not compared.
-    keys = table.select(check.keys).filter(pl.all_horizontal(pl.all() != "NA")).with_row_index()
+    keys = table.select(check.keys if is_named else pl.nth(check.keys))
+    keys = keys.filter(pl.all_horizontal(pl.all() != "NA")).with_row_index()
     sums = [keys, table] if check.rows else [keys]
     queries = [each.select(pl.struct(pl.all()).hash().sum()) for each in sums]
     return tuple(query.collect(engine="streaming").item() for query in queries)

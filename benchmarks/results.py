@@ -1,18 +1,33 @@
 """Writes what was measured: a table in Markdown, and a chart in SVG."""
 
+import textwrap
 from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
 from benchmarks.cases import Case
+from benchmarks.measure import Timing
+
+HEADS = {
+    "peers": "| Work | mrsort | Memory | Against | Times as fast | Goal |\n"
+    "|---|--:|--:|---|--:|---|",
+    "itself": "| Work | mrsort | Memory | Against | Ratio | Goal |\n|---|--:|--:|---|---|---|",
+    "share": "| Work | Main process | All processes | Share | Goal |\n|---|--:|--:|--:|---|",
+    "keys": "| Key | mrsort | Times an integer's time | Against | Times as fast |\n"
+    "|---|--:|--:|---|--:|",
+}
 
 
 class Result(NamedTuple):
     case: Case
-    ours: float
+    timing: Timing
     others: dict[str, float]
     memory: int
     baseline: float = 0
+
+    @property
+    def ours(self) -> float:
+        return self.timing.elapsed
 
     @property
     def ratio(self) -> float:
@@ -20,33 +35,48 @@ class Result(NamedTuple):
         return best / self.ours if self.case.measure == "speed-up" else self.ours / best
 
     def row(self) -> str:
-        case, faster = self.case, self.case.measure == "speed-up"
-        others = ", ".join(f"{name} {_time(seconds)}" for name, seconds in self.others.items())
-        if case.baseline:
-            return self._key_row(others)
-        ratio = f"{self.ratio:.2f} times {'as fast' if faster else 'the time'}"
-        goal = ""
+        cells = {"share": self._share_cells, "keys": self._key_cells}.get(self.case.table)
+        return f"| {' | '.join([self.case.work, *(cells or self._cells)()])} |"
+
+    def _cells(self) -> list[str]:
+        case, is_faster = self.case, self.case.measure == "speed-up"
+        ratio, goals = f"{self.ratio:.2f}", []
+        if case.table == "itself":
+            ratio += " times as fast" if is_faster else " times the time"
         if case.goal:
-            met = self.ratio >= case.goal if faster else self.ratio <= case.goal
-            goal = f"{case.goal:g}" if met else f"{case.goal:g}, **missed**"
+            is_met = self.ratio >= case.goal if is_faster else self.ratio <= case.goal
+            goals.append(f"{case.goal:g}{_verdict(is_met)}")
+        for name, goal in case.rivals.items():
+            reached = self.others[name] / self.ours
+            goals.append(f"{goal:g} against {name}: {reached:.2f}{_verdict(reached >= goal)}")
         memory = f"{self.memory / 2**20:.0f} MB" if self.memory else ""
-        return f"| {case.work} | {_time(self.ours)} | {memory} | {others} | {ratio} | {goal} |"
+        return [_time(self.ours), memory, self._against(), ratio, "; ".join(goals)]
 
-    def _key_row(self, others: str) -> str:
+    def _share_cells(self) -> list[str]:
+        _, own, total = self.timing
+        share, goal = 100 * own / total, self.case.goal or 100
+        return [_time(own), _time(total), f"{share:.1f}%", f"{goal:g}%{_verdict(share < goal)}"]
+
+    def _key_cells(self) -> list[str]:
         case, slowdown = self.case, self.ours / self.baseline
-        missed = ", **missed**"
-        cells = [case.work, _time(self.ours), f"{slowdown:.2f}", others, ""]
-        if case.baseline_goal and slowdown > case.baseline_goal:
-            cells[2] += missed
-        if others:
-            cells[4] = f"{self.ratio:.2f}" + (missed if self.ratio < (case.goal or 0) else "")
-        return f"| {' | '.join(cells)} |"
+        ratio = f"{self.ratio:.2f}{_verdict(self.ratio >= (case.goal or 0))}" if self.others else ""
+        is_met = not case.baseline_goal or slowdown <= case.baseline_goal
+        return [_time(self.ours), f"{slowdown:.2f}{_verdict(is_met)}", self._against(), ratio]
+
+    def _against(self) -> str:
+        return ", ".join(f"{name} {_time(seconds)}" for name, seconds in self.others.items())
 
 
-KEY_HEAD = (
-    "| Key | mrsort | Times an integer's time | Against | Times as fast |\n|---|--:|--:|---|--:|"
-)
-HEAD = "| Work | mrsort | Memory | Against | Ratio | Goal |\n|---|--:|--:|---|---|---|"
+def _verdict(is_met: bool) -> str:
+    return "" if is_met else ", **missed**"
+
+
+def with_table(page: str, results: Sequence[Result], machine: str) -> str:
+    """Replaces the results' table, and the paragraph after it, which names the machine."""
+    head = HEADS[results[0].case.table]
+    before, _, rest = page.partition(head)
+    table = "\n".join([head, *(result.row() for result in results)])
+    return "\n\n".join([before + table, textwrap.fill(machine, 100), rest.split("\n\n", 2)[2]])
 
 
 def _time(seconds: float) -> str:
@@ -54,22 +84,18 @@ def _time(seconds: float) -> str:
 
 
 def chart(results: Sequence[Result]) -> str:
-    """A bar for each tool's time, in the cases that have another tool in them."""
-    tools = {"Polars", "DuckDB", "GNU sort", "mrjob"}
-    shown = [result for result in results if tools >= result.others.keys()]
-    shown = [result for result in shown if not result.case.baseline]
-    scale = 520 / max((max(result.ours, *result.others.values()) for result in shown), default=1)
+    """A bar for each tool's time, to a scale of the case's own."""
     shapes, y = [], 8
-    for result in shown:
-        y += 22
+    for result in results:
+        y, scale = y + 22, 500 / max(result.ours, *result.others.values())
         title = escape(result.case.work.replace("`", ""))
         shapes.append(f'<text x="12" y="{y - 5}" font-weight="bold">{title}</text>')
         for name, seconds in {"mrsort": result.ours, **result.others}.items():
             width, colour = seconds * scale, "#1f6feb" if name == "mrsort" else "#afb8c1"
             shapes += [
-                f'<text x="82" y="{y + 11}" text-anchor="end">{name}</text>',
-                f'<rect x="90" y="{y}" width="{width:.1f}" height="13" fill="{colour}"/>',
-                f'<text x="{96 + width:.1f}" y="{y + 11}">{_time(seconds)}</text>',
+                f'<text x="102" y="{y + 11}" text-anchor="end">{name}</text>',
+                f'<rect x="110" y="{y}" width="{width:.1f}" height="13" fill="{colour}"/>',
+                f'<text x="{116 + width:.1f}" y="{y + 11}">{_time(seconds)}</text>',
             ]
             y += 16
     return "\n".join(

@@ -1,9 +1,10 @@
-"""The ways of spelling a key that are timed, each with Polars' recipe for reading it.
+"""The ways of spelling a key that are timed, each with the peers' recipes for reading it.
 
 A row has a random integer `n`, below LIMIT, and a `key` that rises with it. So a sort by the one is
 both the baseline for a sort by the other, and a check on it.
 """
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ import polars as pl
 LIMIT = 100_000_000
 N, KEY = pl.col("n"), pl.col("key")
 LISTED = [f"stage {number * 7919 % 1000:03}" for number in range(1000)]
+JODA = {"Y": "yyyy", "y": "yy", "m": "M", "b": "MMM", "B": "MMMM", "d": "d", "a": "EEE"}
+JODA |= {"H": "H", "I": "h", "M": "m", "S": "s", "p": "a"}
 
 
 class Spelling(NamedTuple):
@@ -19,6 +22,7 @@ class Spelling(NamedTuple):
     modifier: str
     spelled: pl.Expr  # from `n`
     polars: Callable[[], pl.Expr | list[pl.Expr]] | None  # from `key`
+    clickhouse: str  # what to order by
     gnu: str = ""  # the letter for GNU sort, where it can read them
     step: int = 1  # `n` is a multiple of this, where there are not enough spellings for all
     goal: float = 1.3
@@ -28,12 +32,25 @@ def text(number: pl.Expr, digits: int = 0) -> pl.Expr:
     return number.cast(pl.String).str.zfill(digits)
 
 
+def joda(written: str, key: str = "key") -> str:
+    """ClickHouse's parser for a format of `strftime`."""
+    pattern = re.sub(r"%-?(.)", lambda code: JODA[code[1]], written.replace("%T", "%H:%M:%S"))
+    return f"parseDateTime64InJodaSyntax({key}, '{pattern}', 'UTC')"
+
+
+def sql_without(*ornaments: str, mark: str = ".") -> str:
+    plain = "key"
+    for old, new in [*((each, "") for each in ornaments), *([(mark, ".")] if mark != "." else [])]:
+        plain = f"replaceAll({plain}, '{old}', '{new}')"
+    return f"toFloat64({plain})"
+
+
 def dated(shown: str, written: str, *, seconds: int = 20, read: str = "", by: str = "") -> Spelling:
-    """Polars parses only what does not sort rightly as text."""
+    """A peer parses only what does not sort rightly as text."""
     moment = pl.from_epoch(N * seconds, "s")
     parsed = KEY.str.to_datetime(read or written, cache=False)
-    recipe = KEY if written.startswith("%Y-%m-%d") else parsed
-    return Spelling(shown, by and f"date={by}", moment.dt.strftime(written), lambda: recipe)
+    recipe, sql = (KEY, "key") if written.startswith("%Y-%m-%d") else (parsed, joda(written))
+    return Spelling(shown, by and f"date={by}", moment.dt.strftime(written), lambda: recipe, sql)
 
 
 def amount(before: str, group: str, mark: str, after: str) -> pl.Expr:
@@ -100,6 +117,7 @@ SPELLINGS = {
         "",
         pl.from_epoch(N // 4, "s").dt.strftime("%b %e %T"),
         lambda: ("1904 " + KEY).str.to_datetime("%Y %b %e %T", cache=False),
+        joda("%Y %b %d %T", "'1972 ' || replaceOne(key, '  ', ' ')"),
         step=4,
     ),
     "month": Spelling(
@@ -107,6 +125,7 @@ SPELLINGS = {
         "",
         MONTH.dt.strftime("%b-%y"),
         lambda: ("01-" + KEY).str.to_date("%d-%b-%y"),
+        joda("%b-%y"),
         step=100_000,
     ),
     "time": Spelling(
@@ -114,55 +133,78 @@ SPELLINGS = {
         "",
         text(N // 3600) + ":" + text(N // 60 % 60, 2) + ":" + text(N % 60, 2),
         seconds_of_duration,
+        "toInt32(left(key, -6)), right(key, 5)",
     ),
     "dollars": Spelling(
-        "$1,234,567.50", "", amount("$", ",", ".", ""), lambda: number_without("$", ",")
+        "$1,234,567.50",
+        "",
+        amount("$", ",", ".", ""),
+        lambda: number_without("$", ","),
+        sql_without("$", ","),
     ),
     "euros": Spelling(
         "1.234.567,50 €",
         "",
         amount("", ".", ",", " €"),
         lambda: number_without(".", " €", mark=","),
+        sql_without(".", " €", mark=","),
     ),
     "spaced": Spelling(
         "1 234 567,50",
         "",
         amount("", "\u00a0", ",", ""),
         lambda: number_without("\u00a0", mark=","),
+        sql_without("\u00a0", mark=","),
     ),
     "brackets": Spelling(
         "(1234567.50)",
         "",
         "(" + text((LIMIT - N) // 100) + "." + text((LIMIT - N) % 100, 2) + ")",
         lambda: -KEY.str.strip_chars("()").cast(pl.Float64),
+        "toFloat64(substring(key, 2, -1)) DESC",
     ),
     "percent": Spelling(
         "7.123456%",
         "",
         text(N // 1_000_000) + "." + text(N % 1_000_000, 6) + "%",
         lambda: KEY.str.head(-1).cast(pl.Float64),
+        "toFloat64(left(key, -1))",
         gnu="n",
     ),
-    "size": Spelling("1.52344M", "size", SIZE, size_in_bytes, gnu="h"),
+    "size": Spelling(
+        "1.52344M", "size", SIZE, size_in_bytes, "parseReadableSize(key || 'iB')", gnu="h"
+    ),
     "natural": Spelling(
         "img1234_v56",
         "natural",
         "img" + text(N // 1000) + "_v" + text(N % 1000),
         numbers_of_name,
+        "toInt32(substring(splitByChar('_', key)[1], 4)), toInt32(splitByChar('v', key)[2])",
         gnu="V",
     ),
     "nocase": Spelling(
-        "Müller", "nocase", word("abdeghiklmnorstuwzäéöü"), lambda: KEY.str.to_lowercase()
+        "Müller",
+        "nocase",
+        word("abdeghiklmnorstuwzäéöü"),
+        lambda: KEY.str.to_lowercase(),
+        "lowerUTF8(key)",
     ),
     "cyrillic": Spelling(
-        "Иванов", "nocase", word("абвгдежзийклмнопрстуфх"), lambda: KEY.str.to_lowercase()
+        "Иванов",
+        "nocase",
+        word("абвгдежзийклмнопрстуфх"),
+        lambda: KEY.str.to_lowercase(),
+        "lowerUTF8(key)",
     ),
     "order": Spelling(
         "stage 042",
         "order=" + "/".join(LISTED),
         pl.lit(pl.Series(LISTED)).gather(N // 100_000),
         lambda: KEY.cast(pl.Enum(LISTED)),
+        f"transform(key, {LISTED}, range({len(LISTED)}), 0)",
         step=100_000,
     ),
-    "locale": Spelling("Öberg", "locale=sv", word("abdefghiklmnoprstuyåäö"), None, goal=4),
+    "locale": Spelling(
+        "Öberg", "locale=sv", word("abdefghiklmnoprstuyåäö"), None, "key COLLATE 'sv'", goal=4
+    ),
 }
