@@ -50,6 +50,14 @@ FUNCTION(scan_boundaries) {
                          (int)found.state);
 }
 
+/* A little more than its first lines suggest. */
+static size_t expected_rows(Slice text, uint8_t line_end) {
+    const size_t sampled = MIN(text.size, 2048);
+    size_t lines = 0;
+    for (size_t at = 0; at < sampled; at++) lines += text.data[at] == line_end;
+    return lines ? lines * text.size / sampled * 11 / 8 : 0;
+}
+
 FUNCTION(scan) {
     Slice data, marks;
     size_t start;
@@ -63,8 +71,12 @@ FUNCTION(scan) {
     for (size_t at = 1; at < request.mark_count; at++)
         if (request.marks[at] <= request.marks[at - 1]) return value_error("marks must rise");
     Scan scan = {0};
+    size_t rows = expected_rows(slice_from(data, MIN(start, data.size)), request.dialect.line_end);
+    size_t row_bytes = 4 * (ROW_MARKS + request.mark_count);
+    PyObject *words = begin_block(&scan.rows, (MIN(rows, request.max_rows) + 2) * row_bytes);
     UNLOCKED(scanner->scan(data, start, &request, &scan));
-    return Py_BuildValue("NNnnnnnin", finish(&scan.rows), finish(&scan.wide), COUNT(scan.end),
+    words = finish_block(&scan.rows, words);
+    return Py_BuildValue("NNnnnnnin", words, finish(&scan.wide), COUNT(scan.end),
                          COUNT(scan.lines), COUNT(scan.dropped), COUNT(scan.short_rows),
                          COUNT(scan.first_short), (int)scan.fault, COUNT(scan.fault_at));
 }

@@ -125,26 +125,47 @@ static inline CellOutcome convert_number(const Value *value, Conversion conversi
     return CELL_READ;
 }
 
-bool convert_column(const Column *original, Conversion conversion, const Converted *original_out) {
-    const Column column = *original; /* copies cannot alias the output */
-    const Converted out = *original_out;
-    const Rows *rows = &column.rows;
-    bool fast = conversion != TO_MICROSECONDS && takes_short_integers(column.reader) &&
-                 !column.reader->nulls.slots;
-    Scratch scratch = {0};
-    for (size_t row = 0; row < rows->count; row++) {
-        Slice span = rows_span(rows, rows_at(rows, row), column.mark, column.mark + 1);
-        int64_t *slot = &out.values[row];
+/* Converts rows from `row` on, and returns the first that is not a short integer. */
+ALWAYS_INLINE size_t convert_short_integers(const Column *column, size_t row, bool to_float,
+                                            int64_t *values) {
+    enum { ROWS_AHEAD = 16 }; /* a job's batch is larger than the nearest caches */
+    const Rows *rows = &column->rows;
+    const size_t count = rows->count, stride = rows->stride;
+    const size_t last_end = rows->data.size - MIN(rows->data.size, 8);
+    const uint32_t *marks = rows_at(rows, row) + ROW_MARKS + column->mark;
+    const uint8_t *data = rows->data.data;
+    for (; row < count; row++, marks += stride) {
+        const size_t start = marks[0], end = (size_t)marks[1] - 1;
         ShortInteger small;
-        if (fast && rows_have_slack(rows, span, 8) && parse_short_integer(span, &small)) {
-            if (conversion == TO_FLOAT) store_float(slot, (double)short_integer_value(small));
-            else *slot = short_integer_value(small);
-            out.classes[row] = KIND_NUMBER;
-            out.outcomes[row] = CELL_READ;
-            continue;
-        }
+        if (row + ROWS_AHEAD < count) __builtin_prefetch(data + marks[ROWS_AHEAD * stride]);
+        if (start >= end || end > last_end) break;
+        if (!parse_short_integer((Slice){data + start, end - start}, &small)) break;
+        if (to_float) store_float(&values[row], (double)short_integer_value(small));
+        else values[row] = short_integer_value(small);
+    }
+    return row;
+}
+
+static NO_INLINE size_t short_integers(const Column *column, size_t row, Conversion conversion,
+                                       int64_t *values) {
+    return conversion == TO_FLOAT ? convert_short_integers(column, row, true, values)
+                                  : convert_short_integers(column, row, false, values);
+}
+
+bool convert_column(const Column *column, Conversion conversion, const Converted *converted) {
+    const Converted out = *converted; /* a copy cannot alias the output */
+    const size_t count = column->rows.count;
+    bool may_be_short = conversion != TO_MICROSECONDS && takes_short_integers(column->reader) &&
+                        !column->reader->nulls.slots;
+    Scratch scratch = {0};
+    memset(out.classes, KIND_NUMBER, count);
+    memset(out.outcomes, CELL_READ, count);
+    for (size_t row = 0; row < count; row++) {
+        if (may_be_short) row = short_integers(column, row, conversion, out.values);
+        if (row == count) break;
+        int64_t *slot = &out.values[row];
         Value value;
-        read_row(original, row, &value, &scratch);
+        read_row(column, row, &value, &scratch);
         *slot = 0;
         if (conversion == TO_MICROSECONDS) out.offsets[row] = NO_OFFSET;
         CellOutcome outcome = value.action == ACTION_MISSING ? CELL_MISSING : CELL_BAD;

@@ -30,7 +30,7 @@ from mrsort.tables.reader import SplitReader
 from mrsort.tables.sources import Inputs, Source
 from mrsort.tables.splits import whole_split
 
-MIN_CHUNK_AHEAD = 64 * KB  # a smaller one is mostly Python's work, which threads cannot share
+MIN_CHUNK_AHEAD = 32 * KB  # a smaller one is mostly Python's work, which threads cannot share
 USUAL_ROW = 64  # a batch has no more rows than a chunk of these, since each takes memory of its own
 
 

@@ -5,12 +5,12 @@ from typing import Generic, NamedTuple, TypeVar
 
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.scheduler import Scheduler
-from mrsort.sizes import MB
+from mrsort.sizes import KB, MB
 from mrsort.tables.sources import Source
 from mrsort.tables.splits import file_chunks
 
 T = TypeVar("T")
-CHUNK = MB
+CHUNK = 256 * KB
 # Workers together scan no further ahead than the page cache will keep for the map tasks.
 MAX_TASK_SIZE, MAX_TASK_RANGES = 64 * MB, 64
 
