@@ -4,7 +4,11 @@
  * and distributes the entries by the bits from there on. When the windows of a range are all equal,
  * they move past whatever its keys share. With several partitions, the first window is the
  * partition. Memory is the records and two entries for each. */
+#define _DEFAULT_SOURCE /* for madvise */
 #include "sort.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { INSERTION_LIMIT = 24, MAX_RADIX_BITS = 14, KEYS_AHEAD = 48, RECORDS_AHEAD = 24 };
 #define PARTITION_DEPTH SIZE_MAX
@@ -13,6 +17,23 @@ typedef struct {
     Entry *entries;
     uint32_t *buckets;
 } Spare;
+
+/* Records and entries are visited at random, and with small pages most visits would first walk the
+ * page table. So a buffer that is to hold `size` bytes moves to huge pages, once it can fill one.
+ * Its room costs nothing until it is touched. */
+static void use_huge_pages(Buffer *buffer, size_t size) {
+    enum { HUGE_PAGE = 2 << 20, ROOM = 32 << 20 };
+    uint8_t *data = size >= HUGE_PAGE && buffer->capacity < ROOM ? malloc(ROOM) : NULL;
+    if (!data) return;
+#ifdef MADV_HUGEPAGE
+    const size_t offset = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((void *)((uintptr_t)data - offset), offset + ROOM, MADV_HUGEPAGE);
+#endif
+    if (buffer->size) memcpy(data, buffer->data, buffer->size);
+    free(buffer->data);
+    buffer->data = data;
+    buffer->capacity = ROOM;
+}
 
 static uint32_t hash_group(Slice group) {
     uint64_t hash = group.size;
@@ -60,6 +81,8 @@ bool sorter_add(Sorter *sorter, Slice block, Slice assigned) {
     const size_t first = sorter_count(sorter);
     buffer_add_slice(&sorter->records, block);
     if (sorter->records.size > UINT32_MAX) return false;
+    use_huge_pages(&sorter->records, sorter->records.size);
+    use_huge_pages(&sorter->entries, sorter->entries.size);
     Slice rest = slice_from(buffer_slice(&sorter->records), sorter->kept);
     sorter->kept = sorter->records.size;
     while (rest.size && add_entries(sorter, &rest)) continue;
@@ -178,6 +201,7 @@ static void sort_keys(Slice records, Entry *entries, Spare spare, size_t count, 
 
 void sorter_sort(Sorter *sorter) {
     enum { MAX_BUCKETS = (64 / MAX_RADIX_BITS + 1) << MAX_RADIX_BITS }; /* no bit is sorted twice */
+    use_huge_pages(&sorter->spare, sorter->entries.size);
     uint8_t *room = buffer_room(&sorter->spare, sorter->entries.size + 4 * MAX_BUCKETS);
     if (!room) return;
     const Spare spare = {(void *)room, (void *)(room + sorter->entries.size)};
