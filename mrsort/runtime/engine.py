@@ -38,6 +38,8 @@ def execute(
 ) -> JobRecord:
     """`inference` is shown what the map tasks met, and may raise RereadError."""
     output.accept(plan.output_format, inputs.paths, inputs.diagnostics)
+    if output.staging and stats.options.fsync:
+        output.staging.will_be_synced = True
     with _open_rejects(inputs) as rejects:
         with start_execution(plan, inputs, output, rejects, stats) as execution:
             if execution.placement.merges_inputs:

@@ -127,6 +127,7 @@ class Store(ABC):
     name = ""  # for messages
     is_in_memory = False  # so no other process sees it, and a file that waits there costs memory
     is_scarce = False  # its space or its speed is worth the time that compression takes
+    will_be_synced = False  # so it pays to begin writing to the disk early
 
     @abstractmethod
     def open(self, name: str) -> Reader: ...

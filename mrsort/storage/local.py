@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mrsort.errors import Error
+from mrsort.sizes import MB
 from mrsort.storage.aligned import AlignedWriter
 from mrsort.storage.base import (
     OUTPUT_REMEDY,
@@ -25,6 +26,7 @@ from mrsort.storage.local_draft import DRAFT, FileDraft, FolderDraft
 from mrsort.storage.workspace import Workspace
 
 CLOSED = -1
+WRITE_BACK = 8 * MB
 
 
 class Folder(Store):
@@ -56,6 +58,7 @@ class Folder(Store):
         target = os.path.realpath(self.locate(name))
         workspace = Workspace(os.path.dirname(target), hidden=True)
         staging = Folder(workspace.path, name, OUTPUT_REMEDY)
+        staging.will_be_synced = os.path.exists(target)
         if is_folder:
             return FolderDraft(target, workspace, staging)
         return FileDraft(target, workspace, staging, partial(Slot, staging, DRAFT))
@@ -119,12 +122,12 @@ class _FolderWriter:
     def __init__(
         self, folder: Folder, name: str, offset: int | None = None, divert: Divert | None = None
     ) -> None:
-        self.size = 0
-        self._folder, self._name = folder, name
+        self.size = self._written_back = 0
+        self._folder, self._name, self._offset = folder, name, offset or 0
         # Two attempts at one task may write the same name at once.
         self._draft = f"{name}.{os.urandom(4).hex()}.draft" if offset is None else ""
         self._path = folder.locate(self._draft or name)
-        self._file, self._is_finished = AlignedWriter(CLOSED, offset or 0, divert), False
+        self._file, self._is_finished = AlignedWriter(CLOSED, self._offset, divert), False
         with self._opened():
             pass
 
@@ -147,6 +150,15 @@ class _FolderWriter:
         except OSError as cause:
             raise self._folder.refusal(cause) from None
         self.size += len(data)
+        if self._folder.will_be_synced and self.size - self._written_back >= WRITE_BACK:
+            self._write_back()
+
+    def _write_back(self) -> None:
+        """Sets the disk to work now, so that the sync has little left to wait for."""
+        start, size = self._offset + self._written_back, self.size - self._written_back
+        with suppress(OSError, AttributeError):
+            os.posix_fadvise(self._file.descriptor, start, size, os.POSIX_FADV_DONTNEED)
+        self._written_back = self.size
 
     def release_descriptor(self) -> None:
         with self._opened() as file:

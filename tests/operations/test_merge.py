@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import shutil
 import signal
 import threading
 
@@ -25,6 +26,7 @@ def text_of(table):
     return "k,n\n" + "".join(f"{k},{n}\n" for k, n in table)
 
 
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 @pytest.mark.parametrize("workers", [1, 3])
 def test_it_needs_no_temporary_file_and_reads_each_byte_once(sh, workers):
     expected = dealt(sh, 2, 300_000)

@@ -72,6 +72,18 @@ def test_data_is_synced_before_the_rename_that_needs_it(sh, before, options, exp
     assert "".join("S" if call == "fsync" else "R" for call in calls) == expected
 
 
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+@pytest.mark.parametrize(
+    ("before", "options", "is_early"),
+    [("true", "", False), ("touch out", "", True), ("true", "--fsync", True)],
+)
+def test_only_data_that_will_be_synced_is_sent_to_the_disk_early(sh, before, options, is_early):
+    sh.write("in", f"{'x' * 999}\n" * 20_000)
+    sh(f"{before}; strace -o calls -e trace=/fadvise mrsort sort --lines in -o out -j 1 {options}")
+    assert ("POSIX_FADV_DONTNEED" in sh.read("calls")) == is_early
+    assert sh.read("out") == sh.read("in")
+
+
 @pytest.mark.parametrize(
     "options",
     ["--stats in.csv", "--rejects ./in.csv", "-o x --stats x", "--stats x --rejects x"],
