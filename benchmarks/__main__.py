@@ -20,7 +20,7 @@ from benchmarks.results import HEADS, Result, chart, with_table
 
 PAGE = ROOT / "docs" / "performance.md"
 BASELINE = "an integer key"
-SLOW = 20  # seconds. Another tool that takes so long is far behind, and is timed only once
+SLOW = 12  # seconds. Another tool that takes so long is timed only once, unless a goal names it
 
 
 def needs(case: Case) -> set[str]:
@@ -50,7 +50,7 @@ def compare(case: Case, places: dict[str, str], rounds: int) -> Result:
         prepare()
         if not name:
             memory = peak_memory(commands[name])
-        elif (timing := timed(commands[name])).elapsed > SLOW:
+        elif (timing := timed(commands[name])).elapsed > SLOW and name not in case.rivals:
             times[name].append(timing)
         prints[name] = fingerprint(output, case.check) if case.check else ()
     if places_in(case.baseline) != places_in(case.ours):  # its rows are others

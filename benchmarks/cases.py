@@ -84,9 +84,9 @@ def clickhouse_by(data: str, order: str, recipe: str = "by") -> dict[str, str]:
     return {"ClickHouse": peer("ClickHouse", recipe, f"{data} {shlex.quote(order)}")}
 
 
-def cell(number: int) -> str:
-    """Of a line, in ClickHouse's SQL."""
-    return f"splitByChar(',', line, {number + 1})[{number}]"
+def cell(number: int, last: int) -> str:
+    """Of a line, in ClickHouse's SQL. Cells with the same `last` share one split."""
+    return f"splitByChar(',', line, {last})[{number}]"
 
 
 def gnu_sort(memory: str, keys: str = "-k17,17 -k16,16nr", data: str = "{flights}") -> str:
@@ -115,9 +115,8 @@ def by_lines(name: str, work: str, data: str) -> Case:
 def merged(files: int) -> Case:
     folder = f"{{runs_{files}}}"
     sort = f"mrsort sort --no-header -k 17 -k 10 -S 256M {folder} -o {{out}}"
-    gnu = f"LC_ALL=C sort -m -s -t, -k17,17 -k10,10n --batch-size {files}"
-    gnu += f" -S 256M {folder}/* -o {{out}}"
-    others = clickhouse_by(f"'{folder}/*'", f"{cell(17)}, toInt32({cell(10)})", "lines")
+    gnu = f"LC_ALL=C sort -m -s -t, -k17,17 -k10,10n -S 256M {folder}/* -o {{out}}"
+    others = clickhouse_by(f"'{folder}/*'", f"{cell(17, 17)}, toInt32({cell(10, 17)})", "lines")
     others |= {"GNU sort": gnu, "without `-m`": sort}
     work = f"`-m` of {files:,} files of flights"
     return Case(f"merge-{files}", work, f"{sort} -m", others, "speed-up", 1, Check([16, 9]))
@@ -149,7 +148,10 @@ def compressed(suffix: str, name: str) -> list[Case]:
 def spelled(name: str, spelling: Spelling) -> Case:
     data = f"{{key_{name}}}".replace("-", "_")
     others = {"Polars": peer("Polars", "spelled", f"{data} {name}")} if spelling.polars else {}
-    others |= clickhouse_by(data, spelling.clickhouse)
+    if "," in spelling.shown:
+        others |= clickhouse_by(data, spelling.clickhouse)
+    else:
+        others |= clickhouse_by(data, spelling.clickhouse.replace("key", cell(2, 2)), "lines_by")
     if spelling.gnu:
         others["GNU sort"] = gnu_sort("8G", f"-k2,2{spelling.gnu}", data)
     modifier = spelling.modifier and f":{spelling.modifier}"
@@ -184,7 +186,7 @@ def typed_column(name: str, kind: str) -> Case:
 
 NEW_YORK = "mrsort sort --secondary -k origin -k time_hour:desc"
 NEW_YORK_ORDER = (
-    f"{cell(13)}, parseDateTimeInJodaSyntax({cell(19)}, 'M/d/yyyy h:mm:ss a', 'UTC') DESC"
+    f"{cell(13, 19)}, parseDateTimeInJodaSyntax({cell(19, 19)}, 'M/d/yyyy h:mm:ss a', 'UTC') DESC"
 )
 SORT = "mrsort sort -k Origin -k DepDelay:desc -S 256M"
 TO_FILE = SORT + " {flights} -o {out}"
@@ -265,7 +267,7 @@ CASES = [
         "text-keys",
         "Real flights by two text keys, the first a timestamp",
         "mrsort sort -k time_hour:text -k dest -S 256M {new_york_iso} -o {out}",
-        clickhouse_by("{new_york_iso}", f"{cell(19)}, {cell(14)}", "lines_by")
+        clickhouse_by("{new_york_iso}", f"{cell(19, 19)}, {cell(14, 19)}", "lines_by")
         | {"GNU sort": gnu_sort("8G", "-k19,19 -k14,14", "{new_york_iso}")},
         "speed-up",
         None,

@@ -1,8 +1,8 @@
 import chdb
 from xopen import xopen
 
-ORIGIN, FLIGHT = "splitByChar(',', line, 18)[17]", "toInt32(splitByChar(',', line, 11)[10])"
-DELAY = "toInt32OrNull(splitByChar(',', line, 18)[16])"
+CELLS = "splitByChar(',', line, 18)"  # which is worked out once, however often it is named
+ORIGIN, FLIGHT, DELAY = f"{CELLS}[17]", f"toInt32({CELLS}[10])", f"toInt32OrNull({CELLS}[16])"
 
 
 def _write(query: str, output: str, form: str, settings: str = "") -> None:
@@ -51,8 +51,8 @@ def unique(output: str, path: str) -> None:
 
 
 def count(output: str, path: str) -> None:
-    table = f"file('{path}', CSVWithNames, 'Origin String, FlightNum Int32')"
-    query = f"SELECT Origin, FlightNum, count() AS count FROM {table} GROUP BY ALL ORDER BY 1, 2"
+    columns = f"{ORIGIN} AS Origin, {FLIGHT} AS FlightNum, count() AS count"
+    query = f"SELECT {columns} FROM {_lines(path)} GROUP BY ALL ORDER BY 1, 2"
     _write(query, output, "CSVWithNames")
 
 
@@ -65,18 +65,19 @@ def join(output: str, path: str, planes: str) -> None:
 
 
 def delay_count(output: str, path: str) -> None:
-    columns = "Year UInt16, Month UInt8, ArrDelay Nullable(Int32), DepDelay Nullable(Int32)"
-    late = "[('arrival', countIf(ArrDelay > 0)), ('departure', countIf(DepDelay > 0))]"
-    months = f"SELECT Year, Month, {late} AS late FROM file('{path}', CSVWithNames, '{columns}')"
+    arrival, departure = (f"countIf(toInt32OrZero({CELLS}[{at}]) > 0)" for at in (15, 16))
+    late = f"[('arrival', {arrival}), ('departure', {departure})] AS late"
+    month = f"toUInt16({CELLS}[1]) AS Year, toUInt8({CELLS}[2]) AS Month"
+    months = f"SELECT {month}, {late} FROM {_lines(path)}"
     query = f"""
         SELECT late.1, concat(Year, ',', Month), late.2 FROM ({months} GROUP BY Year, Month)
         ARRAY JOIN late WHERE late.2 > 0 ORDER BY late.1, Year, Month"""
-    _write(query, output, "TSV", "format_csv_null_representation = 'NA'")
+    _write(query, output, "TSV")
 
 
 def integers(output: str, path: str) -> None:
     _write(
-        f"SELECT n FROM file('{path}', CSVWithNames, 'n Int64') ORDER BY n", output, "TSVWithNames"
+        f"SELECT n FROM file('{path}', TSVWithNames, 'n Int64') ORDER BY n", output, "TSVWithNames"
     )
 
 
