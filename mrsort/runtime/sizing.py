@@ -45,8 +45,8 @@ def files_per_task(plan: AnyPlan, files: int, workers: int, *, is_timed: bool) -
 
 
 def merge_chunk(budget: Budget, inputs: int) -> int:
-    """Of each sorted input. It is held as rows, as records, and as the records that come next."""
-    ample, most = budget.buffer // (8 * inputs or 1), budget.buffer // (3 * inputs or 1)
+    """Of each sorted input. It is held as rows, as their offsets, and twice as records."""
+    ample, most = budget.buffer // (8 * inputs or 1), budget.buffer // (4 * inputs or 1)
     return max(MIN_MERGE_CHUNK, min(max(ample, 128 * KB), most, 512 * KB))
 
 
