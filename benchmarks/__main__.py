@@ -1,4 +1,4 @@
-"""Runs the benchmarks: python -m benchmarks [CASE]... It needs about 35 GB of disk for them all."""
+"""Runs the benchmarks: python -m benchmarks [CASE]... It needs about 25 GB of disk for them all."""
 
 import os
 import re
