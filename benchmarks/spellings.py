@@ -172,7 +172,12 @@ SPELLINGS = {
         gnu="n",
     ),
     "size": Spelling(
-        "1.52344M", "size", SIZE, size_in_bytes, "parseReadableSize(key || 'iB')", gnu="h"
+        "1.52344M",
+        "size",
+        SIZE,
+        size_in_bytes,
+        "toFloat64(left(key, -1)) * pow(1024, position('KMGT', right(key, 1)))",
+        gnu="h",
     ),
     "natural": Spelling(
         "img1234_v56",
