@@ -28,7 +28,7 @@ def wanted_sides(params: Mapping[str, Any]) -> dict[str, str]:
 def flight_columns(header: list[str], kinds: Iterable[str]) -> dict[str, Column]:
     columns = {name: Column(int, required=True) for name in ("Year", "Month")}
     delays = {DELAY_COLUMNS[kind]: Column(float) for kind in kinds}
-    if header == [str(number + 1) for number in range(DATA_EXPO_WIDTH)]:
+    if len(header) >= DATA_EXPO_WIDTH and header == [str(at + 1) for at in range(len(header))]:
         every = (columns | delays).items()
         return {name: spec._replace(name=DATA_EXPO_POSITIONS[name]) for name, spec in every}
     present = set(map(_bare, header))
