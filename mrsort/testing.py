@@ -66,7 +66,8 @@ def run(
     options = Arguments(
         workers=1, delimiter=",", decimal=".", header=not maker.sample.lines, skip=0
     )
-    with tempfile.TemporaryDirectory() as folder, Inputs(input_options(options)) as inputs:
+    reading = input_options(options)._replace(keeps_repeats=True)
+    with tempfile.TemporaryDirectory() as folder, Inputs(reading) as inputs:
         path = os.path.join(folder, "rows")
         _save(list(rows), path, lines=maker.sample.lines)
         inference = TypeInference(inputs, folder, may_reread=False)

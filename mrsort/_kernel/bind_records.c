@@ -7,10 +7,11 @@
 static bool read_shape(PyObject *object, const Rows *rows, RecordShape *shape) {
     PyObject *pairs;
     Slice ranges;
-    if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&bI", &PyTuple_Type, &pairs,
+    if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&O&O&I", &PyTuple_Type, &pairs,
                           SIZE(shape->group_fields), SIZE(shape->spelled_fields),
                           SLICE(shape->key_suffix), SLICE(ranges), SLICE(shape->value_prefix),
-                          SLICE(shape->value_suffix), &shape->separator, &shape->flags))
+                          SLICE(shape->value_suffix), SLICE(shape->separator), as_dialect,
+                          &shape->dialect, &shape->flags))
         return false;
     shape->ranges = (const void *)ranges.data;
     shape->range_count = ranges.size / sizeof(CellRange);
@@ -47,14 +48,15 @@ FUNCTION(encode_rows) {
         Buffer classes = zeros(shape.field_count * rows.count);
         Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);
         EncodedRows encoded = {
-            first_row, staging ? staging : &records, classes.data, sketches.data, 0, false,
+            first_row, staging ? staging : &records, classes.data, sketches.data, 0, false, 0,
         };
         if (block && !classes.failed && !sketches.failed)
             UNLOCKED(encode_rows(&rows, &shape, &encoded));
         records.failed |= encoded.records->failed;
         block = finish_block(&records, block);
-        result = Py_BuildValue("NNNnN", block, finish(&classes), finish(&sketches),
-                               COUNT(encoded.skipped), PyBool_FromLong(encoded.has_bad));
+        result = Py_BuildValue("NNNnNn", block, finish(&classes), finish(&sketches),
+                               COUNT(encoded.skipped), PyBool_FromLong(encoded.has_bad),
+                               COUNT(encoded.unwritable));
     }
     free(shape.fields);
     return result;

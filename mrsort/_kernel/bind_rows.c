@@ -8,23 +8,30 @@ void use_fastest_scanner(void) {
     scanner += fastest;
 }
 
-static int as_dialect(PyObject *object, void *result) {
+int as_dialect(PyObject *object, void *result) {
     Dialect *dialect = result;
-    Slice separators, line_end;
-    int quoting, multiline;
-    if (!PyArg_ParseTuple(object, "O&O&pp", SLICE(separators), SLICE(line_end), &quoting,
-                          &multiline))
+    Slice separator, line_end, quote, escape, other;
+    int multiline, blanks, is_lines, spaced_quotes;
+    if (!PyArg_ParseTuple(object, "O&O&O&O&O&O&pppiI", SLICE(separator), SLICE(line_end),
+                          SLICE(quote), SLICE(escape), SLICE(dialect->comment), SLICE(other),
+                          &multiline, &blanks, &is_lines, &spaced_quotes, &dialect->max_cells))
         return 0;
-    if (!line_end.size || !line_end.data[line_end.size - 1]) {
-        value_error("no line end");
+    if (!line_end.size || !line_end.data[line_end.size - 1] || separator.size > MAX_SEPARATOR) {
+        value_error("no line end, or too long a separator");
         return 0;
     }
     dialect->line_end = line_end.data[line_end.size - 1];
+    dialect->crlf = line_end.size > 1;
     /* With no separator, the line end stands in: it never comes before the end of a line. */
-    dialect->separator = separators.size ? separators.data[0] : dialect->line_end;
-    dialect->other_separator = separators.size > 1 ? separators.data[1] : dialect->separator;
-    dialect->quoting = quoting;
+    dialect->separator = separator.size ? separator.data[0] : dialect->line_end;
+    dialect->other_separator = blanks ? '\t' : other.size ? other.data[0] : dialect->separator;
+    dialect->separator_rest = slice_from(separator, MIN(separator.size, 1));
+    dialect->quote = peek(quote);
+    dialect->escape = peek(escape);
     dialect->multiline = multiline;
+    dialect->blanks = blanks;
+    dialect->is_lines = is_lines;
+    dialect->spaced_quotes = (SpacedQuotes)spaced_quotes;
     return 1;
 }
 
@@ -43,9 +50,12 @@ FUNCTION(use_scanner) {
 FUNCTION(scan_boundaries) {
     Slice data;
     Dialect dialect;
+    size_t start, stop;
     int state;
-    PARSE("O&O&i", SLICE(data), as_dialect, &dialect, &state);
-    BoundaryScan found = scanner->scan_boundaries(data, dialect, (QuoteState)state);
+    PARSE("O&O&O&O&i", SLICE(data), SIZE(start), SIZE(stop), as_dialect, &dialect, &state);
+    if (start > stop || stop > data.size) return value_error("out of range");
+    data = (Slice){data.data + start, stop - start};
+    BoundaryScan found = scanner->scan_boundaries(data, dialect, (LineState)state);
     return Py_BuildValue("nnni", COUNT(found.rows_end), COUNT(found.row_lines), COUNT(found.lines),
                          (int)found.state);
 }
@@ -62,12 +72,16 @@ FUNCTION(scan) {
     Slice data, marks;
     size_t start;
     ScanRequest request;
-    PARSE("O&O&O&O&O&O&O&I", SLICE(data), SIZE(start), as_dialect, &request.dialect, SLICE(marks),
-          SIZE(request.min_cells), SIZE(request.max_rows), SIZE(request.max_row_bytes),
-          &request.drop);
+    int drop_blank, drop_bare;
+    PARSE("O&O&O&O&(O&O&O&ppO&O&O&)", SLICE(data), SIZE(start), as_dialect, &request.dialect,
+          SLICE(marks), SIZE(request.min_cells), SIZE(request.max_rows),
+          SIZE(request.max_row_bytes), &drop_blank, &drop_bare, SLICE(request.header),
+          SIZE(request.header_cells), SIZE(request.doubted_width));
+    request.drop = (drop_blank ? DROP_BLANK : 0u) | (drop_bare ? DROP_BARE : 0u);
     request.marks = (const void *)marks.data;
     request.mark_count = marks.size / 4;
-    if (!request.mark_count || data.size >= INT32_MAX) return value_error("cannot scan this");
+    if (!request.mark_count || request.marks[0] || data.size >= INT32_MAX)
+        return value_error("cannot scan this");
     for (size_t at = 1; at < request.mark_count; at++)
         if (request.marks[at] <= request.marks[at - 1]) return value_error("marks must rise");
     Scan scan = {0};
@@ -76,9 +90,10 @@ FUNCTION(scan) {
     PyObject *words = begin_block(&scan.rows, (MIN(rows, request.max_rows) + 2) * row_bytes);
     UNLOCKED(scanner->scan(data, start, &request, &scan));
     words = finish_block(&scan.rows, words);
-    return Py_BuildValue("NNnnnnnin", words, finish(&scan.wide), COUNT(scan.end),
-                         COUNT(scan.lines), COUNT(scan.dropped), COUNT(scan.short_rows),
-                         COUNT(scan.first_short), (int)scan.fault, COUNT(scan.fault_at));
+    return Py_BuildValue("NNNnnnnnnnin", words, finish(&scan.wide), finish(&scan.comments),
+                         COUNT(scan.end), COUNT(scan.lines), COUNT(scan.dropped),
+                         COUNT(scan.short_rows), COUNT(scan.first_short), COUNT(scan.headers),
+                         COUNT(scan.first_header), (int)scan.fault, COUNT(scan.fault_at));
 }
 
 FUNCTION(cells) {

@@ -13,6 +13,8 @@ enum { PART_GROUP, PART_KEY, PART_VALUE };
 extern PyMethodDef row_functions[], record_functions[], block_functions[], column_functions[];
 extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
+/* It borrows from the object. */
+int as_dialect(PyObject *object, void *dialect);
 int as_reader(PyObject *object, void *reader);
 /* For a Sorter, its records, less any that were not kept. For None, NULL. */
 int as_staging(PyObject *object, void *buffer);
@@ -42,9 +44,8 @@ static inline int as_rows(PyObject *object, void *result) {
     Rows *rows = result;
     Slice words;
     size_t marks;
-    int quoting;
-    if (!PyArg_ParseTuple(object, "O&O&O&p", SLICE(rows->data), SLICE(words), SIZE(marks),
-                          &quoting))
+    if (!PyArg_ParseTuple(object, "O&O&O&O&", SLICE(rows->data), SLICE(words), SIZE(marks),
+                          as_dialect, &rows->dialect))
         return 0;
     if (!marks || marks > UINT32_MAX) {
         value_error("no marks");
@@ -53,7 +54,6 @@ static inline int as_rows(PyObject *object, void *result) {
     rows->words = (const void *)words.data;
     rows->stride = ROW_MARKS + marks;
     rows->count = words.size / 4 / rows->stride;
-    rows->quoting = quoting;
     return 1;
 }
 

@@ -40,6 +40,26 @@ static inline bool slice_holds(Slice text, uint8_t byte) {
     return memchr(text.data, byte, text.size) != NULL;
 }
 
+/* The text's size if it is not there. */
+static inline size_t slice_find(Slice text, uint8_t byte) {
+    const uint8_t *found = memchr(text.data, byte, text.size);
+    return found ? (size_t)(found - text.data) : text.size;
+}
+
+static inline size_t slice_count(Slice text, uint8_t byte) {
+    size_t count = 0;
+    for (size_t at; (at = slice_find(text, byte)) < text.size; text = slice_from(text, at + 1))
+        count++;
+    return count;
+}
+
+/* For a prefix of a few bytes. */
+static inline bool slice_begins_with(Slice text, Slice prefix) {
+    size_t at = 0;
+    while (at < MIN(text.size, prefix.size) && text.data[at] == prefix.data[at]) at++;
+    return at == prefix.size;
+}
+
 static inline Slice buffer_slice(const Buffer *buffer) {
     return (Slice){buffer->data ? buffer->data : (const uint8_t *)"", buffer->size};
 }

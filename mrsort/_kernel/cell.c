@@ -1,20 +1,53 @@
 #include "cell.h"
 
-Slice unquote(Slice cell, Buffer *spare) {
-    Slice rest = slice_from(cell, 1);
-    spare->size = 0;
-    for (const uint8_t *quote; (quote = memchr(rest.data, '"', rest.size));) {
-        Slice before = {rest.data, (size_t)(quote - rest.data)};
-        rest = slice_from(rest, before.size + 1);
-        if (!rest.size && !spare->size) return before;
-        buffer_add_slice(spare, before);
-        if (!take_byte(&rest, '"')) {
-            buffer_add_slice(spare, rest);
-            return buffer_slice(spare);
+/* MySQL and PostgreSQL write control characters as C does. */
+static inline uint8_t escaped_byte(uint8_t byte, uint8_t escape) {
+    static const char letters[] = "0bfnrtvZ", controls[] = "\0\b\f\n\r\t\v\x1a";
+    const char *letter = escape == '\\' ? memchr(letters, byte, sizeof letters - 1) : NULL;
+    return letter ? (uint8_t)controls[letter - letters] : byte;
+}
+
+/* `doubled` is the quote within quotes, and otherwise 0. */
+static void add_text(Buffer *out, Slice text, uint8_t escape, uint8_t doubled) {
+    uint8_t *const start = buffer_room(out, text.size), *end = start;
+    for (size_t at = 0; start && at < text.size; at++) {
+        uint8_t byte = text.data[at];
+        if (byte && at + 1 < text.size) {
+            if (byte == escape) byte = escaped_byte(text.data[++at], escape);
+            else if (byte == doubled) at++;
         }
-        buffer_add_byte(spare, '"');
+        *end++ = byte;
     }
-    return cell;
+    out->size += (size_t)(end - start);
+}
+
+/* `\N` alone is how they write NULL. It stays, since that is a marker. */
+static Slice unescape(Slice cell, uint8_t escape, Buffer *spare) {
+    if (!escape || !slice_holds(cell, escape)) return cell;
+    if (cell.size == 2 && !memcmp(cell.data, "\\N", 2)) return cell;
+    add_text(spare, cell, escape, 0);
+    return buffer_slice(spare);
+}
+
+Slice cell_text(Slice span, const Dialect *dialect, Buffer *spare) {
+    const uint8_t quote = dialect->quote, escape = dialect->escape;
+    const Slice cell = dialect->blanks ? without_blanks(span, dialect) : span;
+    Slice rest = cell;
+    spare->size = 0;
+    while (dialect->spaced_quotes && take_byte(&rest, ' ')) continue;
+    const bool must_end_cell = dialect->blanks || rest.size < cell.size;
+    if (!quote || !take_byte(&rest, quote)) return unescape(cell, escape, spare);
+    if (!escape && slice_find(rest, quote) + 1 == rest.size)
+        return (Slice){rest.data, rest.size - 1};
+
+    const Slice quoted = {rest.data, closing_quote(rest, dialect)};
+    if (quoted.size == rest.size) return unescape(cell, escape, spare);
+    Slice after = slice_from(rest, quoted.size + 1);
+    while (must_end_cell && take_byte(&after, ' ')) continue;
+    if (must_end_cell && after.size) return unescape(cell, escape, spare);
+    add_text(spare, quoted, escape, quote);
+    add_text(spare, after, escape, 0);
+    return buffer_slice(spare);
 }
 
 static inline bool is_wide_space(const uint8_t *at, size_t size) {

@@ -9,7 +9,7 @@ typedef struct {
     Slice data;
     const uint32_t *words;
     size_t count, stride;
-    bool quoting;
+    Dialect dialect;
 } Rows;
 
 static inline const uint32_t *rows_at(const Rows *rows, size_t index) {
@@ -18,7 +18,7 @@ static inline const uint32_t *rows_at(const Rows *rows, size_t index) {
 
 /* The bytes from one mark up to the separator before another. */
 static inline Slice rows_span(const Rows *rows, const uint32_t *row, size_t from, size_t to) {
-    size_t end = MIN((size_t)row[ROW_MARKS + to] - 1, rows->data.size);
+    size_t end = MIN(row[ROW_MARKS + to] - separator_size(&rows->dialect), rows->data.size);
     size_t start = MIN(row[ROW_MARKS + from], end);
     return (Slice){rows->data.data + start, end - start};
 }
@@ -28,11 +28,29 @@ static inline bool rows_have_slack(const Rows *rows, Slice span, size_t size) {
     return (size_t)(rows->data.data + rows->data.size - (span.data + span.size)) >= size;
 }
 
-/* The result may lie in `spare`, until that is used again. A quote that never closes is text. */
-Slice unquote(Slice cell, Buffer *spare);
+/* A cell's span has the blanks around it, all but the last before the next cell. */
+static inline Slice without_blanks(Slice span, const Dialect *dialect) {
+    while (span.size && is_blank(span.data[0])) span = slice_from(span, 1);
+    while (span.size && is_blank(span.data[span.size - 1]) &&
+           !is_escaped(span, span.size - 1, dialect))
+        span.size--;
+    return span;
+}
+
+/* Without its quotes and escapes. The result may lie in `spare`, until that is used again. A quote
+ * that never closes is text. */
+Slice cell_text(Slice span, const Dialect *dialect, Buffer *spare);
+
+/* True of most that are. */
+ALWAYS_INLINE bool is_own_text(Slice span, const Dialect *dialect) {
+    if (!span.size) return true;
+    if (span.data[0] == dialect->quote || span.data[0] == ' ') return false;
+    if (dialect->escape && slice_holds(span, dialect->escape)) return false;
+    return !dialect->blanks || !(is_blank(span.data[0]) || is_blank(span.data[span.size - 1]));
+}
 
 static inline Slice rows_text(const Rows *rows, Slice span, Buffer *spare) {
-    return rows->quoting && span.size && span.data[0] == '"' ? unquote(span, spare) : span;
+    return is_own_text(span, &rows->dialect) ? span : cell_text(span, &rows->dialect, spare);
 }
 
 static inline Slice rows_cell(const Rows *rows, const uint32_t *row, size_t mark, Buffer *spare) {
@@ -42,17 +60,13 @@ static inline Slice rows_cell(const Rows *rows, const uint32_t *row, size_t mark
 /* The spaces that are ignored around a cell. Python strips the same ones. */
 #define SPACES " \t\r\u00a0\u2009\u202f\u3000"
 
-static inline bool is_ascii_space(uint8_t byte) {
-    return byte == ' ' || byte == '\t' || byte == '\r';
-}
-
 /* The size of one of the other SPACES at the start, or at the end; or 0. The text is not empty. */
 size_t leading_wide_space(Slice text);
 size_t trailing_wide_space(Slice text);
 
 ALWAYS_INLINE bool take_space(Slice *text) {
     if (!text->size) return false;
-    size_t size = text->data[0] < 0xc2 ? is_ascii_space(text->data[0]) : leading_wide_space(*text);
+    size_t size = text->data[0] < 0xc2 ? is_blank(text->data[0]) : leading_wide_space(*text);
     if (!size) return false;
     *text = slice_from(*text, size);
     return true;
@@ -64,7 +78,7 @@ ALWAYS_INLINE Slice trim(Slice text) {
     while (take_space(&text)) continue;
     for (size_t size = 1; size && text.size; text.size -= size) {
         uint8_t last = text.data[text.size - 1];
-        size = last < 0x80 ? is_ascii_space(last) : trailing_wide_space(text);
+        size = last < 0x80 ? is_blank(last) : trailing_wide_space(text);
     }
     return text;
 }

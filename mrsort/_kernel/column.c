@@ -134,8 +134,9 @@ ALWAYS_INLINE size_t convert_short_integers(const Column *column, size_t row, bo
     const size_t last_end = rows->data.size - MIN(rows->data.size, 8);
     const uint32_t *marks = rows_at(rows, row) + ROW_MARKS + column->mark;
     const uint8_t *data = rows->data.data;
+    const size_t gap = separator_size(&rows->dialect);
     for (; row < count; row++, marks += stride) {
-        const size_t start = marks[0], end = (size_t)marks[1] - 1;
+        const size_t start = marks[0], end = marks[1] - gap;
         ShortInteger small;
         if (row + ROWS_AHEAD < count) __builtin_prefetch(data + marks[ROWS_AHEAD * stride]);
         if (start >= end || end > last_end) break;

@@ -38,8 +38,6 @@ __attribute__((constructor)) static void fill_bit_numbers(void) {
             if (byte >> bit & 1) bit_numbers[byte][count++] = (uint16_t)(bit + 1);
 }
 
-static inline size_t count_bits(uint64_t mask) { return (size_t)__builtin_popcountll(mask); }
-
 /* Eight are written for each byte of the mask, and the next byte's overwrite those too many. */
 ALWAYS_INLINE void list_bits(uint64_t mask, Offsets base, Offsets step, uint16_t *out) {
 #pragma GCC unroll 8
@@ -54,15 +52,16 @@ ALWAYS_INLINE void list_bits(uint64_t mask, Offsets base, Offsets step, uint16_t
 /* `data` begins at a row. The list may end before any row does. */
 ALWAYS_INLINE void list_delimiters(Classifier *classify, Slice data, Dialect dialect,
                                    Delimiters *list) {
-    const uint8_t *stop = data.data + MIN(data.size, MAX_LISTED) / 64 * 64;
+    const size_t stop = MIN(data.size, MAX_LISTED) / 64 * 64;
     const Offsets step = eights;
     Offsets base = {0};
-    Quoting quoting = {0, 1};
+    MaskReader reader = mask_reader(data, AT_ROW_START);
     Tally before = 0, *row = list->row_starts;
     *row++ = 0;
-    for (const uint8_t *at = data.data; at < stop; at += 64, base += step * 8) {
+    for (size_t at = 0; at < stop; at += 64, base += step * 8) {
         Masks masks;
-        uint64_t inside = read_masks(classify, (Slice){at, 64}, dialect, &quoting, &masks);
+        if (data.size - at < 64) __builtin_unreachable();
+        uint64_t inside = read_masks(classify, at, dialect, &reader, &masks);
         uint64_t ends = masks.line_ends & ~inside, inner_lines = masks.line_ends & inside;
         uint64_t separators = masks.separators & ~inside & ~ends;
         if (inner_lines && !dialect.multiline) break;

@@ -72,7 +72,7 @@ ALWAYS_INLINE size_t put_plain(PlainKind kind, uint8_t *out, Slice span, const C
         return parse_short_integer(span, &small) ? put_short_integer(out, small, flags) : 0;
     if (kind == INTEGERS) return put_integer(out, span, flags);
     if (kind == DECIMALS) return put_decimal(out, span, reader, cell_class);
-    if (kind == TEXT ? span.data[0] == '"' : may_be_reserved(span)) return 0;
+    if (kind == WORDS && may_be_reserved(span)) return 0;
     size_t size = put_ascii(out, span, flags, &has_digit);
     if (kind == TEXT || !has_digit) return size;
     *cell_class = KIND_WORD | WEAK;
@@ -93,11 +93,14 @@ ALWAYS_INLINE size_t encode_while_plain(PlainKind kind, const FieldEncoder *fiel
     uint8_t *sketch = field->skips_sketch ? NULL : field->sketch;
     size_t *bounds = field->encoded.bounds, filled = field->encoded.bytes->size;
     const size_t capacity = field->encoded.bytes->capacity;
+    const Dialect dialect = rows->dialect;
     for (; at < count; at++, marks += stride) {
-        const size_t start = marks[0], end = (size_t)marks[1] - 1;
-        const Slice span = {data + start, end - start};
+        const size_t start = marks[0], end = marks[1] - separator_size(&dialect);
+        Slice span = {data + start, end - start};
         uint8_t cell_class;
         if (start >= end || end > last_end || filled + span.size + PLAIN_SLACK > capacity) break;
+        if (dialect.blanks && !(span = without_blanks(span, &dialect)).size) break;
+        if (kind >= WORDS && !is_own_text(span, &dialect)) break;
         const size_t size = put_plain(kind, bytes + filled, span, reader, flags, &cell_class);
         if (!size) break;
         bounds[at + 1] = filled += size;
@@ -169,7 +172,8 @@ void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spell
         uint8_t *out = buffer_room(spellings.bytes, cell.size + PLAIN_SLACK);
         bool has_digit;
         size_t size = 0;
-        if (out && !folds && rows_have_slack(rows, cell, PLAIN_SLACK) && cell.data[0] != '"')
+        if (out && !folds && rows_have_slack(rows, cell, PLAIN_SLACK) &&
+            is_own_text(cell, &rows->dialect))
             spellings.bytes->size += size = put_ascii(out, cell, 0, &has_digit);
         if (size) continue;
         cell = trim(rows_text(rows, cell, &batch->scratch.cell));

@@ -1,15 +1,17 @@
 from collections.abc import Callable, Sequence
 from typing import Final, Literal, TypeAlias, final, overload
 
-# Separators, line end, whether quotes count, and whether they may hold line ends.
-_Dialect: TypeAlias = tuple[bytes, bytes, bool, bool]
-# Data, the words that `scan` gave, the number of marks, and whether quotes count.
-_Rows: TypeAlias = tuple[bytes, bytes, int, bool]
+# The members of Dialect in dialect.py.
+_Dialect: TypeAlias = tuple[bytes, bytes, bytes, bytes, bytes, bytes, bool, bool, bool, int, int]
+# The members of ScanRequest in scan.h from `min_cells` on, with a truth for each DROP_ flag.
+_Rules: TypeAlias = tuple[int, int, int, bool, bool, bytes, int, int]
+# Data, the words that `scan` gave, the number of marks, and how the cells are written.
+_Rows: TypeAlias = tuple[bytes, bytes, int, _Dialect]
 # Rows, the mark of one of their columns, and how to read that.
 _Column: TypeAlias = tuple[_Rows, int, CellReader]
 # The members of RecordShape in rows.h.
 _Shape: TypeAlias = tuple[
-    tuple[tuple[int, CellReader], ...], int, int, bytes, bytes, bytes, bytes, int, int
+    tuple[tuple[int, CellReader], ...], int, int, bytes, bytes, bytes, bytes, bytes, _Dialect, int
 ]
 _Measure: TypeAlias = tuple[int, int, int, int]
 _JoinCursor: TypeAlias = tuple[int, int, int]
@@ -17,20 +19,14 @@ _JoinCursor: TypeAlias = tuple[int, int, int]
 def use_scanner(name: str, /) -> bool:
     """Scan with `portable`, `sse2`, `avx2` or `neon` from now on, if this processor can."""
 
-def scan_boundaries(data: bytes, dialect: _Dialect, state: int, /) -> tuple[int, int, int, int]:
+def scan_boundaries(
+    data: bytes, start: int, stop: int, dialect: _Dialect, state: int, /
+) -> tuple[int, int, int, int]:
     """The members of BoundaryScan in scan.h."""
 
 def scan(
-    data: bytes,
-    start: int,
-    dialect: _Dialect,
-    marks: bytes,
-    min_cells: int,
-    max_rows: int,
-    max_row_bytes: int,
-    drop: int,
-    /,
-) -> tuple[bytes, bytes, int, int, int, int, int, int, int]:
+    data: bytes, start: int, dialect: _Dialect, marks: bytes, rules: _Rules, /
+) -> tuple[bytes, bytes, bytes, int, int, int, int, int, int, int, int, int]:
     """The members of Scan in scan.h."""
 
 @overload
@@ -59,7 +55,7 @@ def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[d
 
 def encode_rows(
     rows: _Rows, shape: _Shape, first_row: int, into: Sorter | None = None, /
-) -> tuple[bytes, bytes, bytes, int, bool]:
+) -> tuple[bytes, bytes, bytes, int, bool, int]:
     """The members of EncodedRows in rows.h, from `records` on. With `into`, those go there."""
 
 def encode_field(text: bytes | None, kind: int, flags: int, /) -> bytes:
@@ -143,17 +139,19 @@ class Merger:
     def feed(self, block: bytes, /) -> None: ...
 
 SPACES: Final[str]
-AT_CELL_START: Final[int]
+AT_ROW_START: Final[int]
 IN_PLAIN_CELL: Final[int]
 IN_QUOTES: Final[int]
 ROW_END: Final[int]
 ROW_CELLS: Final[int]
 ROW_MARKS: Final[int]
-DROP_BLANK: Final[int]
-DROP_BARE: Final[int]
+SPACED_NEVER: Final[int]
+SPACED_IF_CLOSED: Final[int]
+SPACED_ALWAYS: Final[int]
+MAX_SEPARATOR: Final[int]
 FAULT_OPEN_QUOTE: Final[int]
 FAULT_AFTER_QUOTE: Final[int]
-FAULT_LONG_ROW: Final[int]
+FAULT_QUOTED_ROWS: Final[int]
 KIND_MISSING: Final[int]
 KIND_MARKER: Final[int]
 KIND_WORD: Final[int]

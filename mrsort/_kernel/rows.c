@@ -2,6 +2,7 @@
 
 #include "fields.h"
 #include "record.h"
+#include "requote.h"
 
 enum { MAX_BATCH = 256, MAX_PIECES = 4096 }; /* so that pieces stay in the nearest cache */
 
@@ -38,36 +39,24 @@ static void encode_parts(const RecordShape *shape, KeyParts *parts, FieldBatch *
     }
 }
 
-static void add_quoted(Buffer *value, Slice text) {
-    buffer_add_byte(value, '"');
-    for (size_t at = 0; at < text.size; at++) {
-        if (text.data[at] == '"') buffer_add_byte(value, '"');
-        buffer_add_byte(value, text.data[at]);
-    }
-    buffer_add_byte(value, '"');
-}
-
-static bool needs_quotes(const Rows *rows, Slice cell, const RecordShape *shape, Buffer *spare) {
-    bool is_open = rows->quoting && peek(cell) == '"' && unquote(cell, spare).data == cell.data;
-    return is_open || slice_holds(cell, shape->separator) || slice_holds(cell, '\n') ||
-           slice_holds(cell, '\r');
-}
-
-static void add_projection(Buffer *value, const Rows *rows, const uint32_t *row,
+/* False if a cell cannot be written. */
+static bool add_projection(Buffer *value, const Rows *rows, const uint32_t *row,
                            const RecordShape *shape, Buffer *spare) {
+    bool is_written = true;
     if (shape->value_prefix.size) buffer_add_slice(value, shape->value_prefix);
     for (size_t index = 0; index < shape->range_count; index++) {
         const CellRange range = shape->ranges[index];
         Slice text = rows_span(rows, row, range.from, range.to);
         if (range.from == range.to) text.size = 0;
-        if (index) buffer_add_byte(value, shape->separator);
-        if (shape->flags & REQUOTE && needs_quotes(rows, text, shape, spare))
-            add_quoted(value, text.data[0] == '"' ? unquote(text, spare) : text);
+        if (index) buffer_add_slice(value, shape->separator);
+        if (shape->flags & REQUOTE)
+            is_written &= add_requoted(value, text, &rows->dialect, &shape->dialect, spare);
         else buffer_add_slice(value, text);
         for (uint32_t cell = row[ROW_CELLS] & ~ROW_IS_BARE; cell <= range.last; cell++)
-            if (cell > range.first) buffer_add_byte(value, shape->separator);
+            if (cell > range.first) buffer_add_slice(value, shape->separator);
     }
     if (shape->value_suffix.size) buffer_add_slice(value, shape->value_suffix);
+    return is_written;
 }
 
 ALWAYS_INLINE Slice whole_row(Slice data, const uint32_t *row) {
@@ -167,9 +156,13 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
         encode_parts(shape, parts, batch);
         encoded->has_bad = batch->has_bad;
         bounds[0] = bytes->size;
-        for (size_t at = 0; values && at < batch->count; values[++at] = bytes->size)
-            add_projection(bytes, rows, rows_at(rows, batch->first + at), shape,
-                           &batch->scratch.cell);
+        for (size_t at = 0; values && at < batch->count; values[++at] = bytes->size) {
+            const uint32_t *row = rows_at(rows, batch->first + at);
+            const bool is_written = add_projection(bytes, rows, row, shape, &batch->scratch.cell);
+            const bool is_skipped = shape->flags & SKIP_MISSING && batch->findings[at];
+            if (!is_written && !is_skipped && !encoded->unwritable)
+                encoded->unwritable = batch->first + at + 1;
+        }
         if (!buffer_room(bytes, PIECE_SLACK) || bytes->failed) return;
         if (is_plain_sort) add_plain_records(shape, parts, batch, encoded);
         else add_records(shape, parts, batch, values, false, encoded);

@@ -31,8 +31,8 @@ typedef struct {
     Slice key_suffix;
     const CellRange *ranges;
     size_t range_count;
-    Slice value_prefix, value_suffix;
-    uint8_t separator;
+    Slice value_prefix, value_suffix, separator;
+    Dialect dialect; /* of the value, under REQUOTE */
     unsigned flags;
 } RecordShape;
 
@@ -43,6 +43,7 @@ typedef struct {
     uint8_t *sketches; /* one for each field */
     size_t skipped;    /* rows, under SKIP_MISSING */
     bool has_bad;      /* cells */
+    size_t unwritable; /* the first row, from 1, with a cell that REQUOTE cannot write */
 } EncodedRows;
 
 void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encoded);

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from mrsort._kernel import native
+from mrsort._kernel.dialect import BARE_CELLS, Dialect
 
 CellReader = native.CellReader
 CELL_COUNT_MASK = 0x7FFFFFFF
@@ -25,8 +26,8 @@ class Selection:
 class Rows:
     """`words` has the offsets of each row, as `scan.h` describes them."""
 
-    def __init__(self, data: bytes, words: bytes, selection: Selection, *, quoted: bool) -> None:
-        self.data, self.selection, self._quoted = data, selection, quoted
+    def __init__(self, data: bytes, words: bytes, selection: Selection, dialect: Dialect) -> None:
+        self.data, self.selection, self.dialect = data, selection, dialect
         self._hold(words)
 
     @classmethod
@@ -40,12 +41,12 @@ class Rows:
                 words.append(len(data))
                 data += columns[column][number] if column in columns else b""
                 data += b"\0"  # where a separator would be
-        return cls(bytes(data), words.tobytes(), selection, quoted=False)
+        return cls(bytes(data), words.tobytes(), selection, BARE_CELLS)
 
     def _hold(self, words: bytes) -> None:
         self._words = memoryview(words).cast("I")
         self.count = len(self._words) // self.selection.stride
-        self.for_kernel = (self.data, words, self.selection.mark_count, self._quoted)
+        self.for_kernel = (self.data, words, self.selection.mark_count, self.dialect)
 
     def leave_out(self, rows: Container[int]) -> None:
         stride = self.selection.stride
@@ -73,6 +74,9 @@ class Rows:
         counts = self._words[native.ROW_CELLS :: self.selection.stride]
         return [count & CELL_COUNT_MASK for count in counts]
 
+    def width_of(self, row: int) -> int:
+        return self._words[row * self.selection.stride + native.ROW_CELLS] & CELL_COUNT_MASK
+
     def offset(self, row: int) -> int:
         return self._words[row * self.selection.stride + native.ROW_MARKS]
 
@@ -90,7 +94,7 @@ class Projection(NamedTuple):
     prefix: bytes = b""
     suffix: bytes = b""
     is_row: bool = True  # it stands for the whole row, so no filled cell may be left out
-    requote: bool = False  # each cell is quoted if it needs that among `separator`
+    requote: Dialect | None = None  # each cell is quoted or escaped, if it needs that there
 
     def cell_ranges(self) -> list[tuple[int, int] | None]:
         """The first and last column of each run of neighbours that can be copied as it is."""

@@ -2,27 +2,21 @@
 #ifndef MRSORT_SCAN_H
 #define MRSORT_SCAN_H
 
-#include "bytes.h"
+#include "dialect.h"
 
-typedef struct {
-    uint8_t separator, other_separator, line_end;
-    bool quoting; /* without it, rows are plain lines, and a CR before the LF is text */
-    bool multiline; /* without it, a quote that does not close on its own line is text */
-} Dialect;
-
-/* What a quote would mean at some point of the input. */
-typedef enum { AT_CELL_START, IN_PLAIN_CELL, IN_QUOTES } QuoteState;
+/* What a line begins in. One that is in a plain cell follows an escaped line end. */
+typedef enum { AT_ROW_START, IN_PLAIN_CELL, IN_QUOTES } LineState;
 
 /* Where the whole rows end, which is all that cutting splits needs. */
 typedef struct {
     size_t rows_end;    /* just past the last whole row, or 0 */
     size_t row_lines;   /* line ends before that */
     size_t lines;       /* line ends in all */
-    QuoteState state;   /* after the last byte */
+    LineState state;    /* after the last byte */
 } BoundaryScan;
 
 /* A scanned row is 32-bit words: these, then for each mark the offset at which that cell starts.
- * A cell that the row lacks starts one past the row's text, as if a separator stood there. */
+ * A cell that the row lacks starts past the row's text, as if a separator stood there. */
 enum { ROW_END, ROW_CELLS, ROW_MARKS };
 #define ROW_IS_BARE 0x80000000u /* in ROW_CELLS: nothing but separators */
 
@@ -35,22 +29,34 @@ typedef struct {
     size_t min_cells; /* a row with fewer is short */
     size_t max_rows, max_row_bytes;
     unsigned drop;
+    Slice header; /* with no line end. A row that repeats it, in that many cells, is left out */
+    size_t header_cells;
+    size_t doubted_width; /* if not 0, quoted lines that each have it are a fault */
 } ScanRequest;
 
-typedef enum { FAULT_NONE, FAULT_OPEN_QUOTE, FAULT_AFTER_QUOTE, FAULT_LONG_ROW } Fault;
+typedef enum {
+    FAULT_NONE,
+    FAULT_OPEN_QUOTE,
+    FAULT_AFTER_QUOTE,
+    FAULT_QUOTED_ROWS,
+    FAULT_LONG_ROW,
+} Fault;
 
 typedef struct {
     Buffer rows;
     Buffer wide;  /* numbers of the rows that have filled cells past the last mark */
+    Buffer comments;
     size_t end;   /* offset of the first row that was not scanned */
     size_t lines, dropped, short_rows, first_short;
+    size_t headers, first_header; /* how often it was repeated, and the offset of the first */
     Fault fault;  /* about that row. An open quote may still be closed by more data */
     size_t fault_at;
 } Scan;
 
 typedef struct {
     const char *name;
-    BoundaryScan (*scan_boundaries)(Slice data, Dialect dialect, QuoteState state);
+    /* The data is whole lines, but perhaps for the last. */
+    BoundaryScan (*scan_boundaries)(Slice data, Dialect dialect, LineState state);
     void (*scan)(Slice data, size_t start, const ScanRequest *request, Scan *scan);
 } Scanner;
 

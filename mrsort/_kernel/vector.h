@@ -11,6 +11,8 @@ typedef struct {
 
 typedef Masks Classifier(const uint8_t *bytes, Dialect dialect);
 
+static inline size_t count_bits(uint64_t mask) { return (size_t)__builtin_popcountll(mask); }
+
 /* One bit for each of eight bytes that equals `wanted`. */
 static inline uint64_t match_word(uint64_t word, uint8_t wanted) {
     const uint64_t low = 0x7f7f7f7f7f7f7f7f;
@@ -24,7 +26,7 @@ ALWAYS_INLINE Masks classify_portable(const uint8_t *bytes, Dialect dialect) {
         uint64_t word = get_word(bytes + at);
         masks.separators |=
             (match_word(word, dialect.separator) | match_word(word, dialect.other_separator)) << at;
-        masks.quotes |= match_word(word, '"') << at;
+        masks.quotes |= match_word(word, dialect.quote) << at;
         masks.line_ends |= match_word(word, dialect.line_end) << at;
     }
     return masks;
@@ -42,7 +44,7 @@ ALWAYS_INLINE Masks classify_base(const uint8_t *bytes, Dialect dialect) {
         __m128i lane = _mm_loadu_si128((const void *)(bytes + at));
 #define MATCH(byte) (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(lane, _mm_set1_epi8((char)(byte))))
         masks.separators |= (MATCH(dialect.separator) | MATCH(dialect.other_separator)) << at;
-        masks.quotes |= MATCH('"') << at;
+        masks.quotes |= MATCH(dialect.quote) << at;
         masks.line_ends |= MATCH(dialect.line_end) << at;
 #undef MATCH
     }
@@ -57,7 +59,7 @@ TARGET_AVX2 ALWAYS_INLINE Masks classify_avx2(const uint8_t *bytes, Dialect dial
 #define MATCH(byte) _mm256_cmpeq_epi8(lane, _mm256_set1_epi8((char)(byte)))
 #define BITS(matches) ((uint64_t)(uint32_t)_mm256_movemask_epi8(matches) << at)
         masks.separators |= BITS(MATCH(dialect.separator) | MATCH(dialect.other_separator));
-        masks.quotes |= BITS(MATCH('"'));
+        masks.quotes |= BITS(MATCH(dialect.quote));
         masks.line_ends |= BITS(MATCH(dialect.line_end));
 #undef MATCH
 #undef BITS
@@ -82,10 +84,17 @@ ALWAYS_INLINE uint64_t match_lanes(const uint8_t *bytes, uint8_t wanted) {
 ALWAYS_INLINE Masks classify_base(const uint8_t *bytes, Dialect dialect) {
     return (Masks){
         match_lanes(bytes, dialect.separator) | match_lanes(bytes, dialect.other_separator),
-        match_lanes(bytes, '"'),
+        match_lanes(bytes, dialect.quote),
         match_lanes(bytes, dialect.line_end),
     };
 }
+#endif
+
+/* For rare paths, which are not worth compiling for each instruction set. */
+#ifdef BASE_VECTOR_NAME
+#define CLASSIFY_ANYWHERE classify_base
+#else
+#define CLASSIFY_ANYWHERE classify_portable
 #endif
 
 #endif

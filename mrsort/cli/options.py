@@ -88,6 +88,8 @@ def _load_dask(ctx: click.Context, _: click.Parameter, address: str | None) -> s
 
 def line_options() -> list[Option]:
     return [
+        option("--comment", "PREFIX", "Lines that begin so are not rows."),
+        option("--skip-footer", "N", "The number of lines below the rows.", type=int),
         option("--encoding", "NAME", "Such as cp1252 or utf-16. Default: UTF-8."),
         option("--max-row-size", "SIZE", "Refuse a longer row. Default: 64M."),
     ]
@@ -98,12 +100,15 @@ def input_options() -> list[click.Parameter]:
         "Input",
         option(
             "-t -d --delimiter --field-separator",
-            "CHAR",
-            "The separator, if it is not to be told from the rows.",
+            "TEXT",
+            r"The separator, such as ';', '::', '\001', tab or blanks. Default: detected.",
         ),
+        option("--quote", "CHAR|none", 'What encloses a cell. Default: ".'),
+        option("--escape", "CHAR", "The byte after it is text, as in a database's dump."),
         Option(
             ["--header/--no-header", " /-H"], default=None, help="Whether there is a row of names."
         ),
+        option("--names", "A,B,C", "Names for the columns of a file with no header."),
         option("--skip", "N", "The number of lines above the header.", type=int),
         option("--decimal", "MARK", "The decimal mark, . or , where numbers read two ways."),
         option("--date-format", "FORMAT", "As for strptime, where dates read two ways."),

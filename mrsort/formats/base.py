@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, Self, TypeVar
 
+from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Projection, Rows
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, Fault
@@ -28,6 +29,7 @@ class ReadSpec(NamedTuple):
     lines: bool = False  # plain lines, with no header or quoting
     keep_bom: bool = False  # a byte order mark is part of the first line
     keep_empty: bool = False  # an empty file has a split
+    keep_lines: bool = False  # that are not rows, even in a file that has nothing else
 
 
 class Schema(NamedTuple):
@@ -35,6 +37,7 @@ class Schema(NamedTuple):
     has_header: bool = False
     is_lines: bool = False  # rows are lines, with any number of cells
     separator: bytes = b""  # which hints at how numbers are spelled
+    is_vacant: bool = False  # it has no filled cell, so any other input's names suit it
 
     @property
     def named_width(self) -> int:
@@ -55,8 +58,8 @@ class RowBatch(Rows, ABC):
 
     input_size = 0  # of all that they were read from, which the ledger adds up
     blank_rows = 0  # that were left out
-    short_rows = 0  # whose missing cells are empty
-    first_short = 0
+    comments = b""  # the lines that were among them
+    footer = b""  # the lines that follow the input's last row
 
     @abstractmethod
     def line_of(self, row: int) -> int: ...
@@ -65,9 +68,21 @@ class RowBatch(Rows, ABC):
         """Of the rows that are bad whatever is asked of them."""
         return {}
 
+    def notes(self) -> Iterator["Note"]:
+        """What was odd about them, though none is bad for it."""
+        return iter(())
+
     def joined(self) -> bytes:
         """The rows, end to end."""
         return b"".join(map(self.row, range(self.count)))
+
+
+class Note(NamedTuple):
+    """Something that is counted, and warned of once."""
+
+    topic: str
+    rows: int
+    first: Callable[[], tuple[int, str]]  # its line and the message, which take time to find
 
 
 class Sample(Protocol):
@@ -94,6 +109,7 @@ class Extent(NamedTuple):
     stop: int
     line: int
     is_overlong: bool = False  # it stops inside a row that is past the limit
+    is_last: bool = False  # which need only be said of one that has a footer
 
 
 class BatchSpec(NamedTuple):
@@ -102,17 +118,20 @@ class BatchSpec(NamedTuple):
     is_overlong: bool = False  # as in Extent
     drop_bare: bool = False  # rows of nothing but separators are left out
     max_rows: int = MAX_BATCH_ROWS
+    is_last: bool = True  # the chunks end where the input does
 
 
 class Scatter(Protocol):
     def __call__(self, scan: Callable[[Iterable[bytes]], T], /) -> Iterable[T]:
-        """Has workers call `scan` on the chunks of each range of a file. Results are in order."""
+        """Has workers call `scan` on the chunks of each range of a file. Results are in order.
+        If the format has a `row_end`, each range ends in one, unless the next is too far off."""
 
 
 class InputFormat(ABC):
     """The format of one input. Tasks get it pickled."""
 
     schema: Schema
+    dialect: Dialect | None = None  # if it is delimited text
     preamble = b""  # all that comes before the rows
     first_line = 1  # of the rows
     row_end = b""  # if a chunk that ends so is likely to end with a row, which spares a copy
@@ -145,9 +164,13 @@ class InputFormat(ABC):
     def output(self, encoding: str, formats: "Iterable[InputFormat]") -> "TableFormat":
         """For a table whose first input has this format. `formats` are those of all its inputs."""
 
-    def with_names(self, names: tuple[str, ...]) -> Self:
+    def comments(self) -> bytes:
+        """Those of `--comment` that are in the preamble."""
+        return b""
+
+    def with_schema(self, schema: Schema) -> Self:
         other = copy.copy(self)
-        other.schema = self.schema._replace(names=names)
+        other.schema = schema
         return other
 
 
@@ -178,6 +201,9 @@ class TableFormat(OutputFormat, ABC):
 
     def requoted(self, source: InputFormat, value: Projection) -> Projection:
         """The projection, made safe for cells of that format."""
+        raise _unsupported("made from cells")
+
+    def empty_cell(self) -> bytes:
         raise _unsupported("made from cells")
 
     def derive(self, header: bytes) -> Self:

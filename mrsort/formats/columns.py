@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from mrsort.errors import Error, plural, quote
 
+SEPARATOR_HINT = r"-t gives the separator, as in -t blanks for runs of spaces, -t :: or -t '\001'"
+
 
 def loosely(name: str) -> str:
     """A name without its case, spaces and underscores."""
@@ -17,11 +19,13 @@ def is_number(name: str) -> bool:
 
 
 def by_name(name: str, header: Sequence[str]) -> list[int]:
-    """The columns with exactly this name, or else those that have it loosely."""
+    """The columns with exactly this name, or else those that have it loosely, as `#CHROM` does."""
     if name in header:
         return [at for at, other in enumerate(header) if other == name]
     wanted = loosely(name)
-    return [at for at, other in enumerate(header) if loosely(other) == wanted]
+    found = [at for at, other in enumerate(header) if loosely(other) == wanted]
+    is_commented = header and loosely(header[0]) == f"#{wanted}" and not is_number(name)
+    return found or ([0] if is_commented else [])
 
 
 def find_columns(names: Sequence[str], header: Sequence[str], file: str) -> list[int]:
@@ -52,11 +56,13 @@ def _hint(name: str, header: Sequence[str]) -> str:
 
     if re.fullmatch(r"[0-9]+\.[0-9]+[a-zA-Z]*", name):
         return "keys are whole columns, and cannot start at a character as GNU sort's can"
-    if is_number(name) or list(header) == numbered(len(header)):
-        unusual = ", and -t gives the separator" if len(header) == 1 else ""
+    if is_number(name) or tuple(header) == numbered(len(header)):
+        unusual = f", and {SEPARATOR_HINT}" if len(header) == 1 else ""
         return f"it has {plural(len(header), 'column')}, numbered from 1{unusual}"
     if not name.isascii() and re.search("[\udc80-\udcff]", "".join(header)):
         return "its header is not UTF-8, so give its --encoding, such as cp1252"
+    if len(header) == 1 and re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", header[0]):
+        return f"its one column is {quote(header[0])}, and {SEPARATOR_HINT}"
     spellings = {loosely(other): other for other in header}
     if nearest := get_close_matches(loosely(name), spellings, n=1):
         meant = spellings[nearest[0]]
@@ -68,9 +74,9 @@ def _hint(name: str, header: Sequence[str]) -> str:
     return f"its columns are {', '.join(map(quote, header[:12]))}{more}"
 
 
-def numbered(width: int) -> list[str]:
+def numbered(width: int) -> tuple[str, ...]:
     """The names of the columns of a file that has no header."""
-    return [str(number) for number in range(1, width + 1)]
+    return tuple(map(str, range(1, width + 1)))
 
 
 def match_columns(wanted: Sequence[str], header: Sequence[str]) -> list[int] | None:

@@ -6,20 +6,24 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypedDict
 
 from mrsort.errors import Error, quote
+from mrsort.formats import dialect_options
 from mrsort.keys.date_formats import checked_date_format
 from mrsort.sizes import GB, MB, parse_size
 
 Path = str | os.PathLike[str]
-SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "space": " "}
-SEPARATOR_NAMES |= {"bar": "|", "pipe": "|"}
 
 
 class InputArguments(TypedDict, total=False):
     """The keyword arguments about input that every operation takes."""
 
     delimiter: str | None
+    quote: str | None
+    escape: str | None
+    comment: str | None
     header: bool | None
+    names: str | Iterable[str] | None
     skip: int | None
+    skip_footer: int | None
     encoding: str | None
     decimal: str | None
     date_format: str | None
@@ -31,8 +35,14 @@ class InputArguments(TypedDict, total=False):
 
 class InputOptions(NamedTuple):
     separator: bytes = b""
+    blanks: bool = False
+    quote: bytes | None = None  # if it was stated
+    escape: bytes = b""
+    comment: bytes = b""
     header: bool | None = None
+    names: tuple[str, ...] = ()
     skip: int | None = None
+    skip_footer: int = 0
     encoding: str = "utf-8"
     decimal: str = ""
     date_format: str = ""
@@ -40,16 +50,28 @@ class InputOptions(NamedTuple):
     bad_rows: str = "error"
     rejects: str = ""
     max_row_size: int = 64 * MB
+    keeps_repeats: bool = False  # of the header, for rows that come from no file
+
+    @property
+    def quote_mark(self) -> bytes:
+        return b'"' if self.quote is None else self.quote
 
 
 def input_options(given: InputArguments) -> InputOptions:
     date_format, rejects = given.get("date_format"), given.get("rejects")
     max_row_size, null = given.get("max_row_size"), given.get("null")
+    delimiter, encoding = given.get("delimiter"), _codec(given.get("encoding") or "utf-8")
     options = InputOptions(
-        separator=_separator(given.get("delimiter")),
+        separator=dialect_options.separator_of(delimiter, encoding),
+        blanks=(delimiter or "").lower() == dialect_options.BLANKS,
+        quote=dialect_options.mark_of("--quote", given.get("quote")),
+        escape=dialect_options.mark_of("--escape", given.get("escape")) or b"",
+        comment=dialect_options.comment_of(given.get("comment")),
         header=given.get("header"),
+        names=dialect_options.names_of(given.get("names")),
         skip=given.get("skip"),
-        encoding=_codec(given.get("encoding") or "utf-8"),
+        skip_footer=given.get("skip_footer") or 0,
+        encoding=encoding,
         decimal=given.get("decimal") or "",
         date_format=checked_date_format(date_format) if date_format else "",
         nulls=(null,) if isinstance(null, str) else tuple(map(str, null or ())),
@@ -59,6 +81,15 @@ def input_options(given: InputArguments) -> InputOptions:
             64 * MB if max_row_size is None else max_row_size, "--max-row-size"
         ),
     )
+    if options.escape == options.quote_mark:  # which is to say that a quote is written twice
+        options = options._replace(escape=b"")
+    dialect_options.refuse_clashes(
+        options.separator, options.quote_mark, options.escape, options.comment
+    )
+    if options.names and options.header:
+        raise Error("--names is for a file with no header", remedy="to replace one, give --skip 1")
+    if options.skip_footer < 0:
+        raise Error("--skip-footer is below 0", remedy="give the number of lines below the rows")
     if options.decimal not in ("", ".", ","):
         raise Error(f"--decimal is {quote(options.decimal)}", remedy="give . or ,")
     if options.bad_rows not in ("error", "keep", "skip"):
@@ -77,18 +108,6 @@ def input_options(given: InputArguments) -> InputOptions:
 def as_paths(paths: Path | Iterable[Path]) -> list[str]:
     several = [paths] if isinstance(paths, str | os.PathLike) else paths
     return [os.fspath(path) for path in several]
-
-
-def _separator(delimiter: str | None) -> bytes:
-    if delimiter is None:
-        return b""
-    text = SEPARATOR_NAMES.get(delimiter.lower(), delimiter)
-    if len(text) != 1 or not text.isascii() or text in '"\r\n':
-        raise Error(
-            f"the separator of -t or -d is {quote(delimiter)}",
-            remedy="give one ASCII character, such as ';', or 'tab'",
-        )
-    return text.encode()
 
 
 def _codec(name: str) -> str:

@@ -2,14 +2,16 @@
 
 from typing import Any
 
+from mrsort._kernel.dialect import Dialect
 from mrsort.formats.base import InputFormat, Probe, Sample, TableFormat
-from mrsort.formats.csv.delimited import DelimitedOutput
-from mrsort.formats.csv.dialect import Dialect, Layout
+from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.output import DelimitedOutput
 from mrsort.formats.csv.sniffing import CsvFormat
 from mrsort.formats.lines import LinesFormat
+from mrsort.formats.options import InputOptions
 
 FORMATS: list[type[InputFormat]] = [LinesFormat, CsvFormat]  # the first that claims an input has it
-NO_INPUT: InputFormat = CsvFormat(Layout(Dialect()), (), max_row_size=0)
+NO_INPUT: InputFormat = CsvFormat(Layout(Dialect()), InputOptions())
 
 
 def sniff_format(probe: Probe) -> tuple[InputFormat, Sample]:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, Sorter
+from mrsort._kernel.dialect import BARE_CELLS, Dialect
 from mrsort._kernel.rows import NO_VALUE, CellReader, Projection, Rows, Selection
 from mrsort.errors import Fault, quote
 from mrsort.keys.cells import Field
 
 BARE_ROW_KEY = bytes([kernel.TAG_BARE_ROW])
+BELOW_ROWS, ABOVE_ROWS = b"\0", BARE_ROW_KEY * 2  # every key of tagged fields lies between these
 
 
 class KeyCodec(NamedTuple):
@@ -53,6 +55,7 @@ class Encoded(NamedTuple):
     sketches: bytes
     skipped: int  # rows that have no record, for a missing key
     has_bad_cells: bool
+    unwritable: int  # the first row, from 1, with a cell that needs a quote where there is none
 
     @property
     def record_count(self) -> int:
@@ -75,7 +78,8 @@ class _RecordShape(NamedTuple):
     ranges: bytes
     value_prefix: bytes
     value_suffix: bytes
-    separator: int
+    separator: bytes
+    dialect: Dialect
     flags: int
 
 
@@ -129,7 +133,7 @@ class RowEncoder:
             ranges.extend((marks[each[0]], marks[each[1] + 1], *each) if each else (0, 0, 0, 0))
         switches = {
             kernel.WHOLE_ROW: not self.projection,
-            kernel.REQUOTE: value.requote,
+            kernel.REQUOTE: value.requote is not None,
             kernel.BARE_LAST: codec.bare_last,
             kernel.SKIP_MISSING: codec.skip_missing,
             kernel.BAD_DISTINCT: codec.bad_distinct,
@@ -143,6 +147,7 @@ class RowEncoder:
             ranges=ranges.tobytes(),
             value_prefix=value.prefix,
             value_suffix=value.suffix,
-            separator=ord(value.separator or b"\0"),
+            separator=value.separator,
+            dialect=value.requote or BARE_CELLS,
             flags=sum(flag for flag, is_set in switches.items() if is_set),
         )

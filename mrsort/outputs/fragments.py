@@ -14,7 +14,7 @@ from mrsort.storage.compression import compressor
 MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
 MAX_STORED_KEY = 512  # bytes, in the index
 
-# A row's key cells. None is a header or a row of separators, and no cells are ones not stored.
+# A row's key cells. None is a line that has no key, and no cells are ones not stored.
 KeyCells = list[bytes] | None
 EndKeys = tuple[KeyCells, KeyCells]  # of a first row and a last
 

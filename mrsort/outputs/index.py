@@ -21,7 +21,7 @@ from mrsort.outputs.pages import bin_head, page_checksums
 from mrsort.storage.base import Writer
 
 INDEX = "_index"
-VERSION = 3
+VERSION = 4
 OFFSET = struct.Struct(">Q")
 CONTENTS = struct.Struct(">BBQBQ")  # where the offsets and the files begin, as msgpack
 

@@ -10,7 +10,7 @@ from mrsort.tables.sources import Source
 from mrsort.tables.splits import file_chunks
 
 T = TypeVar("T")
-CHUNK = 256 * KB
+CHUNK, LOOK_AHEAD = 256 * KB, 16 * KB
 # Workers together scan no further ahead than the page cache will keep for the map tasks.
 MAX_TASK_SIZE, MAX_TASK_RANGES = 64 * MB, 64
 
@@ -27,11 +27,32 @@ class ScanTask(NamedTuple, Generic[T]):
 
     def run(self, config: RunConfig, reporter: Reporter) -> list[T]:
         def chunks(start: int, stop: int) -> Iterator[bytes]:
-            for chunk in file_chunks(self.source, start, stop, min(CHUNK, config.budget.batch)):
+            size, row_end = min(CHUNK, config.budget.batch), self.source.format.row_end
+            for chunk in file_chunks(self.source, start, stop, size, row_end):
                 reporter.heartbeat()
                 yield chunk
 
-        return [self.scan(chunks(*each)) for each in self.ranges]
+        limit = config.input_options.max_row_size + 2
+        return [self.scan(chunks(*self._aligned(*each, limit))) for each in self.ranges]
+
+    def _aligned(self, start: int, stop: int, limit: int) -> tuple[int, int]:
+        """A range has the lines that begin in it, with up to `limit` more bytes of the last."""
+        source = self.source
+        first = len(source.format.preamble)
+        if not source.format.row_end:
+            return start, stop
+        if start > first and (start := self._line_start(start, stop)) == stop:
+            return stop, stop
+        return start, self._line_start(stop, min(stop + limit, first + (source.size or 0)))
+
+    def _line_start(self, start: int, stop: int) -> int:
+        """The first from `start` on, or else `stop`."""
+        at, row_end = start - 1, self.source.format.row_end
+        for chunk in file_chunks(self.source, at, stop, LOOK_AHEAD):
+            if (found := chunk.find(row_end)) >= 0:
+                return at + found + 1
+            at += len(chunk)
+        return stop
 
 
 class WorkerScatter(NamedTuple):

@@ -26,11 +26,16 @@ def open_tables(
     *,
     defaults: Sequence[str] = (),
     lines: bool = False,
+    keep_lines: bool = False,
 ) -> list[RowTable]:
     """`defaults` are the modifiers of keys that have none of their own."""
     tables, options = [], inference.inputs.options
     for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
-        read_spec = ReadSpec([key.column for key in guessed], lines, keep_bom=lines and not guessed)
+        columns, keep_bom = (
+            [key.column for key in guessed],
+            lines and not (guessed or options.comment),
+        )
+        read_spec = ReadSpec(columns, lines, keep_bom=keep_bom, keep_lines=keep_lines)
         tables.append(RowTable(inference, spec.paths, read_spec))
     if any(table.first for table in tables):
         parsed = _parse(specs, defaults, [table.schema.names for table in tables])
@@ -88,7 +93,8 @@ def _every_column(schema: Schema, defaults: Sequence[str], options: InputOptions
     key = modified("line", defaults)  # which is read as GNU sort reads it
     if key.type:
         return [key._replace(type=f"leading {key.type}")]
-    return [key._replace(type="bytes" if defaults or options.nulls else "line")]
+    needs_tag = defaults or options.nulls or options.comment or options.skip_footer
+    return [key._replace(type="bytes" if needs_tag else "line")]
 
 
 def _with_listed_values(key: Key, options: InputOptions) -> Key:
@@ -107,6 +113,6 @@ def _first_cells(path: str, options: InputOptions) -> Iterator[str]:
             spec = BatchSpec(source.name, source.format.first_line)
             for batch in source.format.batches(chunks, [0], spec):
                 yield from (cell.decode(errors="surrogateescape") for cell in batch.cells(0))
-        if not inputs.sources:
+        if all(source.schema.is_vacant for source in inputs.sources):
             problem = f"{path}: lists no values"
             raise Error(problem, remedy="give order=@ a file with one on each line")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 from mrsort.formats.base import ReadSpec, Sample
@@ -22,13 +22,19 @@ class KeyColumn(NamedTuple):
 
 
 class KeyedTable(ABC):
-    """Its first input is opened at once, since what a key means can depend on the header."""
+    """Its first input with cells is opened at once, since a key's meaning may rest on a header."""
 
     def __init__(self, inference: TypeInference, paths: Iterable[Path], spec: ReadSpec) -> None:
         opened = inference.inputs.add(paths, spec)
-        first = list(islice(opened, 1))
-        self.first = first[0][0] if first else None
-        self._unresolved: Iterable[tuple[Source, Sample]] = chain(first, opened)
+        leading = []
+        for source, sample in opened:
+            leading.append((source, sample))
+            if not source.schema.is_vacant:
+                break
+        self.first = leading[-1][0] if leading else None
+        if self.first and self.first.schema.is_vacant:
+            self.first = leading[0][0]
+        self._unresolved: Iterable[tuple[Source, Sample]] = chain(leading, opened)
 
     @abstractmethod
     def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterable[KeyColumn]:
@@ -38,6 +44,9 @@ class KeyedTable(ABC):
         """Opens the other inputs, and shows `inference` the first rows of each one's keys."""
         unresolved, self._unresolved = self._unresolved, ()
         for source, sample in unresolved:
+            if self.first and source.schema.is_vacant:
+                schema = self.first.schema._replace(is_vacant=True)
+                source = inference.inputs.change_schema(source, schema)
             positions = {
                 inference.declare(column.identity, column.key, column.date_format): column.position
                 for column in self.locate(inference.inputs, source, sample)

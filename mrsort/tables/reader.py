@@ -4,8 +4,8 @@ from collections.abc import Callable, Container, Iterable, Iterator
 
 from mrsort.accounts import Accounts
 from mrsort.counters import INPUT, MAP_INPUT_RECORDS
-from mrsort.errors import DataError, Fault, plural
-from mrsort.formats.base import MAX_BATCH_ROWS, BatchSpec, RowBatch
+from mrsort.errors import DataError, Fault
+from mrsort.formats.base import MAX_BATCH_ROWS, BatchSpec, Note, RowBatch
 from mrsort.formats.options import InputOptions
 from mrsort.keys.profile import ColumnProfile
 from mrsort.storage.base import Store
@@ -42,8 +42,9 @@ class SplitReader:
     ) -> Iterator[RowBatch]:
         """The caller must `handle_bad_rows` before it uses a batch, and then say how many rows it
         has `mapped`."""
+        split = self.split
         spec = BatchSpec(
-            self.source.name, self.split.line, self.split.is_overlong, drop_bare, self.max_rows
+            self.source.name, split.line, split.is_overlong, drop_bare, self.max_rows, split.is_last
         )
         for batch in self.source.format.batches(self.chunks(size), columns, spec):
             self.counters.add(MAP_INPUT_RECORDS, batch.count)
@@ -51,8 +52,8 @@ class SplitReader:
             self.ledger.rows_read += batch.count
             if batch.blank_rows:
                 self.counters.add("Blank rows dropped", batch.blank_rows, INPUT)
-            if batch.short_rows:
-                self._note_short_rows(batch)
+            for note in batch.notes():
+                self._take_note(note)
             yield batch
 
     def mapped(self, rows: int) -> None:
@@ -91,14 +92,12 @@ class SplitReader:
             batch.leave_out(skipped)
         return bool(skipped)
 
-    def _note_short_rows(self, batch: RowBatch) -> None:
-        self.counters.add("Short rows", batch.short_rows, INPUT)
-        cells = plural(batch.widths()[batch.first_short], "cell")
-        expected = self.source.schema.named_width
-        message = f"{cells} where {expected} were expected, so the missing ones are empty"
-        self._warn("short rows", batch, batch.first_short, message, count=batch.short_rows)
+    def _take_note(self, note: Note) -> None:
+        self.counters.add(note.topic.capitalize(), note.rows, INPUT)
+        line, message = (0, "") if note.topic in self.diagnostics.topics else note.first()
+        self.diagnostics.add(note.topic, f"{self.source.name}:{line}", message, note.rows)
 
-    def _warn(self, topic: str, batch: RowBatch, row: int, message: str, *, count: int = 1) -> None:
+    def _warn(self, topic: str, batch: RowBatch, row: int, message: str) -> None:
         """Only a topic's first location is worked out, since that means counting lines."""
         location = "" if topic in self.diagnostics.topics else self.location(batch, row)
-        self.diagnostics.add(topic, location, message, count)
+        self.diagnostics.add(topic, location, message)

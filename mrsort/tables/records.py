@@ -31,9 +31,17 @@ def read_records(
             reader.profile(at).add(*encoded.field(at), cell)
         if _handle_bad_rows(reader, first, batch, first.faults(batch, encoded)):
             encoded = first.encode(batch, first_row, into)
-        yield batch, [encoded, *(each.encode(batch) for each in encoders[1:])]
+        every = [encoded, *(each.encode(batch) for each in encoders[1:])]
+        if row := max(each.unwritable for each in every):
+            raise unwritable(reader.source.name, batch.line_of(row - 1))
+        yield batch, every
         reader.mapped(encoded.rows)
         first_row += batch.count
+
+
+def unwritable(name: str, line: int) -> DataError:
+    problem = "a cell would not read back from the output, which has no quote to put around it"
+    return DataError(name, line, problem, remedy="give --quote or --escape, or another separator")
 
 
 def _refuse_to_lose_cells(reader: SplitReader, encoder: RowEncoder, batch: RowBatch) -> None:

@@ -13,6 +13,7 @@ from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.grammar import Key
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.keyed import KeyColumn, KeyedTable
+from mrsort.tables.records import unwritable
 from mrsort.tables.sources import Inputs, Source
 
 
@@ -75,7 +76,7 @@ class RowTable(KeyedTable):
         named = other.names[: other.named_width]
         if positions := match_columns(first.names[: first.named_width], named):
             # They differ in trailing separators alone. A filled cell after one is now a bad row.
-            inputs.sources[source.number] = source._replace(format=source.format.with_names(named))
+            inputs.change_schema(source, other._replace(names=named))
             return [*positions, *[None] * (len(first.names) - len(positions))]
         raise Error(
             f"{source.name}: its columns differ from those of {self._name}: "
@@ -103,7 +104,10 @@ class RowTable(KeyedTable):
     def header(self, value: Projection) -> bytes:
         """The first input's header, rewritten as its rows are. If it has none, numbers."""
         encoder = RowEncoder(KeyCodec(()), (), self.output.requoted(self.format, value))
-        return b"".join(encoder.encode(self.format.header(encoder.columns)).records.values())
+        encoded = encoder.encode(self.format.header(encoder.columns))
+        if encoded.unwritable:
+            raise unwritable(self._name, max(1, self.format.first_line - 1))
+        return b"".join(encoded.records.values())
 
 
 def _difference(first: Sequence[str], other: Sequence[str]) -> str:

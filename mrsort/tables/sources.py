@@ -78,9 +78,13 @@ class Inputs:
             else:
                 stream.skip(len(found.preamble))
             if found.schema.names:
-                sibling = sibling or found
+                sibling = sibling or (None if found.schema.is_vacant else found)
                 self.sources.append(source)
                 yield source, sample
+
+    def change_schema(self, source: Source, schema: Schema) -> Source:
+        self.sources[source.number] = source._replace(format=source.format.with_schema(schema))
+        return self.sources[source.number]
 
     def stream(self, source: Source) -> InputStream | HeldPipe:
         """The input, open at its first row."""

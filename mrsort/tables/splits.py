@@ -33,6 +33,7 @@ class Split(NamedTuple):
     spool: str = ""
     spool_start: int = 0  # among the stream's rows
     is_overlong: bool = False  # it stops inside a row that is past the limit
+    is_last: bool = True  # as in Extent
     pipe: InputStream | HeldPipe | None = None  # that is open in this process, at its first row
 
     def chunks(self, scratch: Store, size: int) -> Iterator[bytes]:
@@ -84,7 +85,9 @@ def _cut_file(source: Source, rules: SplitRules) -> Iterator[Split]:
     chunks = polling(file_chunks(source, first, first + total, min(size, CHUNK)), rules.poll)
     for extent in source.format.splits(chunks, size, rules.scatter_over(source)):
         start, stop = first + extent.start, first + extent.stop
-        yield Split(source, extent.line, start, stop, is_overlong=extent.is_overlong)
+        yield Split(
+            source, extent.line, start, stop, is_overlong=extent.is_overlong, is_last=extent.is_last
+        )
 
 
 def _cut_stream(
@@ -104,7 +107,7 @@ def _cut_stream(
             yield chunk
 
     try:
-        for start, stop, line, is_overlong in source.format.splits(chunks(), size):
+        for start, stop, line, is_overlong, is_last in source.format.splits(chunks(), size):
             spool, length, written = spool_at(start), stop - start, writer.size
             still_due = max(0, length - written)
             writer.write(unwritten[:still_due])
@@ -116,7 +119,7 @@ def _cut_stream(
                     source, scratch, spool, range(length, written, CHUNK)
                 ):
                     writer.write(overshot)
-            yield Split(source, line, 0, length, spool, start, is_overlong)
+            yield Split(source, line, 0, length, spool, start, is_overlong, is_last)
     finally:
         writer.abandon()
 

@@ -47,10 +47,10 @@ static void check_in_column(Slice cell, CellReader reader) {
     for (size_t at = 0; at < 64; at++) buffer_add_byte(&data, (uint8_t)"7.a\xff"[cell.size % 4]);
     uint32_t words[ROWS][ROW_MARKS + 2] = {{0}};
     for (size_t row = 0; row < ROWS; row++) words[row][ROW_MARKS + 1] = (uint32_t)cell.size + 1;
-    const Rows rows = {buffer_slice(&data), words[0], ROWS, ROW_MARKS + 2, false};
+    const Rows rows = {buffer_slice(&data), words[0], ROWS, ROW_MARKS + 2, {0}};
     const RecordShape shape = {&(KeyField){0, &reader}, 1, .flags = WHOLE_ROW};
     uint8_t classes[ROWS], sketch[SKETCH_SIZE] = {0};
-    encode_rows(&rows, &shape, &(EncodedRows){0, &records, classes, sketch, 0, false});
+    encode_rows(&rows, &shape, &(EncodedRows){0, &records, classes, sketch, 0, false, 0});
     Scratch scratch = {0};
     const uint8_t cell_class = encode_cell(&general, cell, &reader, &scratch);
     Slice block = buffer_slice(&records);

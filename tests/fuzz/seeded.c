@@ -15,6 +15,21 @@ static size_t below(size_t limit) {
     return (size_t)(state >> 33) % limit;
 }
 
+/* Dense in all that some dialect gives a meaning to. */
+static Slice some_punctuation(Buffer *text) {
+    static const char *const marks[] = {
+        "\"", "\"", ",", ",", "\n", "\n", "\r\n", "\r", "\t", " ", " ", ", \"", "\\", "::", ":",
+        "/", "\n#", "\n-.", "\n1,0\n", "1", "ab", "\xef\xbb\xbf",
+    };
+    text->size = 0;
+    for (int byte = 0; byte < 3; byte++) buffer_add_byte(text, (uint8_t)below(256));
+    for (size_t left = below(150); left--;) {
+        const char *mark = marks[below(sizeof marks / sizeof *marks)];
+        buffer_add(text, mark, strlen(mark));
+    }
+    return buffer_slice(text);
+}
+
 static Slice some_text(Buffer *text, size_t max_pieces) {
     text->size = 0;
     for (size_t left = below(max_pieces); left--;) {
@@ -40,6 +55,8 @@ int main(void) {
     Buffer text = {0}, block = {0};
     for (int round = 0; round < 20000; round++) {
         Slice data = some_text(&text, round % 2 ? 200 : 8);
+        LLVMFuzzerTestOneInput(data.data, data.size);
+        data = some_punctuation(&text);
         LLVMFuzzerTestOneInput(data.data, data.size);
         data = two_numbers(&text);
         LLVMFuzzerTestOneInput(data.data, data.size);

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, MergeOutput
 from mrsort._kernel.columns import CellColumn, Conversion
+from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.groups import FoldKind, fold
 from mrsort._kernel.rows import Selection
-from mrsort.formats.csv.dialect import Dialect
 from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.keys.cells import Field
 from mrsort.keys.characters import composed, page_of

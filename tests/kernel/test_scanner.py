@@ -10,22 +10,46 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.dialect import Dialect, SpacedQuotes
 from mrsort._kernel.rows import Selection
-from mrsort.formats.csv.dialect import Dialect
-from mrsort.formats.csv.scanner import ScannedRows, split_row
+from mrsort.formats.csv.scanner import ScannedRows, ScanRules, split_row
 from tests import oracle
 
 PATHS = [name for name in ("portable", "sse2", "avx2", "neon") if kernel.use_scanner(name)]
 noise = st.lists(
-    st.sampled_from([b'"', b",", b"\n", b"\r", b"a", b"\t", b"\0", b"x" * 29]), max_size=80
+    st.sampled_from(
+        [
+            b'"',
+            b",",
+            b"\n",
+            b"\r",
+            b"a",
+            b"\t",
+            b"\0",
+            b"x" * 29,
+            *(bytes([each]) for each in b" \\:#"),
+        ]
+    ),
+    max_size=80,
 ).map(b"".join)
 dialects = st.builds(
     Dialect,
-    st.sampled_from([b",", b",\t", b""]),
-    st.sampled_from([b"\n", b"\r"]),
-    st.booleans(),
-    st.booleans(),
+    separator=st.sampled_from([b",", b"::", b""]),
+    line_end=st.sampled_from([b"\n", b"\r\n", b"\r"]),
+    quote=st.sampled_from([b'"', b""]),
+    escape=st.sampled_from([b"", b"\\"]),
+    comment=st.sampled_from([b"", b"#"]),
+    other_separator=st.just(b""),
+    multiline=st.booleans(),
+    blanks=st.just(False),
+    is_lines=st.booleans(),
+    spaced_quotes=st.sampled_from(SpacedQuotes),
+    max_cells=st.just(0),
 )
+
+
+def boundaries(data, dialect, state=kernel.AT_ROW_START):
+    return kernel.scan_boundaries(data, 0, len(data), dialect, state)
 
 
 @pytest.fixture(autouse=True)
@@ -45,8 +69,8 @@ def test_all_paths_agree_on_any_bytes(data, dialect, state):
         kernel.use_scanner(name)
         answers.add(
             (
-                kernel.scan_boundaries(data, dialect, state),
-                kernel.scan(data, 0, dialect, marks, 6, 99, 300, 1),
+                boundaries(data, dialect, state),
+                kernel.scan(data, 0, dialect, marks, ScanRules(6, 99, 300, True)),
             )
         )
     assert len(answers) == 1
@@ -71,14 +95,12 @@ def test_stray_quotes_are_read_as_csv_reads_them(line):
         assert split_row(line.encode() + b"\n", Dialect()) == rows[0]
 
 
-@given(noise, st.integers(0, 200))
-def test_a_boundary_scan_can_be_taken_in_two_halves(data, at):
-    *_, first_lines, state = kernel.scan_boundaries(data[:at], Dialect(), kernel.AT_CELL_START)
-    *_, more_lines, last_state = kernel.scan_boundaries(data[at:], Dialect(), state)
-    assert kernel.scan_boundaries(data, Dialect(), kernel.AT_CELL_START)[2:] == (
-        first_lines + more_lines,
-        last_state,
-    )
+@given(noise, noise, dialects)
+def test_a_boundary_scan_can_be_taken_up_at_any_line(above, below, dialect):
+    above, below = above + dialect.terminator, below + dialect.terminator
+    *_, first_lines, state = boundaries(above, dialect)
+    *_, more_lines, last_state = boundaries(below, dialect, state)
+    assert boundaries(above + below, dialect)[2:] == (first_lines + more_lines, last_state)
 
 
 @given(st.lists(st.text('a,""', max_size=90), max_size=4), st.sampled_from(PATHS))
@@ -93,7 +115,7 @@ def test_a_quote_may_have_to_close_on_its_line(lines, path):
     table = ScannedRows(data, dialect, Selection([0, 2]))
     assert [split_row(table.row(at), dialect) for at in range(table.count)] == expected
     assert table.texts(2) == [(*row, "", "")[2] for row in expected]
-    assert kernel.scan_boundaries(data, dialect, kernel.AT_CELL_START)[:2] == (
+    assert boundaries(data, dialect)[:2] == (
         len(data),
         len(lines),
     )

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mrsort
+from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
-from mrsort.formats.csv.dialect import Dialect
 from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import KeyCodec, RowEncoder

@@ -13,8 +13,8 @@ import pytest
 
 import mrsort
 from mrsort._kernel import native as kernel
+from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
-from mrsort.formats.csv.dialect import Dialect
 from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.keys.cells import Field, families
 from mrsort.keys.codec import KeyCodec, RowEncoder

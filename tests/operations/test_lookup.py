@@ -103,7 +103,7 @@ def test_nor_can_one_of_format_1(sh):
 def test_a_newer_or_damaged_index_is_refused(sh, sorted_folder):
     index = sorted_folder / "_index"
     whole = index.read_bytes()
-    index.write_bytes(whole.replace(b"format\x03", b"format\x04", 1))
+    index.write_bytes(whole.replace(b"format\x04", b"format\x05", 1))
     assert "newer" in sh.error("mrsort lookup out 0")
     index.write_bytes(whole[:-30])
     assert "damaged" in sh.error("mrsort lookup out 0")
@@ -140,7 +140,7 @@ def test_a_range_of_dates_needs_dates_for_its_ends(sh, end):
 
 def test_inspect_shows_an_index(sh, sorted_folder):
     shown = sh("mrsort inspect out/_index")
-    assert "index, format 3: partial order, 2 files" in shown
+    assert "index, format 4: partial order, 2 files" in shown
     assert "key 'k'" in shown
 
 
@@ -177,3 +177,9 @@ def test_a_directory_of_a_later_format_still_opens(sh, version):
     stored = ROOT / "tests" / "stored" / f"format-{version}"
     assert sh(f"mrsort lookup {stored} low --from 9:30") == "rank,at\nLow,10:00\n"
     assert sh(f"mrsort lookup {stored} high ''") == "rank,at\nhigh,none\n"
+
+
+def test_a_directory_of_format_4_still_opens_in_its_dialect(sh):
+    stored, header = ROOT / "tests" / "stored" / "format-4", "rank::at::note\n"
+    assert sh(f"mrsort lookup {stored} low --from 9:30") == f"{header}Low::10:00::x\n"
+    assert sh(f"mrsort lookup {stored} a::b 1:00") == f"{header}a\\::b:: '1:00'::'y::z'\n"

@@ -1,10 +1,12 @@
-"""What CSV and plain lines share: how delimited text is split, read and written."""
+"""What CSV and plain lines share: how delimited text is split and read."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Generator, Iterable, Iterator
 
-from mrsort._kernel.rows import Projection, Rows, Selection
+from mrsort._kernel.dialect import Dialect
+from mrsort._kernel.rows import Rows, Selection
+from mrsort.errors import Error, quote
 from mrsort.formats.base import (
     BatchSpec,
     Extent,
@@ -17,62 +19,95 @@ from mrsort.formats.base import (
     TableFormat,
 )
 from mrsort.formats.csv import boundaries
-from mrsort.formats.csv.dialect import Dialect, Layout
+from mrsort.formats.csv.footer import Footer, FooterHolder
 from mrsort.formats.csv.head import Head, read_head
+from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.output import DelimitedOutput
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.scanner import ScannedRows, ScanRules
-from mrsort.job_record import UNQUOTED_LINES
+from mrsort.formats.options import InputOptions
 from mrsort.sizes import MB
 
 
 class DelimitedFormat(InputFormat):
-    def __init__(self, layout: Layout, names: Sequence[str], max_row_size: int) -> None:
-        dialect = layout.dialect
-        self.layout, self.dialect, self._max_row_size = layout, dialect, max_row_size
+    dialect: Dialect
+
+    def __init__(self, layout: Layout, options: InputOptions) -> None:
+        self.layout, self.dialect = layout, layout.dialect
+        self._max_row_size, self._footer = options.max_row_size, options.skip_footer
         self.schema = Schema(
-            tuple(names), bool(layout.header), not dialect.quoting, dialect.separator
+            layout.names,
+            has_header=layout.is_named,
+            is_lines=self.dialect.is_lines,
+            separator=self.dialect.separator,
+            is_vacant=layout.is_vacant,
         )
-        self.preamble, self.row_end = layout.preamble, dialect.terminator
-        self.first_line = 1 + layout.preamble.count(dialect.terminator)
+        self.preamble, self.row_end = layout.preamble, self.dialect.terminator
+        self.first_line = 1 + layout.preamble.count(self.row_end)
 
     @classmethod
     def sniff(cls, probe: Probe) -> tuple[InputFormat, Sample]:
         head, found = read_head(probe), probe.sibling
         if not isinstance(found, cls) or probe.written_as or not found._is_start_of(head):
-            layout, names = cls.sniff_layout(head, probe)
-            found = cls(layout, names, probe.options.max_row_size)
-        return found, FirstRows(head.terminated(found.dialect), len(found.preamble), found.dialect)
+            found = cls(cls.sniff_layout(head, probe), probe.options)
+        data, start = head.terminated(found.dialect), len(found.preamble)
+        return found, FirstRows(data, start, found.dialect, found._header_rules())
 
     @classmethod
     @abstractmethod
-    def sniff_layout(cls, head: Head, probe: Probe) -> tuple[Layout, Sequence[str]]:
-        """And the names of the columns."""
+    def sniff_layout(cls, head: Head, probe: Probe) -> Layout: ...
 
     def _is_start_of(self, head: Head) -> bool:
         """A header of several names, byte for byte, settles the layout. Small files gain most."""
         layout = self.layout
         has_names = bool(layout.header) and len(self.schema.names) > 1 and self.dialect.multiline
-        is_plain = layout.preamble == layout.bom + layout.header
+        is_plain = layout.preamble == layout.bom + layout.header and not layout.has_row_names
         ends_alike = self.dialect.terminator == b"\n"  # a bare CR might be half of a CRLF
-        return has_names and is_plain and ends_alike and head.data.startswith(layout.preamble)
+        data = head.terminated(self.dialect) if self._footer else head.data
+        return has_names and is_plain and ends_alike and data.startswith(layout.preamble)
+
+    def comments(self) -> bytes:
+        layout, prefix, end = self.layout, self.dialect.comment, self.dialect.terminator
+        if not prefix:
+            return b""
+        lines = layout.preamble.removeprefix(layout.bom).removesuffix(layout.header).split(end)
+        return b"".join(line + end for line in lines if line.startswith(prefix))
 
     def splits(
         self, chunks: Iterable[bytes], size: int, scatter: Scatter | None = None
     ) -> Iterator[Extent]:
+        dialect, limit = self.dialect, self._max_row_size
         if scatter:
-            scans = boundaries.scan_side_by_side(self.dialect, scatter)
+            scans = boundaries.scan_side_by_side(dialect, limit, scatter)
         else:
-            scans = boundaries.scan_in_turn(self.dialect, chunks)
+            scans = boundaries.scan_in_turn(dialect, limit, chunks)
         return boundaries.extents(
-            scans, line=self.first_line, size=size, max_row_size=self._max_row_size
+            scans,
+            line=self.first_line,
+            size=size,
+            max_row_size=limit,
+            footer=self._footer,
+            keep_empty=bool(self.comments()),  # which a map task passes on
         )
 
     def batches(
         self, chunks: Iterator[bytes], columns: Iterable[int], spec: BatchSpec
     ) -> Iterator[RowBatch]:
-        """Rows may cross chunks, so the unfinished end of one goes in front of the next."""
+        columns = list(columns)
         selection = Selection(columns, len(self.schema.names))
-        rules = self._rules(selection, spec)
+        rules = self._rules(selection, max(columns, default=0), spec)
+        if not (self._footer and spec.is_last):
+            yield from self._scan(chunks, selection, rules, spec)
+            return
+        holder = FooterHolder(chunks, self._footer, self.dialect.terminator)
+        line = yield from self._scan(iter(holder), selection, rules, spec)
+        yield Footer(holder.footer, self.dialect, selection, line)
+
+    def _scan(
+        self, chunks: Iterator[bytes], selection: Selection, rules: ScanRules, spec: BatchSpec
+    ) -> Generator[RowBatch, None, int]:
+        """Rows may cross chunks, so the unfinished end of one goes in front of the next. Returns
+        the line after them."""
         line, rest, at_end = spec.line, b"", False
         while not at_end:
             data, at_end = self._extend(rest, chunks)
@@ -91,16 +126,29 @@ class DelimitedFormat(InputFormat):
             if (rows.is_stuck and not may_close) or (at_end and rest):
                 at_end = at_end and not spec.is_overlong
                 raise rows.error(spec.name, self._max_row_size, at_end=at_end)
+        return line
 
-    def _rules(self, selection: Selection, spec: BatchSpec) -> ScanRules:
-        is_table = not self.schema.is_lines
-        return ScanRules(
-            min_cells=self.schema.named_width if is_table else 0,
+    def _rules(self, selection: Selection, last_column: int, spec: BatchSpec) -> ScanRules:
+        schema, is_table = self.schema, not self.schema.is_lines
+        # Lines of words with no header vary in length, so they are short only of what is wanted.
+        is_ragged = self.dialect.blanks and not schema.has_header
+        width = min(last_column + 1, schema.named_width) if is_ragged else schema.named_width
+        has_empty_cells = len(schema.names) == 1 and not (schema.is_vacant and schema.has_header)
+        return self._header_rules()._replace(
+            min_cells=width if is_table else 0,
             max_rows=max(1, min(spec.max_rows, MB // selection.stride)),
             max_row_size=self._max_row_size,
-            drop_blank=is_table and len(self.schema.names) > 1,
+            drop_blank=is_table and not has_empty_cells,
             drop_bare=is_table and spec.drop_bare,
+            doubted_width=len(schema.names) if self.layout.doubts_quotes else 0,
         )
+
+    def _header_rules(self) -> ScanRules:
+        layout = self.layout
+        cells = len(layout.names) - layout.has_row_names
+        if not layout.drops_repeats or cells < 2:
+            return ScanRules()
+        return ScanRules(header=layout.header.rstrip(b"\r\n"), header_cells=cells)
 
     def _extend(self, rest: bytes, chunks: Iterator[bytes]) -> tuple[bytes, bool]:
         """At least doubles `rest`, so that a huge row is scanned only a few times."""
@@ -113,56 +161,30 @@ class DelimitedFormat(InputFormat):
         return b"".join(pieces), True
 
     def header(self, columns: Iterable[int]) -> Rows:
-        dialect, names = self.dialect, self.schema.names
+        dialect, names = self.dialect._replace(comment=b""), self.schema.names
         if not (row := self.layout.header):
-            row = dialect.separator.join(map(str.encode, names)) + dialect.line_end
+            row = dialect.separator.join(map(self._as_cell, names)) + dialect.line_end
+        elif self.layout.has_row_names:
+            row = self._as_cell("") + dialect.separator + row
         return ScannedRows(row, dialect, Selection(columns, len(names)))
 
+    def _as_cell(self, name: str) -> bytes:
+        dialect, cell = self.dialect, name.encode(errors="surrogateescape")
+        if dialect.escape:
+            cell = cell.replace(dialect.escape, 2 * dialect.escape)
+        marks = re.escape(dialect.separator + dialect.quote) + (b"\t" if dialect.blanks else b"")
+        if not re.search(b"[%b\r\n]" % marks, cell) and (cell or not dialect.blanks):
+            return cell
+        if not dialect.quote:
+            raise Error(f"the name {quote(name)} needs a quote", remedy="give another to --names")
+        return dialect.quote + cell.replace(dialect.quote, 2 * dialect.quote) + dialect.quote
+
     def output(self, encoding: str, formats: Iterable[InputFormat]) -> TableFormat:
-        multiline = not all(map(_has_open_quotes, [self, *formats]))
-        layout = self.layout._replace(dialect=self.dialect._replace(multiline=multiline))
-        return DelimitedOutput(layout, encoding)
-
-
-def _has_open_quotes(source: InputFormat) -> bool:
-    return isinstance(source, DelimitedFormat) and not source.dialect.multiline
-
-
-class DelimitedOutput(TableFormat):
-    def __init__(self, layout: Layout, encoding: str) -> None:
-        self._dialect = dialect = layout.dialect
-        super().__init__("" if dialect.multiline else UNQUOTED_LINES, encoding)
-        self.preamble, self.header, self.bom = layout.preamble, layout.header, layout.bom
-        self.separator, self.line_end = dialect.separator, dialect.line_end
-        self.is_lines = not dialect.quoting
-
-    def keeps_rows(self, source: InputFormat) -> bool:
-        def syntax(dialect: Dialect) -> tuple[bytes, bytes, bool]:
-            return dialect.separators, dialect.terminator, dialect.multiline
-
-        if not isinstance(source, DelimitedFormat):
-            return False
-        return self.is_lines or syntax(source.dialect) == syntax(self._dialect)
-
-    def requoted(self, source: InputFormat, value: Projection) -> Projection:
-        if not isinstance(source, DelimitedFormat) or source.dialect.separators != value.separator:
-            return value._replace(requote=True)
-        # A quote that is left open must be escaped, or a quote in a cell after it would close it.
-        has_company = value.is_row or len(value.columns) > 1 or self._dialect.multiline
-        is_unsafe = source.dialect.quoting and _has_open_quotes(source) and has_company
-        return value._replace(requote=is_unsafe)
-
-    def derive(self, header: bytes) -> Self:
-        dialect = self._dialect._replace(separators=self.separator or b"\t")
-        preamble = self.preamble.removesuffix(self.header) + header
-        return type(self)(Layout(dialect, preamble, header), self.encoding)
-
-    def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
-        return ScannedRows(data, self._dialect, Selection(columns))
-
-    def describe(self) -> dict[str, object]:
-        return {**self._dialect._asdict(), "encoding": self.encoding, "header": self.header}
-
-    @classmethod
-    def restore(cls, *, encoding: str, header: bytes, **dialect: Any) -> Self:
-        return cls(Layout(Dialect(**dialect), header, header), encoding)
+        """A row of the output may begin as a comment does, so its dialect has none."""
+        dialects = [each.dialect or Dialect() for each in (self, *formats)]
+        dialect = self.dialect._replace(
+            comment=b"",
+            multiline=any(each.multiline for each in dialects),
+            spaced_quotes=max(each.spaced_quotes for each in dialects),
+        )
+        return DelimitedOutput(self.layout._replace(dialect=dialect), encoding)

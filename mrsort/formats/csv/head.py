@@ -4,18 +4,21 @@ import codecs
 import re
 from typing import NamedTuple
 
+from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
 from mrsort.errors import Error, plural
 from mrsort.formats.base import Probe
-from mrsort.formats.csv.boundaries import scan_chunk
-from mrsort.formats.csv.dialect import Dialect
+from mrsort.formats.csv.boundaries import Lines
+from mrsort.formats.csv.comments import PROSE, CommentBlock, comment_pattern, find_block
+from mrsort.formats.csv.footer import footer_start
 from mrsort.formats.csv.scanner import ScannedRows, ScanRules
 from mrsort.formats.csv.separators import sniff_line_end, stated_dialect
 from mrsort.formats.foreign import refuse_other_formats
-from mrsort.sizes import MB, show_size
+from mrsort.sizes import GB, MB, show_size
 
 HEAD_SIZE = MB
-BLANK_LINES = rb'(?:\xef\xbb\xbf)?[\r\n \t,;|"]*[\r\n]'
+MAX_DOUBTFUL_BLOCK = 16 * MB  # of lines that begin with # and may well be rows
+BLANK_LINES = rb'[\r\n \t,;|"]*[\r\n]'
 
 
 class Head(NamedTuple):
@@ -23,12 +26,23 @@ class Head(NamedTuple):
     data: bytes
     is_whole: bool
     start: int  # after any byte order mark
+    comments: bytes  # a pattern for the start of a comment line
+    footer: int  # lines
 
     def terminated(self, dialect: Dialect) -> bytes:
-        """With a line end after the last row, if that lacks one."""
-        if self.is_whole and len(self.data) > self.start:
-            return self.data + dialect.missing_line_end(self.data)
-        return self.data
+        """Without the footer, and with a line end after the last row, if that lacks one."""
+        data = self.data
+        if self.footer and len(data) > self.start:
+            if (stop := footer_start(data, self.footer, dialect.terminator)) is None:
+                problem = f"{self.name}: has fewer than {plural(self.footer, 'line')}"
+                raise Error(problem, remedy="give a smaller --skip-footer")
+            data = data[: max(stop, self.start)]
+        if self.is_whole and len(data) > self.start:
+            return data + dialect.missing_line_end(data)
+        return data
+
+    def block_at(self, start: int, dialect: Dialect) -> CommentBlock:
+        return find_block(self.terminated(dialect), start, self.comments, dialect)
 
     def after_lines(self, count: int, dialect: Dialect) -> int:
         data, offset = self.terminated(dialect), self.start
@@ -40,40 +54,73 @@ class Head(NamedTuple):
 
 
 def read_head(probe: Probe) -> Head:
-    data, is_whole = _read_past_blank_lines(probe)
-    has_bom = data.startswith(codecs.BOM_UTF8) and not probe.spec.keep_bom
-    return Head(probe.stream.name, data, is_whole, len(codecs.BOM_UTF8) if has_bom else 0)
-
-
-def _read_past_blank_lines(probe: Probe) -> tuple[bytes, bool]:
-    name, options, is_lines = probe.stream.name, probe.options, probe.spec.lines
-    size, skip, limit = HEAD_SIZE, options.skip or 0, options.max_row_size
+    size, comments = HEAD_SIZE, comment_pattern(probe)
     while True:
         data = probe.stream.peek(size)
-        refuse_other_formats(name, data, any_bytes=is_lines)
-        if len(data) < size:
-            return data, True
-        dialect = stated_dialect(probe)._replace(
-            separators=options.separator or b",",
-            line_end=b"\n" if is_lines else sniff_line_end(data[:HEAD_SIZE], 0),
-            quoting=not is_lines,
-        )
-        blank = 0 if is_lines else _blank_bytes(data, dialect, skip)
-        is_blank = blank > HEAD_SIZE // 2 and len(data) - blank < HEAD_SIZE // 2
-        if scan_chunk(dialect, data).row_lines > skip and not is_blank:
-            return data, False
-        if size > limit and is_blank:
-            problem = f"{name}: begins with about {show_size(blank)} of blank lines"
-            raise Error(problem, remedy="remove them, or raise --max-row-size")
-        if size > limit:
-            rows = ScannedRows(data, dialect, Selection(()), ScanRules(max_row_size=0))
-            raise rows.error(name, limit, at_end=False)
-        size = min(4 * size, limit + 2)
-        del data
+        refuse_other_formats(probe.stream.name, data, any_bytes=probe.spec.lines)
+        has_bom = data.startswith(codecs.BOM_UTF8) and not probe.spec.keep_bom
+        start, footer = len(codecs.BOM_UTF8) if has_bom else 0, probe.options.skip_footer
+        head = Head(probe.stream.name, data, len(data) < size, start, comments, footer)
+        if head.is_whole:
+            return head
+        dialect = _rough_dialect(head, probe)
+        block = find_block(data, _after_skipped(head, dialect, probe), comments, dialect)
+        if not (block and len(data) - block.end < HEAD_SIZE // 2):
+            if not (size := _size_for_rows(head, block, dialect, probe)):
+                return head
+        elif _may_go_on(head, block, probe):
+            size *= 4
+        else:
+            comments = b""
+        del data, head
 
 
-def _blank_bytes(data: bytes, dialect: Dialect, skip: int) -> int:
-    """Where the lines of nothing but spaces and separators end, below those that are skipped."""
-    rows = data.split(dialect.terminator, skip)[-1] if skip else data
-    blank = re.match(BLANK_LINES, rows)
-    return len(data) - len(rows) + blank.end() if blank else 0
+def _rough_dialect(head: Head, probe: Probe) -> Dialect:
+    dialect = stated_dialect(probe)._replace(separator=probe.options.separator or b",")
+    if dialect.is_lines:
+        return dialect
+    return dialect._replace(line_end=sniff_line_end(head.data[:HEAD_SIZE], 0, dialect))
+
+
+def _after_skipped(head: Head, dialect: Dialect, probe: Probe) -> int:
+    """Or after as many of those lines as it has."""
+    skip = probe.options.skip
+    rest = head.data.split(dialect.terminator, skip)[-1] if skip else head.data
+    return max(head.start, len(head.data) - len(rest))
+
+
+def _may_go_on(head: Head, block: CommentBlock, probe: Probe) -> bool:
+    """Whether to read on for the end of a block. A file of nothing else would be read whole."""
+    if len(head.data) >= GB:
+        raise Error(f"{head.name}: begins with a gigabyte of comments", remedy="remove them")
+    is_sure = probe.options.comment or PROSE.match(head.data, block.last)
+    if is_sure or len(head.data) < MAX_DOUBTFUL_BLOCK:
+        return True
+    message = f"all lines of its first {show_size(MAX_DOUBTFUL_BLOCK)} begin with #, so they are"
+    remedy = "give --skip 0 if they are, or else --comment '#'"
+    probe.diagnostics.add("files of # lines", head.name, f"{message} taken as rows; {remedy}")
+    return False
+
+
+def _size_for_rows(head: Head, block: CommentBlock, dialect: Dialect, probe: Probe) -> int:
+    """How much to read next, to have some rows below the block. It is 0 if the head has them."""
+    data, top, limit = head.data, block.end, probe.options.max_row_size
+    blanks = None if dialect.is_lines else re.compile(BLANK_LINES).match(data, top)
+    blank = blanks.end() if blanks else 0
+    is_blank = blank > HEAD_SIZE // 2 and len(data) - blank < HEAD_SIZE // 2
+    lines = Lines(data, top, len(data)).scan(dialect).row_lines
+    if lines > head.footer and not is_blank:
+        return 0
+    if len(data) <= (most := limit + top - block.start):
+        return min(4 * len(data), most + 2)
+    if is_blank:
+        problem = f"{head.name}: begins with about {show_size(blank)} of blank lines"
+        raise Error(problem, remedy="remove them, or raise --max-row-size")
+    if lines and head.footer:
+        problem = f"{head.name}: its footer may be longer than {show_size(limit)}"
+        raise Error(problem, remedy="give a smaller --skip-footer, or raise --max-row-size")
+    line = 1 + data.count(dialect.terminator, 0, top)
+    rows = ScannedRows(
+        data, dialect, Selection(()), ScanRules(max_row_size=0), start=top, line=line
+    )
+    raise rows.error(head.name, limit, at_end=False)

@@ -2,26 +2,27 @@
 
 from collections.abc import Sequence
 
-from mrsort.errors import DataError, plural, quote
-from mrsort.formats.base import Probe
-from mrsort.formats.columns import by_name, numbered
-from mrsort.formats.csv.dialect import Layout
+from mrsort.errors import DataError, Error, plural, quote
+from mrsort.formats.base import SAMPLE_ROWS, Probe
+from mrsort.formats.columns import by_name, loosely, numbered
+from mrsort.formats.csv.layout import Layout
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.separators import (
-    HADOOP_SEPARATORS,
-    JOB_SEPARATORS,
+    JOB_FORMATS,
     MAX_TITLE_ROWS,
     given_names,
     row_with_names,
 )
 from mrsort.keys.cells import families
+from mrsort.keys.column_format import SPACES
 
 
-def sniff_header(sample: FirstRows, probe: Probe) -> tuple[Layout, list[str]]:
-    """And the names of the columns."""
+def sniff_header(sample: FirstRows, probe: Probe) -> Layout:
     options, name = probe.options, probe.stream.name
+    if options.names:
+        return under_stated_names(sample, probe)
     names = given_names(probe.spec.columns, sample)
-    from_job = probe.written_as in JOB_SEPARATORS or sample.dialect.separators == HADOOP_SEPARATORS
+    from_job = probe.written_as in JOB_FORMATS or bool(sample.dialect.other_separator)
     row = 0
     if options.skip is None and options.header is not False and not from_job:
         found = row_with_names(sample, names)
@@ -34,20 +35,87 @@ def sniff_header(sample: FirstRows, probe: Probe) -> tuple[Layout, list[str]]:
             f"{name}:{sample.line_of(row)}",
             f"passed over {plural(row, 'title row')} above this one; give --skip N to say how many",
         )
-    has_header = options.header
-    if has_header is None:
-        has_header = not from_job and (bool(names) or _guess_header(sample, row, probe))
-    if has_header:
-        return with_header(sample, row)
-    width = max(sample.widths) if from_job else max(sample.widths[row], sample.usual_width)
-    start = sample.rows.offset(row) if row else sample.start
-    return Layout(sample.dialect, sample.head[:start]), numbered(width)
+    has_header, is_sure = options.header, True
+    if has_header is None and (from_job or names):
+        has_header = not from_job
+    elif has_header is None:
+        has_header, is_sure = _guess_header(sample, row, probe)
+    if not has_header:
+        start = sample.rows.offset(row) if row else sample.start
+        width = _width_of_rows(sample, row, probe, from_job=from_job)
+        return Layout(sample.dialect, numbered(width), sample.head[:start])
+    layout = with_header(sample, row)._replace(drops_repeats=is_sure and not options.keeps_repeats)
+    if not _has_row_names(sample, row):
+        return layout
+    probe.diagnostics.add(
+        "files with row names",
+        f"{name}:{sample.line_of(row)}",
+        "the header is one cell short of every row, so the first column is taken to have no name, "
+        "as R writes it; if that is wrong, give --skip and --names",
+    )
+    return layout._replace(names=("", *layout.names), has_row_names=True)
 
 
-def with_header(sample: FirstRows, row: int) -> tuple[Layout, list[str]]:
+def with_header(sample: FirstRows, row: int) -> Layout:
     header = sample.rows.row(row)
     preamble = sample.head[: sample.rows.offset(row) + len(header)]
-    return Layout(sample.dialect, preamble, header), sample.cells(row)
+    return Layout(sample.dialect, tuple(sample.cells(row)), preamble, header, is_named=True)
+
+
+def under_stated_names(sample: FirstRows, probe: Probe) -> Layout:
+    """One input may have a header all the same, as one side of a join may."""
+    options, cells = probe.options, sample.cells(0)
+    layout = Layout(sample.dialect, options.names, sample.head[: sample.start], is_named=True)
+    if options.header is False:
+        return _checked(layout, sample, probe)
+    is_header = sample.reads_like_header()
+    has_keys = row_with_names(sample, given_names(probe.spec.columns, sample)) == 0
+    if (is_header and has_keys) or list(map(loosely, cells)) == list(map(loosely, options.names)):
+        return with_header(sample, 0)._replace(drops_repeats=True)
+    if is_header:
+        probe.diagnostics.add(
+            "files with names and a header",
+            f"{probe.stream.name}:{sample.line_of(0)}",
+            "this row reads like a header, but is taken as data; give --skip or -H to say",
+        )
+    return _checked(layout, sample, probe)
+
+
+def _checked(layout: Layout, sample: FirstRows, probe: Probe) -> Layout:
+    count, filled = len(layout.names), sample.filled(0)
+    if min(filled, *sample.widths) > count and not sample.dialect.blanks:
+        problem = f"{probe.stream.name}: has {sample.usual_width} columns, and --names has {count}"
+        raise Error(problem, remedy="give a name for each")
+    return layout
+
+
+def _width_of_rows(sample: FirstRows, row: int, probe: Probe, *, from_job: bool) -> int:
+    if sample.dialect.blanks and probe.sibling:  # its last column takes any more
+        return len(probe.sibling.schema.names)
+    if sample.dialect.blanks or from_job:
+        return max(sample.widths)
+    return max(sample.widths[row], sample.usual_width)
+
+
+def _has_row_names(sample: FirstRows, row: int) -> bool:
+    width, dialect = sample.widths[row], sample.dialect
+    below = set(sample.widths[row + 1 :])
+    if width + 1 not in below:
+        return False
+    header = sample.rows.row(row)
+    rows = [at for at in range(row + 1, len(sample.widths)) if sample.rows.row(at) != header]
+    if any(sample.widths[at] != width + 1 for at in rows):
+        return False
+    found = sample.scan([width], SAMPLE_ROWS).cells(width)
+    last_cells = [found[at].decode(errors="replace") for at in rows]
+    if not any(cell.strip(SPACES) for cell in last_cells):  # that is a trailing separator
+        return False
+    # A last column of two words, or a lone one of names like `Doe, Jane`, has the same shape.
+    may_be_text = dialect.blanks or (width == 1 and dialect.separator == b",")
+    is_quoted = dialect.quote and header.startswith(dialect.quote)
+    return bool(
+        not may_be_text or is_quoted or (width > 1 and "text" not in families(last_cells, ()))
+    )
 
 
 def _refuse_full_titles(name: str, sample: FirstRows, names: Sequence[str]) -> None:
@@ -85,13 +153,16 @@ def _row_below_titles(sample: FirstRows) -> int:
     return best
 
 
-def _guess_header(sample: FirstRows, row: int, probe: Probe) -> bool:
+def _guess_header(sample: FirstRows, row: int, probe: Probe) -> tuple[bool, bool]:
+    """Whether the row is one, and whether that is sure."""
     sibling, nulls = probe.sibling and probe.sibling.schema, probe.options.nulls
     if sibling and sibling.has_header and sorted(sibling.names) == sorted(sample.cells(row)):
-        return True
+        return True, True
+    if sample.cells(row)[:1] == ["#CHROM"]:
+        return True, True
     is_data = sample.reads_like_data(row, nulls)
     if is_data is False and "number" not in families(sample.cells(row)[:100], nulls):
-        return True
+        return True, True
     if is_data is None and sibling:
         is_data = not sibling.has_header
     if is_data:
@@ -103,4 +174,4 @@ def _guess_header(sample: FirstRows, row: int, probe: Probe) -> bool:
         f"{probe.stream.name}:{sample.line_of(row)}",
         f"{guess}; give --header or -H/--no-header to say",
     )
-    return not is_data
+    return not is_data, False

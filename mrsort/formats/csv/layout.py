@@ -1,35 +1,21 @@
-"""How a text table is punctuated, and what comes above its rows."""
+"""What the sniffer finds: an input's dialect, its columns, and what comes above its rows."""
 
 import codecs
 from typing import NamedTuple
 
-
-class Dialect(NamedTuple):
-    separators: bytes = b","  # two in Hadoop's text lines, and none in plain lines
-    line_end: bytes = b"\n"
-    quoting: bool = True
-    multiline: bool = True  # or else a quote that does not close on its own line is text
-
-    @property
-    def separator(self) -> bytes:
-        return self.separators[:1]
-
-    @property
-    def terminator(self) -> bytes:
-        """The byte that ends a row: LF, with a CR before it or not, or a bare CR."""
-        return self.line_end[-1:]
-
-    def missing_line_end(self, data: bytes) -> bytes:
-        """What the last row of an input needs, to end as the others do."""
-        if data.endswith(self.terminator):
-            return b""
-        return self.terminator if data.endswith(b"\r") else self.line_end
+from mrsort._kernel.dialect import Dialect
 
 
 class Layout(NamedTuple):
     dialect: Dialect
-    preamble: bytes = b""  # all that comes before the data: byte order mark, titles and header
+    names: tuple[str, ...] = ()  # as in Schema
+    preamble: bytes = b""  # all above the rows: byte order mark, comments, titles and header
     header: bytes = b""
+    is_named: bool = False  # by a header or by --names
+    drops_repeats: bool = False  # of the header, which is so only if that was no mere guess
+    has_row_names: bool = False  # in a first column that the header lacks
+    doubts_quotes: bool = False  # quoted lines that each have the table's width are an error
+    is_vacant: bool = False  # as in Schema
 
     @property
     def bom(self) -> bytes:

@@ -1,13 +1,14 @@
 """The first rows of an input, from which its dialect and its columns' types are sniffed."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
 from mrsort.errors import DataError
 from mrsort.formats.base import SAMPLE_ROWS
-from mrsort.formats.csv.dialect import Dialect
-from mrsort.formats.csv.scanner import ScannedRows, ScanRules, split_row
+from mrsort.formats.csv.scanner import NO_RULES, ScannedRows, ScanRules, split_row
 from mrsort.keys.cells import families
 from mrsort.keys.column_format import SPACES
 
@@ -18,9 +19,14 @@ ROWS_TO_TYPE = 20
 class FirstRows:
     """The rows of `head` from `start` on that are not blank, cut up by one dialect."""
 
-    def __init__(self, head: bytes, start: int, dialect: Dialect) -> None:
-        self.head, self.start, self.dialect = head, start, dialect
+    def __init__(
+        self, head: bytes, start: int, dialect: Dialect, rules: ScanRules = NO_RULES
+    ) -> None:
+        self.head, self.start, self.dialect, self._rules = head, start, dialect, rules
         self._cells: dict[int, list[str]] = {}
+
+    def under(self, dialect: Dialect) -> "FirstRows":
+        return FirstRows(self.head, self.start, dialect)
 
     @cached_property
     def rows(self) -> ScannedRows:
@@ -30,8 +36,15 @@ class FirstRows:
     def widths(self) -> list[int]:
         return self.rows.widths()
 
+    @property
+    def end(self) -> int:
+        return len(self.head) if self.rows.is_stuck else self.rows.end
+
+    def holds(self, pattern: bytes) -> bool:
+        return bool(re.compile(pattern).search(self.head, self.start, self.end))
+
     def scan(self, columns: Iterable[int], max_rows: int) -> ScannedRows:
-        rules = ScanRules(max_rows=max_rows, drop_blank=True, drop_bare=True)
+        rules = self._rules._replace(max_rows=max_rows, drop_blank=True, drop_bare=True)
         line = 1 + self.head.count(self.dialect.terminator, 0, self.start)
         return ScannedRows(
             self.head, self.dialect, Selection(columns), rules, start=self.start, line=line
@@ -62,6 +75,9 @@ class FirstRows:
 
     def filled(self, row: int) -> int:
         return sum(bool(cell.strip(SPACES)) for cell in self.cells(row))
+
+    def reads_like_header(self) -> bool:
+        return bool(self.widths) and self.reads_like_data(0) is False
 
     def reads_like_data(self, row: int, nulls: tuple[str, ...] = ()) -> bool | None:
         """Whether a row has numbers and dates where the rows below it do. None if nothing tells."""

@@ -1,23 +1,30 @@
 """Finds the rows and cells of delimited text, through the kernel's scanner."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
+from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
-from mrsort.errors import DataError, Fault
-from mrsort.formats.base import RowBatch
-from mrsort.formats.csv.dialect import Dialect
+from mrsort.errors import DataError, Fault, plural
+from mrsort.formats.base import Note, RowBatch
+from mrsort.formats.csv import hints
 from mrsort.sizes import KB, show_size
 
 ALL = 1 << 30
 
 
 class ScanRules(NamedTuple):
+    """As in `scan.h`."""
+
     min_cells: int = 0  # a row with fewer is short
     max_rows: int = ALL
     max_row_size: int = ALL
     drop_blank: bool = False
     drop_bare: bool = False
+    header: bytes = b""
+    header_cells: int = 0
+    doubted_width: int = 0
 
 
 NO_RULES = ScanRules()
@@ -28,11 +35,14 @@ class _Scan(NamedTuple):
 
     words: bytes
     wide: bytes
+    comments: bytes
     end: int
     lines: int
     dropped: int
     short_rows: int
     first_short: int
+    headers: int
+    first_header: int
     fault: int
     fault_at: int
 
@@ -50,17 +60,12 @@ class ScannedRows(RowBatch):
         start: int = 0,
         line: int = 1,
     ) -> None:
-        drop = kernel.DROP_BLANK if rules.drop_blank else 0
-        drop |= kernel.DROP_BARE if rules.drop_bare else 0
-        limits = (rules.min_cells, rules.max_rows, rules.max_row_size)
-        self._scan = scan = _Scan(
-            *kernel.scan(data, start, dialect, selection.packed, *limits, drop)
-        )
-        super().__init__(data, scan.words, selection, quoted=dialect.quoting)
-        self.dialect, self.start, self.end = dialect, start, scan.end
+        self._scan = scan = _Scan(*kernel.scan(data, start, dialect, selection.packed, rules))
+        super().__init__(data, scan.words, selection, dialect)
+        self.start, self.end = start, scan.end
         self.line, self.lines = line, scan.lines
         self.blank_rows = scan.dropped
-        self.short_rows, self.first_short = scan.short_rows, scan.first_short
+        self.comments, self._rules = scan.comments, rules
         self._line_at: dict[int, int] = {}
 
     @property
@@ -72,18 +77,54 @@ class ScannedRows(RowBatch):
     def ends_in_quotes(self) -> bool:
         return self._scan.fault == kernel.FAULT_OPEN_QUOTE
 
-    def faults(self) -> dict[int, Fault]:
-        """Plain lines may have any number of cells."""
-        wide = memoryview(self._scan.wide).cast("I") if self.dialect.quoting else ()
-        return {row: self._too_wide(self.row(row)) for row in wide}
+    @property
+    def holds_quoted_rows(self) -> bool:
+        return self._scan.fault == kernel.FAULT_QUOTED_ROWS
 
-    def _too_wide(self, row: bytes) -> Fault:
-        width = self.selection.width
-        count = len(split_row(row, self.dialect)) if len(row) < 64 * KB else "too many"
+    def faults(self) -> dict[int, Fault]:
+        """Plain lines may have any number of cells, and so may those whose last has the rest."""
+        is_strict = not (self.dialect.is_lines or self.dialect.max_cells)
+        wide = memoryview(self._scan.wide).cast("I") if is_strict else ()
+        return {row: self._too_wide(row) for row in wide}
+
+    def _too_wide(self, row: int) -> Fault:
+        usual = "quote any cell that holds the separator, check -t and --skip"
+        option = self._likely_option(row)
         return Fault(
-            f"{count} cells where {width} {'was' if width == 1 else 'were'} expected",
-            "quote any cell that holds the separator, check -t and --skip",
+            self._miscount(row, self.selection.width), f"{option}, or {usual}" if option else usual
         )
+
+    def _miscount(self, row: int, width: int) -> str:
+        cells = plural(self.width_of(row), "cell")
+        return f"{cells} where {width} {'was' if width == 1 else 'were'} expected"
+
+    def _likely_option(self, row: int) -> str:
+        start = self.offset(row)
+        above = self.data[max(0, start - len(self.dialect.line_end) - 1) : start]
+        return hints.likely_option(self.row(row)[: 64 * KB], above, self.dialect)
+
+    def notes(self) -> Iterator[Note]:
+        scan = self._scan
+        if scan.short_rows:
+            yield Note("short rows", scan.short_rows, self._first_short)
+        if scan.wide and self.dialect.max_cells and self._rules.header_cells:
+            yield Note("long rows", len(scan.wide) // 4, self._first_long)
+        if scan.headers:
+            message = "this row repeats the header, so it is left out"
+            yield Note(
+                "repeated headers", scan.headers, lambda: (self.line_at(scan.first_header), message)
+            )
+
+    def _first_short(self) -> tuple[int, str]:
+        row = self._scan.first_short
+        problem = f"{self._miscount(row, self._rules.min_cells)}, so the missing ones are empty"
+        return self.line_of(row), "; ".join(filter(None, [problem, self._likely_option(row)]))
+
+    def _first_long(self) -> tuple[int, str]:
+        row = memoryview(self._scan.wide).cast("I")[0]
+        problem = self._miscount(row, self.dialect.max_cells)
+        guess = "so the last column has the rest of the line"
+        return self.line_of(row), f"{problem}, {guess}; with --lines, each word is a cell"
 
     def joined(self) -> bytes:
         is_whole = self.count == self.lines
@@ -101,19 +142,28 @@ class ScannedRows(RowBatch):
     def error(self, name: str, max_row_size: int, *, at_end: bool) -> DataError:
         """For the row at which it ended. `at_end` means that no more data follows."""
         limit = show_size(max_row_size)
-        remedy = "close it, or write a quote within a quoted cell as two"
-        if self._scan.fault == kernel.FAULT_AFTER_QUOTE:
+        offset = self._scan.fault_at if self.is_stuck else self.end
+        text = self.data[offset : offset + 64 * KB]
+        has_backslashes = hints.has_backslashes(text, self.dialect)
+        option = f"{hints.ESCAPE}, or {hints.NO_QUOTE}" if has_backslashes else hints.NO_QUOTE
+        remedy = f"close it, or write a quote within a quoted cell as two, or {option}"
+        if self.holds_quoted_rows:
+            problem = "the quote that opens here runs over lines that could each be a row"
+            remedy = f"{option}, or if they are one cell, give --quote '\"'"
+        elif self._scan.fault == kernel.FAULT_AFTER_QUOTE:
             problem = "the quote that opens here is closed lines later, with text after it"
         elif self.ends_in_quotes and at_end:
             problem = "the quote that opens here is never closed"
         elif self.ends_in_quotes:
             problem = f"the quote that opens here is not closed within {limit}"
-            remedy = "close it, or raise --max-row-size"
+            remedy = f"close it, or raise --max-row-size, or {option}"
+        elif at_end and not self.is_stuck:
+            problem = "the last row never ends, since an escape comes before its line end"
+            remedy = "write that escape as two, or leave out --escape"
         else:
             problem = f"the row is longer than {limit}"
             remedy = "raise --max-row-size if it is meant"
-        line = self.line_at(self._scan.fault_at if self.is_stuck else self.end)
-        return DataError(name, line, problem, remedy=remedy)
+        return DataError(name, self.line_at(offset), problem, remedy=remedy)
 
 
 def split_row(row: bytes, dialect: Dialect) -> list[str]:

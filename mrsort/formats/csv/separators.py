@@ -3,29 +3,51 @@
 import re
 from collections.abc import Sequence
 
+from mrsort._kernel.dialect import Dialect, SpacedQuotes
 from mrsort.formats.base import Probe
 from mrsort.formats.columns import by_name, is_number
-from mrsort.formats.csv.dialect import Dialect
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.job_record import UNQUOTED_LINES
+from mrsort.sizes import KB
 
 CANDIDATES = (b",", b"\t", b";", b"|")
-HADOOP_SEPARATORS = b",\t"
-JOB_SEPARATORS = {"text": HADOOP_SEPARATORS, "csv": b","}  # by the name of an output format
+JOB_FORMATS = ("text", "csv")  # of an output, as its job record names them
+UNGUESSED = {r"'\001'": b"\x01", "blanks": rb"^ +\S+ +\S|\S  +\S"}
 MAX_TITLE_ROWS = 100
 
 
 def stated_dialect(probe: Probe) -> Dialect:
-    """As far as the options or a job record say. Its separators may be still to find."""
-    separators = probe.options.separator or JOB_SEPARATORS.get(probe.written_as, b"")
-    return Dialect(separators, multiline=probe.written_as != UNQUOTED_LINES)
+    """As far as the options or a job record say. Its separator may be still to find."""
+    options, written_as = probe.options, probe.written_as
+    is_jobs = written_as in JOB_FORMATS and not options.separator
+    dialect = Dialect(
+        separator=b"," if is_jobs else options.separator,
+        quote=options.quote_mark,
+        escape=options.escape,
+        comment=options.comment,
+        other_separator=b"\t" if is_jobs and written_as == "text" else b"",
+        blanks=options.blanks,
+    )
+    if probe.spec.lines:
+        return dialect._replace(quote=b"", is_lines=True, multiline=written_as != UNQUOTED_LINES)
+    # Programs that line up columns cut long ones short, quotes and all.
+    may_be_open = written_as == UNQUOTED_LINES or (options.blanks and options.quote is None)
+    spaces_count = written_as or b" " in dialect.separator
+    return dialect._replace(
+        multiline=not may_be_open,
+        spaced_quotes=SpacedQuotes.NEVER if spaces_count else SpacedQuotes.IF_CLOSED,
+    )
 
 
-def sniff_line_end(head: bytes, start: int) -> bytes:
+def sniff_line_end(head: bytes, start: int, dialect: Dialect) -> bytes:
     if b"\r" not in head:
         return b"\n"
-    first_row = rb'(?:(?<![^,;\t|\xbf])(?:"[^"]*+")++|[^\r\n])*+(\r*\n|\r)'
-    match = re.compile(first_row).match(head, start)
+    marks = {b"s": re.escape(dialect.separator[-1:]), b"q": re.escape(dialect.quote)}
+    quoted = rb"(?<![^,;\t|\xbf%(s)b])(?:%(q)b[^%(q)b]*+%(q)b)++|" % marks if dialect.quote else b""
+    escaped = (
+        rb"%b(?:\r\n(?=[^\n]*\r\n)|[\s\S])|" % re.escape(dialect.escape) if dialect.escape else b""
+    )
+    match = re.compile(rb"(?:%b%b[^\r\n])*+(\r*\n|\r)" % (escaped, quoted)).match(head, start)
     return match[1][-2:] if match else b"\n"
 
 
@@ -53,19 +75,32 @@ def given_names(columns: Sequence[str], sample: FirstRows) -> list[str]:
 def sniff_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[str]) -> FirstRows:
     """The first rows, cut by the separator that makes the best table of them."""
 
-    def cut_by(separators: bytes) -> FirstRows:
-        return FirstRows(head, start, plain._replace(separators=separators))
+    def cut_by(separator: bytes, other: bytes = b"") -> FirstRows:
+        return FirstRows(head, start, plain._replace(separator=separator, other_separator=other))
 
-    samples = [cut_by(separator) for separator in CANDIDATES if separator in head]
+    present = [each for each in CANDIDATES if head.find(each, start) >= 0]
+    samples = [cut_by(each) for each in present if each not in (plain.quote, plain.escape)]
     tables = [sample for sample in samples if _is_table(sample, columns)]
     if not tables:
         return cut_by(b";" if _is_column_of_decimal_commas(cut_by(b";")) else b",")
     best = max(tables, key=lambda sample: _merit(sample, columns)) if tables[1:] else tables[0]
-    if b"\t" in head and not given_names(columns, best):
-        both = cut_by(HADOOP_SEPARATORS)
+    if b"\t" in present and not given_names(columns, best):
+        both = cut_by(b",", b"\t")
         if _is_hadoop_text(both, cut_by(b"\t")):
             return both
     return best
+
+
+def warn_of_other_separators(sample: FirstRows, probe: Probe) -> None:
+    """These are never guessed, since one column may well hold them."""
+    if sample.usual_width > 1 or probe.options.separator or not probe.spec.columns:
+        return
+    rows = list(map(sample.rows.row, range(min(len(sample.widths), 20))))
+    for spelling, pattern in UNGUESSED.items():
+        if 2 * sum(bool(re.search(pattern, row[:KB])) for row in rows) > len(rows):
+            message = f"is read as one column; if it has several, give -t {spelling}"
+            probe.diagnostics.add("files of one column", probe.stream.name, message)
+            return
 
 
 def _is_table(sample: FirstRows, columns: Sequence[str]) -> bool:
@@ -79,14 +114,16 @@ def _is_table(sample: FirstRows, columns: Sequence[str]) -> bool:
     return sample.usual_width > 1 and not _is_column_of_decimal_commas(sample)
 
 
-def _merit(sample: FirstRows, columns: Sequence[str]) -> tuple[bool, float, int]:
+def _merit(sample: FirstRows, columns: Sequence[str]) -> tuple[bool, float, bool, int]:
     widths = sample.widths
     named = row_with_names(sample, given_names(columns, sample)) is not None
     width = max({widths[0], sample.usual_width} - {1} or {0}, key=widths.count)
     first = sample.rows.row(0)
     # Commas before digits or spaces are as likely to be within cells, so they lose a tie.
-    doubtful = sample.dialect.separators == b"," and not re.search(rb",[^0-9 ]", first)
-    return named, widths.count(width) / len(widths), 0 if doubtful else width
+    doubtful = sample.dialect.separator == b"," and not re.search(rb",[^0-9 ]", first)
+    # Tabs are seldom within cells, but a GTF's last cell may have more semicolons than it has tabs.
+    is_tabbed = sample.dialect.separator == b"\t" and width > 2
+    return named, widths.count(width) / len(widths), is_tabbed, 0 if doubtful else width
 
 
 def _is_column_of_decimal_commas(sample: FirstRows) -> bool:

@@ -82,7 +82,9 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
             rest, separator, prefix=separator if rest else b"", suffix=line_end, is_row=kind.matches
         )
         self._alone = Projection([*lead, *rest], separator, suffix=line_end)
-        self._unmatched_end = separator * len(rest) + line_end if kind.left_alone else b""
+        self._unmatched_end = b""
+        if kind.left_alone:
+            self._unmatched_end = b"".join(separator + output.empty_cell() for _ in rest) + line_end
         self._header = output.bom
         if left.first and (left.schema.has_header or right.schema.has_header):
             self._header += left.header(self._start)

@@ -69,6 +69,7 @@ def sort(
         parts=checked_parts(reducers),
         to_directory=path.endswith("/") or reducers is not None or partial or split,
         keeps_bad_rows=options.get("bad_rows") == "keep",
+        has_asides=bool(options.get("comment") or options.get("skip_footer")),
     )
     request.refuse_conflicts(path)
     paths, input_settings = as_paths(inputs), input_options(options)
@@ -79,7 +80,9 @@ def sort(
         _open_output(path, request, suffixes, overwrite=running.overwrite) as destination,
     ):
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
-        (table,) = open_tables(inference, [TableSpec(paths, specs)], defaults=defaults, lines=lines)
+        (table,) = open_tables(
+            inference, [TableSpec(paths, specs)], defaults=defaults, lines=lines, keep_lines=True
+        )
 
         def make_plan(fields: Sequence[Field]) -> AnyPlan:
             fields = fields or [Field(key) for key in given]  # the input is empty

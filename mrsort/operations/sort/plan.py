@@ -1,6 +1,7 @@
 """The plan of a sort: rows become records, and merged records become rows again."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from mrsort._kernel.block import Block, Blocks, MergeOutput
@@ -8,6 +9,7 @@ from mrsort._kernel.rows import NO_VALUE, Projection
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import RowEncoder
+from mrsort.operations.sort.asides import COMMENTS, FOOTER, AsideCollector, Sections, sections
 from mrsort.operations.sort.check import OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
@@ -35,10 +37,12 @@ class SortPlan(Plan[OrderWatch | None, None]):
         if self._writer.key_is_line:
             self.shuffle = self.shuffle._replace(rows=MergeOutput.KEYS_AND_VALUES)
         # Under -u, kept bad rows follow all missing keys, so a merge would have to hold them all.
+        # Nor can it put comments above rows that it has written.
         self.merges_inputs = (
             request.merge
             and request.parts == 1
             and not (request.one_row_a_key and request.keeps_bad_rows)
+            and not request.has_asides
         )
         self.whole_files, self.checks_order = request.split, request.merge
         if not (request.one_row_a_key or request.top):
@@ -62,13 +66,20 @@ class SortPlan(Plan[OrderWatch | None, None]):
         self, reader: SplitReader, collector: Collector, context: TaskContext
     ) -> OrderWatch | None:
         if self._request.one_row_a_key or self._request.top:
-            collector.combine = self._shrink
+            collector.combine = self._combine
         watch = OrderWatch(reader.source, strict=False) if self._request.merge else None
         encoders, into = self._encoders(reader.source), None if watch else collector.sorter
+        source, line_end = reader.source, self._table.output.line_end
+        asides = AsideCollector(collector, self.shuffle.partitions, source.format.row_end, line_end)
+        is_on_top = self._table.first and self._table.first.number == source.number
+        if reader.split.line == source.format.first_line and not is_on_top:
+            asides.add(COMMENTS, source.format.comments())
         for batch, encoded in read_records(
             reader, encoders, context.budget.chunk, context.number, into
         ):
             collector.add(encoded[0].records, batch.count)
+            asides.add(COMMENTS, batch.comments)
+            asides.add(FOOTER, b"" if source.number else batch.footer)
             if watch:
                 watch.add(batch, encoded[-1].records)
         return watch
@@ -105,6 +116,13 @@ class SortPlan(Plan[OrderWatch | None, None]):
         kinds = {"first": FoldKind.FIRST, "last": FoldKind.LAST}
         return fold(blocks, kinds.get(self._request.keep, FoldKind.SUM))
 
+    def _sections(self, blocks: Blocks) -> Sections:
+        for aside, records in sections(blocks) if self._request.has_asides else [(None, blocks)]:
+            yield aside, records if aside else self._shrink(records)
+
+    def _combine(self, blocks: Blocks) -> Blocks:
+        return chain.from_iterable(records for _, records in self._sections(blocks))
+
     def _shrink(self, blocks: Blocks) -> Blocks:
         if self._request.one_row_a_key:
             blocks = self._fold(blocks)
@@ -119,8 +137,8 @@ class SortPlan(Plan[OrderWatch | None, None]):
             self._check.add(summary)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
-        if self.preamble_size is None or self._request.to_directory:
-            rows = self._writer.write(self._shrink(merged.blocks()), context)
+        if self.preamble_size is None or self._request.to_directory or self._request.has_asides:
+            rows = self._writer.write(self._sections(merged.blocks()), context)
         else:  # each record has a row, and there is no index that wants their keys
             self._writer.write_rows(merged.rows(self.shuffle.rows), context)
             rows = context.counters[REDUCE_INPUT_RECORDS]

@@ -22,6 +22,7 @@ class Request(NamedTuple):
     parts: int
     to_directory: bool
     keeps_bad_rows: bool
+    has_asides: bool  # comment lines or a footer
 
     @property
     def one_row_a_key(self) -> bool:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import chain, groupby
+from operator import itemgetter
 
 from mrsort._kernel.block import Block, Blocks
 from mrsort._kernel.rows import Projection
@@ -10,6 +11,7 @@ from mrsort.formats.base import TableFormat
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import BARE_ROW_KEY
 from mrsort.keys.column_format import SPACES
+from mrsort.operations.sort.asides import Aside, Sections
 from mrsort.operations.sort.request import Request
 from mrsort.outputs.fragments import KeyCells, part_name
 from mrsort.runtime.plan import TaskContext
@@ -33,16 +35,18 @@ class RowWriter:
             self.format = _counted_format(table)
             self.key_columns, self.width = list(range(len(fields))), len(fields) + 1
 
-    def write(self, blocks: Blocks, context: TaskContext) -> int:
+    def write(self, sections: Sections, context: TaskContext) -> int:
         """Returns the number of rows."""
-        if not self._request.split:
-            return self._write_file(
-                part_name(context.number), blocks, context, new=context.begins_part
-            )
-        rows = 0
-        pieces = chain.from_iterable(map(Block.by_group, blocks))
-        for _, of_group in groupby(pieces, Block.first_group):
-            rows += self._write_file("", of_group, context, new=True)
+        if self._request.split:
+            return sum(self._write_groups(*section, context) for section in sections)
+        name, rows = part_name(context.number), 0
+        self._begin(name, context, new=context.begins_part)
+        for aside, blocks in sections:
+            if aside:
+                self._write_aside(name, blocks, context)
+            else:
+                rows += self._write_blocks(name, blocks, context)
+        context.files.close(name)
         return rows
 
     def write_rows(self, rows: Iterable[bytes], context: TaskContext) -> None:
@@ -52,21 +56,34 @@ class RowWriter:
             context.files.write(name, data)
         context.files.close(name)
 
-    def _write_file(self, name: str, blocks: Blocks, context: TaskContext, *, new: bool) -> int:
-        """With no name, the file is named after its first row."""
-        indexed, rows = self._request.to_directory, 0
-        if name:
-            self._begin(name, context, new=new)
-        for block in coalesce_blocks(blocks, INDEX_BLOCK_SIZE) if indexed else blocks:
-            ends = self._ends(block) if indexed else None
-            if ends and not name:
-                name = self._group_name(ends[0] or [])
-                self._begin(name, context, new=True)
-            data, count = self._rows(block)
-            context.files.write(name, data, ends)
-            rows += count
-        context.files.close(name)
+    def _write_groups(self, aside: Aside | None, blocks: Blocks, context: TaskContext) -> int:
+        if aside:
+            self._write_aside(aside.name, blocks, context)
+            context.files.close(aside.name)
+            return 0
+        rows = 0
+        pieces = chain.from_iterable(map(Block.by_group, blocks))
+        for of_group in map(itemgetter(1), groupby(pieces, Block.first_group)):
+            first = next(of_group)
+            name = self._group_name(self._key_cells(first.first_record()) or [])
+            self._begin(name, context, new=True)
+            rows += self._write_blocks(name, chain([first], of_group), context)
+            context.files.close(name)
         return rows
+
+    def _write_blocks(self, name: str, blocks: Blocks, context: TaskContext) -> int:
+        indexed, rows = self._request.to_directory, 0
+        for block in coalesce_blocks(blocks, INDEX_BLOCK_SIZE) if indexed else blocks:
+            data, count = self._rows(block)
+            context.files.write(name, data, self._ends(block) if indexed else None)
+            rows += count
+        return rows
+
+    def _write_aside(self, name: str, blocks: Blocks, context: TaskContext) -> None:
+        """The index has no keys for these lines, so a lookup never reads them."""
+        ends = (None, None) if self._request.to_directory else None
+        for block in blocks:
+            context.files.write(name, block.joined_values()[0], ends)
 
     def _begin(self, name: str, context: TaskContext, *, new: bool) -> None:
         ends = (None, None) if self._request.to_directory and new else None

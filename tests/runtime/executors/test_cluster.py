@@ -36,6 +36,7 @@ def test_every_port_is_on_the_loopback(cluster):
         "sort -k k,n:desc in.csv --reducers 1 -o OUT",
         "sort -k n quoted.csv -o OUT",
         "sort -k k -u -o OUT < in.csv",
+        "sort -k n dump.txt -t :: --escape '\\' --comment '#' --skip-footer 1 -o OUT",
         "join in.csv quoted.csv -k n -o OUT",
         "run delay-count $FLIGHTS OUT --reducers 3",
         "run jobs/job.py in.csv OUT --reducers 2",
@@ -44,6 +45,8 @@ def test_every_port_is_on_the_loopback(cluster):
 )
 def test_results_and_counters_are_those_of_a_local_run(sh, cluster, command):
     sh.write("in.csv", GIVEN)
+    lines = (f'{n % 97}::a\\\n{n}\\::\n#{n}::"\n' for n in range(4000))
+    sh.write("dump.txt", f'n::memo\n{"".join(lines)}"end\n')
     sh.write(
         "quoted.csv",
         "n,memo\n" + "".join(f'{n % 97},"a\n{n},6"" nail"\n{n},6" nail\n' for n in range(4000)),

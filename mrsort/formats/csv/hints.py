@@ -1,0 +1,24 @@
+"""Names the option that would explain a row that does not fit."""
+
+import re
+
+from mrsort._kernel.dialect import Dialect
+
+ESCAPE = "if a backslash makes the next character text, give --escape '\\'"
+NO_QUOTE = "if quotes are only text, give --quote none"
+
+
+def has_backslashes(text: bytes, dialect: Dialect) -> bool:
+    marks = re.escape(dialect.separator[:1] + dialect.quote)
+    return not dialect.escape and bool(re.search(rb"\\[%b\r\n]" % marks, text))
+
+
+def likely_option(row: bytes, above: bytes, dialect: Dialect) -> str:
+    """`above` is the end of the line before it. Empty if nothing suggests one."""
+    if has_backslashes(above + row, dialect):
+        return ESCAPE
+    if row.startswith(b"#") and not dialect.comment:
+        return "if it is a comment, give --comment '#'"
+    if dialect.quote == b'"' and re.search(rb"(?:^|%b)'" % re.escape(dialect.separator), row):
+        return 'if cells are in single quotes, give --quote "\'"'
+    return NO_QUOTE if dialect.quote and dialect.quote in row else ""

@@ -1,0 +1,67 @@
+"""Sniffs how an input's first rows use their quotes."""
+
+import re
+
+from mrsort._kernel.dialect import Dialect, SpacedQuotes
+from mrsort._kernel.rows import Selection
+from mrsort.formats.base import SAMPLE_ROWS, Probe
+from mrsort.formats.csv import hints
+from mrsort.formats.csv.head import HEAD_SIZE
+from mrsort.formats.csv.sample import FirstRows
+from mrsort.formats.csv.scanner import ScannedRows, ScanRules
+
+
+def with_spaced_quotes(sample: FirstRows) -> FirstRows:
+    """A quote after spaces may hold line ends too, if the first rows make a better table so."""
+    dialect = sample.dialect
+    if not (dialect.spaced_quotes and dialect.quote):
+        return sample
+    if sample.head.find(b" " + dialect.quote, sample.start, sample.end) < 0:
+        return sample
+    spaced = sample.under(dialect._replace(spaced_quotes=SpacedQuotes.ALWAYS))
+    marks = {b"s": re.escape(dialect.separator), b"q": re.escape(dialect.quote)}
+    is_habit = sample.holds(rb"%(s)b +%(q)b[^%(q)b\r\n]*+%(q)b *(?:%(s)b|[\r\n])" % marks)
+    gain = _misfits(sample) - _misfits(spaced)
+    return spaced if gain > 0 or (gain == 0 and is_habit) else sample
+
+
+def _misfits(sample: FirstRows) -> int:
+    """A quote that is still open where the head of a long input ends may yet close."""
+    may_close = sample.rows.ends_in_quotes and len(sample.head) >= HEAD_SIZE
+    if sample.rows.is_stuck and not (may_close and sample.widths):
+        return SAMPLE_ROWS
+    return len(sample.widths) - sample.widths.count(sample.usual_width)
+
+
+def may_be_plain_tsv(dialect: Dialect, probe: Probe) -> bool:
+    """Tab-separated files come with quoting and without, and only an option says which."""
+    return dialect.separator == b"\t" and probe.options.quote is None and not probe.written_as
+
+
+def refuse_quoted_rows(sample: FirstRows, probe: Probe) -> None:
+    """Map tasks check each row so, but a quote here may falsify the width, or hide the tabs."""
+    dialect, found = sample.dialect, sample.rows
+    if sample.usual_width == 1 and not probe.options.separator:
+        dialect = dialect._replace(separator=b"\t")
+    if found.lines == found.count or not may_be_plain_tsv(dialect, probe):
+        return
+    width = sample.under(dialect._replace(quote=b"")).usual_width
+    rules = ScanRules(max_rows=SAMPLE_ROWS, doubted_width=width if width > 1 else 0)
+    rows = ScannedRows(
+        found.data, dialect, Selection(()), rules, start=found.start, line=found.line
+    )
+    if rows.holds_quoted_rows:
+        raise rows.error(probe.stream.name, probe.options.max_row_size, at_end=False)
+
+
+def warn_of_backslashes(sample: FirstRows, probe: Probe) -> None:
+    r"""`"say \"so\""` is one cell either way, so no row would show that it is misread."""
+    dialect = sample.dialect
+    if dialect.escape or not dialect.quote or probe.written_as:
+        return
+    if sample.head.find(b"\\" + dialect.quote, sample.start, sample.end) < 0:
+        return
+    marks = {b"s": re.escape(dialect.separator[:1]), b"q": re.escape(dialect.quote)}
+    if sample.holds(rb"(?<![^%(s)b\r\n])%(q)b[^%(q)b]*+(?<=\\)%(q)b[^%(q)b%(s)b\r\n]" % marks):
+        message = f"a quote after a backslash is taken to close its cell; {hints.ESCAPE}"
+        probe.diagnostics.add("files with backslashes", probe.stream.name, message)
