@@ -90,10 +90,11 @@ FUNCTION(scan) {
     PyObject *words = begin_block(&scan.rows, (MIN(rows, request.max_rows) + 2) * row_bytes);
     UNLOCKED(scanner->scan(data, start, &request, &scan));
     words = finish_block(&scan.rows, words);
-    return Py_BuildValue("NNNnnnnnnnin", words, finish(&scan.wide), finish(&scan.comments),
+    return Py_BuildValue("NNNnnnnnnnnnin", words, finish(&scan.wide), finish(&scan.comments),
                          COUNT(scan.end), COUNT(scan.lines), COUNT(scan.dropped),
                          COUNT(scan.short_rows), COUNT(scan.first_short), COUNT(scan.headers),
-                         COUNT(scan.first_header), (int)scan.fault, COUNT(scan.fault_at));
+                         COUNT(scan.first_header), COUNT(scan.doubtful_rows),
+                         COUNT(scan.first_doubtful), (int)scan.fault, COUNT(scan.fault_at));
 }
 
 FUNCTION(cells) {

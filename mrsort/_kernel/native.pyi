@@ -26,7 +26,7 @@ def scan_boundaries(
 
 def scan(
     data: bytes, start: int, dialect: _Dialect, marks: bytes, rules: _Rules, /
-) -> tuple[bytes, bytes, bytes, int, int, int, int, int, int, int, int, int]:
+) -> tuple[bytes, bytes, bytes, int, int, int, int, int, int, int, int, int, int, int]:
     """The members of Scan in scan.h."""
 
 @overload

@@ -31,15 +31,28 @@ static inline Slice past_padding(Slice text, const Dialect *dialect) {
 
 #define BYTE_ORDER_MARK ((Slice){(const uint8_t *)"\xef\xbb\xbf", 3})
 
+/* Up to the next separator, quoted or not, and without the spaces and the quotes around it. */
+static Slice take_name(Slice *text, const Dialect *dialect) {
+    while (text->size && (text->data[0] == ' ' || (dialect->blanks && is_blank(text->data[0]))))
+        *text = slice_from(*text, 1);
+    Slice name = {text->data, 0};
+    while (name.size < text->size && !begins_with_separator(slice_from(*text, name.size), dialect))
+        name.size++;
+    *text = slice_from(*text, MIN(name.size + separator_size(dialect), text->size));
+    while (name.size && name.data[name.size - 1] == ' ') name.size--;
+    if (name.size && dialect->quote && name.data[0] == dialect->quote) name = slice_from(name, 1);
+    if (name.size && dialect->quote && name.data[name.size - 1] == dialect->quote) name.size--;
+    return name;
+}
+
 /* Files that were put end to end may each have a byte order mark, and quote as they like. */
 static inline bool repeats_header(Slice text, Slice header, const Dialect *dialect) {
     if (slice_begins_with(text, BYTE_ORDER_MARK)) text = slice_from(text, BYTE_ORDER_MARK.size);
-    for (;; text = slice_from(text, 1), header = slice_from(header, 1)) {
-        text = past_padding(text, dialect);
-        header = past_padding(header, dialect);
-        if (!text.size || !header.size) return text.size == header.size;
-        if (text.data[0] != header.data[0]) return false;
-    }
+    const Slice start = past_padding(text, dialect), wanted = past_padding(header, dialect);
+    if (start.size && wanted.size && start.data[0] != wanted.data[0]) return false;
+    while (text.size || header.size)
+        if (!slice_equal(take_name(&text, dialect), take_name(&header, dialect))) return false;
+    return true;
 }
 
 /* Whether each line but blank ones and comments would be a row of that width, if quotes were text.

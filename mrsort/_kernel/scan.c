@@ -71,15 +71,22 @@ static NO_INLINE RowExtent follow_line(Slice data, size_t start, const ScanReque
 
 /* For a row that is unfinished, long, or of several lines. */
 ALWAYS_INLINE void find_fault(Classifier *classify, Dialect dialect, Slice data, Slice text,
-                              bool is_whole, const ScanRequest *request, Scan *scan) {
+                              RowExtent row, const ScanRequest *request, Scan *scan) {
+    const bool is_doubted = row.end && request->doubted_width;
+    const bool is_tabbed = dialect.separator == '\t';
+    const bool may_be_rows =
+        is_doubted && are_lines_of_width(text, request->doubted_width, &request->dialect);
+    const bool is_doubtful =
+        may_be_rows || (is_doubted && is_tabbed && slice_count(text, '\t') > row.separators);
     QuoteCheck check = {0};
-    const bool may_be_rows = is_whole && request->doubted_width &&
-                             are_lines_of_width(text, request->doubted_width, &request->dialect);
     if (dialect.quote && dialect.multiline &&
-        (may_be_rows || !is_whole ||
+        (is_doubtful || !row.end ||
          !closes_cleanly(classify, slice_from(data, scan->end), text.size, dialect)))
         check = check_quotes(text, request->dialect);
-    if (!check.fault && check.holds_lines && may_be_rows) check.fault = FAULT_QUOTED_ROWS;
+    if (!check.fault && check.holds_lines && is_doubtful) {
+        if (may_be_rows && is_tabbed) check.fault = FAULT_QUOTED_ROWS;
+        else if (!scan->doubtful_rows++) scan->first_doubtful = scan->end + check.opening;
+    }
     if (!check.fault && text.size > request->max_row_bytes)
         check = (QuoteCheck){.fault = FAULT_LONG_ROW};
     scan->fault = check.fault;
@@ -121,7 +128,7 @@ ALWAYS_INLINE bool finish_row(Classifier *classify, Dialect known, RowExtent row
     Slice text = {data.data + start, (row.end ? row.end - 1 : data.size) - start};
     text = without_returns(text, dialect);
     if (row.inner_lines || !row.end || text.size > request->max_row_bytes) {
-        find_fault(classify, known, data, text, row.end, request, scan);
+        find_fault(classify, known, data, text, row, request, scan);
         if (scan->fault || !row.end) return false;
     }
     size_t text_end = start + text.size, cells = row.separators + 1;

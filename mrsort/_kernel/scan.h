@@ -31,7 +31,9 @@ typedef struct {
     unsigned drop;
     Slice header; /* with no line end. A row that repeats it, in that many cells, is left out */
     size_t header_cells;
-    size_t doubted_width; /* if not 0, quoted lines that each have it are a fault */
+    /* If not 0, quoted lines that each have this width are doubtful, and between tabs a fault.
+     * There, any that hold a tab are doubtful. */
+    size_t doubted_width;
 } ScanRequest;
 
 typedef enum {
@@ -49,6 +51,7 @@ typedef struct {
     size_t end;   /* offset of the first row that was not scanned */
     size_t lines, dropped, short_rows, first_short;
     size_t headers, first_header; /* how often it was repeated, and the offset of the first */
+    size_t doubtful_rows, first_doubtful; /* and the offset of its quote */
     Fault fault;  /* about that row. An open quote may still be closed by more data */
     size_t fault_at;
 } Scan;

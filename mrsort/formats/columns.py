@@ -57,7 +57,7 @@ def _hint(name: str, header: Sequence[str]) -> str:
     if re.fullmatch(r"[0-9]+\.[0-9]+[a-zA-Z]*", name):
         return "keys are whole columns, and cannot start at a character as GNU sort's can"
     if is_number(name) or tuple(header) == numbered(len(header)):
-        unusual = f", and {SEPARATOR_HINT}" if len(header) == 1 else ""
+        unusual = f", and {SEPARATOR_HINT}" if len(header) == 1 or header[0] == "1" else ""
         return f"it has {plural(len(header), 'column')}, numbered from 1{unusual}"
     if not name.isascii() and re.search("[\udc80-\udcff]", "".join(header)):
         return "its header is not UTF-8, so give its --encoding, such as cp1252"

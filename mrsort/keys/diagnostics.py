@@ -13,6 +13,7 @@ from mrsort.keys.lookalikes import (
     looks_like_address,
     looks_like_amount,
     looks_like_date,
+    looks_like_size,
     sorts_as_text,
     year_first_cell,
 )
@@ -38,6 +39,10 @@ def unread_words(column: str, words: Sequence[str]) -> str:
                 f"{quote(column)} sorts as text, since {noun} such as {quote(alike[0])} "
                 f"cannot be read; give {remedy}, or give the key :text"
             )
+    sizes = list(filter(looks_like_size, words))
+    if len(sizes) > 1 and 2 * len(sizes) > len(words):  # one alone may be a seat, or a firm
+        problem = f"{quote(column)} sorts as text, though it has sizes such as {quote(sizes[0])}"
+        return f"{problem}; give the key :size or :text"
     return ""
 
 

@@ -41,6 +41,11 @@ def looks_like_amount(text: str) -> bool:
     return bool(has_digits and re.search(sign, text))
 
 
+def looks_like_size(text: str) -> bool:
+    """As `du -h` writes one."""
+    return bool(re.fullmatch(r"[0-9]{1,4}(?:[.,][0-9]+)? ?[kKMGTP](?:i?B|i)?", text))
+
+
 def looks_like_address(text: str) -> bool:
     """An IP address, which with a decimal comma would be a number."""
     return bool(re.fullmatch(r"[0-9]{1,3}(\.[12][0-9]{2}){3}", text))

@@ -55,8 +55,8 @@ def test_rows_that_are_made_from_cells_read_back(sh, table, split_size):
     joined = [left + right[1:] for left in rows for right in rows if left[0] == right[0]]
     assert read(sh.read("out"), dialect) == [["n", "a", "b", "a", "b"], *joined]
     mrsort.sort(path, sh / "out", ["b:bytes", "n"], count=True, **options)
-    _, *counted = sh.read("out").removesuffix(table.footer).partition(dialect.line_end)
-    found = read(counted[1].removeprefix(table.comments), dialect)
+    _, _, counted = sh.read("out").partition(dialect.line_end)
+    found = read(counted.removeprefix(table.comments), dialect)
     assert {(b, n): int(count) for b, n, count in found} == Counter((b, n) for n, _, b in rows)
 
 

@@ -46,10 +46,16 @@ GFF_ROWS = 'c1\t700\tid "b"; x; y; z;\n', 'c1\t60\tid "a"; x; y; z;\n'
         ("# run 7,2024\nk,v\n", ("b,20\n", "a,3\n"), [2]),
         ("# units\tm\n#name\tsize\n", ("b\t20\n", "a\t3\n"), [2]),
         ("# note\nname\n", ("b\n", "a\n"), ["name"]),
+        ("#\tn\n", ("#a\t20\n", "b\t3\n"), [2]),
+        ("#id,v,n\n", ("#a,x,20\n", '#b,"p\nq",3\n'), [3]),
         ("#,name\n", ("20,b\n", "3,a\n"), ["#"]),
         ("#colour,n\n", ("#f00,20\n", "red,3\n"), ["n"]),
         ("#colour,n\n", ("#f00,20\n", "#0f0,3\n"), [2]),
         ("#id,v\n", ("b,v\n", "a,a\n"), ["v"]),
+        ("##x\n#CHROM\tPOS\tQUAL\n", ("c1\t100\tlow\n", "c1\t20\t9\n"), [2]),
+        ("#name\tn\tq\n", ("b\t100\t.\n", "a\t20\t9\n"), [2]),
+        ("#order,n\n", ("#1002,5\n", "#1001,4\n", "1003,3\n"), [2]),
+        ('#,"long\nname",n\n', ("1,x,3\n", "2,y,2\n"), ["n"]),
         ("track\tn\n", ("b\t20\n", "a\t3\n"), [2]),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -67,12 +73,25 @@ def test_comments_on_top_stay_there(sort, top, rows, keys):
         ("", ("#f00,20\n", "red,3\n")),
         ("", ("#f00,20\n", "#0f0,3\n")),
         ("", ('#f00,20,"a\nb"\n', "red,3,c\n")),
+        ("", ('#1,20,"a\n#b"\n', "x,3,c\n")),
+        ("", ("#3,9,c\n", "#2,8\n", "#1,7,a\n", "4,1,d\n")),
+        ("", ("#a,9,c\n", "#b,8,d\n", "Total,1\n")),
+        ("##gff-version 3\n", ("c1\t700\t.\n", "c1\t60\t5\n")),
+        ("track name=x\tdesc=y\n", ("c1\t700\n", "c1\t60\n")),
+        ("@HD\tVN:1.6\n@CO\tsome, text\n", ("r1\t500\tc\n", "r2\t50\tc\n")),
         ("# colours\n", ("#f00,20\n", "#0f0,4\n", "red,3\n")),
     ],
 )
 @pytest.mark.parametrize("header", [None, False])
 def test_rows_with_no_header_may_follow_comments_or_begin_as_they_do(sort, top, rows, header):
     assert sort(top + "".join(rows), 2, header=header)[0] == top + "".join(rows[::-1])
+
+
+def test_a_row_of_text_does_not_make_comments_of_the_rows_above_it(sort):
+    out, _ = sort("#tag,n\n#b,7\n#z,5\nall,unknown\n#c,1\n#d,2\n", 2, header=True)
+    assert out == "#tag,n\n#c,1\n#d,2\n#z,5\n#b,7\nall,unknown\n"
+    out, said = sort("#id,len\nunit,cm\nb,5\na,2\n", 2)
+    assert out == "#id,len\nunit,cm\na,2\nb,5\n" and "--skip 0" in said
 
 
 def test_plain_lines_and_a_jobs_output_have_no_comments(sh, sort):
@@ -92,6 +111,7 @@ def test_a_long_file_of_rows_that_begin_with_a_hash_is_not_read_whole(sort):
     out, said = sort("".join(lines[::-1]) + "a\n", 1, header=False)
     assert out == "".join(lines) + "a\n"
     assert "--comment" in said
+    assert sort("".join(lines) + "k,v\n2,a\n1,b\n", "k")[0].endswith("\nk,v\n1,b\n2,a\n")
 
 
 def test_the_comments_of_a_later_input_are_kept_or_said_to_be_left_out(sort):
@@ -123,6 +143,12 @@ MIXED = "k,v\n#1\nb,2\na,1\n#1\nb,3\nTotal,6"
 def test_comments_and_a_footer_are_no_rows_to_any_kind_of_sort(sort, options, rows):
     out, _ = sort(MIXED, "k", comment="#", skip_footer=1, split_size=4, **options)
     assert out == f"k,v\n#1\n#1\n{rows}Total,6\n"
+
+
+def test_counts_have_no_footer(sort):
+    assert (
+        sort(MIXED, "k", comment="#", skip_footer=1, count=True)[0] == "k,count\n#1\n#1\na,1\nb,2\n"
+    )
 
 
 def test_a_merge_keeps_all_comments_and_the_first_footer(sort):
@@ -179,6 +205,8 @@ def test_plain_tsv_is_never_fused(sort, given, line):
 def test_quoted_tsv_is_read_if_it_is_stated_or_reads_one_way(sort):
     assert sort(f"id\tt\nt5\tx\n{FUSED}", "id", quote='"') == (f"id\tt\n{FUSED}t5\tx\n", "")
     assert sort('k\tv\n2\t"a\nb"\n1\tc\n', "k") == ('k\tv\n1\tc\n2\t"a\nb"\n', "")
+    rows = '2\t"b\nc"\t8\n', '1\t"d\ne"\t9\n'
+    assert sort("k\tv\tn\n" + "".join(rows), "k") == ("k\tv\tn\n" + "".join(rows[::-1]), "")
 
 
 @pytest.mark.parametrize(
@@ -187,6 +215,9 @@ def test_quoted_tsv_is_read_if_it_is_stated_or_reads_one_way(sort):
         ('k,v\n1,"open\n', "--quote none"),
         ('k,v\n1,"a\n2,"b"\n', "--quote none"),
         ('k\tv\tw\n1\t"a\tb"\n2\tc\td\n', "--quote none"),
+        ('k\tv\tw\n3\t"a\tb\n1\tc\n2\t12"\td\n', "--quote none"),
+        ('k, v\n3, "x"\n2, "open\n1, 6"\n', "--quote none"),
+        ("k,v\n1,a\n(1 row)\n", "--skip-footer"),
         ("k,v\n1,'a,b'\n2,c\n", '--quote "\'"'),
         ('k,v\n1,"say \\"so, then\\""\n2,c\n', "--escape"),
         ('k,v\n1,"say \\"so\\" now"\n', "--escape"),
@@ -206,7 +237,8 @@ def test_a_file_in_another_dialect_gets_a_message_that_names_its_option(sort, gi
 
 
 @pytest.mark.parametrize(
-    ("given", "option"), [("  2 b\n 10 a\n", "-t blanks"), ("b\0012\n", "001")]
+    ("given", "option"),
+    [("  2 b\n 10 a\n", "-t blanks"), ("b,c\0012\n", "001"), ("1::a|b\n", "-t ::")],
 )
 def test_one_column_that_looks_like_several_gets_a_warning(sort, given, option):
     assert option in sort(given, 1, header=False)[1]
@@ -236,6 +268,15 @@ def test_the_last_column_among_blanks_has_the_rest_of_the_line(sh, sort):
     assert joined == ["USER PID CMD room", 'al 20 b" 7', "al 3 a 7", 'root 100 "sh -c ""cut sh" ""']
     sh("mrsort sort -t blanks -k CMD a -o out.d/")
     assert sh("mrsort lookup out.d 'sh -c \"cut sh'") == PS[0] + PS[1]
+
+
+def test_an_escaped_quote_in_a_log_gets_a_warning(sort):
+    assert "--escape" in sort('1 "GET /a\\" 5" 200\n', 3, delimiter="blanks", header=False)[1]
+
+
+def test_sizes_with_no_type_get_a_warning_and_seats_do_not(sort):
+    assert ":size" in sort("48K\ta\n1.5M\tb\n116K\tc\n", 1, header=False)[1]
+    assert sort("12K\n12A\n3C\n14B\n", 1, header=False)[1] == ""
 
 
 def test_words_with_no_header_may_vary_in_number(sort):
@@ -296,7 +337,7 @@ def test_options_that_make_no_dialect_are_refused(sort, options, words):
     "rows",
     [
         ('2, "b, c"\n', '1, "d"\n'),
-        ('2, "b\n0,c"\n', "1,d\n", '0, "e"\n'),
+        ('2, "b\nc"\n', "1,d\n", '0, "e"\n'),
         ('2, "b,c,d\ne"\n', "1,d\n"),
         ('3, "Heroes\n', "2,x\n", '1,Mix 12"\n'),
         ('2, "b, c"\n', "1,d\n" * 2000),
@@ -319,6 +360,7 @@ def test_a_repeated_header_is_left_out(sort, again, key):
 
 def test_a_row_like_the_header_stays_if_that_may_be_data(sort):
     assert sort("b,x\nc,y\nb,x\n", 1)[0] == "b,x\nb,x\nc,y\n"
+    assert sort('a b,c\nab,c\n"""a b""",c\n', "c") == ('a b,c\nab,c\n"""a b""",c\n', "")
     assert sort("k\nz\nk\n", "k") == ("k\nk\nz\n", "")
 
     class Echo(mrsort.Job):
@@ -336,6 +378,8 @@ def test_a_header_from_r_leaves_the_first_column_unnamed(sh, sort):
     assert sort("k,v\n2,a,\n1,b,\n", "k") == ("k,v\n1,b,\n2,a,\n", "")
     with pytest.raises(mrsort.DataError, match="2 cells where 1"):
         sort("name\nDoe, Jane\nRoe, Al\n", "name")
+    with pytest.raises(mrsort.DataError, match="3 cells where 2"):
+        sort("name,city\nbob,Paris, FR\nal,Rome, IT\n", "name")
 
 
 def test_names_serve_every_command_and_only_a_join_writes_them(sh):

@@ -6,6 +6,7 @@ header such as `#CHROM`, or rows such as `#ff0000,red`.
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from typing import NamedTuple
 
 from mrsort._kernel.dialect import Dialect
@@ -15,9 +16,11 @@ from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.scanner import ScannedRows, ScanRules
 from mrsort.formats.csv.separators import given_names, row_with_names
 
-USUAL_PREFIXES = rb"#|track[ \t]+\w+=|browser[ \t]+(?:position|hide|dense|pack|squish|full)\b"
-PROSE = re.compile(rb"##|#\s|track|browser")  # which a cell seldom begins with
+BED_PREFIXES = rb"track[ \t]+\w+=|browser[ \t]+(?:position|hide|dense|pack|squish|full)\b"
+USUAL_PREFIXES = rb"#|@(?:(?:HD|SQ|RG|PG)\t[A-Z]{2}:|CO\t)|" + BED_PREFIXES  # and SAM's
+PROSE = re.compile(rb"##|# |[^#]")  # which a cell seldom begins with
 DECLARATION = re.compile(rb"##(?:fileformat=VCF|gff-version)")
+VCF_HEADER = b"#CHROM\t"
 
 Cut = Callable[[int], FirstRows]  # the first rows from an offset on, in their own dialect
 
@@ -51,33 +54,33 @@ def find_block(data: bytes, start: int, pattern: bytes, dialect: Dialect) -> Com
 
 
 def below_comments(block: CommentBlock, cut: Cut, probe: Probe) -> FirstRows:
-    """The first rows of the table."""
+    """The first rows of the table. The first rule that applies decides."""
     options, below = probe.options, cut(block.end)
     if not block:
         return below
+    if below.head.startswith(VCF_HEADER, block.last):
+        return below if options.header is False or options.names else cut(block.last)
     if options.comment:
         return _under_names([block.end, block.last], cut, probe) or below
-    if not below.widths and not below.rows.is_stuck:
-        return _of_lone_block(block, below, cut)
-    first = _first_with_shape(block, below)
-    if options.header is False:
+    if not below.widths and not below.rows.is_stuck:  # there is nothing else
+        return below if DECLARATION.match(below.head, block.start) else cut(block.start)
+    first = _first_of_table(block, cut)
+    if options.header is False or _has_line_end_in_cell(cut(first), block):
         return cut(first)
-    is_prose = first == block.end or PROSE.match(below.head, first)
-    tried = [block.last, first] if is_prose else [first, block.last]
-    tried.insert(0 if is_prose or below.reads_like_header() else 2, block.end)
-    if not options.names and (named := _under_names([*tried, block.start], cut, probe)):
+    is_comment = first == block.end or _is_above_header(first, block, cut)
+    is_prose = PROSE.match(below.head, block.last)
+    starts = [block.end, first] if is_comment or is_prose else [first, block.end]
+    if not options.names and (
+        named := _under_names([*starts, block.last, block.start], cut, probe)
+    ):
         return named
-    if first == block.end:
+    if is_comment:
+        if first < block.end and not is_prose:
+            _warn_of_doubt(cut(block.last), probe)
         return below
-    shaped, last = cut(first), cut(block.last)
-    if below.reads_like_header():
-        if not is_prose and shaped.reads_like_data(0):
-            message = "this line is taken as a comment, since the one below reads as a header"
-            _warn(probe, last, f"{message}; if it is a row, give -H")
-        return below
-    if last.reads_like_header() and not shaped.reads_like_data(0):
-        return below if options.names else last
-    return shaped
+    if is_prose and cut(block.last).has_only_names() and not cut(first).reads_like_data(0):
+        return below if options.names else cut(block.last)
+    return cut(first)
 
 
 def _under_names(starts: list[int], cut: Cut, probe: Probe) -> FirstRows | None:
@@ -89,21 +92,59 @@ def _under_names(starts: list[int], cut: Cut, probe: Probe) -> FirstRows | None:
     return None
 
 
-def _of_lone_block(block: CommentBlock, below: FirstRows, cut: Cut) -> FirstRows:
-    """A file of nothing else has no block, unless it says that it is a VCF or a GFF."""
-    if not DECLARATION.match(below.head, block.start):
-        return cut(block.start)
-    return cut(block.last) if below.head.startswith(b"#CHROM", block.last) else below
+def _has_line_end_in_cell(lines: FirstRows, block: CommentBlock) -> bool:
+    """Then the block's end is no row's, or may not be."""
+    rows, terminator = lines.rows, lines.dialect.terminator
+    own = takewhile(lambda row: rows.offset(row) < block.end, range(rows.count))
+    return any(rows.row(row).count(terminator) > 1 for row in own)
+
+
+def _is_above_header(first: int, block: CommentBlock, cut: Cut) -> bool:
+    """Whether lines with the table's shape are comments all the same."""
+    below = cut(block.end)
+    if PROSE.match(below.head, block.last):
+        return bool(below.widths) and below.reads_like_data(0) is False
+    has_rows = first < block.last and cut(block.last).reads_like_data(0)
+    return below.has_only_names() and not has_rows
+
+
+def _first_of_table(block: CommentBlock, cut: Cut) -> int:
+    """Where the lines begin, at the end of the block, that may be the table's own."""
+    below = cut(block.end)
+    data, terminator = below.head, below.dialect.terminator
+    after_prose = block.end
+    while after_prose > block.start:
+        line = max(block.start, data.rfind(terminator, block.start, after_prose - 1) + 1)
+        if PROSE.match(data, line) and data[line:after_prose].strip():
+            break
+        after_prose = line
+    if after_prose < block.end and _are_rows(cut(after_prose), cut(block.last), below):
+        return after_prose
+    first = _first_with_shape(block, below)
+    if first < after_prose < block.end and not cut(first).reads_like_data(0):
+        return after_prose
+    return first
+
+
+def _are_rows(lines: FirstRows, last: FirstRows, below: FirstRows) -> bool:
+    """Whether lines read as the start of the table, though some are short or hold line ends."""
+    if not lines.widths or lines.rows.is_stuck or (width := lines.widths[0]) == 1:
+        return False
+    if lines.end > below.start and set(lines.widths) == {width}:
+        return True
+    rest = below.under(lines.dialect).widths
+    has_data = lines.reads_like_data(0) or (last.widths and last.reads_like_data(0))
+    return bool(has_data) and (width in rest or (len(rest) == 1 and lines.start < last.start))
 
 
 def _first_with_shape(block: CommentBlock, below: FirstRows) -> int:
-    """Where the lines begin, at the end of the block, that have as many cells as the table."""
-    widths = {below.usual_width, *below.widths[:1]}
-    last = FirstRows(below.head, block.last, below.dialect)
-    if widths.isdisjoint(last.widths[:1]):
+    """Of the lines at the end of the block that begin with # and have the table's width."""
+    data, widths = below.head, {below.usual_width, *below.widths[:1]}
+    last = FirstRows(data, block.last, below.dialect)
+    if widths.isdisjoint(last.widths[:1]) or not data.startswith(b"#", block.last):
         return block.end
     dialect, rules = below.dialect._replace(multiline=False), ScanRules(drop_blank=True)
-    lines = ScannedRows(below.head[: block.last], dialect, Selection(()), rules, start=block.start)
+    lines = ScannedRows(data[: block.last], dialect, Selection(()), rules, start=block.start)
     above = lines.widths()
     while above and above[-1] == last.widths[0]:
         above.pop()
@@ -120,6 +161,10 @@ def warn_if_left_out(block: CommentBlock, sample: FirstRows, probe: Probe) -> No
         probe.diagnostics.add("files with comments", probe.stream.name, f"{message}; {remedy}")
 
 
-def _warn(probe: Probe, sample: FirstRows, message: str) -> None:
-    location = f"{probe.stream.name}:{sample.line_of(0)}"
-    probe.diagnostics.add("files with a doubtful comment", location, message)
+def _warn_of_doubt(line: FirstRows, probe: Probe) -> None:
+    probe.diagnostics.add(
+        "files with a doubtful comment",
+        f"{probe.stream.name}:{line.line_of(0)}",
+        "this line is taken as a comment, since the one below reads as a header; "
+        "give --comment '#' if it is one, or --skip 0 if there is none",
+    )

@@ -8,6 +8,7 @@ from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
 from mrsort.errors import Error, plural
 from mrsort.formats.base import Probe
+from mrsort.formats.columns import is_number, loosely
 from mrsort.formats.csv.boundaries import Lines
 from mrsort.formats.csv.comments import PROSE, CommentBlock, comment_pattern, find_block
 from mrsort.formats.csv.footer import footer_start
@@ -94,7 +95,11 @@ def _may_go_on(head: Head, block: CommentBlock, probe: Probe) -> bool:
     if len(head.data) >= GB:
         raise Error(f"{head.name}: begins with a gigabyte of comments", remedy="remove them")
     is_sure = probe.options.comment or PROSE.match(head.data, block.last)
-    if is_sure or len(head.data) < MAX_DOUBTFUL_BLOCK:
+    top = head.data[: head.data.find(b"\n", block.start)].decode(errors="replace")
+    lacks_names = any(
+        not is_number(name) and loosely(name) not in loosely(top) for name in probe.spec.columns
+    )
+    if is_sure or lacks_names or len(head.data) < MAX_DOUBTFUL_BLOCK:
         return True
     message = f"all lines of its first {show_size(MAX_DOUBTFUL_BLOCK)} begin with #, so they are"
     remedy = "give --skip 0 if they are, or else --comment '#'"

@@ -45,7 +45,7 @@ def sniff_header(sample: FirstRows, probe: Probe) -> Layout:
         width = _width_of_rows(sample, row, probe, from_job=from_job)
         return Layout(sample.dialect, numbered(width), sample.head[:start])
     layout = with_header(sample, row)._replace(drops_repeats=is_sure and not options.keeps_repeats)
-    if not _has_row_names(sample, row):
+    if options.bad_rows == "keep" or not _has_row_names(sample, row):
         return layout
     probe.diagnostics.add(
         "files with row names",
@@ -68,7 +68,7 @@ def under_stated_names(sample: FirstRows, probe: Probe) -> Layout:
     layout = Layout(sample.dialect, options.names, sample.head[: sample.start], is_named=True)
     if options.header is False:
         return _checked(layout, sample, probe)
-    is_header = sample.reads_like_header()
+    is_header = sample.has_only_names()
     has_keys = row_with_names(sample, given_names(probe.spec.columns, sample)) == 0
     if (is_header and has_keys) or list(map(loosely, cells)) == list(map(loosely, options.names)):
         return with_header(sample, 0)._replace(drops_repeats=True)
@@ -109,6 +109,8 @@ def _has_row_names(sample: FirstRows, row: int) -> bool:
     found = sample.scan([width], SAMPLE_ROWS).cells(width)
     last_cells = [found[at].decode(errors="replace") for at in rows]
     if not any(cell.strip(SPACES) for cell in last_cells):  # that is a trailing separator
+        return False
+    if all(cell.startswith(" ") for cell in last_cells) and b", " not in header:  # `Rome, IT`
         return False
     # A last column of two words, or a lone one of names like `Doe, Jane`, has the same shape.
     may_be_text = dialect.blanks or (width == 1 and dialect.separator == b",")
@@ -160,9 +162,9 @@ def _guess_header(sample: FirstRows, row: int, probe: Probe) -> tuple[bool, bool
         return True, True
     if sample.cells(row)[:1] == ["#CHROM"]:
         return True, True
-    is_data = sample.reads_like_data(row, nulls)
-    if is_data is False and "number" not in families(sample.cells(row)[:100], nulls):
+    if sample.has_only_names(row, nulls):
         return True, True
+    is_data = sample.reads_like_data(row, nulls)
     if is_data is None and sibling:
         is_data = not sibling.has_header
     if is_data:

@@ -14,7 +14,7 @@ class Layout(NamedTuple):
     is_named: bool = False  # by a header or by --names
     drops_repeats: bool = False  # of the header, which is so only if that was no mere guess
     has_row_names: bool = False  # in a first column that the header lacks
-    doubts_quotes: bool = False  # quoted lines that each have the table's width are an error
+    doubts_quotes: bool = False  # as `doubted_width` in scan.h
     is_vacant: bool = False  # as in Schema
 
     @property

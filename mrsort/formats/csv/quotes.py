@@ -38,6 +38,12 @@ def may_be_plain_tsv(dialect: Dialect, probe: Probe) -> bool:
     return dialect.separator == b"\t" and probe.options.quote is None and not probe.written_as
 
 
+def may_swallow_rows(dialect: Dialect, probe: Probe) -> bool:
+    """Whether a quote that opens a cell might be text, by the file's kind."""
+    is_spaced = dialect.spaced_quotes == SpacedQuotes.ALWAYS and probe.options.quote is None
+    return is_spaced or may_be_plain_tsv(dialect, probe)
+
+
 def refuse_quoted_rows(sample: FirstRows, probe: Probe) -> None:
     """Map tasks check each row so, but a quote here may falsify the width, or hide the tabs."""
     dialect, found = sample.dialect, sample.rows
@@ -45,8 +51,10 @@ def refuse_quoted_rows(sample: FirstRows, probe: Probe) -> None:
         dialect = dialect._replace(separator=b"\t")
     if found.lines == found.count or not may_be_plain_tsv(dialect, probe):
         return
-    width = sample.under(dialect._replace(quote=b"")).usual_width
-    rules = ScanRules(max_rows=SAMPLE_ROWS, doubted_width=width if width > 1 else 0)
+    widths = set(sample.under(dialect._replace(quote=b"")).widths)
+    if len(widths) > 1 or widths == {1}:
+        return
+    rules = ScanRules(max_rows=SAMPLE_ROWS, doubted_width=widths.pop())
     rows = ScannedRows(
         found.data, dialect, Selection(()), rules, start=found.start, line=found.line
     )
@@ -62,6 +70,7 @@ def warn_of_backslashes(sample: FirstRows, probe: Probe) -> None:
     if sample.head.find(b"\\" + dialect.quote, sample.start, sample.end) < 0:
         return
     marks = {b"s": re.escape(dialect.separator[:1]), b"q": re.escape(dialect.quote)}
-    if sample.holds(rb"(?<![^%(s)b\r\n])%(q)b[^%(q)b]*+(?<=\\)%(q)b[^%(q)b%(s)b\r\n]" % marks):
+    marks[b"end"] = b"" if dialect.blanks else marks[b"s"]
+    if sample.holds(rb"(?<![^%(s)b\r\n])%(q)b[^%(q)b]*+(?<=\\)%(q)b[^%(q)b%(end)b\r\n]" % marks):
         message = f"a quote after a backslash is taken to close its cell; {hints.ESCAPE}"
         probe.diagnostics.add("files with backslashes", probe.stream.name, message)

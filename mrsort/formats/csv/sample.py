@@ -14,6 +14,7 @@ from mrsort.keys.column_format import SPACES
 
 MAX_COLUMNS = 65536
 ROWS_TO_TYPE = 20
+PLACEHOLDERS = (".", "-")  # for a missing value, as in a VCF or a log. They name no column
 
 
 class FirstRows:
@@ -76,13 +77,16 @@ class FirstRows:
     def filled(self, row: int) -> int:
         return sum(bool(cell.strip(SPACES)) for cell in self.cells(row))
 
-    def reads_like_header(self) -> bool:
-        return bool(self.widths) and self.reads_like_data(0) is False
+    def has_only_names(self, row: int = 0, nulls: tuple[str, ...] = ()) -> bool:
+        """Whether a row is surely a header: it has text above values, and no number."""
+        if not self.widths or self.reads_like_data(row, nulls) is not False:
+            return False
+        return "number" not in families(self.cells(row)[:100], nulls)
 
     def reads_like_data(self, row: int, nulls: tuple[str, ...] = ()) -> bool | None:
         """Whether a row has numbers and dates where the rows below it do. None if nothing tells."""
         end = self.rows.offset(row) + len(self.rows.row(row))
-        cells = self.cells(row)[:100]
+        cells = ["" if cell in PLACEHOLDERS else cell for cell in self.cells(row)[:100]]
         selection, rules = Selection(range(len(cells))), ScanRules(max_rows=ROWS_TO_TYPE)
         below = ScannedRows(self.head, self.dialect, selection, rules, start=end)
         verdict = None

@@ -43,6 +43,8 @@ class _Scan(NamedTuple):
     first_short: int
     headers: int
     first_header: int
+    doubtful_rows: int
+    first_doubtful: int
     fault: int
     fault_at: int
 
@@ -88,10 +90,10 @@ class ScannedRows(RowBatch):
         return {row: self._too_wide(row) for row in wide}
 
     def _too_wide(self, row: int) -> Fault:
-        usual = "quote any cell that holds the separator, check -t and --skip"
         option = self._likely_option(row)
         return Fault(
-            self._miscount(row, self.selection.width), f"{option}, or {usual}" if option else usual
+            self._miscount(row, self.selection.width),
+            f"{option}, or {hints.TOO_WIDE}" if option else hints.TOO_WIDE,
         )
 
     def _miscount(self, row: int, width: int) -> str:
@@ -114,6 +116,13 @@ class ScannedRows(RowBatch):
             yield Note(
                 "repeated headers", scan.headers, lambda: (self.line_at(scan.first_header), message)
             )
+        if scan.doubtful_rows:
+            yield Note("doubtful quotes", scan.doubtful_rows, self._first_doubtful)
+
+    def _first_doubtful(self) -> tuple[int, str]:
+        guess = "the quote that opens here makes one cell of lines that hold separators"
+        remedy = f"{hints.NO_QUOTE}, or if that is right, give --quote '\"'"
+        return self.line_at(self._scan.first_doubtful), f"{guess}; {remedy}"
 
     def _first_short(self) -> tuple[int, str]:
         row = self._scan.first_short

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mrsort._kernel.dialect import Dialect, SpacedQuotes
+from mrsort.errors import plural
 from mrsort.formats.base import Probe
 from mrsort.formats.columns import by_name, is_number
 from mrsort.formats.csv.sample import FirstRows
@@ -12,7 +13,6 @@ from mrsort.sizes import KB
 
 CANDIDATES = (b",", b"\t", b";", b"|")
 JOB_FORMATS = ("text", "csv")  # of an output, as its job record names them
-UNGUESSED = {r"'\001'": b"\x01", "blanks": rb"^ +\S+ +\S|\S  +\S"}
 MAX_TITLE_ROWS = 100
 
 
@@ -92,15 +92,20 @@ def sniff_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[s
 
 
 def warn_of_other_separators(sample: FirstRows, probe: Probe) -> None:
-    """These are never guessed, since one column may well hold them."""
-    if sample.usual_width > 1 or probe.options.separator or not probe.spec.columns:
+    """These are never guessed, since a cell may well hold them."""
+    columns = probe.spec.columns
+    if probe.options.separator or probe.written_as or not columns or given_names(columns, sample):
         return
-    rows = list(map(sample.rows.row, range(min(len(sample.widths), 20))))
-    for spelling, pattern in UNGUESSED.items():
-        if 2 * sum(bool(re.search(pattern, row[:KB])) for row in rows) > len(rows):
-            message = f"is read as one column; if it has several, give -t {spelling}"
-            probe.diagnostics.add("files of one column", probe.stream.name, message)
-            return
+    rows = [sample.rows.row(row)[:KB] for row in range(min(len(sample.widths), 20))]
+    lined_up = sum(bool(re.search(rb"^ +\S+ +\S|\S  +\S", row)) for row in rows)
+    signs = {
+        r"'\001'": all(b"\1" in row for row in rows),
+        "::": b"::" in rows[0] and len({row.count(b"::") for row in rows}) == 1,
+        "blanks": sample.usual_width == 1 and 2 * lined_up > len(rows),
+    }
+    if spelling := next(filter(signs.get, signs), None):
+        message = f"is read as {plural(sample.usual_width, 'column')}; if that is wrong, give -t"
+        probe.diagnostics.add("files so read", probe.stream.name, f"{message} {spelling}")
 
 
 def _is_table(sample: FirstRows, columns: Sequence[str]) -> bool:

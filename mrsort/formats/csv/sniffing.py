@@ -45,7 +45,7 @@ class CsvFormat(DelimitedFormat):
             dialect=sample.dialect._replace(
                 comment=probe.options.comment, max_cells=width if sample.dialect.blanks else 0
             ),
-            doubts_quotes=quotes.may_be_plain_tsv(sample.dialect, probe) and width > 1,
+            doubts_quotes=quotes.may_swallow_rows(sample.dialect, probe) and width > 1,
         )
 
 

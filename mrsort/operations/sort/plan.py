@@ -79,7 +79,8 @@ class SortPlan(Plan[OrderWatch | None, None]):
         ):
             collector.add(encoded[0].records, batch.count)
             asides.add(COMMENTS, batch.comments)
-            asides.add(FOOTER, b"" if source.number else batch.footer)
+            if not (source.number or self._request.counts):  # a total would pass for a count
+                asides.add(FOOTER, batch.footer)
             if watch:
                 watch.add(batch, encoded[-1].records)
         return watch
