@@ -13,7 +13,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ARM_CC := aarch64-linux-gnu-gcc $(WARNINGS) -O2
 FUZZ_SECONDS ?= 600
 
-.PHONY: demo test locale peers lint sanitize arm installs fuzz bench docs
+.PHONY: demo test test-slow locale peers lint sanitize arm installs fuzz bench docs
 .SECONDARY:
 
 demo: $(VENV)/built
@@ -21,7 +21,10 @@ demo: $(VENV)/built
 	head -n 3 out/departure-r-00000 out/arrival-r-00000
 
 test: $(VENV)/dev
-	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup -m "not slow"
+
+test-slow: $(VENV)/dev
+	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup -m slow
 
 # Installing '.[locale]' would build the kernel again, under any target that runs beside this one.
 locale: $(VENV)/dev

@@ -97,6 +97,7 @@ def test_shrinking_operations_spill_little(sh, options):
     assert sh.counters("s.json")["Spilled Records"] <= 100
 
 
+@pytest.mark.slow
 def test_split_makes_100000_files_with_40_descriptors(sh):
     sh(
         "(echo k,v; seq 100000 | sed 's/$/,x/') > in.csv; ulimit -n 40; "

@@ -221,6 +221,7 @@ def test_a_full_device_on_standard_output_is_an_error(sh):
     assert "No space left" in sh.error("mrsort sort -k k > /dev/full", GIVEN)
 
 
+@pytest.mark.slow
 def test_thousands_of_inputs_and_spills_need_few_descriptors(sh):
     for number, row in enumerate(GIVEN.splitlines()[1:2001]):
         sh.write(f"in/{number:04}.csv", f"k,n\n{row}\n")

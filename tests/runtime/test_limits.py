@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+pytestmark = pytest.mark.slow
 PEAK = (
     "import resource, subprocess, sys; code = subprocess.call(sys.argv[1], shell=True); "
     "print(code, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)"
