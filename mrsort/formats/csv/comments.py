@@ -44,9 +44,11 @@ def comment_pattern(probe: Probe) -> bytes:
 
 def find_block(data: bytes, start: int, pattern: bytes, dialect: Dialect) -> CommentBlock:
     """Blank lines between its lines are part of it, but among plain lines, where they are rows."""
+    if not pattern or (pattern == USUAL_PREFIXES and data[start : start + 1] not in b"#@tb \t\r\n"):
+        return CommentBlock(start, start, start)  # which spares most runs the compiling
     blank, terminator = b"" if dialect.is_lines else rb"(?:[ \t\r\n]*[\r\n])?", dialect.terminator
     line = rb"%b(?:%b)[^%b]*+%b" % (blank, pattern, terminator, terminator)
-    found = re.compile(rb"(?:%b)++" % line).match(data, start) if pattern else None
+    found = re.compile(rb"(?:%b)++" % line).match(data, start)
     if not found:
         return CommentBlock(start, start, start)
     last = max(start, data.rfind(terminator, start, found.end() - 1) + 1)
