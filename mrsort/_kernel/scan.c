@@ -203,9 +203,9 @@ static NO_INLINE size_t take_regular_rows(const Delimiters *list, size_t number,
         if ((row[1] - row[0]) >> 16 != width - 1u) break;
         if (doubtful->has[text[start]]) {
             if (end - start < 3) break;
-            const bool is_quoted_text =
-                dialect->quote && text[start] == dialect->quote && !doubtful->has[text[start + 1]];
-            if (!is_quoted_text && !is_regular((Slice){text + start, end - start}, request)) break;
+            const Slice line = {text + start, end - start}, rest = past_padding(line, dialect);
+            const bool has_text = rest.size && !doubtful->has[rest.data[0]];
+            if (has_text ? begins_comment(line, dialect) : !is_regular(line, request)) break;
         }
         uint32_t past_text = end;
         if (text[end - 2] == carriage_return) {

@@ -406,6 +406,13 @@ def test_one_column_of_empty_cells_keeps_them(sort, given):
     assert sort(["k\n1\n", given], "k")[0] == "k\n1\n"
 
 
+def test_a_file_has_as_many_splits_as_their_size_says(sh):
+    path = sh.write("in", "".join(f"{n},{'x' * (n % 50)}\n" for n in range(3000)))
+    size = path.stat().st_size // 20 + 1
+    tasks = mrsort.sort(path, sh / "out", 1, header=False, split_size=size, workers=2)["tasks"]
+    assert [task["kind"] for task in tasks].count("map") == 20
+
+
 def test_delay_count_reads_a_data_expo_file_with_columns_added(sh):
     path = FLIGHTS / "generated-1987.csv"
     sh.write("wide.csv", "".join(f"{line},x,7\n" for line in path.read_text().splitlines()[1:]))

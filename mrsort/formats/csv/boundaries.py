@@ -126,7 +126,7 @@ def extents(
     keep_empty: bool,
 ) -> Iterator[Extent]:
     """The last has all the `footer` lines, so each waits until that many are known to follow."""
-    start, ahead = 0, BoundaryScan()
+    start, due, ahead = 0, size, BoundaryScan()
     waiting = deque[tuple[Extent, int]]()  # and the line after it
     for scan in scans:
         ahead = ahead.then(scan)
@@ -136,7 +136,8 @@ def extents(
             yield from (extent for extent, _ in waiting)
             yield Extent(start, stop, line, is_overlong=True)
             return
-        if ahead.rows_end and ahead.size >= size:
+        if ahead.rows_end and (seen := start + ahead.size) >= due:
+            due = seen - seen % size + size  # which the next range of lines is sure to reach
             waiting.append((Extent(start, start + ahead.rows_end, line), line + ahead.row_lines))
             start, line = start + ahead.rows_end, line + ahead.row_lines
             ahead = ahead.after_last_row()
