@@ -31,10 +31,8 @@ def open_tables(
     """`defaults` are the modifiers of keys that have none of their own."""
     tables, options = [], inference.inputs.options
     for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
-        columns, keep_bom = (
-            [key.column for key in guessed],
-            lines and not (guessed or options.comment),
-        )
+        columns = [key.column for key in guessed]
+        keep_bom = lines and not (guessed or options.comment)
         read_spec = ReadSpec(columns, lines, keep_bom=keep_bom, keep_lines=keep_lines)
         tables.append(RowTable(inference, spec.paths, read_spec))
     if any(table.first for table in tables):
