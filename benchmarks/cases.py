@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from benchmarks.dialects import DIALECTS, LAYOUTS
 from benchmarks.spellings import SPELLINGS, Spelling
 
 GB = 10_000_000  # rows of about 100 bytes
@@ -25,6 +26,7 @@ DATA = {
     "new_york_iso": ("new-york-iso", 10_800_000),
     "new_york_integers": ("new-york-integers", 10_800_000),
     **{f"key_{name}".replace("-", "_"): (f"key-{name}", 3_000_000) for name in SPELLINGS},
+    **{name.replace("-", "_"): (name, GB) for name in LAYOUTS},
     **{
         kind.replace("-", "_"): (kind, GB)
         for kind in ("tera", "random", "sorted", "reversed", "one-key", "korean")
@@ -61,6 +63,8 @@ class Case(NamedTuple):
     def table(self) -> str:
         if self.baseline:
             return "keys"
+        if self.name.startswith("dialect-"):
+            return "dialects"
         if self.measure == "share":
             return "share"
         return "peers" if self.others.keys() & TOOLS else "itself"
@@ -449,6 +453,27 @@ CASES = [
             ("join", "Join 5 GB", "mrsort join {flights_5} {planes} -k TailNum -o {out}"),
             ("job", "`delay-count` on 5 GB", delay_count("flights_5")),
         ]
+    ),
+    *(
+        Case(
+            f"dialect-{name}",
+            written.work,
+            f"{SORT} {written.options} {{{name.replace('-', '_')}}} -o {{out}}",
+            {"plain CSV": TO_FILE},
+            "time",
+            1.3,
+            None,
+        )
+        for name, written in DIALECTS.items()
+    ),
+    Case(
+        "dialect-long-separator-by-size",
+        "`-t ::`, against as many bytes",
+        SORT + " -t :: {long_separator} -o {out}",
+        {"plain CSV with a longer last cell": SORT + " {padded} -o {out}"},
+        "time",
+        1.3,
+        None,
     ),
     *(spelled(name, spelling) for name, spelling in SPELLINGS.items()),
     Case(

@@ -13,6 +13,7 @@ import polars as pl
 from numpy.random import Generator
 from xopen import xopen
 
+from benchmarks.dialects import LAYOUTS, rewritten
 from benchmarks.spellings import LIMIT, SPELLINGS, Spelling
 
 SEED = 1987
@@ -190,6 +191,7 @@ def new_york(done: int, rows: int, kind: str) -> pl.DataFrame:
 
 KINDS: dict[str, Callable[[Generator, int], pl.DataFrame]] = {
     "flights": flights,
+    **dict.fromkeys(LAYOUTS, flights),
     "planes": planes,
     "reviews": reviews,
     "tera": tera,
@@ -236,7 +238,7 @@ def generate(kind: str, rows: int, path: Path) -> None:
                 null_value="NA",
                 quote_style="never" if plain else "necessary",
             )
-            file.write(text.encode())
+            file.write((rewritten(text, LAYOUTS[kind]) if kind in LAYOUTS else text).encode())
 
 
 if __name__ == "__main__":
