@@ -380,6 +380,8 @@ def test_a_header_from_r_leaves_the_first_column_unnamed(sh, sort):
         sort("name\nDoe, Jane\nRoe, Al\n", "name")
     with pytest.raises(mrsort.DataError, match="3 cells where 2"):
         sort("name,city\nbob,Paris, FR\nal,Rome, IT\n", "name")
+    with pytest.raises(mrsort.DataError, match="3 cells where 2"):
+        sort("k,v\n1,a,b\n", "k")
 
 
 def test_names_serve_every_command_and_only_a_join_writes_them(sh):

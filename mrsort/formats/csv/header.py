@@ -115,6 +115,8 @@ def _has_row_names(sample: FirstRows, row: int) -> bool:
     # A last column of two words, or a lone one of names like `Doe, Jane`, has the same shape.
     may_be_text = dialect.blanks or (width == 1 and dialect.separator == b",")
     is_quoted = dialect.quote and header.startswith(dialect.quote)
+    if len(rows) == 1 and not is_quoted:  # one row that is too wide is more likely a bad one
+        return False
     return bool(
         not may_be_text or is_quoted or (width > 1 and "text" not in families(last_cells, ()))
     )
