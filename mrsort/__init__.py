@@ -1,6 +1,7 @@
-"""MapReduce's sort and shuffle, for CSV files that are too big for memory.
+"""MapReduce's sort and shuffle, for tables that are too big for memory.
 
-The names in `__all__`, and `mrsort.testing.run`, are the public interface. They load on first use.
+The names in `__all__`, `sorted` and `mrsort.testing.run` are the public interface. They load on
+first use. `sorted` is not in `__all__`, so that `from mrsort import *` leaves Python's own alone.
 """
 
 from importlib import import_module
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from mrsort.operations.lookup import lookup
     from mrsort.operations.run import run
     from mrsort.operations.sort import sort
+    from mrsort.operations.sorted import sorted as sorted
     from mrsort.operations.stream import stream
 
 __version__ = "0.1.0"
@@ -48,7 +50,10 @@ _HOMES = {
     "job": ("MAX", "MIN", "SUM", "Batch", "Column", "Context", "Job", "Records"),
     "keys.values": ("desc",),
     "job_record": ("JobRecord",),
-    **{f"operations.{name}": (name,) for name in ("join", "lookup", "run", "sort", "stream")},
+    **{
+        f"operations.{name}": (name,)
+        for name in ("join", "lookup", "run", "sort", "sorted", "stream")
+    },
 }
 
 if not TYPE_CHECKING:
@@ -63,4 +68,4 @@ if not TYPE_CHECKING:
         raise AttributeError(f"module 'mrsort' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return __all__
+        return [*__all__, "sorted"]

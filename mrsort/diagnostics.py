@@ -15,7 +15,8 @@ class Diagnostic(NamedTuple):
 class Diagnostics:
     """Each topic keeps its first location and message, and a total."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_silent: bool = False) -> None:
+        self._is_silent = is_silent
         self.topics: dict[str, Diagnostic] = {}
         self.announced: list[str] = []
 
@@ -39,6 +40,6 @@ class Diagnostics:
         ]
         texts = [text for text in texts if text not in self.announced]
         self.topics.clear()
-        for text in texts:
+        for text in () if self._is_silent else texts:
             warnings.warn(printable(text), DataWarning, stacklevel=2)
         self.announced += texts

@@ -66,12 +66,12 @@ def run(
     options = Arguments(
         workers=1, delimiter=",", decimal=".", header=not maker.sample.lines, skip=0
     )
-    reading = input_options(options)._replace(keeps_repeats=True)
-    with tempfile.TemporaryDirectory() as folder, Inputs(reading) as inputs:
+    reading = input_options(options)._replace(keeps_repeats=True, input_format="csv")
+    with tempfile.TemporaryDirectory() as folder, Inputs(reading, folder) as inputs:
         path = os.path.join(folder, "rows")
         _save(list(rows), path, lines=maker.sample.lines)
         inference = TypeInference(inputs, folder, may_reread=False)
-        columns = open_job_table(maker.sample, inference, [path])
+        columns = open_job_table(maker.sample, inference, [path], run_options(options))
         plan = JobPlan(maker, columns, capture, checked_parts(reducers, minimum=0))
         stats = Stats(maker.name, run_options(options), [path], "-")
         job_record = execute(plan, inputs, Output(), stats, inference)

@@ -44,7 +44,7 @@ def broken_facts(stored, current):
 
 def library_facts():
     for module in (mrsort, mrsort.testing):
-        for member in module.__all__:
+        for member in dir(module) if module is mrsort else module.__all__:
             name, value = f"{module.__name__}.{member}", getattr(module, member)
             yield f"{name} exists"
             if typing.is_typeddict(value):

@@ -127,10 +127,12 @@ FUNCTION(join) {
     Slice block;
     JoinOptions options;
     JoinCursor cursor;
-    int write_matches;
-    PARSE("O&pO&O&(O&O&O&)", SLICE(block), &write_matches, SLICE(options.unmatched_end),
-          SIZE(options.size), SIZE(cursor.group), SIZE(cursor.left), SIZE(cursor.right));
+    int write_matches, write_unmatched;
+    PARSE("O&ppO&O&(O&O&O&)", SLICE(block), &write_matches, &write_unmatched,
+          SLICE(options.unmatched_end), SIZE(options.size), SIZE(cursor.group), SIZE(cursor.left),
+          SIZE(cursor.right));
     options.write_matches = write_matches;
+    options.write_unmatched = write_unmatched;
     Buffer out = {0};
     size_t lines = join_block(block, &options, &cursor, &out);
     return Py_BuildValue("Nn(nnn)", finish(&out), COUNT(lines), COUNT(cursor.group),

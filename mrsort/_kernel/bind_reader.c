@@ -41,7 +41,7 @@ static void call_python(void *functions, CallbackKind kind, Slice text, Buffer *
     PyGILState_Release(lock);
 }
 
-static int as_text_set(PyObject *object, void *set) {
+int as_text_set(PyObject *object, void *set) {
     Py_ssize_t count = PyTuple_Size(object);
     if (count < 0) return 0;
     if (!text_set_reserve(set, (size_t)count)) {
@@ -85,7 +85,7 @@ METHOD(classify) {
     Value value;
     Scratch scratch = {0};
     PARSE("O&", SLICE(cell));
-    read_value(&SELF->reader, cell, &value, &scratch);
+    read_value(&SELF->reader, cell, false, &value, &scratch);
     return scratch_free(&scratch) ? PyErr_NoMemory() : PyLong_FromLong(value.cell_class);
 }
 

@@ -41,9 +41,13 @@ FUNCTION(encode_rows) {
     PyObject *shape_object, *result = NULL;
     Buffer records, *staging = NULL;
     unsigned long long first_row;
-    PARSE("O&OK|O&", as_rows, &rows, &shape_object, &first_row, as_staging, &staging);
+    Slice bounds = {0};
+    PARSE("O&OK|O&(O&O&)", as_rows, &rows, &shape_object, &first_row, as_staging, &staging,
+          SLICE(shape.given), SLICE(bounds));
+    if (bounds.size && bounds.size != 4 * (rows.count + 1)) return value_error("not one a row");
+    shape.given_bounds = bounds.size ? (const void *)bounds.data : NULL;
     if (read_shape(shape_object, &rows, &shape)) {
-        size_t expected = staging ? 0 : rows.data.size + USUAL_KEY * rows.count;
+        size_t expected = staging ? 0 : rows.data.size + shape.given.size + USUAL_KEY * rows.count;
         PyObject *block = begin_block(&records, expected);
         Buffer classes = zeros(shape.field_count * rows.count);
         Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);

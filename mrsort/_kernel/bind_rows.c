@@ -11,10 +11,11 @@ void use_fastest_scanner(void) {
 int as_dialect(PyObject *object, void *result) {
     Dialect *dialect = result;
     Slice separator, line_end, quote, escape, other;
-    int multiline, blanks, is_lines, spaced_quotes;
-    if (!PyArg_ParseTuple(object, "O&O&O&O&O&O&pppiI", SLICE(separator), SLICE(line_end),
+    int multiline, blanks, is_lines, spaced_quotes, has_nulls, is_json;
+    if (!PyArg_ParseTuple(object, "O&O&O&O&O&O&pppiIpp", SLICE(separator), SLICE(line_end),
                           SLICE(quote), SLICE(escape), SLICE(dialect->comment), SLICE(other),
-                          &multiline, &blanks, &is_lines, &spaced_quotes, &dialect->max_cells))
+                          &multiline, &blanks, &is_lines, &spaced_quotes, &dialect->max_cells,
+                          &has_nulls, &is_json))
         return 0;
     if (!line_end.size || !line_end.data[line_end.size - 1] || separator.size > MAX_SEPARATOR) {
         value_error("no line end, or too long a separator");
@@ -31,6 +32,8 @@ int as_dialect(PyObject *object, void *result) {
     dialect->multiline = multiline;
     dialect->blanks = blanks;
     dialect->is_lines = is_lines;
+    dialect->has_nulls = has_nulls;
+    dialect->is_json = is_json;
     dialect->spaced_quotes = (SpacedQuotes)spaced_quotes;
     return 1;
 }
@@ -100,16 +103,18 @@ FUNCTION(scan) {
 FUNCTION(cells) {
     Rows rows;
     size_t mark;
-    int decode;
-    PARSE("O&O&p", as_rows, &rows, SIZE(mark), &decode);
+    int form;
+    PARSE("O&O&i", as_rows, &rows, SIZE(mark), &form);
     if (!has_cell(&rows, mark)) return NULL;
     Buffer spare = {0};
     PyObject *cells = PyList_New(0);
     for (size_t row = 0; cells && row < rows.count; row++) {
-        Slice cell = rows_cell(&rows, rows_at(&rows, row), mark, &spare);
+        const Slice span = rows_span(&rows, rows_at(&rows, row), mark, mark + 1);
+        const Slice cell = form == CELLS_AS_WRITTEN ? span : rows_text(&rows, span, &spare);
         PyObject *item;
         if (spare.failed) item = PyErr_NoMemory();
-        else if (!decode) item = to_bytes(cell);
+        else if (form >= CELLS_AS_BYTES && is_null(span, &rows.dialect)) item = Py_NewRef(Py_None);
+        else if (form != CELLS_AS_STR) item = to_bytes(cell);
         else item = PyUnicode_DecodeUTF8((const char *)cell.data, COUNT(cell.size), NULL);
         append(&cells, item);
     }

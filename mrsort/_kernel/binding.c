@@ -1,8 +1,13 @@
 /* The Python module: its constants, and the functions and types of the bind_ files. */
 #include "binding.h"
+
+#include "arrow.h"
 #include "column.h"
+#include "convert.h"
 #include "fold.h"
 #include "join.h"
+#include "json.h"
+#include "json_scan.h"
 #include "merge.h"
 #include "rows.h"
 
@@ -44,6 +49,20 @@ static const struct {
     CONSTANT(WHOLE_RECORDS), CONSTANT(VALUES), CONSTANT(KEYS_AND_VALUES),
     CONSTANT(KEEP_FIRST), CONSTANT(KEEP_LAST), CONSTANT(FOLD_SUM), CONSTANT(FOLD_MIN),
     CONSTANT(FOLD_MAX), CONSTANT(SIDE_RIGHT), CONSTANT(SIDE_LEFT), CONSTANT(SIDE_RIGHT_ALONE),
+    CONSTANT(CELLS_AS_TEXT), CONSTANT(CELLS_AS_WRITTEN), CONSTANT(CELLS_AS_BYTES),
+    CONSTANT(CELLS_AS_STR), CONSTANT(MAX_JSON_DEPTH), CONSTANT(JSON_NOT_OBJECT),
+    CONSTANT(JSON_CUT_SHORT), CONSTANT(JSON_MALFORMED), CONSTANT(JSON_TOO_DEEP),
+    CONSTANT(CELL_INTEGER), CONSTANT(CELL_WIDE_INTEGER), CONSTANT(CELL_FLOAT),
+    CONSTANT(CELL_THOUSANDS), CONSTANT(CELL_BOOLEAN), CONSTANT(CELL_DATE), CONSTANT(CELL_TIMESTAMP),
+    CONSTANT(CELL_UTC_TIMESTAMP), CONSTANT(CELL_OBJECT), CONSTANT(CELL_ARRAY),
+    CONSTANT(CELL_LONG_NUMBER), CONSTANT(CELL_MARKER), CONSTANT(CELL_TEXT), CONSTANT(TAKE_NULL),
+    CONSTANT(TAKE_TEXT), CONSTANT(TAKE_LITERAL), CONSTANT(TAKE_WRITTEN), CONSTANT(TAKE_FINITE),
+    CONSTANT(TAKE_OBJECT), CONSTANT(TAKE_ITEMS), CONSTANT(LAYOUT_WORD), CONSTANT(LAYOUT_BYTES),
+    CONSTANT(LAYOUT_FIXED_BYTES), CONSTANT(LAYOUT_BYTES_VIEW), CONSTANT(LAYOUT_LIST),
+    CONSTANT(LAYOUT_FIXED_LIST), CONSTANT(LAYOUT_LIST_VIEW), CONSTANT(LAYOUT_STRUCT),
+    CONSTANT(LAYOUT_BOOLEAN), CONSTANT(LAYOUT_NULL), CONSTANT(SPELL_PLAINLY),
+    CONSTANT(SPELL_UNSIGNED), CONSTANT(SPELL_NUMBER), CONSTANT(SPELL_UUID), CONSTANT(SPELL_DATE),
+    CONSTANT(SPELL_TIME), CONSTANT(SPELL_TIMESTAMP), CONSTANT(SPELL_UTC_TIMESTAMP),
 };
 
 static bool add_type(PyObject *module, PyType_Spec *spec) {
@@ -61,6 +80,7 @@ PyMODINIT_FUNC PyInit_native(void) {
                 PyModule_AddFunctions(module, record_functions) == 0 &&
                 PyModule_AddFunctions(module, block_functions) == 0 &&
                 PyModule_AddFunctions(module, column_functions) == 0 &&
+                PyModule_AddFunctions(module, format_functions) == 0 &&
                 PyModule_AddStringConstant(module, "SPACES", SPACES) == 0 &&
                 add_type(module, &sorter_spec) && add_type(module, &merger_spec) &&
                 add_type(module, &reader_spec);

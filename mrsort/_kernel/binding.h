@@ -9,13 +9,17 @@
 #include "record.h"
 
 enum { PART_GROUP, PART_KEY, PART_VALUE };
+enum { CELLS_AS_TEXT, CELLS_AS_WRITTEN, CELLS_AS_BYTES, CELLS_AS_STR };
 
 extern PyMethodDef row_functions[], record_functions[], block_functions[], column_functions[];
+extern PyMethodDef format_functions[];
 extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
 /* It borrows from the object. */
 int as_dialect(PyObject *object, void *dialect);
 int as_reader(PyObject *object, void *reader);
+/* From a tuple of bytes. The caller frees its slots. */
+int as_text_set(PyObject *object, void *set);
 /* For a Sorter, its records, less any that were not kept. For None, NULL. */
 int as_staging(PyObject *object, void *buffer);
 

@@ -121,6 +121,23 @@ static inline void buffer_add_byte(Buffer *buffer, uint8_t byte) { buffer_add(bu
 
 static inline void buffer_add_word(Buffer *buffer, uint32_t word) { buffer_add(buffer, &word, 4); }
 
+/* To a bitmap that has `count` bits so far. */
+ALWAYS_INLINE void buffer_add_bit(Buffer *buffer, size_t count, bool bit) {
+    if (count % 8 == 0) buffer_add_byte(buffer, 0);
+    if (!buffer->failed) buffer->data[count / 8] |= (uint8_t)(bit << count % 8);
+}
+
+static inline void buffer_add_text(Buffer *buffer, const char *text) {
+    buffer_add(buffer, text, strlen(text));
+}
+
+/* In decimal, with zeros before it up to `min_digits`. */
+ALWAYS_INLINE void buffer_add_number(Buffer *buffer, uint64_t value, int min_digits) {
+    uint8_t digits[20], *first = digits + sizeof digits;
+    for (; value || min_digits > 0; value /= 10, min_digits--) *--first = (uint8_t)('0' + value % 10);
+    buffer_add_slice(buffer, (Slice){first, (size_t)(digits + sizeof digits - first)});
+}
+
 static inline void buffer_free(Buffer *buffer) {
     if (!buffer->borrowed) free(buffer->data);
     *buffer = (Buffer){0};

@@ -1,5 +1,7 @@
 #include "cell.h"
 
+#include "json.h"
+
 /* MySQL and PostgreSQL write control characters as C does. */
 static inline uint8_t escaped_byte(uint8_t byte, uint8_t escape) {
     static const char letters[] = "0bfnrtvZ", controls[] = "\0\b\f\n\r\t\v\x1a";
@@ -30,6 +32,7 @@ static Slice unescape(Slice cell, uint8_t escape, Buffer *spare) {
 }
 
 Slice cell_text(Slice span, const Dialect *dialect, Buffer *spare) {
+    if (dialect->is_json) return peek(span) == '"' ? json_string_text(span, spare) : span;
     const uint8_t quote = dialect->quote, escape = dialect->escape;
     const Slice cell = dialect->blanks ? without_blanks(span, dialect) : span;
     Slice rest = cell;

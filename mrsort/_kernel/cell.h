@@ -41,6 +41,15 @@ static inline Slice without_blanks(Slice span, const Dialect *dialect) {
  * that never closes is text. */
 Slice cell_text(Slice span, const Dialect *dialect, Buffer *spare);
 
+static inline bool is_null(Slice span, const Dialect *dialect) {
+    return !span.size && dialect->has_nulls;
+}
+
+/* Any value of JSON's but a string. A number among those has only one reading. */
+static inline bool is_literal(Slice span, const Dialect *dialect) {
+    return dialect->is_json && span.size && span.data[0] != '"';
+}
+
 /* True of most that are. */
 ALWAYS_INLINE bool is_own_text(Slice span, const Dialect *dialect) {
     if (!span.size) return true;
@@ -111,6 +120,10 @@ ALWAYS_INLINE bool take_word(Slice *text, const char *word) {
     }
     *text = slice_from(*text, size);
     return true;
+}
+
+static inline bool is_word(Slice text, const char *word) {
+    return take_word(&text, word) && !text.size;
 }
 
 static inline bool take_minus(Slice *text) { return !take_byte(text, '+') && take_byte(text, '-'); }

@@ -4,8 +4,9 @@
 
 static inline void read_row(const Column *column, size_t row, Value *value, Scratch *scratch) {
     const Rows *rows = &column->rows;
-    Slice cell = rows_cell(rows, rows_at(rows, row), column->mark, &scratch->cell);
-    read_value(column->reader, cell, value, scratch);
+    const Slice span = rows_span(rows, rows_at(rows, row), column->mark, column->mark + 1);
+    const Slice cell = rows_text(rows, span, &scratch->cell);
+    read_value(column->reader, cell, is_literal(span, &rows->dialect), value, scratch);
 }
 
 bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch) {
@@ -21,16 +22,13 @@ bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch) {
 
 /* With no point, so that strtod reads it in any locale. */
 static void format_number(const Number *number, Buffer *out) {
-    uint8_t tail[24], *first = tail + sizeof tail;
     int64_t exponent = number->exponent - (int64_t)number->fraction.size;
     if (number->negative) buffer_add_byte(out, '-');
     buffer_add_slice(out, number->whole);
     if (number->fraction.size) buffer_add_slice(out, number->fraction);
     if (!exponent) return;
-    for (int64_t rest = llabs(exponent); rest; rest /= 10) *--first = (uint8_t)('0' + rest % 10);
-    if (exponent < 0) *--first = '-';
-    *--first = 'e';
-    buffer_add(out, first, (size_t)(tail + sizeof tail - first));
+    buffer_add_text(out, exponent < 0 ? "e-" : "e");
+    buffer_add_number(out, (uint64_t)llabs(exponent), 1);
 }
 
 static inline bool is_number(const Value *value) {
@@ -45,6 +43,7 @@ bool format_numbers(const Column *column, Buffer *out) {
         if (value.action >= ACTION_TEXT) buffer_add_byte(out, '0');
         else if (is_number(&value)) format_number(&value.amount.number, out);
         else if (value.kind != KIND_INFINITY) buffer_add_byte(out, '0');
+        else if (value.is_nan) buffer_add_text(out, "nan");
         else buffer_add(out, value.amount.number.negative ? "-inf" : "+inf", 4);
         buffer_add_byte(out, '\n');
     }
@@ -52,7 +51,7 @@ bool format_numbers(const Column *column, Buffer *out) {
 }
 
 /* Up to 15 digits and a power of ten up to 22 are exact as doubles, so one step rounds rightly. */
-static inline double as_float(const Number *number, Buffer *spare) {
+double as_float(const Number *number, Buffer *spare) {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
@@ -120,6 +119,7 @@ static inline CellOutcome convert_number(const Value *value, Conversion conversi
     if (conversion == TO_INTEGER)
         return is_number(value) && as_integer(*number, slot) ? CELL_READ : CELL_TOO_LARGE;
     store_float(slot, is_number(value)   ? as_float(number, spare)
+                       : value->is_nan    ? NAN
                        : number->negative ? -INFINITY
                                           : INFINITY);
     return CELL_READ;

@@ -28,6 +28,9 @@ typedef struct {
 bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch);
 bool convert_column(const Column *column, Conversion conversion, const Converted *out);
 
+/* The nearest. */
+double as_float(const Number *number, Buffer *spare);
+
 /* Writes each number as digits and an exponent, and a line end. Any other cell is written as 0. */
 bool format_numbers(const Column *column, Buffer *out);
 

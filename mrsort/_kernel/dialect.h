@@ -12,7 +12,7 @@ typedef enum { SPACED_NEVER, SPACED_IF_CLOSED, SPACED_ALWAYS } SpacedQuotes;
 /* dialect.py describes the members. A quote or an escape of 0 is none. */
 typedef struct {
     uint8_t separator, other_separator, line_end, quote, escape;
-    bool crlf, multiline, blanks, is_lines;
+    bool crlf, multiline, blanks, is_lines, has_nulls, is_json;
     SpacedQuotes spaced_quotes;
     uint32_t max_cells;
     Slice separator_rest; /* after its first byte */

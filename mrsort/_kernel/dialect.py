@@ -28,6 +28,8 @@ class Dialect(NamedTuple):
     is_lines: bool = False  # rows have any number of cells, and a CR before the LF is text
     spaced_quotes: int = SpacedQuotes.NEVER
     max_cells: int = 0  # if set, that cell is all the rest of its row
+    has_nulls: bool = False  # a cell of no bytes is null, and not the empty text
+    is_json: bool = False  # each cell is a value of JSON's, and the other members mean nothing
 
     @property
     def terminator(self) -> bytes:
@@ -42,3 +44,4 @@ class Dialect(NamedTuple):
 
 
 BARE_CELLS = Dialect(quote=b"")  # each of which is its own text
+JSON_CELLS = Dialect(has_nulls=True, is_json=True)

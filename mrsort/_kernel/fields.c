@@ -10,6 +10,11 @@ static inline uint8_t encode_cached(FieldEncoder *field, FieldBatch *batch, Slic
     const CellReader *reader = field->reader;
     Buffer *key = field->encoded.bytes;
     const size_t start = key->size;
+    const Dialect *dialect = &batch->rows->dialect;
+    if (is_null(span, dialect)) {
+        encode_missing(key, reader->flags);
+        return KIND_MISSING;
+    }
     const bool use_cache = field->misses < WARMUP + field->hits && reader->type < AS_BYTES &&
                            span.size <= MAX_CACHED_KEY && buffer_room(key, MAX_CACHED_KEY);
     uint64_t hash = use_cache ? hash_text(span) : 0;
@@ -23,7 +28,10 @@ static inline uint8_t encode_cached(FieldEncoder *field, FieldBatch *batch, Slic
     }
     field->misses += use_cache; /* a sum, to keep a branch out of the hot loop */
     Slice cell = rows_text(batch->rows, span, &batch->scratch.cell);
-    uint8_t cell_class = encode_cell(key, cell, reader, &batch->scratch);
+    const bool is_date = (reader->flags & (READ_DATES | READ_NUMBERS)) == READ_DATES;
+    if (dialect->is_json && is_date && encode_far_date(key, cell, reader->flags))
+        return KIND_YEAR_FIRST;
+    uint8_t cell_class = encode_cell(key, cell, is_literal(span, dialect), reader, &batch->scratch);
     if (use_cache && key->size - start <= MAX_CACHED_KEY) {
         entry->field = field;
         entry->span = span;
@@ -64,14 +72,14 @@ typedef enum { SHORT_INTEGERS, INTEGERS, DECIMALS, WORDS, TEXT } PlainKind;
 
 /* Returns the size of the field that it has put at `out`, or 0 if the cell is not of that kind. */
 ALWAYS_INLINE size_t put_plain(PlainKind kind, uint8_t *out, Slice span, const CellReader *reader,
-                               unsigned flags, uint8_t *cell_class) {
+                               unsigned flags, bool literal, uint8_t *cell_class) {
     ShortInteger small;
     bool has_digit = false;
     *cell_class = kind < WORDS ? KIND_NUMBER : KIND_WORD;
     if (kind == SHORT_INTEGERS)
         return parse_short_integer(span, &small) ? put_short_integer(out, small, flags) : 0;
     if (kind == INTEGERS) return put_integer(out, span, flags);
-    if (kind == DECIMALS) return put_decimal(out, span, reader, cell_class);
+    if (kind == DECIMALS) return put_decimal(out, span, literal, reader, cell_class);
     if (kind == WORDS && may_be_reserved(span)) return 0;
     size_t size = put_ascii(out, span, flags, &has_digit);
     if (kind == TEXT || !has_digit) return size;
@@ -100,8 +108,12 @@ ALWAYS_INLINE size_t encode_while_plain(PlainKind kind, const FieldEncoder *fiel
         uint8_t cell_class;
         if (start >= end || end > last_end || filled + span.size + PLAIN_SLACK > capacity) break;
         if (dialect.blanks && !(span = without_blanks(span, &dialect)).size) break;
-        if (kind >= WORDS && !is_own_text(span, &dialect)) break;
-        const size_t size = put_plain(kind, bytes + filled, span, reader, flags, &cell_class);
+        if (kind >= WORDS && !is_own_text(span, &dialect)) {
+            if (!dialect.is_json || span.size < 3 || slice_holds(span, '\\')) break;
+            span = (Slice){span.data + 1, span.size - 2};
+        }
+        const size_t size =
+            put_plain(kind, bytes + filled, span, reader, flags, dialect.is_json, &cell_class);
         if (!size) break;
         bounds[at + 1] = filled += size;
         classes[at] = cell_class;

@@ -1,5 +1,7 @@
 #include "fold.h"
 
+#include "arrow.h"
+
 enum { PACK_FLOAT64 = 0xcb, PACK_UINT8 = 0xcc, PACK_INT8 = 0xd0, PACK_INT64 = 0xd3 };
 
 enum { WIDEST_OPERAND = 10 }; /* with the pair that it begins */
@@ -93,12 +95,11 @@ size_t add_counted_rows(Slice block, Slice separator, Slice line_end, Buffer *ou
     size_t rows = 0;
     for (Record record; record_next(&block, &record);) {
         const Operand count = read_operand(record.value);
-        uint8_t digits[20], *first = digits + sizeof digits;
         if (count.type != INTEGER) continue;
-        for (uint64_t rest = count.bits; rest; rest /= 10) *--first = (uint8_t)('0' + rest % 10);
         buffer_add_slice(out, count.rest);
         buffer_add_slice(out, separator);
-        buffer_add(out, first, (size_t)(digits + sizeof digits - first));
+        if (line_end.size) buffer_add_number(out, count.bits, 1);
+        else add_packed_integer(out, (int64_t)count.bits);
         buffer_add_slice(out, line_end);
         rows++;
     }

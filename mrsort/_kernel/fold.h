@@ -12,7 +12,8 @@ typedef enum { KEEP_FIRST, KEEP_LAST, FOLD_SUM, FOLD_MIN, FOLD_MAX } FoldKind;
  * exactly stay apart, and then the result is false. */
 bool fold_block(Slice carried, Slice block, FoldKind kind, Buffer *out, size_t *last);
 
-/* For values that are a count and then cells: the cells, and the count after them. */
+/* For values that are a count and then cells: the cells, and the count after them. Rows with no
+ * line end are packed ones, as in arrow.h. */
 size_t add_counted_rows(Slice block, Slice separator, Slice line_end, Buffer *out);
 
 /* Keeps the first `limit` records of each group. `group` and `taken` carry over between blocks. */

@@ -58,13 +58,15 @@ def top(blocks: Blocks, limit: int) -> Iterator[Block]:
 
 
 def join_lines(
-    block: Block, *, write_matches: bool, unmatched_end: bytes, size: int
+    block: Block, *, write_matches: bool, unmatched_end: bytes | None, size: int
 ) -> Iterator[tuple[bytes, int]]:
     """The lines of whole cogroups, about `size` bytes at a time, and how many they are.
-    `unmatched_end` follows a left value that has no match. If it is empty, that is dropped."""
+    `unmatched_end` follows a left value that has no match. If it is None, that is dropped."""
     cursor = (0, 0, 0)
     while cursor[0] < block.size:
-        lines, count, cursor = native.join(block.data, write_matches, unmatched_end, size, cursor)
+        lines, count, cursor = native.join(
+            block.data, write_matches, unmatched_end is not None, unmatched_end or b"", size, cursor
+        )
         yield lines, count
 
 

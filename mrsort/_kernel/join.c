@@ -33,7 +33,7 @@ static bool write_group(const Cogroup *group, const JoinOptions *options, JoinCu
         if (!options->write_matches) return true;
         return write_pairs(lefts, rights, options->size, cursor, out, lines);
     }
-    if (options->unmatched_end.size) write_lines(lefts, options->unmatched_end, out, lines);
+    if (options->write_unmatched) write_lines(lefts, options->unmatched_end, out, lines);
     Slice alone = cogroup_side(group, SIDE_RIGHT_ALONE);
     write_lines(alone, (Slice){alone.data, 0}, out, lines);
     return true;

@@ -9,8 +9,8 @@
 enum { SIDE_RIGHT = 1, SIDE_LEFT, SIDE_RIGHT_ALONE };
 
 typedef struct {
-    bool write_matches;
-    Slice unmatched_end; /* follows a left row that has no match. Empty drops such rows */
+    bool write_matches, write_unmatched;
+    Slice unmatched_end; /* follows a left row that has no match */
     size_t size;         /* of output, at which to pause */
 } JoinOptions;
 

@@ -10,7 +10,8 @@
  *   others   Nothing: missing cells, the infinities and NaN.
  *
  * A listed value is its rank in the list, as a number. Collated text is two texts: ICU's key, and
- * then its own. A size under GNU sort's rules is two numbers: its unit, and then its amount.
+ * then its own. A size under GNU sort's rules is two numbers: its unit, and then its amount. A date
+ * outside the years 1 to 9999 is a tag, its year as a number, and the rest as text.
  *
  * Descending order negates a number, and inverts the bytes of a date or text. The encoding is never
  * stored past a run, so it is free to change. */
@@ -133,6 +134,19 @@ bool encode_plain_date(Buffer *key, Slice text, unsigned flags) {
     return true;
 }
 
+bool encode_far_date(Buffer *key, Slice text, unsigned flags) {
+    if (peek(text) != '+' && peek(text) != '-') return false;
+    const bool negative = take_minus(&text);
+    const Slice digits = take_digits(&text);
+    if (digits.size < 4 || digits.size > 18 || text.size < 6 || peek(text) != '-') return false;
+    const int64_t year = negative ? -append_digits(0, digits) : append_digits(0, digits);
+    if (year > 0 && year < 10000) return false;
+    buffer_add_byte(key, (year <= 0) != !!(flags & DESCENDING) ? TAG_BELOW_DATES : TAG_ABOVE_DATES);
+    encode_integer(key, year, flags);
+    encode_text(key, (Slice){text.data, text.size - (text.data[text.size - 1] == 'Z')}, flags);
+    return true;
+}
+
 static void encode_normalized(Buffer *key, Slice text, const CellReader *reader, Scratch *scratch) {
     const Callbacks *callbacks = &reader->callbacks;
     unsigned flags = reader->flags;
@@ -166,7 +180,8 @@ static inline void encode_amount(Buffer *key, Amount *amount, unsigned flags, Sc
     encode_number(key, number, flags);
 }
 
-uint8_t encode_cell(Buffer *key, Slice cell, const CellReader *reader, Scratch *scratch) {
+uint8_t encode_cell(Buffer *key, Slice cell, bool literal, const CellReader *reader,
+                    Scratch *scratch) {
     unsigned flags = reader->flags;
     if (reader->type == AS_WHOLE_KEY) {
         buffer_add_slice(key, cell);
@@ -185,10 +200,11 @@ uint8_t encode_cell(Buffer *key, Slice cell, const CellReader *reader, Scratch *
         return KIND_WORD;
     }
     Value value;
-    read_value(reader, cell, &value, scratch);
+    read_value(reader, cell, literal, &value, scratch);
     if (value.action > ACTION_TEXT) encode_missing(key, flags);
     else if (value.action == ACTION_TEXT || value.kind < KIND_INFINITY)
         encode_normalized(key, value.text, reader, scratch);
+    else if (value.is_nan) buffer_add_byte(key, TAG_NAN);
     else if (value.kind == KIND_INFINITY) encode_infinity(key, value.amount.number.negative, flags);
     else if (value.kind <= KIND_LEADING) encode_amount(key, &value.amount, flags, scratch);
     else encode_moment(key, value.kind == KIND_TIME ? TAG_TIME : TAG_DATE, &value.moment, flags);

@@ -9,8 +9,10 @@ enum {
     TAG_MISSING_FIRST = 0x01,
     TAG_LOWEST = 0x08,
     TAG_ZERO = 0x50, /* other numbers lie up to 0x40 on either side */
+    TAG_BELOW_DATES = 0x9f,
     TAG_DATE = 0xa0,
     TAG_TIME = 0xa1,
+    TAG_ABOVE_DATES = 0xa2,
     TAG_HIGHEST = 0xa8,
     TAG_NAN = 0xa9,
     TAG_TEXT = 0xb0,
@@ -35,6 +37,10 @@ bool encode_plain_number(Buffer *key, Slice text, unsigned flags);
 bool encode_plain_date(Buffer *key, Slice text, unsigned flags);
 
 /* Returns the cell's class. A bad cell is encoded as a missing one. */
-uint8_t encode_cell(Buffer *key, Slice cell, const CellReader *reader, Scratch *scratch);
+uint8_t encode_cell(Buffer *key, Slice cell, bool literal, const CellReader *reader,
+                    Scratch *scratch);
+
+/* One with a signed year, as `+10000-01-01` has. False if it is not such. */
+bool encode_far_date(Buffer *key, Slice text, unsigned flags);
 
 #endif

@@ -1,8 +1,10 @@
 from collections.abc import Callable, Sequence
-from typing import Final, Literal, TypeAlias, final, overload
+from typing import Any, Final, TypeAlias, final
 
 # The members of Dialect in dialect.py.
-_Dialect: TypeAlias = tuple[bytes, bytes, bytes, bytes, bytes, bytes, bool, bool, bool, int, int]
+_Dialect: TypeAlias = tuple[
+    bytes, bytes, bytes, bytes, bytes, bytes, bool, bool, bool, int, int, bool, bool
+]
 # The members of ScanRequest in scan.h from `min_cells` on, with a truth for each DROP_ flag.
 _Rules: TypeAlias = tuple[int, int, int, bool, bool, bytes, int, int]
 # Data, the words that `scan` gave, the number of marks, and how the cells are written.
@@ -13,6 +15,8 @@ _Column: TypeAlias = tuple[_Rows, int, CellReader]
 _Shape: TypeAlias = tuple[
     tuple[tuple[int, CellReader], ...], int, int, bytes, bytes, bytes, bytes, bytes, _Dialect, int
 ]
+# The members of Taken in convert.h.
+_Taken: TypeAlias = tuple[bytes, bytes, bytes, int]
 _Measure: TypeAlias = tuple[int, int, int, int]
 _JoinCursor: TypeAlias = tuple[int, int, int]
 
@@ -29,10 +33,40 @@ def scan(
 ) -> tuple[bytes, bytes, bytes, int, int, int, int, int, int, int, int, int, int, int]:
     """The members of Scan in scan.h."""
 
-@overload
-def cells(rows: _Rows, mark: int, decode: Literal[True], /) -> list[str]: ...
-@overload
-def cells(rows: _Rows, mark: int, decode: Literal[False], /) -> list[bytes]: ...
+def cells(rows: _Rows, mark: int, form: int, /) -> list[Any]:
+    """Bytes, but under CELLS_AS_STR. Under that and CELLS_AS_BYTES, a null is None."""
+
+def scan_json(
+    data: bytes,
+    start: int,
+    stop: int,
+    names: tuple[bytes, ...],
+    parents: int,
+    max_rows: int,
+    max_row_size: int,
+    finds_strangers: bool,
+    /,
+) -> tuple[bytes, bytes, bytes, int, int]:
+    """The members of JsonScan in json_scan.h."""
+
+def cell_types(rows: _Rows, nulls: tuple[bytes, ...], mark: int, /) -> int: ...
+def take_column(rows: _Rows, nulls: tuple[bytes, ...], mark: int, taking: int, /) -> _Taken: ...
+def take_members(
+    rows: _Rows,
+    nulls: tuple[bytes, ...],
+    members: tuple[tuple[int, int, bytes], ...],
+    open: bool,
+    /,
+) -> _Taken: ...
+def pack_rows(nodes: bytes, table: object, /) -> tuple[bytes, bytes]:
+    """The rows, and their bounds. The table is the capsule of an Arrow array that has that type."""
+
+def unpack_rows(
+    nodes: bytes, rows: bytes, max_filling: int, /
+) -> tuple[list[tuple[int, bytes, bytes, bytes]], int]:
+    """Each node's length, validity, offsets and values; and how many bytes of rows are left."""
+
+def json_lines(nodes: bytes, names: bytes, table: object, /) -> bytes: ...
 def classes(column: _Column, /) -> tuple[bytes, bytes]:
     """The class of each cell, and a sketch of them all."""
 
@@ -54,7 +88,12 @@ def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[d
     """Columns as rows."""
 
 def encode_rows(
-    rows: _Rows, shape: _Shape, first_row: int, into: Sorter | None = None, /
+    rows: _Rows,
+    shape: _Shape,
+    first_row: int,
+    into: Sorter | None = None,
+    given: tuple[bytes, bytes] = ...,
+    /,
 ) -> tuple[bytes, bytes, bytes, int, bool, int]:
     """The members of EncodedRows in rows.h, from `records` on. With `into`, those go there."""
 
@@ -96,7 +135,13 @@ def top(block: bytes, limit: int, group: bytes, taken: int, /) -> tuple[bytes, b
     """The first records of each group, then `group` and `taken` for the next block."""
 
 def join(
-    block: bytes, write_matches: bool, unmatched_end: bytes, size: int, cursor: _JoinCursor, /
+    block: bytes,
+    write_matches: bool,
+    write_unmatched: bool,
+    unmatched_end: bytes,
+    size: int,
+    cursor: _JoinCursor,
+    /,
 ) -> tuple[bytes, int, _JoinCursor]:
     """About `size` bytes of joined lines, how many they are, and where to go on."""
 
@@ -244,3 +289,50 @@ FOLD_MAX: Final[int]
 SIDE_RIGHT: Final[int]
 SIDE_LEFT: Final[int]
 SIDE_RIGHT_ALONE: Final[int]
+CELLS_AS_TEXT: Final[int]
+CELLS_AS_WRITTEN: Final[int]
+CELLS_AS_BYTES: Final[int]
+CELLS_AS_STR: Final[int]
+MAX_JSON_DEPTH: Final[int]
+JSON_NOT_OBJECT: Final[int]
+JSON_CUT_SHORT: Final[int]
+JSON_MALFORMED: Final[int]
+JSON_TOO_DEEP: Final[int]
+CELL_INTEGER: Final[int]
+CELL_WIDE_INTEGER: Final[int]
+CELL_FLOAT: Final[int]
+CELL_THOUSANDS: Final[int]
+CELL_BOOLEAN: Final[int]
+CELL_DATE: Final[int]
+CELL_TIMESTAMP: Final[int]
+CELL_UTC_TIMESTAMP: Final[int]
+CELL_OBJECT: Final[int]
+CELL_ARRAY: Final[int]
+CELL_LONG_NUMBER: Final[int]
+CELL_MARKER: Final[int]
+CELL_TEXT: Final[int]
+TAKE_NULL: Final[int]
+TAKE_TEXT: Final[int]
+TAKE_LITERAL: Final[int]
+TAKE_WRITTEN: Final[int]
+TAKE_FINITE: Final[int]
+TAKE_OBJECT: Final[int]
+TAKE_ITEMS: Final[int]
+LAYOUT_WORD: Final[int]
+LAYOUT_BYTES: Final[int]
+LAYOUT_FIXED_BYTES: Final[int]
+LAYOUT_BYTES_VIEW: Final[int]
+LAYOUT_LIST: Final[int]
+LAYOUT_FIXED_LIST: Final[int]
+LAYOUT_LIST_VIEW: Final[int]
+LAYOUT_STRUCT: Final[int]
+LAYOUT_BOOLEAN: Final[int]
+LAYOUT_NULL: Final[int]
+SPELL_PLAINLY: Final[int]
+SPELL_UNSIGNED: Final[int]
+SPELL_NUMBER: Final[int]
+SPELL_UUID: Final[int]
+SPELL_DATE: Final[int]
+SPELL_TIME: Final[int]
+SPELL_TIMESTAMP: Final[int]
+SPELL_UTC_TIMESTAMP: Final[int]

@@ -72,7 +72,7 @@ ALWAYS_INLINE size_t put_integer(uint8_t *out, Slice cell, unsigned flags) {
 }
 
 /* Digits, with perhaps a minus, and perhaps a point between two of them. */
-ALWAYS_INLINE size_t put_decimal(uint8_t *out, Slice cell, const CellReader *reader,
+ALWAYS_INLINE size_t put_decimal(uint8_t *out, Slice cell, bool literal, const CellReader *reader,
                                  uint8_t *cell_class) {
     const uint32_t negative = cell.data[0] == '-';
     const Slice text = slice_from(cell, negative);
@@ -82,6 +82,7 @@ ALWAYS_INLINE size_t put_decimal(uint8_t *out, Slice cell, const CellReader *rea
     const unsigned may_be_thousands = (fraction == 3) & (whole <= 3) & (text.data[0] != '0');
     *cell_class =
         (uint8_t)(KIND_NUMBER | (fraction ? FITS_POINT : 0) | may_be_thousands * FITS_COMMA);
+    if (literal) *cell_class = KIND_NUMBER;
     if (reader->actions[*cell_class] != ACTION_VALUE) return 0;
     uint8_t joined[2 * MAX_PLAIN_NUMBER + 8];
     memcpy(joined, text.data, MAX_PLAIN_NUMBER);

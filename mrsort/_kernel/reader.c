@@ -9,10 +9,6 @@ static inline bool has_digit(Slice text) {
     return false;
 }
 
-static inline bool is_word(Slice text, const char *word) {
-    return take_word(&text, word) && !text.size;
-}
-
 static uint8_t classify_word(Slice text, Value *value) {
     static const char markers[][4] = {"NA", "N/A", "NULL", "NAN", "\\N"};
     uint8_t initial = lower_case(text.data[0]);
@@ -87,11 +83,21 @@ ALWAYS_INLINE uint8_t classify(const CellReader *reader, Slice cell, Value *valu
     return flags & READ_TIMES && parse_time(text, moment) ? time_class(moment) : KIND_WORD | WEAK;
 }
 
-void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scratch) {
+static bool read_literal_number(Value *value) {
+    value->amount = (Amount){.plain = true};
+    value->is_nan = value->text.data[0] == 'N';
+    value->cell_class = value->is_nan ? KIND_INFINITY : KIND_NUMBER;
+    return value->is_nan || parse_number(value->text, &value->amount.number);
+}
+
+void read_value(const CellReader *reader, Slice cell, bool literal, Value *value,
+                Scratch *scratch) {
     Slice text = trim(cell);
     value->text = text;
+    value->is_nan = false;
     Amount also;
     if (!text.size || text_set_find(&reader->nulls, text)) value->cell_class = KIND_MISSING;
+    else if (literal && reader->flags & READ_NUMBERS && read_literal_number(value)) {}
     else if (!reader->format.step_count || !parse_formatted(text, &reader->format, &value->moment))
         value->cell_class = classify(reader, cell, value, scratch);
     else if (reader->flags & READ_NUMBERS && parse_amount(text, &also, &scratch->first))

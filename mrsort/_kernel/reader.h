@@ -81,6 +81,7 @@ typedef struct {
     Slice text; /* trimmed */
     uint8_t cell_class;
     uint8_t kind, action; /* those that were applied, after any second reading */
+    bool is_nan;          /* which only a literal can be. It has the class of an infinity */
     union {
         Amount amount; /* up to KIND_LEADING */
         Moment moment; /* whose first `days` is the chosen one */
@@ -88,7 +89,7 @@ typedef struct {
 } Value;
 
 /* For AS_VALUE. */
-void read_value(const CellReader *reader, Slice cell, Value *value, Scratch *scratch);
+void read_value(const CellReader *reader, Slice cell, bool literal, Value *value, Scratch *scratch);
 
 static inline bool is_untyped(const CellReader *reader) {
     return reader->flags & READ_NUMBERS && reader->flags & READ_DATES;

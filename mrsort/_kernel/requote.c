@@ -32,13 +32,29 @@ static bool reads_back(Slice cell, const Dialect *from, const Dialect *to) {
     return true;
 }
 
+/* Empty text is quoted, so that it differs from null. */
+static bool needs_no_quote(Slice text, const Dialect *to) {
+    for (size_t at = 0; at < text.size; at++) {
+        const uint8_t byte = text.data[at];
+        if (may_delimit(byte, to) || (byte && (byte == to->quote || byte == to->escape)))
+            return false;
+    }
+    return text.size;
+}
+
 bool add_requoted(Buffer *out, Slice span, const Dialect *from, const Dialect *to, Buffer *spare) {
     if (from->blanks) span = without_blanks(span, from);
-    if (reads_back(span, from, to)) {
+    const bool is_foreign = span.size && !from->is_lines &&
+                            (from->is_json || from->quote != to->quote || from->escape != to->escape);
+    if (!is_foreign && reads_back(span, from, to)) {
         buffer_add_slice(out, span);
         return true;
     }
     const Slice text = cell_text(span, from, spare);
+    if (is_foreign && (needs_no_quote(text, to) || !(text.size || to->quote || to->blanks))) {
+        buffer_add_slice(out, text);
+        return true;
+    }
     const bool escapes = to->escape && text.size;
     if (!escapes && !to->quote) return false;
     if (!escapes) buffer_add_byte(out, to->quote);

@@ -4,8 +4,8 @@
 
 #include "cell.h"
 
-/* As it came if that reads back the same, or else quoted or escaped. The dialects have the same
- * quote and escape, if `from` has any. False if it needs one and `to` has neither. */
+/* As it came if that reads back the same, or else quoted or escaped. False if it needs one of those
+ * and `to` has neither. */
 bool add_requoted(Buffer *out, Slice span, const Dialect *from, const Dialect *to, Buffer *spare);
 
 #endif

@@ -40,10 +40,15 @@ static void encode_parts(const RecordShape *shape, KeyParts *parts, FieldBatch *
 }
 
 /* False if a cell cannot be written. */
-static bool add_projection(Buffer *value, const Rows *rows, const uint32_t *row,
-                           const RecordShape *shape, Buffer *spare) {
+static bool add_projection(Buffer *value, const Rows *rows, size_t number, const RecordShape *shape,
+                           Buffer *spare) {
+    const uint32_t *row = rows_at(rows, number), *given = shape->given_bounds;
     bool is_written = true;
     if (shape->value_prefix.size) buffer_add_slice(value, shape->value_prefix);
+    if (given) {
+        const Slice upto = {shape->given.data, MIN(given[number + 1], shape->given.size)};
+        buffer_add_slice(value, slice_from(upto, MIN(given[number], upto.size)));
+    }
     for (size_t index = 0; index < shape->range_count; index++) {
         const CellRange range = shape->ranges[index];
         Slice text = rows_span(rows, row, range.from, range.to);
@@ -157,8 +162,8 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
         encoded->has_bad = batch->has_bad;
         bounds[0] = bytes->size;
         for (size_t at = 0; values && at < batch->count; values[++at] = bytes->size) {
-            const uint32_t *row = rows_at(rows, batch->first + at);
-            const bool is_written = add_projection(bytes, rows, row, shape, &batch->scratch.cell);
+            const bool is_written =
+                add_projection(bytes, rows, batch->first + at, shape, &batch->scratch.cell);
             const bool is_skipped = shape->flags & SKIP_MISSING && batch->findings[at];
             if (!is_written && !is_skipped && !encoded->unwritable)
                 encoded->unwritable = batch->first + at + 1;

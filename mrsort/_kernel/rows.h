@@ -34,6 +34,9 @@ typedef struct {
     Slice value_prefix, value_suffix, separator;
     Dialect dialect; /* of the value, under REQUOTE */
     unsigned flags;
+    /* If there are bounds, these stand for the ranges: a value's middle for each row. */
+    Slice given;
+    const uint32_t *given_bounds;
 } RecordShape;
 
 typedef struct {

@@ -1,8 +1,9 @@
 """Rows as the kernel takes them: a buffer, and where the rows and some of their cells lie in it."""
 
+import copy
 from array import array
-from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import NamedTuple, Self
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol, Self
 
 from mrsort._kernel import native
 from mrsort._kernel.dialect import BARE_CELLS, Dialect
@@ -12,15 +13,27 @@ CELL_COUNT_MASK = 0x7FFFFFFF
 
 
 class Selection:
-    """The columns whose cells are found. The kernel calls the start of such a column a mark.
-    A row begins at its first mark, which is its first cell's too unless the cells are `apart`."""
+    """The columns whose cells are found. The kernel calls the start of such a column a mark, and a
+    cell ends a separator before the next. A row begins at its first mark."""
 
-    def __init__(self, columns: Iterable[int], width: int = 0, *, apart: bool = False) -> None:
+    def __init__(self, columns: Iterable[int], width: int = 0) -> None:
         starts = sorted({0, width, *(column + side for column in columns for side in (0, 1))})
-        self.marks = {column: mark for mark, column in enumerate(starts, int(apart))}
-        self.width, self.mark_count = width, len(starts) + apart
+        self.marks = {column: mark for mark, column in enumerate(starts)}
+        self.width, self.mark_count = width, len(starts)
         self.packed = array("I", starts).tobytes()
-        self.stride = native.ROW_MARKS + self.mark_count
+
+    @property
+    def stride(self) -> int:
+        return native.ROW_MARKS + self.mark_count
+
+    def with_cells_apart(self, columns: Sequence[int]) -> "Selection":
+        """Those columns come last, with a mark at each end."""
+        other = copy.copy(self)
+        other.mark_count = self.mark_count + 2 * len(columns)
+        other.marks = self.marks | dict(
+            zip(columns, range(self.mark_count, other.mark_count, 2), strict=True)
+        )
+        return other
 
 
 class Rows:
@@ -31,17 +44,39 @@ class Rows:
         self._hold(words)
 
     @classmethod
-    def from_cells(cls, rows: Sequence[bytes], columns: Mapping[int, Sequence[bytes]]) -> Self:
+    def from_cells(
+        cls,
+        rows: Sequence[bytes],
+        columns: Mapping[int, Sequence[bytes]],
+        dialect: Dialect = BARE_CELLS,
+    ) -> Self:
         """For cells that are not to be found in their rows' own bytes."""
-        selection, data, words = Selection(columns, apart=True), bytearray(), array("I")
+        data, words = bytearray(), array("I")
         for number, row in enumerate(rows):
             words.extend((len(data) + len(row), CELL_COUNT_MASK, len(data)))
             data += row
-            for column in selection.marks:
+            for cells in columns.values():
                 words.append(len(data))
-                data += columns[column][number] if column in columns else b""
-                data += b"\0"  # where a separator would be
-        return cls(bytes(data), words.tobytes(), selection, BARE_CELLS)
+                data += cells[number] + (dialect.separator or b"\0")
+                words.append(len(data))
+        selection = Selection(()).with_cells_apart(list(columns))
+        return cls(bytes(data), words.tobytes(), selection, dialect)
+
+    def add_cells(self, cells: Mapping[int, bytes]) -> None:
+        """Gives every row these, which are written in its dialect."""
+        if not cells:
+            return
+        data, stride = self.data, self.selection.stride
+        one_row = array("I", [0] * stride)
+        for cell in cells.values():
+            one_row.append(len(data))
+            data += cell + self.dialect.separator
+            one_row.append(len(data))
+        words, old_words = one_row * self.count, array("I", self._words.tobytes())
+        for at in range(stride):
+            words[at :: len(one_row)] = old_words[at::stride]
+        self.data, self.selection = data, self.selection.with_cells_apart(list(cells))
+        self._hold(words.tobytes())
 
     def _hold(self, words: bytes) -> None:
         self._words = memoryview(words).cast("I")
@@ -54,21 +89,34 @@ class Rows:
         self._hold(b"".join(self._words[row * stride : (row + 1) * stride] for row in kept))
 
     def cells(self, column: int) -> list[bytes]:
-        return native.cells(self.for_kernel, self.selection.marks[column], False)
+        return native.cells(self.for_kernel, self.selection.marks[column], native.CELLS_AS_TEXT)
+
+    def cells_as_written(self, column: int) -> list[bytes]:
+        return native.cells(self.for_kernel, self.selection.marks[column], native.CELLS_AS_WRITTEN)
+
+    def cells_or_nulls(self, column: int) -> list[bytes | None]:
+        return native.cells(self.for_kernel, self.selection.marks[column], native.CELLS_AS_BYTES)
 
     def cell(self, column: int, row: int) -> bytes:
         stride = self.selection.stride
         words = self._words[row * stride : (row + 1) * stride].tobytes()
         one_row = (self.data, words, *self.for_kernel[2:])
-        return native.cells(one_row, self.selection.marks[column], False)[0]
+        cell: bytes = native.cells(one_row, self.selection.marks[column], native.CELLS_AS_TEXT)[0]
+        return cell
 
-    def texts(self, column: int) -> list[str]:
+    def texts(self, column: int) -> list[str | None]:
         """Raises UnicodeDecodeError if a cell is not UTF-8."""
-        return native.cells(self.for_kernel, self.selection.marks[column], True)
+        return native.cells(self.for_kernel, self.selection.marks[column], native.CELLS_AS_STR)
 
     def classify(self, column: int, reader: CellReader) -> tuple[bytes, bytes]:
         """The class of each cell, and a sketch of how many are distinct."""
         return native.classes((self.for_kernel, self.selection.marks[column], reader))
+
+    def has_member(self, column: int) -> bool:
+        """Whether any row of JSON does, be it null."""
+        return any(
+            self._words[native.ROW_MARKS + self.selection.marks[column] :: self.selection.stride]
+        )
 
     def widths(self) -> list[int]:
         counts = self._words[native.ROW_CELLS :: self.selection.stride]
@@ -86,6 +134,21 @@ class Rows:
         return self.data[self.offset(row) : end]
 
 
+class WrittenCells(NamedTuple):
+    data: bytes
+    bounds: bytes  # of each row's, in 32 bits
+    not_utf8: int = 0  # the first row, from 1, that has text which is not
+
+
+class CellWriter(Protocol):
+    """Writes some cells of each row, in a format that is not delimited."""
+
+    columns: Collection[int]  # that it reads as text
+    carried: Collection[int]  # that it takes as their format stores them
+
+    def write(self, rows: Rows) -> WrittenCells: ...
+
+
 class Projection(NamedTuple):
     """A value made of some of a row's cells. A column of None is an empty cell."""
 
@@ -95,13 +158,15 @@ class Projection(NamedTuple):
     suffix: bytes = b""
     is_row: bool = True  # it stands for the whole row, so no filled cell may be left out
     requote: Dialect | None = None  # each cell is quoted or escaped, if it needs that there
+    apart: Container[int] = ()  # the columns that do not lie beside their neighbours
+    writer: CellWriter | None = None  # in place of `columns`
 
     def cell_ranges(self) -> list[tuple[int, int] | None]:
         """The first and last column of each run of neighbours that can be copied as it is."""
         ranges: list[tuple[int, int] | None] = []
         for column in self.columns:
             last = ranges[-1] if ranges and not self.requote else None
-            if last and last[1] + 1 == column:
+            if last and last[1] + 1 == column and column not in self.apart:
                 ranges[-1] = (last[0], last[1] + 1)
             else:
                 ranges.append(None if column is None else (column, column))

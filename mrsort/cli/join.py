@@ -5,6 +5,8 @@ import click
 from mrsort.cli.options import (
     Command,
     choice,
+    compress_options,
+    format_option,
     input_options,
     option,
     path,
@@ -37,6 +39,8 @@ PARAMETERS = [
         choice("--how", "inner|left|right|full|anti", "Default: inner.", default="inner"),
         path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
         option("--reducers", "N", "The number of parts of a directory.", type=int),
+        format_option(),
+        *compress_options(),
     ),
     *input_options(),
     *run_options(),
@@ -44,7 +48,7 @@ PARAMETERS = [
 
 
 @click.command("join", cls=Command, params=PARAMETERS, hints=HINTS)
-def command(quiet: bool, **options: Any) -> None:
+def command(codec: Any, quiet: bool, **options: Any) -> None:
     """Join two tables on a key. Neither need be sorted.
 
     It writes the left's columns, then the right's without its key, in key order.
@@ -57,4 +61,5 @@ def command(quiet: bool, **options: Any) -> None:
     with loading_for_good():
         from mrsort.operations.join import join
 
+    options["compress"] = codec or options["compress"]
     join(progress=not quiet, **options)

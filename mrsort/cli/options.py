@@ -98,6 +98,7 @@ def line_options() -> list[Option]:
 def input_options() -> list[click.Parameter]:
     return section(
         "Input",
+        choice("--input-format", "csv|jsonl|parquet", "Default: detected, by content and name."),
         option(
             "-t -d --delimiter --field-separator",
             "TEXT",
@@ -117,6 +118,21 @@ def input_options() -> list[click.Parameter]:
         path("--rejects", "FILE", "Collect the bad rows there."),
         *line_options(),
     )
+
+
+def format_option() -> Option:
+    return choice(
+        "--format",
+        "csv|tsv|jsonl|parquet",
+        "Of the output. Default: as its name says, or as the first input.",
+    )
+
+
+def compress_options() -> list[Option]:
+    return [
+        flag("--compress", "Compress the output, with gzip."),
+        choice("--codec", "gz|bz2|xz|zst", "Compress the output with this instead."),
+    ]
 
 
 def run_options() -> list[click.Parameter]:

@@ -7,7 +7,9 @@ import click
 from mrsort.cli.options import (
     Command,
     choice,
+    compress_options,
     flag,
+    format_option,
     input_options,
     option,
     path,
@@ -37,9 +39,8 @@ HINTS = {
         "--head --limit": "give --top N",
         "--uniq --distinct": "give -u",
         "--temporary-directory": "give -T",
-        "--csv --icsv --ocsv": "leave it out, since CSV is what is read and written",
+        "--csv --icsv --ocsv": "give --format csv, or leave it out",
         "--compress-program --batch-size": "leave it out; -S sets the memory",
-        "--compress": "end the name of the output in .gz, .bz2, .xz or .zst",
     }.items()
     for name in names.split()
 }
@@ -50,6 +51,8 @@ PARAMETERS = [
         "Keys and output",
         option("-k --key keys", "KEY", "A key; repeat it for more.", multiple=True),
         path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
+        format_option(),
+        *compress_options(),
         flag("-n --numeric-sort numeric", "Keys without modifiers are numbers."),
         flag("-h --human-numeric-sort human_numeric", "Keys without modifiers are sizes."),
         flag("-r --reverse", "Keys without modifiers descend."),
@@ -70,6 +73,7 @@ PARAMETERS = [
         flag("--total", "The parts, in name order, are the whole in order. The default."),
         flag("--partial", "Parts by a hash of the key, each sorted."),
         flag("--split", "A file for each group, VALUE.csv."),
+        flag("--hive", "With --split, a folder for each group, NAME=VALUE/."),
     ),
     *section(
         "Other ways to run",
@@ -105,14 +109,15 @@ class SortCommand(Command):
 
 @click.command("sort", cls=SortCommand, params=PARAMETERS, hints=HINTS)
 def command(
-    inputs: tuple[str, ...], total: bool, stable: bool, quiet: bool, **options: Any
+    inputs: tuple[str, ...], total: bool, stable: bool, codec: Any, quiet: bool, **options: Any
 ) -> None:
-    """Sort CSV files, and leave every row as it was.
+    """Sort CSV, JSON Lines or Parquet, and leave every row as it was.
 
     \b
     Examples:
       mrsort sort -k amount:desc sales.csv -o sorted.csv
       mrsort sort --group-by customer -k day:desc --top 1 orders/
+      mrsort sort -k meta.ts events.jsonl -o events.parquet
       zcat log.csv.gz | mrsort sort -k user --count
 
     A KEY is a column's name or number, and then any modifiers, each after a colon. With none,
@@ -138,4 +143,5 @@ def command(
         raise Error(
             f"{absent[0]}: there is no such file", remedy="if it is a column, give it with -k"
         )
+    options["compress"] = codec or options["compress"]
     sort(inputs or "-", progress=not quiet, **options)

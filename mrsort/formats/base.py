@@ -1,4 +1,4 @@
-"""The format boundary, after Hadoop's InputFormat and OutputFormat.
+"""The format boundary for inputs, after Hadoop's InputFormat. `output.py` has the other half.
 
 The main process sniffs each input once, and has its format cut it into splits. A map task has the
 format read its split as batches, each with the rows' bytes and the cells that were asked for.
@@ -6,20 +6,27 @@ format read its split as batches, each with the rows' bytes and the cells that w
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol, Self, TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeVar
 
-from mrsort._kernel.dialect import Dialect
-from mrsort._kernel.rows import Projection, Rows
+from mrsort._kernel.dialect import BARE_CELLS
+from mrsort._kernel.rows import Rows
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import Error, Fault
+from mrsort.errors import Fault
 from mrsort.formats.options import InputOptions
 from mrsort.keys.column_format import SPACES
+from mrsort.storage.base import Store
 from mrsort.storage.streams import InputStream
+
+if TYPE_CHECKING:
+    from mrsort.formats.output import TableFormat
+    from mrsort.formats.types import ColumnType
 
 T = TypeVar("T")
 SAMPLE_ROWS = 1000
 MAX_BATCH_ROWS = 1 << 15
+MAX_COLUMNS = 65536
+WHOLE_LINE = "\0line"  # the name of a column that an open schema may be asked for
 
 
 class ReadSpec(NamedTuple):
@@ -38,6 +45,16 @@ class Schema(NamedTuple):
     is_lines: bool = False  # rows are lines, with any number of cells
     separator: bytes = b""  # which hints at how numbers are spelled
     is_vacant: bool = False  # it has no filled cell, so any other input's names suit it
+    is_open: bool = False  # rows name their own cells, and may have others than these
+    order: tuple[int, ...] | None = None  # of the rows' own columns, if the others lie within those
+    paths: Collection[str] = ()  # the names that may lead into a nested cell, as `meta.ts` does
+    types: Mapping[int, "ColumnType"] = {}  # where they are known
+    constants: Collection[int] = ()  # the columns that its folders give it
+
+    @property
+    def columns(self) -> Sequence[int]:
+        """Those that make up a row. A path such as `meta.ts` is not among them."""
+        return range(len(self.names)) if self.order is None else self.order
 
     @property
     def named_width(self) -> int:
@@ -100,6 +117,7 @@ class Probe(NamedTuple):
     diagnostics: Diagnostics
     written_as: str = ""  # the name of its output format, if a job record lists it
     sibling: "InputFormat | None" = None  # of the table's first input
+    file: tuple[Store, str] | None = None  # if any process can read its bytes at their offsets
 
 
 class Extent(NamedTuple):
@@ -119,6 +137,11 @@ class BatchSpec(NamedTuple):
     drop_bare: bool = False  # rows of nothing but separators are left out
     max_rows: int = MAX_BATCH_ROWS
     is_last: bool = True  # the chunks end where the input does
+    # The rest are for a columnar format.
+    extent: range | None = None  # if not all of it
+    size: int = 1 << 20  # of a batch
+    carried: Collection[int] = ()  # columns that are wanted as they are stored, and not as text
+    wants_rows: bool = False  # as text, with all their columns
 
 
 class Scatter(Protocol):
@@ -130,19 +153,19 @@ class Scatter(Protocol):
 class InputFormat(ABC):
     """The format of one input. Tasks get it pickled."""
 
+    name = ""  # as `--input-format` has it
+    # It reads its own file, and no chunks. Its offsets are of rows of one size, which is a guess.
+    is_columnar = False
+    size = 0  # of those rows
     schema: Schema
-    dialect: Dialect | None = None  # if it is delimited text
+    dialect = BARE_CELLS  # of its batches' cells
     preamble = b""  # all that comes before the rows
     first_line = 1  # of the rows
     row_end = b""  # if a chunk that ends so is likely to end with a row, which spares a copy
 
     @classmethod
-    @abstractmethod
-    def claims(cls, probe: Probe) -> bool: ...
-
-    @classmethod
-    @abstractmethod
-    def sniff(cls, probe: Probe) -> "tuple[InputFormat, Sample]": ...
+    def sniff(cls, probe: Probe) -> "tuple[InputFormat, Sample]":
+        raise NotImplementedError
 
     @abstractmethod
     def splits(
@@ -164,6 +187,15 @@ class InputFormat(ABC):
     def output(self, encoding: str, formats: "Iterable[InputFormat]") -> "TableFormat":
         """For a table whose first input has this format. `formats` are those of all its inputs."""
 
+    def as_cell(self, text: str | None, kind: str = "text") -> bytes:
+        """In its dialect. `kind` is as in `ColumnType`."""
+        return (text or "").encode(errors="surrogateescape")
+
+    def survey(self, rows: RowBatch, found: "dict[int | str, ColumnType]", *, typed: bool) -> None:
+        """Adds the type of each column to `found`: by its name if the schema is open, and then
+        the rows have no cells, or else by its number. Unless `typed`, only the names count."""
+        raise NotImplementedError
+
     def comments(self) -> bytes:
         """Those of `--comment` that are in the preamble."""
         return b""
@@ -172,52 +204,3 @@ class InputFormat(ABC):
         other = copy.copy(self)
         other.schema = schema
         return other
-
-
-class OutputFormat:
-    """`name` goes in the job record, so that the next run reads the files without guessing."""
-
-    can_concatenate = True  # files that tasks write apart are one file when put end to end
-
-    def __init__(self, name: str = "", encoding: str = "utf-8") -> None:
-        self.name, self.encoding = name, encoding
-
-
-class TableFormat(OutputFormat, ABC):
-    """An output of rows, which are those of the inputs or are made of their cells."""
-
-    preamble = b""  # which ends in the header
-    header = b""
-    bom = b""
-    separator = b""
-    line_end = b"\n"
-    is_lines = False
-
-    @abstractmethod
-    def keeps_rows(self, source: InputFormat) -> bool:
-        """Whether rows of that format can be written as they came."""
-
-    # What only some formats can do.
-
-    def requoted(self, source: InputFormat, value: Projection) -> Projection:
-        """The projection, made safe for cells of that format."""
-        raise _unsupported("made from cells")
-
-    def empty_cell(self) -> bytes:
-        raise _unsupported("made from cells")
-
-    def derive(self, header: bytes) -> Self:
-        """For rows that are made from cells, under another header."""
-        raise _unsupported("made from cells")
-
-    def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
-        """Reads back whole rows."""
-        raise _unsupported("indexed")
-
-    def describe(self) -> dict[str, object]:
-        """For an index, from which `restore_format` makes it again."""
-        raise _unsupported("indexed")
-
-
-def _unsupported(done: str) -> Error:
-    return Error(f"rows of this format cannot be {done}", remedy="convert the input to CSV")

@@ -4,10 +4,10 @@ import codecs
 
 from mrsort.errors import Error
 from mrsort.storage.compression import sniff_compression
+from mrsort.storage.streams import PARQUET_MAGIC
 
 NOT_CSV = {
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1\x15": "a Parquet file",
     b"%PDF-": "a PDF",
     b"SQLite format 3\0": "an SQLite database",
     b"7z\xbc\xaf": "a 7-Zip archive",
@@ -23,6 +23,10 @@ def refuse_other_formats(name: str, head: bytes, *, any_bytes: bool) -> None:
     if head.startswith(tuple(NOT_CSV)):
         what = next(what for magic, what in NOT_CSV.items() if head.startswith(magic))
         raise Error(f"{name}: is {what}, not CSV", remedy="export it as CSV")
+    if head.startswith(PARQUET_MAGIC):
+        raise Error(
+            f"{name}: is a Parquet file, not text", remedy="read it as a table of that format"
+        )
     if sniff_compression(head, ""):
         raise Error(f"{name}: is compressed twice", remedy="decompress it once first")
     if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:

@@ -13,10 +13,6 @@ from mrsort.formats.csv.separators import sniff_separator, stated_dialect
 
 class LinesFormat(DelimitedFormat):
     @classmethod
-    def claims(cls, probe: Probe) -> bool:
-        return probe.spec.lines
-
-    @classmethod
     def sniff_layout(cls, head: Head, probe: Probe) -> Layout:
         if probe.options.quote or probe.options.escape:
             problem = "plain lines have no quotes or escapes"

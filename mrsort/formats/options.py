@@ -3,19 +3,23 @@
 import codecs
 import os
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypedDict
+from typing import IO, Any, Literal, NamedTuple, TypedDict, cast
 
 from mrsort.errors import Error, quote
 from mrsort.formats import dialect_options
+from mrsort.keys.column_format import SPACES
 from mrsort.keys.date_formats import checked_date_format
 from mrsort.sizes import GB, MB, parse_size
+from mrsort.storage.open_files import OpenFile
 
 Path = str | os.PathLike[str]
+File = Path | IO[bytes]
 
 
 class InputArguments(TypedDict, total=False):
     """The keyword arguments about input that every operation takes."""
 
+    input_format: Literal["csv", "jsonl", "parquet"] | None
     delimiter: str | None
     quote: str | None
     escape: str | None
@@ -51,10 +55,30 @@ class InputOptions(NamedTuple):
     rejects: str = ""
     max_row_size: int = 64 * MB
     keeps_repeats: bool = False  # of the header, for rows that come from no file
+    input_format: str = ""
 
     @property
     def quote_mark(self) -> bytes:
         return b'"' if self.quote is None else self.quote
+
+    @property
+    def stated_for_text(self) -> list[str]:
+        """The options that were given, of those that only delimited text has."""
+        given = {
+            "-t": self.separator,
+            "--quote": self.quote is not None,
+            "--escape": self.escape,
+            "--comment": self.comment,
+            "--header" if self.header else "--no-header": self.header is not None,
+            "--names": self.names,
+            "--skip": self.skip,
+            "--skip-footer": self.skip_footer,
+        }
+        return [option for option, value in given.items() if value]
+
+    @property
+    def null_cells(self) -> tuple[bytes, ...]:
+        return tuple(text.strip(SPACES).encode(errors="surrogateescape") for text in self.nulls)
 
 
 def input_options(given: InputArguments) -> InputOptions:
@@ -80,7 +104,11 @@ def input_options(given: InputArguments) -> InputOptions:
         max_row_size=parse_size(
             64 * MB if max_row_size is None else max_row_size, "--max-row-size"
         ),
+        input_format=given.get("input_format") or "",
     )
+    if options.input_format not in ("", "csv", "jsonl", "parquet"):
+        problem = f"--input-format is {quote(options.input_format)}"
+        raise Error(problem, remedy="give csv, jsonl or parquet")
     if options.escape == options.quote_mark:  # which is to say that a quote is written twice
         options = options._replace(escape=b"")
     dialect_options.refuse_clashes(
@@ -105,9 +133,17 @@ def input_options(given: InputArguments) -> InputOptions:
     return options
 
 
-def as_paths(paths: Path | Iterable[Path]) -> list[str]:
-    several = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return [os.fspath(path) for path in several]
+def as_path(file: File | None) -> str:
+    """None is a standard stream."""
+    if file is None or isinstance(file, str | os.PathLike):
+        return os.fspath(file or "-")
+    return OpenFile(file)
+
+
+def as_paths(files: File | Iterable[File]) -> list[str]:
+    is_one = isinstance(files, str | bytes | os.PathLike) or hasattr(files, "read")
+    several: Iterable[Any] = [files] if is_one else cast(Iterable[File], files)
+    return [OpenFile(each) if hasattr(each, "read") else os.fspath(each) for each in several]
 
 
 def _codec(name: str) -> str:

@@ -1,23 +1,67 @@
-"""The formats that there are."""
+"""The formats that there are. Each is imported only once an input or an output has it."""
 
+from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any
 
 from mrsort._kernel.dialect import Dialect
-from mrsort.formats.base import InputFormat, Probe, Sample, TableFormat
+from mrsort.errors import Error
+from mrsort.formats.base import InputFormat, Probe
+from mrsort.formats.claims import is_json_lines, is_parquet
 from mrsort.formats.csv.layout import Layout
-from mrsort.formats.csv.output import DelimitedOutput
+from mrsort.formats.csv.output import SEPARATORS, DelimitedOutput, delimited_output
 from mrsort.formats.csv.sniffing import CsvFormat
 from mrsort.formats.lines import LinesFormat
 from mrsort.formats.options import InputOptions
+from mrsort.formats.output import TableFormat
 
-FORMATS: list[type[InputFormat]] = [LinesFormat, CsvFormat]  # the first that claims an input has it
 NO_INPUT: InputFormat = CsvFormat(Layout(Dialect()), InputOptions())
 
 
-def sniff_format(probe: Probe) -> tuple[InputFormat, Sample]:
-    return next(each for each in FORMATS if each.claims(probe)).sniff(probe)
+def _json_lines(module: str = "input") -> Any:
+    return import_module(f"mrsort.formats.jsonl.{module}")
+
+
+def _parquet(module: str = "input") -> Any:
+    try:
+        import_module("pyarrow.parquet")
+    except ImportError:
+        remedy = "install mrsort with the extra `parquet`, or run: pip install pyarrow"
+        raise Error("Parquet needs pyarrow", remedy=remedy) from None
+    return import_module(f"mrsort.formats.parquet.{module}")
+
+
+# Whether each format claims an input, and then its class. The first that does has the input.
+FORMATS: list[tuple[Callable[[Probe], bool], Callable[[], type[InputFormat]]]] = [
+    (lambda probe: probe.spec.lines, lambda: LinesFormat),
+    (is_parquet, lambda: _parquet().ParquetFormat),
+    (is_json_lines, lambda: _json_lines().JsonFormat),
+    (lambda probe: True, lambda: CsvFormat),
+]
+
+
+def format_of(probe: Probe) -> type[InputFormat]:
+    return next(load() for claims, load in FORMATS if claims(probe))
+
+
+def output_format(name: str, formats: Sequence[InputFormat], encoding: str) -> TableFormat:
+    """For inputs of those formats. With no `name`, it is the first one's own."""
+    first = formats[0]
+    if name in SEPARATORS:
+        own = first.output(encoding, formats) if first.name == CsvFormat.name else None
+        return delimited_output(name, own, formats)
+    if name in ("", first.name):
+        return first.output(encoding, formats)
+    made = (
+        _parquet("output").ParquetOutput if name == "parquet" else _json_lines("output").JsonOutput
+    )
+    output: TableFormat = made()
+    return output
 
 
 def restore_format(description: dict[str, Any]) -> TableFormat:
     """Raises TypeError if the description is not one."""
+    if "members" in description:
+        restored: TableFormat = _json_lines("output").JsonOutput.restore(**description)
+        return restored
     return DelimitedOutput.restore(**description)

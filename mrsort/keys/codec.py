@@ -7,12 +7,13 @@ from typing import NamedTuple
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, Sorter
 from mrsort._kernel.dialect import BARE_CELLS, Dialect
-from mrsort._kernel.rows import NO_VALUE, CellReader, Projection, Rows, Selection
+from mrsort._kernel.rows import NO_VALUE, CellReader, Projection, Rows, Selection, WrittenCells
 from mrsort.errors import Fault, quote
 from mrsort.keys.cells import Field
 
 BARE_ROW_KEY = bytes([kernel.TAG_BARE_ROW])
 BELOW_ROWS, ABOVE_ROWS = b"\0", BARE_ROW_KEY * 2  # every key of tagged fields lies between these
+NOTHING_WRITTEN = WrittenCells(b"", b"")
 
 
 class KeyCodec(NamedTuple):
@@ -25,12 +26,14 @@ class KeyCodec(NamedTuple):
     bad_distinct: bool = False  # a row with a bad cell equals no other row
     measure_spellings: bool = False  # a group ends in the size of its spellings
 
-    def encode(self, cells: Sequence[bytes]) -> tuple[bytes, Fault | None]:
+    def encode(
+        self, cells: Sequence[bytes], dialect: Dialect = BARE_CELLS
+    ) -> tuple[bytes, Fault | None]:
         """The key of cells that come from no input, and what is wrong with any of them."""
         if not self.fields:
             return b"", None
         columns = range(len(self.fields))
-        row = Rows.from_cells([b""], {column: [cells[column]] for column in columns})
+        row = Rows.from_cells([b""], {column: [cells[column]] for column in columns}, dialect)
         encoder = RowEncoder(self, columns)
         encoded = encoder.encode(row)
         return encoded.records.first_key(), encoder.faults(row, encoded).get(0)
@@ -55,7 +58,7 @@ class Encoded(NamedTuple):
     sketches: bytes
     skipped: int  # rows that have no record, for a missing key
     has_bad_cells: bool
-    unwritable: int  # the first row, from 1, with a cell that needs a quote where there is none
+    unwritable: int  # the first row, from 1, with a cell that the output cannot hold
 
     @property
     def record_count(self) -> int:
@@ -92,7 +95,10 @@ class RowEncoder:
         self.codec, self.key_columns, self.projection = codec, key_columns, projection
         self._ranges = projection.cell_ranges() if projection else []
         ends = (column for each in self._ranges if each for column in each)
-        self.columns = {*key_columns, *ends}  # which the rows must have been scanned for
+        self._writer = projection.writer if projection else None
+        # The rows must have been scanned for these.
+        self.columns = {*key_columns, *ends, *(self._writer.columns if self._writer else ())}
+        self.carried = self._writer.carried if self._writer else ()
         self._readers = [field.reader() for field in codec.fields]
         self.value_fields = [at for at, field in enumerate(codec.fields) if field.has_values]
         self._actions = {at: codec.fields[at].actions for at in self.value_fields}
@@ -104,10 +110,11 @@ class RowEncoder:
         if not self._shaped or self._shaped[0] is not rows.selection:
             self._shaped = rows.selection, self._shape(rows.selection.marks)
         _, shape = self._shaped
+        written = self._writer.write(rows) if self._writer else NOTHING_WRITTEN
         found = kernel.encode_rows(
-            rows.for_kernel, shape, first_row, into.for_kernel if into else None
+            rows.for_kernel, shape, first_row, into.for_kernel if into else None, written[:2]
         )
-        return Encoded(rows.count, Block(found[0]), *found[1:])
+        return Encoded(rows.count, Block(found[0]), *found[1:-1], found[-1] or written.not_utf8)
 
     def faults(self, rows: Rows, encoded: Encoded) -> dict[int, Fault]:
         """What is wrong with each row that has a bad cell."""
@@ -130,7 +137,7 @@ class RowEncoder:
     def _shape(self, marks: Mapping[int, int]) -> _RecordShape:
         codec, value, ranges = self.codec, self.projection or NO_VALUE, array("I")
         for each in self._ranges:
-            ranges.extend((marks[each[0]], marks[each[1] + 1], *each) if each else (0, 0, 0, 0))
+            ranges.extend((marks[each[0]], marks[each[1]] + 1, *each) if each else (0, 0, 0, 0))
         switches = {
             kernel.WHOLE_ROW: not self.projection,
             kernel.REQUOTE: value.requote is not None,

@@ -50,8 +50,7 @@ class FieldKinds:
     def add(self, field: int, kind: str) -> None:
         if (known := self.by_field.setdefault(field, kind)) != kind:
             raise Error(
-                f"field {field + 1} of the job's keys mixes {known} and {kind}, which have no "
-                "order",
+                f"field {field + 1} of the keys mixes {known} and {kind}, which have no order",
                 remedy="give it one type, or None for a missing value",
             )
 
@@ -143,8 +142,7 @@ def from_numpy(given: Any) -> Any:
     moments = given.ravel().tolist()
     if int in (types := list(map(type, moments))):
         raise Error(
-            f"the job gave the datetime64 {given.ravel()[types.index(int)]}, which is outside "
-            "Python's years 1 to 9999",
+            f"the datetime64 {given.ravel()[types.index(int)]} is outside Python's years 1 to 9999",
             remedy="clip it or leave it out",
         )
     return moments if given.ndim == 1 else given.tolist()
@@ -156,8 +154,7 @@ def is_numpy_scalar(value: Any) -> bool:
 
 def unsupported_key(value: Any) -> Error:
     return Error(
-        f"the job gave a key that holds the unsupported type {type(value).__name__}, "
-        f"{reprlib.repr(value)}",
+        f"a key holds the unsupported type {type(value).__name__}, {reprlib.repr(value)}",
         remedy="a key is a value or a flat tuple of None, bool, int, float, str, bytes, date, "
         "datetime or Decimal",
     )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
 from mrsort.diagnostics import Diagnostics
-from mrsort.formats.base import OutputFormat
+from mrsort.formats.output import OutputFormat
 from mrsort.job_record import JobRecord
 from mrsort.outputs.fragments import Fragment
 from mrsort.storage.base import OUTPUT_REMEDY, SharedFile, Store, write_error

@@ -1,37 +1,37 @@
 """An output directory in Hadoop's layout."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, quote
-from mrsort.formats.base import OutputFormat
+from mrsort.formats.output import OutputFormat
 from mrsort.job_record import JOB_RECORD, JobRecord, dump_job_record, load_job_record
 from mrsort.outputs.base import Output, StagedOutput
 from mrsort.outputs.fragments import Fragment
-from mrsort.outputs.names import refuse_other_format
+from mrsort.outputs.names import check_compression, has_no_path, refuse_other_format
 from mrsort.outputs.single import open_stream
-from mrsort.storage.compression import COMPRESSIONS, compression_of
+from mrsort.storage.compression import compression_of
+from mrsort.storage.open_files import OpenFile
 
 SUCCESS = "_SUCCESS"
 
 
 def open_parts(path: str, compression: str, *, overwrite: bool) -> Output:
     """A job's output: a directory, or all of its parts in turn on standard output for `-`."""
-    if compression not in ("", *COMPRESSIONS):
-        raise Error(
-            f"--compress is {quote(compression)}", remedy=f"give one of {', '.join(COMPRESSIONS)}"
-        )
-    output = open_stream(path) if path == "-" else DirectoryOutput(path, overwrite=overwrite)
+    check_compression(compression)
+    output = open_stream(path) if has_no_path(path) else DirectoryOutput(path, overwrite=overwrite)
     output.compression = compression
     return output
 
 
 class DirectoryOutput(StagedOutput):
     is_directory = True
+    written = OutputFormat()
 
-    def __init__(self, path: str, *, overwrite: bool) -> None:
-        refuse_other_format(path, (), is_directory=True)
+    def __init__(self, path: str, *, overwrite: bool, suffixes: Collection[str] = ()) -> None:
+        """`suffixes` are those that the content fits."""
+        refuse_other_format(path, suffixes, is_directory=True)
         super().__init__(path)
         self.sizes: dict[str, int] = {}
         if self.draft.replaces and not overwrite:
@@ -42,24 +42,32 @@ class DirectoryOutput(StagedOutput):
             self.draft.begin()
 
     def _check_replaceable(self) -> None:
-        if (names := self.store.list(self.name)) is None:
+        if self.store.list(self.name) is None:
             raise Error(f"{self.name}: is not a directory", remedy="choose a new name")
         try:
             listed = set(load_job_record(self.name)["files"])
         except Error:
             listed = set()
-        if others := [name for name in names if name not in listed or self._is_folder(name)]:
+        folders = {name[:at] for name in listed for at, each in enumerate(name) if each == "/"}
+        if others := list(self._others("", listed, folders)):
             raise Error(
                 f"{self.name}: holds {quote(min(others))}, which mrsort did not write",
                 remedy="move that away, or choose a new name",
             )
 
-    def _is_folder(self, name: str) -> bool:
-        return self.store.kind(os.path.join(self.name, name)) == "folder"
+    def _others(self, folder: str, listed: set[str], folders: set[str]) -> Iterator[str]:
+        for own_name in self.store.list(os.path.join(self.name, folder)) or ():
+            name = os.path.join(folder, own_name)
+            is_folder = self.store.kind(os.path.join(self.name, name)) == "folder"
+            if name not in (folders if is_folder else listed):
+                yield name
+            elif is_folder:
+                yield from self._others(name, listed, folders)
 
     def accept(
         self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics
     ) -> None:
+        self.written = written
         self._refuse_to_delete(inputs)
         if compression_of(self.name.rstrip("/")) and not self.compression:
             diagnostics.add_once(self.name, "is a directory, and its files are not compressed")
@@ -67,13 +75,16 @@ class DirectoryOutput(StagedOutput):
     def _refuse_to_delete(self, inputs: Iterable[str]) -> None:
         target = os.path.realpath(self.name)
         for path in inputs if self.draft.replaces else ():
+            if isinstance(path, OpenFile) and not (path := path.own_name):
+                continue
             if path == "-":
                 path = "/dev/stdin"
             folders = (
                 os.path.realpath(os.path.dirname(path)),
                 os.path.dirname(os.path.realpath(path)),
             )
-            if target in folders and (path != "/dev/stdin" or os.path.isfile(path)):
+            is_inside = any(f"{folder}/".startswith(f"{target}/") for folder in folders)
+            if is_inside and (path != "/dev/stdin" or os.path.isfile(path)):
                 raise Error(f"{self.name}: holds the input {path}", remedy="write somewhere else")
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
@@ -91,9 +102,17 @@ class DirectoryOutput(StagedOutput):
 
     def admit(self, fragment: Fragment) -> str:
         """Counts a fragment into its file, and returns that file's name."""
-        name = f"{fragment.name}.{self.compression}" if self.compression else fragment.name
-        self.sizes[name] = self.sizes.get(name, 0) + fragment.size
+        self.count(name := self.file_name(fragment.name), fragment)
         return name
+
+    def file_name(self, name: str) -> str:
+        return name + self.suffix(self.written.suffix)
+
+    def suffix(self, of_format: str) -> str:
+        return f"{of_format}.{self.compression}" if self.compression else of_format
+
+    def count(self, name: str, fragment: Fragment) -> None:
+        self.sizes[name] = self.sizes.get(name, 0) + fragment.size
 
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         job_record["files"] = sorted([*self.sizes, SUCCESS, JOB_RECORD])

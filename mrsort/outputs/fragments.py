@@ -1,15 +1,16 @@
 """What a task writes. Nothing of it is output until the main process takes it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from mrsort.errors import TaskFailedError
+from mrsort._kernel.rows import Rows
+from mrsort.errors import Error, TaskFailedError
 from mrsort.sizes import KB
 from mrsort.storage.base import Destination, SharedFile, Store, Writer
-from mrsort.storage.compression import compressor
+from mrsort.storage.compression import Compressor, compress, compressor
 
 MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
 MAX_STORED_KEY = 512  # bytes, in the index
@@ -23,6 +24,12 @@ def part_name(number: int, output: str = "part", phase: str = "reduce") -> str:
     return f"{output}-{phase[0]}-{number:05}"
 
 
+def stored_cells(rows: Rows, columns: Iterable[int], row: int) -> list[bytes]:
+    """As an index has them. Where null differs from the empty text, that is as written."""
+    cells = rows.cells_as_written if rows.dialect.has_nulls else rows.cells
+    return [cells(column)[row] for column in columns]
+
+
 class OutputEncoding(NamedTuple):
     """Compressed streams can be joined end to end, so tasks compress side by side."""
 
@@ -30,7 +37,11 @@ class OutputEncoding(NamedTuple):
     compression: str = ""
 
     def encode(self, data: bytes) -> bytes:
-        return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
+        try:
+            return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
+        except UnicodeError as cause:  # of a cell that was escaped, or came from another format
+            problem = f"a cell cannot be written in {self.encoding} ({cause})"
+            raise Error(problem, remedy="give --format jsonl or parquet") from None
 
     def decode(self, data: bytes) -> bytes:
         return data if self.encoding == "utf-8" else data.decode(self.encoding).encode()
@@ -57,8 +68,18 @@ class Fragment(NamedTuple):
     entries: list[IndexEntry]  # with offsets in the fragment
 
 
+class Piece(NamedTuple):
+    """A task's share of a file that has a footer."""
+
+    name: str
+    size: int
+    footer: bytes
+
+
 class TaskFiles:
     """`prefix` begins the names in `store`, and must be this attempt's alone."""
+
+    pieces: Sequence[Piece] = ()
 
     def __init__(
         self, store: Destination, prefix: str, output_encoding: OutputEncoding = AS_IT_IS
@@ -108,19 +129,25 @@ class _OpenFile:
     def __init__(self, writer: Writer, stored: str, output_encoding: OutputEncoding) -> None:
         self.writer, self._stored = writer, stored
         self._entries: list[IndexEntry] = []
-        self._compressor = (
-            compressor(output_encoding.compression) if output_encoding.compression else None
-        )
+        self._compression = output_encoding.compression
+        self._compressor: Compressor | None = None
 
     def write(self, data: bytes, ends: EndKeys | None) -> None:
+        """An entry is compressed by itself, so that it can be read by itself."""
         if ends:
+            data = compress(data, self._compression)
             span = (self.writer.size, len(data), xxh3_64_intdigest(data))
             self._entries.append(IndexEntry("", *span, *map(_as_stored, ends)))
-        self.writer.write(self._compressor.compress(data) if self._compressor else data)
+        elif self._compression and data:
+            self._compressor = self._compressor or compressor(self._compression)
+            data = self._compressor.compress(data)
+        self.writer.write(data)
 
     def finish(self, name: str) -> Fragment:
         if self._compressor:
             self.writer.write(self._compressor.flush())
+        elif not self.writer.size:
+            self.writer.write(compress(b"", self._compression))
         self.writer.finish()
         return Fragment(name, self._stored, self.writer.size, self._entries)
 

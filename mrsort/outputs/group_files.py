@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 from urllib.parse import unquote_to_bytes
 
 from xxhash import xxh3_128_hexdigest
 
-from mrsort.outputs.fragments import Fragment
+from mrsort.outputs.directory import DirectoryOutput
+from mrsort.outputs.fragments import part_name
 from mrsort.outputs.index import IndexedOutput
+from mrsort.storage.paths import is_hidden
 
-SUFFIX = ".csv"
 EMPTY = "(empty)"
 LONGEST_NAME = 240  # bytes
 UNSAFE = re.compile(r"\A[-_. ]| \Z|[^-\w .+@&=\x80-\U0010ffff]")
@@ -53,16 +55,30 @@ class GroupFilesOutput(IndexedOutput):
     """Of names that differ only in case, all but the first are escaped whole. If that name is
     taken too, it is numbered."""
 
-    def __init__(self, path: str, *, overwrite: bool) -> None:
-        super().__init__(path, overwrite=overwrite)
+    def __init__(self, path: str, *, overwrite: bool, suffixes: Collection[str] = ()) -> None:
+        super().__init__(path, overwrite=overwrite, suffixes=suffixes)
         self._taken: set[str] = set()
 
-    def admit(self, fragment: Fragment) -> str:
-        for stem in _possible_stems(fragment.name):
-            name = _fitted(stem) + SUFFIX
+    def file_name(self, name: str) -> str:
+        for stem in _possible_stems(name):
+            name = _fitted(stem) + self.suffix(self.written.group_suffix)
             folded = unicodedata.normalize("NFD", name).casefold()
             # A file system may take more names for one than Unicode does.
             if folded not in self._taken and not self.draft.stamp(name):
                 break
         self._taken.add(folded)
-        return super().admit(fragment._replace(name=name))
+        return name
+
+
+class HiveOutput(DirectoryOutput):
+    """A group's name is its folders. Groups that have the same ones are numbered."""
+
+    def __init__(self, path: str, *, overwrite: bool, suffixes: Collection[str] = ()) -> None:
+        super().__init__(path, overwrite=overwrite, suffixes=suffixes)
+        self._parts = Counter[str]()
+
+    def file_name(self, name: str) -> str:
+        if not is_hidden(name):
+            self._parts[name] += 1
+            name = f"{name}/{part_name(self._parts[name] - 1)}"
+        return name + self.suffix(self.written.group_suffix)

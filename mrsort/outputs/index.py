@@ -6,13 +6,14 @@ It stores raw cells and how they were read, so the key encoding stays free to ch
 import struct
 from array import array
 from collections import Counter
+from collections.abc import Collection
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import msgpack
 
 from mrsort.errors import Error, quote
-from mrsort.formats.base import TableFormat
+from mrsort.formats.output import TableFormat
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.outputs.directory import DirectoryOutput
@@ -21,7 +22,7 @@ from mrsort.outputs.pages import bin_head, page_checksums
 from mrsort.storage.base import Writer
 
 INDEX = "_index"
-VERSION = 4
+VERSION = 5
 OFFSET = struct.Struct(">Q")
 CONTENTS = struct.Struct(">BBQBQ")  # where the offsets and the files begin, as msgpack
 
@@ -53,10 +54,9 @@ def _pack(item: Any) -> bytes:
 class IndexedOutput(DirectoryOutput):
     """The index is written among the staged files, since its checksums need all of it."""
 
-    _index: Writer
-
-    def __init__(self, path: str, *, overwrite: bool) -> None:
-        super().__init__(path, overwrite=overwrite)
+    def __init__(self, path: str, *, overwrite: bool, suffixes: Collection[str] = ()) -> None:
+        super().__init__(path, overwrite=overwrite, suffixes=suffixes)
+        self._index: Writer | None = None  # unless its rows cannot have one
         self._writing = ExitStack()
         self._offsets = array("Q")  # of the entries that begin with a key
         self._counts = Counter[str]()  # of those, by file
@@ -72,17 +72,23 @@ class IndexedOutput(DirectoryOutput):
         del members["format"]
         self._index.write(_pack(members))
 
-    def admit(self, fragment: Fragment) -> str:
-        name, start = fragment.name, self.sizes.get(fragment.name, 0)
+    def count(self, name: str, fragment: Fragment) -> None:
+        start = self.sizes.get(name, 0)
         for entry in fragment.entries:
+            assert self._index
             if entry.first is not None:
                 self._offsets.append(self._index.size)
                 self._counts[name] += 1
             self._index.write(_pack(entry._replace(file=name, offset=start + entry.offset)))
-        return super().admit(fragment)
+        super().count(name, fragment)
 
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
-        index, offsets_at = self._index, self._index.size
+        if self._index:
+            self._finish(self._index)
+        super().prepare(job_record, fsync=fsync)
+
+    def _finish(self, index: Writer) -> None:
+        offsets_at = index.size
         index.write(bin_head(OFFSET.size * len(self._offsets)))
         for offset in self._offsets:
             index.write(OFFSET.pack(offset))
@@ -96,7 +102,6 @@ class IndexedOutput(DirectoryOutput):
             self.draft.adopt(INDEX, INDEX)
             self.draft.append(INDEX, [checksums])
         self.sizes[INDEX] = index.size + len(checksums)
-        super().prepare(job_record, fsync=fsync)
 
     def _describe_file(self, name: str) -> IndexedFile:
         if not (stamp := self.draft.stamp(name)):

@@ -1,10 +1,10 @@
 """Refuses an output's name if it promises a place or a format that mrsort does not write."""
 
-import os
 from collections.abc import Collection, Iterable
 
-from mrsort.errors import Error
-from mrsort.storage.compression import UNSUPPORTED_SUFFIXES, compression_of
+from mrsort.errors import Error, quote
+from mrsort.storage.compression import COMPRESSIONS, UNSUPPORTED_SUFFIXES, format_suffix
+from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import refuse_unknown_store
 
 TABLES = {"xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "pq", "orc", "avro", "arrow", "feather"}
@@ -15,26 +15,32 @@ ARCHIVES = {"zip", "7z", "rar", "tar", "tgz", "tbz2", "txz", *UNSUPPORTED_SUFFIX
 TEXT_SUFFIXES = frozenset({"json", "jsonl", "ndjson", "xml", "html", "yaml", "yml", "db"})
 
 
-def format_suffix(path: str) -> str:
-    """Below that of any compression."""
-    stem = os.path.splitext(path)[0] if compression_of(path) else path
-    return os.path.splitext(stem.rstrip("/"))[1][1:].lower()
+def has_no_path(output: str) -> bool:
+    """So it cannot be a directory."""
+    return output == "-" or isinstance(output, OpenFile)
+
+
+def check_compression(compression: str) -> None:
+    if compression not in ("", *COMPRESSIONS):
+        raise Error(
+            f"--compress is {quote(compression)}", remedy=f"give one of {', '.join(COMPRESSIONS)}"
+        )
 
 
 def fitting_suffixes(inputs: Iterable[str], *, lines: bool) -> set[str]:
     """Rows keep their bytes, so a name that fits an input fits the output, as `export.xls` may."""
-    kept = {format_suffix(path) for path in inputs} - ARCHIVES
+    kept = {format_suffix(path) for path in inputs} - ARCHIVES - {"parquet", "pq"}
     return kept | TEXT_SUFFIXES if lines else kept
 
 
 def refuse_other_format(path: str, written: Collection[str], *, is_directory: bool) -> None:
     """`written` has the suffixes that this output does live up to."""
     refuse_unknown_store(path)
-    if (suffix := format_suffix(path)) in written:
+    if (suffix := format_suffix(path)) in written or isinstance(path, OpenFile):
         return
     problem = f"{path}: .{suffix} files are not written"
     if suffix in TABLES or (suffix in DATABASES | OTHER_BINARIES and not is_directory):
-        raise Error(problem, remedy="give a name for text, such as one in .csv, and convert that")
+        raise Error(problem, remedy="give a name such as one in .csv, and convert that")
     if suffix in ARCHIVES and not is_directory:
         raise Error(problem, remedy="end the name in .csv, and then any of .gz, .bz2, .xz or .zst")
     if suffix in TEXT_SUFFIXES and not is_directory:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
-from mrsort.formats.base import OutputFormat
+from mrsort.formats.output import OutputFormat
 from mrsort.job_record import JobRecord
 from mrsort.outputs.base import Output, StagedOutput
 from mrsort.outputs.fragments import Fragment
@@ -18,6 +18,7 @@ from mrsort.outputs.names import refuse_other_format
 from mrsort.stdout import current_stdout
 from mrsort.storage.compression import compress, compression_of
 from mrsort.storage.descriptors import sync_descriptor, widen_pipe, write_all
+from mrsort.storage.open_files import OpenFile
 
 if TYPE_CHECKING:
     from mrsort.outputs.replay import Replay
@@ -27,6 +28,8 @@ DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 def is_stream(path: str) -> bool:
     """Whether it is written to as it is, and not replaced."""
+    if isinstance(path, OpenFile):
+        return True
     if path in ("", "-", *DESCRIPTORS) or path.startswith(("/dev/fd/", "/proc/self/fd/")):
         return True
     return os.path.exists(path) and not os.path.isfile(path)
@@ -41,6 +44,8 @@ def open_single(path: str, suffixes: Collection[str] = ()) -> "StreamOutput | Fi
 
 
 def open_stream(path: str) -> "StreamOutput":
+    if isinstance(path, OpenFile):
+        return _OpenFileOutput(path)
     if path not in ("", "-"):
         return _DescriptorOutput(path, DESCRIPTORS.get(path))
     if (stdout := current_stdout()) is None:
@@ -59,6 +64,7 @@ class StreamOutput(Output):
     name = "standard output"
     is_stream = True
     encoding = "utf-8"  # for a standard output that takes only text
+    takes_bytes = True
     _is_empty = True
     _replay: "Replay | None" = None
 
@@ -66,6 +72,9 @@ class StreamOutput(Output):
         self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics
     ) -> None:
         self.encoding = written.encoding
+        if written.has_footer and not self.takes_bytes:
+            problem = f"{self.name} takes only text here, and the rows would be {written.name}"
+            raise Error(problem, remedy="name an output with -o, or give --format csv or jsonl")
 
     def begin_attempt(self) -> None:
         from mrsort.outputs.replay import Replay
@@ -104,6 +113,7 @@ class _DescriptorOutput(StreamOutput):
             flags = os.O_WRONLY | os.O_APPEND
             self._descriptor = os.open(name, flags) if descriptor is None else os.dup(descriptor)
         self.is_terminal = os.isatty(self._descriptor)
+        self.takes_bytes = not self.is_terminal
         widen_pipe(self._descriptor)
 
     def _send(self, chunk: bytes) -> None:
@@ -128,11 +138,24 @@ class _DescriptorOutput(StreamOutput):
             os.close(self._descriptor)
 
 
+class _OpenFileOutput(StreamOutput):
+    def __init__(self, file: OpenFile) -> None:
+        self.name, self._file = str(file), file
+
+    def _send(self, chunk: bytes) -> None:
+        self._file.write(chunk)
+
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
+        super().prepare(job_record, fsync=fsync)
+        with self.writing():
+            getattr(self._file.file, "flush", bool)()
+
+
 class _ObjectOutput(StreamOutput):
     """What a program has put in place of `sys.stdout`."""
 
     def __init__(self, stdout: TextIO) -> None:
-        self._stdout = stdout
+        self._stdout, self.takes_bytes = stdout, isinstance(stdout, io.TextIOWrapper)
         self._decoder: codecs.IncrementalDecoder | None = None
 
     def _send(self, chunk: bytes) -> None:

@@ -49,6 +49,7 @@ def execute(
                 if plan.shuffle.parts:
                     _reduce(execution, _reduce_tasks(execution, catalog), catalog)
             execution.scheduler.finish_chores()
+            execution.footers.append_to(output)
         _commit(inputs, output, rejects, stats)
     return stats.job_record
 
@@ -138,6 +139,7 @@ def _take_reduced(execution: Execution, part: int, result: ReduceResult, route: 
     partition["rows"] += counters[REDUCE_INPUT_RECORDS]
     partition["bytes"] += counters[REDUCE_SHUFFLE_BYTES]
     execution.delivery.take(result.fragments, route)
+    execution.footers.add(result.pieces)
     execution.plan.reduced(result.summary)
 
 
@@ -192,5 +194,5 @@ def _commit(inputs: Inputs, output: Output, rejects: Output, stats: Stats) -> No
 def _open_rejects(inputs: Inputs) -> Output:
     if not inputs.options.rejects:
         return Output()
-    lines = any(source.schema.is_lines for source in inputs.sources)
+    lines = any(each.schema.is_lines or each.format.dialect.is_json for each in inputs.sources)
     return open_single(inputs.options.rejects, fitting_suffixes(inputs.paths, lines=lines))

@@ -10,6 +10,7 @@ from mrsort.counters import Counters
 from mrsort.job_record import JobRecord, PartitionSize
 from mrsort.ledger import Ledger
 from mrsort.outputs.base import Output
+from mrsort.outputs.pieces import Footers
 from mrsort.runtime.attempt import Task
 from mrsort.runtime.delivery import Delivery, choose_delivery
 from mrsort.runtime.options import RunOptions
@@ -35,6 +36,7 @@ class Execution(NamedTuple):
     progress: Progress
     accounts: Accounts
     output: Output
+    footers: Footers
     partitions: list[PartitionSize]
 
     def split_rules(self) -> SplitRules:
@@ -84,6 +86,7 @@ def start_execution(
             reject_delivery=Delivery(rejects, config, progress, scheduler),
             progress=progress,
             output=output,
+            footers=Footers(plan.output_format),
             accounts=Accounts(Counters(), inputs.diagnostics, Ledger()),
             partitions=[PartitionSize(rows=0, bytes=0) for _ in range(plan.shuffle.parts)],
         )

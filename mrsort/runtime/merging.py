@@ -21,7 +21,7 @@ from mrsort.runtime.delivery import Route
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.read_ahead import ReadAhead
 from mrsort.runtime.sizing import merge_chunk
-from mrsort.runtime.tasks import ReduceResult, begin_task
+from mrsort.runtime.tasks import ReduceResult, begin_task, for_part
 from mrsort.shuffle.merge import ReduceInput
 from mrsort.shuffle.order import ByteOrder
 from mrsort.sizes import KB
@@ -85,7 +85,7 @@ class MergeTask:
         self._threads = min(workers, len(self.inputs)) if is_worth_threads else 0
 
     def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
-        context = begin_task(self, config, reporter)
+        context = for_part(begin_task(self, config, reporter), config, 0, begins_part=True)
         counters = context.counters
 
         def advance(step: MergeStep) -> None:
@@ -114,7 +114,8 @@ class MergeTask:
                 raise
             reporter.details["merge_passes"] = 1
             accounts = Accounts(counters, context.diagnostics, Ledger())
-            return ReduceResult(accounts, summary, context.files.finish(), spent={})
+            fragments = context.files.finish()
+            return ReduceResult(accounts, summary, fragments, {}, context.files.pieces)
 
 
 def _merge(runs: list[Iterator[Block]], size: int, order: ByteOrder) -> Iterator[MergeStep]:

@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 from mrsort._kernel.block import Block
 from mrsort.counters import Counters
 from mrsort.diagnostics import Diagnostics
-from mrsort.formats.base import OutputFormat
+from mrsort.formats.output import OutputFormat
 from mrsort.job_record import TaskDetails
 from mrsort.outputs.fragments import TaskFiles
 from mrsort.shuffle.budget import Budget

@@ -78,7 +78,7 @@ def _refuse_to_replace(inputs: Iterable[str], output: str, side_files: Mapping[s
     files = {option: path for option, path in side_files.items() if not is_stream(path)}
     if not files:
         return
-    named = ("/dev/stdin" if path == "-" else path for path in list_files(inputs))
+    named = ("/dev/stdin" if path == "-" else path for path, _ in list_files(inputs))
     target = os.path.realpath("/dev/stdout" if output == "-" else output)
     taken = {target, *map(os.path.realpath, named)}
     for option, path in files.items():

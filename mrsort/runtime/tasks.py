@@ -12,7 +12,8 @@ from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.keys.profile import ColumnProfile
 from mrsort.ledger import Ledger
-from mrsort.outputs.fragments import Fragment, OutputEncoding, TaskFiles
+from mrsort.outputs.fragments import Fragment, OutputEncoding, Piece, TaskFiles
+from mrsort.outputs.pieces import PieceFiles
 from mrsort.runtime.attempt import Reporter, RunConfig, Task
 from mrsort.runtime.delivery import Route
 from mrsort.runtime.plan import TaskContext
@@ -98,6 +99,7 @@ class ReduceResult(NamedTuple):
     summary: object
     fragments: list[Fragment]
     spent: dict[str, int]  # as in RangeSegments
+    pieces: Sequence[Piece]
 
 
 class ReduceTask(NamedTuple):
@@ -118,7 +120,7 @@ class ReduceTask(NamedTuple):
         release_buffers()
         found = find_segments(config.scratch, self.spills, self.wanted, config.plan.shuffle.rows)
         context = begin_task(self, config, reporter, found.bytes_before)
-        context = context._replace(number=self.part, begins_part=self.begins_part)
+        context = for_part(context, config, self.part, begins_part=self.begins_part)
         counters = context.counters
 
         def advance(step: MergeStep) -> None:
@@ -133,7 +135,8 @@ class ReduceTask(NamedTuple):
             merged.drain()
             reporter.details["merge_passes"] = merge.passes
             accounts = Accounts(counters, context.diagnostics, Ledger())
-            return ReduceResult(accounts, summary, context.files.finish(), found.spent)
+            fragments = context.files.finish()
+            return ReduceResult(accounts, summary, fragments, found.spent, context.files.pieces)
         finally:
             context.files.abandon()
 
@@ -159,3 +162,18 @@ def begin_task(
         heartbeat=reporter.heartbeat,
         is_remote=config.is_remote,
     )
+
+
+def for_part(
+    context: TaskContext, config: RunConfig, part: int, *, begins_part: bool
+) -> TaskContext:
+    files, plan = context.files, config.plan
+    if plan.output_format.has_footer:
+        files = PieceFiles(
+            files,
+            plan.output_format,
+            config.budget.share,
+            is_first=begins_part,
+            is_whole=plan.whole_files,
+        )
+    return context._replace(number=part, begins_part=begins_part, files=files)

@@ -226,7 +226,7 @@ def write_error(name: str, cause: OSError, remedy: str) -> Error:
         remedy = "raise the file size limit (ulimit -f)"
     elif cause.errno not in (errno.ENOSPC, errno.EDQUOT):
         remedy = "check that the place exists and that you may write there"
-    return Error(f"{name}: cannot write: {cause.strerror}", remedy=remedy)
+    return Error(f"{name}: cannot write: {cause.strerror or cause}", remedy=remedy)
 
 
 def changed(name: str) -> Error:

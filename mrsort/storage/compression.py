@@ -31,6 +31,13 @@ def compression_of(path: str) -> str:
     return suffix if dot and suffix in COMPRESSIONS else ""
 
 
+def format_suffix(path: str) -> str:
+    """Below that of any compression."""
+    path = getattr(path, "own_name", path)  # of an open file
+    stem = os.path.splitext(path)[0] if compression_of(path) else path
+    return os.path.splitext(stem.rstrip("/"))[1][1:].lower()
+
+
 def sniff_compression(start: bytes, path: str) -> str:
     """From a file's first eight bytes. Text may begin as zlib does, so there the name counts."""
     if start.startswith(ZLIB_HEADERS) and compression_of(path) == "deflate":

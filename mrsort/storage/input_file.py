@@ -33,11 +33,7 @@ def _stamp(status: os.stat_result) -> Stamp:
 def open_input_file(path: str, name: str) -> OpenedInput:
     if path == "-" and sys.stdin is None:
         raise Error("standard input is closed", remedy="name an input")
-    try:
-        file = _InputFile(sys.stdin.fileno(), closefd=False) if path == "-" else _InputFile(path)
-    except IsADirectoryError:
-        problem = f"{path}: is a folder in an input folder"
-        raise Error(problem, remedy="name it as an input") from None
+    file = _InputFile(sys.stdin.fileno(), closefd=False) if path == "-" else _InputFile(path)
     status = os.fstat(file.fileno())
     file.stamp, file.shown_name = _stamp(status) if _has_size(status) else None, name
     if not file.stamp:

@@ -32,6 +32,8 @@ class _LocalDraft:
         return os.path.join(self._path, name) if name else self._path
 
     def adopt(self, staged: str, name: str) -> None:
+        if "/" in name:
+            os.makedirs(os.path.dirname(self._locate(name)), exist_ok=True)
         os.rename(os.path.join(self._workspace.path, staged), self._locate(name))
 
     def append(self, name: str, chunks: Iterable[bytes]) -> None:
@@ -81,8 +83,9 @@ class FolderDraft(_LocalDraft):
 
     def prepare(self, *, fsync: bool) -> None:
         if fsync or self.replaces:
-            for name in (*os.listdir(self._path), "."):
-                sync(self._locate(name))
+            for folder, _, names in os.walk(self._path, topdown=False):
+                for name in (*names, "."):
+                    sync(os.path.join(folder, name))
 
     def commit(self, *, fsync: bool) -> None:
         with _taking_turns(self._parent), signals_held():

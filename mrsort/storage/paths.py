@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mrsort.errors import Error, unreadable
@@ -42,16 +42,30 @@ def is_hidden(name: str) -> bool:
     return name.startswith(("_", "."))
 
 
-def list_files(paths: Iterable[str]) -> list[str]:
-    """A directory stands for its files in name order, without those that begin with _ or a dot."""
-    files = []
-    for path in paths:
-        try:
-            names = None if path == "-" else store_of(path).list(path)
-        except OSError as cause:
-            raise unreadable(path, cause) from None
-        if names is None:
-            files.append(path)
-        else:
-            files += [os.path.join(path, name) for name in sorted(names) if not is_hidden(name)]
-    return files
+class ListedFile(NamedTuple):
+    path: str
+    folders: tuple[str, ...] = ()  # that it lies in, below the one that was named
+
+
+def list_folder(path: str) -> list[str] | None:
+    """In name order, without those that begin with _ or a dot. None if it is not a folder."""
+    try:
+        names = None if path == "-" else store_of(path).list(path)
+    except OSError as cause:
+        raise unreadable(path, cause) from None
+    return None if names is None else [name for name in sorted(names) if not is_hidden(name)]
+
+
+def list_files(paths: Iterable[str]) -> list[ListedFile]:
+    """A folder stands for its files, to any depth."""
+    return [file for path in paths for file in _files_at(path, (), set())]
+
+
+def _files_at(path: str, names: tuple[str, ...], above: set[str]) -> Iterator[ListedFile]:
+    if (below := list_folder(path)) is None:
+        yield ListedFile(path, names[:-1])
+        return
+    if (real := os.path.realpath(path)) in above:
+        raise Error(f"{path}: leads back to a folder that it is in", remedy="remove that link")
+    for name in below:
+        yield from _files_at(os.path.join(path, name), (*names, name), above | {real})

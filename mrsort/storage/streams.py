@@ -14,10 +14,13 @@ from mrsort.storage.compression import (
     UNSUPPORTED_SUFFIXES,
     compression_of,
     decompressing,
+    format_suffix,
     sniff_compression,
 )
+from mrsort.storage.open_files import OpenFile
 
 STANDARD_INPUT = "<stdin>"
+PARQUET_MAGIC = b"PAR1\x15"
 ZIP_MAGIC = b"PK\3\4"
 UNSUPPORTED_MAGIC = {
     "lz4": (b"\x04\x22\x4d\x18", b"\x02\x21\x4c\x18"),
@@ -35,13 +38,17 @@ class InputStream:
     def __init__(
         self, store: Store, path: str, encoding: str, name: str = "", *, again: bool = False
     ) -> None:
-        self.name = name or (STANDARD_INPUT if path == "-" else path)
+        self.name = name or (STANDARD_INPUT if path == "-" else str(path))
+        self.suffix = format_suffix(name or path)
         self.encoding = encoding
         self._ahead = io.BytesIO()
         self._decoder: codecs.IncrementalDecoder | None = None
         self._lines = 1
         try:
-            raw = store.reopen_input(path) if again else store.open_input(path, self.name)
+            if isinstance(path, OpenFile):
+                raw = path.open_input()
+            else:
+                raw = store.reopen_input(path) if again else store.open_input(path, self.name)
         except OSError as cause:
             raise unreadable(self.name, cause) from None
         with ExitStack() as stack:
@@ -58,6 +65,8 @@ class InputStream:
             start = file.peek(8)
         except (OSError, EOFError) as cause:
             raise unreadable(self.name, cause) from None
+        if start.startswith(PARQUET_MAGIC):
+            self.encoding = "utf-8"  # another was stated for the inputs that are text
         if found := "zip" if start.startswith(ZIP_MAGIC) else sniff_compression(start, self.name):
             return found
         for name, magic in UNSUPPORTED_MAGIC.items():

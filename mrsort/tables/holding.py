@@ -17,17 +17,22 @@ class NotHeldError(Exception):
 
 
 class HeldPipe:
-    """Reads as the stream does. Once that passes MAX_HELD, what was held is let go."""
+    """Reads as the stream does. Once that passes its limit, what was held is let go."""
 
     def __init__(self, stream: InputStream, folder: str, *, is_small: bool) -> None:
         self.is_whole = True
         self._stream, self._folder = stream, folder
         self._size = self._offset = 0
+        self._limit = MAX_HELD
         self._file: IO[bytes] = io.BytesIO()
         if not is_small:
             from tempfile import SpooledTemporaryFile
 
             self._file = SpooledTemporaryFile(MB, dir=folder)  # noqa: SIM115
+
+    def keep_up_to(self, limit: int) -> None:
+        """Past the usual limit, the copy is one that the run depends on."""
+        self._limit = max(self._limit, limit)
 
     def read(self, size: int) -> bytes:
         if self._offset < self._size:
@@ -35,7 +40,11 @@ class HeldPipe:
         elif (data := self._stream.read(size)) and self.is_whole:
             try:
                 self._hold(data)
-            except (NotHeldError, OSError):  # the run needs no copy, so it goes on without one
+            except NotHeldError:
+                self._let_go()
+            except OSError as cause:
+                if self._limit > MAX_HELD:
+                    raise write_error(self._folder, cause, SCRATCH_REMEDY) from None
                 self._let_go()
         self._offset += len(data)
         return data
@@ -64,7 +73,7 @@ class HeldPipe:
     def _hold_more(self, size: int) -> bool:
         if not self._stream.peek(1):
             return False
-        if self._size >= MAX_HELD:
+        if self._size >= self._limit:
             raise NotHeldError
         try:
             self._hold(self._stream.read(size))
@@ -73,7 +82,7 @@ class HeldPipe:
         return True
 
     def _hold(self, data: bytes) -> None:
-        if self._size >= MAX_HELD:
+        if self._size >= self._limit:
             raise NotHeldError
         self._file.seek(self._size)
         self._file.write(data)

@@ -27,8 +27,10 @@ def open_tables(
     defaults: Sequence[str] = (),
     lines: bool = False,
     keep_lines: bool = False,
+    exact_keys: int = 0,
 ) -> list[RowTable]:
-    """`defaults` are the modifiers of keys that have none of their own."""
+    """`defaults` are the modifiers of keys that have none of their own. In the first `exact_keys`,
+    cells are equal only if their bytes are."""
     tables, options = [], inference.inputs.options
     for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
         columns = [key.column for key in guessed]
@@ -42,8 +44,22 @@ def open_tables(
     else:
         parsed, keys = [[] for _ in tables], []
     for table, own in zip(tables, parsed, strict=True):
-        table.choose_keys(inference, [key.column for key in own], keys)
+        table.find_keys([key.column for key in own], inference.inputs.diagnostics)
+    keys = [
+        _with_stored_type(key, {each.stored_key_type(at) for each in tables})
+        for at, key in enumerate(keys)
+    ]
+    keys[:exact_keys] = [Key(key.column, "bytes", key.descending) for key in keys[:exact_keys]]
+    for table in tables:
+        table.choose_keys(inference, keys)
     return tables
+
+
+def _with_stored_type(key: Key, stored: set[str]) -> Key:
+    """Where tables store it as different types, their cells are compared as text's are."""
+    if key.type or len(stored := stored - {""}) != 1:
+        return key
+    return key._replace(type="text" if key.nocase and stored == {"bytes"} else min(stored))
 
 
 def check_keys(specs: Sequence[TableSpec]) -> None:
@@ -87,7 +103,8 @@ def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
 
 def _every_column(schema: Schema, defaults: Sequence[str], options: InputOptions) -> list[Key]:
     if not schema.is_lines:
-        return [modified(name, defaults) for name in schema.names]
+        keys = [modified(schema.names[column], defaults) for column in schema.columns]
+        return [*keys, Key("line", "bytes", "r" in defaults)] if schema.is_open else keys
     key = modified("line", defaults)  # which is read as GNU sort reads it
     if key.type:
         return [key._replace(type=f"leading {key.type}")]
@@ -104,9 +121,11 @@ def _with_listed_values(key: Key, options: InputOptions) -> Key:
 
 def _first_cells(path: str, options: InputOptions) -> Iterator[str]:
     encoding, max_row_size = options.encoding, options.max_row_size
-    plain = InputOptions(header=False, skip=0, encoding=encoding, max_row_size=max_row_size)
+    plain = InputOptions(
+        header=False, skip=0, encoding=encoding, max_row_size=max_row_size, input_format="csv"
+    )
     with Inputs(plain) as inputs:
-        for source, _ in inputs.add(path, ReadSpec()):
+        for source, _ in inputs.add([path], ReadSpec()):
             chunks = iter(partial(inputs.stream(source).read, MB), b"")
             spec = BatchSpec(source.name, source.format.first_line)
             for batch in source.format.batches(chunks, [0], spec):

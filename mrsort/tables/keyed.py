@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
 from itertools import chain
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mrsort.formats.base import ReadSpec, Sample
-from mrsort.formats.options import Path
 from mrsort.keys.grammar import Key
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs, Source
+
+if TYPE_CHECKING:
+    from mrsort.tables.members import MemberSearch
 
 
 class KeyColumn(NamedTuple):
@@ -24,7 +26,8 @@ class KeyColumn(NamedTuple):
 class KeyedTable(ABC):
     """Its first input with cells is opened at once, since a key's meaning may rest on a header."""
 
-    def __init__(self, inference: TypeInference, paths: Iterable[Path], spec: ReadSpec) -> None:
+    def __init__(self, inference: TypeInference, paths: Iterable[str], spec: ReadSpec) -> None:
+        self._members: MemberSearch | None = None
         opened = inference.inputs.add(paths, spec)
         leading = []
         for source, sample in opened:
@@ -40,8 +43,16 @@ class KeyedTable(ABC):
     def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterable[KeyColumn]:
         """The key columns of one input."""
 
-    def resolve(self, inference: TypeInference) -> None:
-        """Opens the other inputs, and shows `inference` the first rows of each one's keys."""
+    def want_members(self, source: Source, sample: Sample, columns: Iterable[int]) -> None:
+        """For `locate`, with the columns that it has found in an input whose cells are JSON."""
+        from mrsort.tables.members import MemberSearch
+
+        self._members = self._members or MemberSearch()
+        self._members.add(source, sample, columns)
+
+    def resolve(self, inference: TypeInference, *, is_required: bool) -> None:
+        """Opens the other inputs, and shows `inference` the first rows of each one's keys. A member
+        that `is_required` must be in some row."""
         unresolved, self._unresolved = self._unresolved, ()
         for source, sample in unresolved:
             if self.first and source.schema.is_vacant:
@@ -52,3 +63,6 @@ class KeyedTable(ABC):
                 for column in self.locate(inference.inputs, source, sample)
             }
             inference.add(source, sample, positions)
+        if self._members:
+            self._members.finish(inference.inputs, is_required=is_required)
+            self._members = None

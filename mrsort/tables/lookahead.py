@@ -66,7 +66,7 @@ class TableMark:
         self._read_on_for = Doubt.NONE
 
     def add(self, source: Source, sample: Sample) -> None:
-        if source.number not in self._sampled:
+        if source.number not in self._sampled and _columns(source):
             self._sampled.add(source.number)
             self._look(source, sample.scan(_columns(source), MARK_ROWS))
 
@@ -89,7 +89,8 @@ class TableMark:
     def _read_on(self, limit: int | None) -> None:
         done = 0
         for source in self._inputs.sources:
-            for batch in self._lookahead.batches(source, _columns(source)):
+            columns = _columns(source)
+            for batch in self._lookahead.batches(source, columns) if columns else ():
                 self._look(source, batch)
                 done += batch.input_size
                 if self._shown or (limit and done >= limit):
@@ -108,4 +109,6 @@ class TableMark:
 
 
 def _columns(source: Source) -> range:
-    return range(min(len(source.schema.names), MAX_MARK_COLUMNS))
+    """Those of text. A format that has numbers of its own says nothing of its strings' marks."""
+    width = 0 if source.format.dialect.is_json else len(source.schema.names)
+    return range(min(width, MAX_MARK_COLUMNS))

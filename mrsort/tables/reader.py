@@ -1,6 +1,6 @@
 """Reads one split as batches of rows, and applies the rules for blank, short and bad rows."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 
 from mrsort.accounts import Accounts
 from mrsort.counters import INPUT, MAP_INPUT_RECORDS
@@ -33,20 +33,33 @@ class SplitReader:
 
     def chunks(self, size: int) -> Iterator[bytes]:
         for chunk in self.split.chunks(self._scratch, size):
-            self.ledger.bytes_read += len(chunk)
-            self._advance(len(chunk))
+            self._count_read(len(chunk))
             yield chunk
 
+    def _count_read(self, size: int) -> None:
+        self.ledger.bytes_read += size
+        self._advance(size)
+
     def batches(
-        self, columns: Iterable[int], size: int, *, drop_bare: bool = False
+        self,
+        columns: Iterable[int],
+        size: int,
+        *,
+        drop_bare: bool = False,
+        carried: Collection[int] = (),
     ) -> Iterator[RowBatch]:
         """The caller must `handle_bad_rows` before it uses a batch, and then say how many rows it
-        has `mapped`."""
-        split = self.split
+        has `mapped`. `carried` is as in `BatchSpec`."""
+        split, is_columnar = self.split, self.source.format.is_columnar
         spec = BatchSpec(
             self.source.name, split.line, split.is_overlong, drop_bare, self.max_rows, split.is_last
         )
+        if is_columnar:
+            extent, wants_rows = range(split.start, split.stop or 0), bool(self.options.rejects)
+            spec = spec._replace(extent=extent, size=size, carried=carried, wants_rows=wants_rows)
         for batch in self.source.format.batches(self.chunks(size), columns, spec):
+            if is_columnar:
+                self._count_read(batch.input_size)
             self.counters.add(MAP_INPUT_RECORDS, batch.count)
             self.ledger.bytes_scanned += batch.input_size
             self.ledger.rows_read += batch.count

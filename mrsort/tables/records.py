@@ -23,7 +23,9 @@ def read_records(
     """Each batch of split `number`, and each encoder's records. They share their key columns.
     The first one's go `into` the sorter, if there is one."""
     first, first_row = encoders[0], number << ROW_BITS
-    for batch in reader.batches({column for each in encoders for column in each.columns}, size):
+    columns = {column for each in encoders for column in each.columns}
+    carried = {column for each in encoders for column in each.carried}
+    for batch in reader.batches(columns, size, carried=carried):
         _refuse_to_lose_cells(reader, first, batch)
         encoded = first.encode(batch, first_row, into)
         for at in first.value_fields:
@@ -33,13 +35,18 @@ def read_records(
             encoded = first.encode(batch, first_row, into)
         every = [encoded, *(each.encode(batch) for each in encoders[1:])]
         if row := max(each.unwritable for each in every):
-            raise unwritable(reader.source.name, batch.line_of(row - 1))
+            raise unwritable(reader.source.name, batch.line_of(row - 1), first)
         yield batch, every
         reader.mapped(encoded.rows)
         first_row += batch.count
 
 
-def unwritable(name: str, line: int) -> DataError:
+def unwritable(name: str, line: int, encoder: RowEncoder) -> DataError:
+    if encoder.projection and encoder.projection.writer:
+        remedy = "give the file's --encoding, such as cp1252, or write binary cells as CSV"
+        return DataError(
+            name, line, "a cell is not UTF-8, as the output's text must be", remedy=remedy
+        )
     problem = "a cell would not read back from the output, which has no quote to put around it"
     return DataError(name, line, problem, remedy="give --quote or --escape, or another separator")
 
@@ -50,7 +57,9 @@ def _refuse_to_lose_cells(reader: SplitReader, encoder: RowEncoder, batch: RowBa
         raise DataError(
             reader.source.name,
             batch.line_of(min(faults)),
-            "the row's extra cells have no column in the output, so it cannot be kept",
+            f"{faults[min(faults)].problem}, so it has no cells to be kept as"
+            if batch.dialect.is_json
+            else "the row's extra cells have no column in the output, so it cannot be kept",
             remedy="correct it, or give --bad-rows skip and --rejects",
         )
 

@@ -1,21 +1,28 @@
 """The inputs of a run: each opened once, to sniff its format."""
 
+import copy
 import os
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import cache
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.formats.base import InputFormat, Probe, ReadSpec, Sample, Schema
-from mrsort.formats.options import InputOptions, Path, as_paths
-from mrsort.formats.registry import sniff_format
+from mrsort.formats.options import InputOptions
+from mrsort.formats.registry import format_of
 from mrsort.job_record import JOB_RECORD, UNQUOTED_LINES, load_job_record
+from mrsort.sizes import MB
 from mrsort.storage.base import Stamp, Store, changed
-from mrsort.storage.paths import list_files, store_of
+from mrsort.storage.local import scratch_folder
+from mrsort.storage.paths import LOCAL, ListedFile, list_files, store_of
 from mrsort.storage.streams import InputStream
-from mrsort.tables.holding import HeldPipe
+from mrsort.tables.holding import MAX_HELD, HeldPipe
+
+if TYPE_CHECKING:
+    from mrsort.formats.partitions import Partitions
 
 
 class Source(NamedTuple):
@@ -50,37 +57,73 @@ class Source(NamedTuple):
 class Inputs:
     """Holds pipes open, since their first rows cannot be read again."""
 
-    def __init__(self, options: InputOptions) -> None:
-        self.options = options
+    def __init__(self, options: InputOptions, temp_dir: str = "") -> None:
+        self.options, self.temp_dir = options, temp_dir
         self.sources: list[Source] = []
         self.diagnostics = Diagnostics()
         self.paths: list[str] = []
         self._streams: dict[int, InputStream] = {}
         self._held: dict[int, HeldPipe] = {}
+        self._copies = ExitStack()
         self._job_files = cache(_job_files)
 
-    def add(self, paths: Path | Iterable[Path], spec: ReadSpec) -> Iterator[tuple[Source, Sample]]:
+    def add(self, paths: Iterable[str], spec: ReadSpec) -> Iterator[tuple[Source, Sample]]:
         """Yields each input that has columns, with its first rows."""
-        sibling = None
-        for path in list_files(as_paths(paths)):
-            if path == "-" and path in self.paths:
-                raise Error("standard input is named twice", remedy="it can be read only once")
-            self.paths.append(path)
-            number, store = len(self.sources), store_of(path)
-            stream = self._streams[number] = InputStream(store, path, self.options.encoding)
-            folder, name = os.path.split(path)
-            written_as = self._job_files(folder).get(name, "")
-            probe = Probe(stream, spec, self.options, self.diagnostics, written_as, sibling)
-            found, sample = sniff_format(probe)
-            source = _describe(number, store, path, probe, found)
-            if source.path or not found.schema.names:
-                self.release(source)
-            else:
-                stream.skip(len(found.preamble))
-            if found.schema.names:
-                sibling = sibling or (None if found.schema.is_vacant else found)
-                self.sources.append(source)
-                yield source, sample
+        files, sibling = list_files(paths), None
+        partitions = None if spec.lines else _partitions(files)
+        for file in files:
+            own_spec = partitions.own_spec(file, spec) if partitions else spec
+            source, sample = self._open(file.path, own_spec, sibling)
+            if not source.schema.names:
+                continue
+            sibling = sibling or (None if source.schema.is_vacant else source.format)
+            if partitions:
+                found, sample = partitions.add_columns(file, source.format, sample)
+                source = source._replace(format=found)
+            self.sources.append(source)
+            yield source, sample
+
+    def _open(
+        self, path: str, spec: ReadSpec, sibling: InputFormat | None
+    ) -> tuple[Source, Sample]:
+        if path == "-" and path in self.paths:
+            raise Error("standard input is named twice", remedy="it can be read only once")
+        self.paths.append(path)
+        number, store = len(self.sources), store_of(path)
+        stream = self._streams[number] = InputStream(store, path, self.options.encoding)
+        folder, name = os.path.split(path)
+        written_as = self._job_files(folder).get(name, "")
+        probe = Probe(stream, spec, self.options, self.diagnostics, written_as, sibling)
+        if (kind := format_of(probe)).is_columnar:
+            if stream.compression or not stream.stamp:
+                store, path = LOCAL, self._copy_to_file(stream)
+                stream = self._streams[number] = InputStream(store, path, "utf-8", stream.name)
+            probe = probe._replace(stream=stream, file=(store, store.local_path(path) or path))
+        found, sample = kind.sniff(probe)
+        source = _describe(number, store, path, probe, found)
+        if source.path or not found.schema.names:
+            self.release(source)
+        else:
+            stream.skip(len(found.preamble))
+        return source, sample
+
+    def _copy_to_file(self, stream: InputStream) -> str:
+        """For a format that is read from its end."""
+        scratch = self._copies.enter_context(scratch_folder(self.temp_dir, keep=False))
+        with closing(stream):
+            writer = scratch.create("input")
+            self._copies.callback(writer.abandon)
+            while chunk := stream.read(MB):
+                writer.write(chunk)
+            writer.finish()
+        return scratch.local_path("input") or ""
+
+    def only(self, sources: list[Source], options: InputOptions) -> Self:
+        """For a pass of its own over some of them, which has its own warnings. Rewind it after."""
+        self.hold_pipes(self.temp_dir, limit=sys.maxsize)
+        some = copy.copy(self)
+        some.sources, some.options, some.diagnostics = sources, options, Diagnostics(is_silent=True)
+        return some
 
     def change_schema(self, source: Source, schema: Schema) -> Source:
         self.sources[source.number] = source._replace(format=source.format.with_schema(schema))
@@ -98,12 +141,14 @@ class Inputs:
         if stream := self._streams.pop(source.number, None):
             stream.close()
 
-    def hold_pipes(self, folder: str) -> None:
+    def hold_pipes(self, folder: str, limit: int = MAX_HELD) -> None:
         """From now on the start of each is kept, in `folder` if it is long."""
         for source in self.sources:
             if not source.stamp and source.number not in self._held:
                 stream, is_small = self._streams.pop(source.number), source.size is not None
                 self._held[source.number] = HeldPipe(stream, folder, is_small=is_small)
+            if not source.stamp:
+                self._held[source.number].keep_up_to(limit)
 
     def chunks_ahead(self, source: Source, size: int, folder: str) -> Iterator[bytes]:
         """Its rows, which stay to be read. Raises NotHeldError past what is held of a pipe."""
@@ -141,6 +186,8 @@ class Inputs:
     def fit_within(self, size: int) -> bool:
         """Whether all rows together are at most `size` bytes. It reads ahead in pipes to see."""
         for source in self.sources:
+            if source.format.is_columnar:
+                return False  # its size is only a guess
             if source.size is not None:
                 size -= source.size
             elif source.stamp and source.stamp.size > size:
@@ -159,6 +206,7 @@ class Inputs:
             self._streams.popitem()[1].close()
         while self._held:
             self._held.popitem()[1].close()
+        self._copies.close()
 
 
 def _describe(number: int, store: Store, path: str, probe: Probe, found: InputFormat) -> Source:
@@ -166,6 +214,8 @@ def _describe(number: int, store: Store, path: str, probe: Probe, found: InputFo
     direct = bool(stamp) and not stream.compression and stream.encoding == "utf-8"
     total = stamp.size if stamp and direct else stream.size_left
     size = None if total is None else max(0, total - len(found.preamble))
+    if found.is_columnar:
+        size = found.size
     if probe.spec.keep_empty and size == 0 and not stamp and path != "-":
         # It was opened as a pipe, as the files under /proc must be, and an empty pipe has no split.
         direct = store.kind(path) == "file"
@@ -180,6 +230,14 @@ def _describe(number: int, store: Store, path: str, probe: Probe, found: InputFo
         direct=direct,
         size=size,
     )
+
+
+def _partitions(files: list[ListedFile]) -> "Partitions | None":
+    if not any("=" in folder for file in files for folder in file.folders):
+        return None
+    from mrsort.formats.partitions import Partitions
+
+    return Partitions(files)
 
 
 def _job_files(folder: str) -> dict[str, str]:

@@ -76,10 +76,11 @@ def _read_batch(
 def _read_texts(column: TypedColumn, batch: RowBatch, faults: Faults) -> Values:
     at = column.position
     try:
-        items: list[Any] = batch.texts(at) if column.type is str else batch.cells(at)
+        items: list[Any] = batch.texts(at) if column.type is str else batch.cells_or_nulls(at)
     except UnicodeDecodeError:
-        items = list(map(_decoded, batch.cells(at)))
-        faults |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None}
+        written = batch.cells_or_nulls(at)
+        items = [None if cell is None else _decoded(cell) for cell in written]
+        faults |= {row: NOT_UTF8 for row, item in enumerate(items) if item is None and written[row]}
     if nulls := column.field.column_format.nulls:
         classes, _ = batch.classify(at, column.field.reader())
         cells = batch.cells(at)

@@ -41,7 +41,7 @@ class Values:
         import numpy as np
 
         kind, objects = self.column.type, np.fromiter(self.items, object, len(self.items))
-        may_lack = kind not in (str, bytes) or self.column.field.column_format.nulls
+        may_lack = kind not in (str, bytes) or None in self.items
         mask = np.equal(objects, np.array(None)) if may_lack else False
         return np.ma.masked_array(objects.astype(bool) if kind is bool else objects, mask)
 

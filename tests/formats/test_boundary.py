@@ -6,7 +6,8 @@ import pytest
 
 import mrsort
 from mrsort._kernel.rows import Rows
-from mrsort.formats.base import Extent, InputFormat, RowBatch, Schema, TableFormat
+from mrsort.formats.base import Extent, InputFormat, RowBatch, Schema
+from mrsort.formats.output import TableFormat
 from mrsort.formats.registry import FORMATS
 
 MAGIC, WIDTH, CELL = b"FIXED!", 12, 6
@@ -75,9 +76,9 @@ class FixedOutput(TableFormat):
 
 @pytest.fixture
 def table(sh):
-    FORMATS.insert(0, Fixed)
+    FORMATS.insert(0, (Fixed.claims, lambda: Fixed))
     yield sh.write("in.fixed", as_file(PAIRS))
-    FORMATS.remove(Fixed)
+    del FORMATS[0]
 
 
 @pytest.mark.parametrize("can_concatenate", [True, False])

@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     Buffer key = {0};
     Scratch scratch = {0};
-    encode_cell(&key, (Slice){data + count, size - count}, &reader, &scratch);
+    encode_cell(&key, (Slice){data + count, size - count}, false, &reader, &scratch);
     assert(key.size && !scratch_free(&scratch));
     buffer_free(&key);
     return 0;

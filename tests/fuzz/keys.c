@@ -7,7 +7,7 @@ static int sign(long double value) { return (value > 0) - (value < 0); }
 
 static void encode(Buffer *key, Slice cell, const CellReader *reader) {
     Scratch scratch = {0};
-    encode_cell(key, cell, reader, &scratch);
+    encode_cell(key, cell, false, reader, &scratch);
     assert(!scratch_free(&scratch));
 }
 
@@ -52,7 +52,7 @@ static void check_in_column(Slice cell, CellReader reader) {
     uint8_t classes[ROWS], sketch[SKETCH_SIZE] = {0};
     encode_rows(&rows, &shape, &(EncodedRows){0, &records, classes, sketch, 0, false, 0});
     Scratch scratch = {0};
-    const uint8_t cell_class = encode_cell(&general, cell, &reader, &scratch);
+    const uint8_t cell_class = encode_cell(&general, cell, false, &reader, &scratch);
     Slice block = buffer_slice(&records);
     for (size_t row = 0; row < ROWS; row++) {
         Record record;

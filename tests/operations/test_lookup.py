@@ -103,7 +103,7 @@ def test_nor_can_one_of_format_1(sh):
 def test_a_newer_or_damaged_index_is_refused(sh, sorted_folder):
     index = sorted_folder / "_index"
     whole = index.read_bytes()
-    index.write_bytes(whole.replace(b"format\x04", b"format\x05", 1))
+    index.write_bytes(whole.replace(b"format\x05", b"format\x06", 1))
     assert "newer" in sh.error("mrsort lookup out 0")
     index.write_bytes(whole[:-30])
     assert "damaged" in sh.error("mrsort lookup out 0")
@@ -140,7 +140,7 @@ def test_a_range_of_dates_needs_dates_for_its_ends(sh, end):
 
 def test_inspect_shows_an_index(sh, sorted_folder):
     shown = sh("mrsort inspect out/_index")
-    assert "index, format 4: partial order, 2 files" in shown
+    assert "index, format 5: partial order, 2 files" in shown
     assert "key 'k'" in shown
 
 
@@ -183,3 +183,21 @@ def test_a_directory_of_format_4_still_opens_in_its_dialect(sh):
     stored, header = ROOT / "tests" / "stored" / "format-4", "rank::at::note\n"
     assert sh(f"mrsort lookup {stored} low --from 9:30") == f"{header}Low::10:00::x\n"
     assert sh(f"mrsort lookup {stored} a::b 1:00") == f"{header}a\\::b:: '1:00'::'y::z'\n"
+
+
+def test_a_directory_of_format_5_still_opens_as_compressed_json_lines(sh):
+    stored = ROOT / "tests" / "stored" / "format-5"
+    assert sh(f"mrsort lookup {stored} é --from 2") == '{"at":{"city":"\\u00e9"},"n":2.5}\n'
+    assert sh(f"mrsort lookup {stored} ''") == '{"at":{"city":""},"n":3}\n'
+
+
+@pytest.mark.parametrize("codec", ["gz", "bz2", "xz", "zst"])
+@pytest.mark.parametrize("layout", ["--reducers 2", "--group-by g --split"])
+def test_a_compressed_directory_is_read_whole_and_by_its_index(sh, codec, layout):
+    rows = [f"{n % 2},{n * 7919 % 30011},{'x' * 20}\n" for n in range(15000)]
+    sh.write("in.csv", "g,k,v\n" + "".join(rows))
+    keys = "-k k" if "split" in layout else "-k g,k"
+    sh(f"mrsort sort {keys} {layout} --codec {codec} in.csv -o out/ --split-size 100K")
+    assert all(name.endswith(f".{codec}") for name in sh.record("out")["files"] if name[0] != "_")
+    assert sh("mrsort lookup out 1 7919") == "g,k,v\n" + rows[1]
+    assert sh("mrsort sort -m -k g,k out") == sh("mrsort sort -k g,k in.csv")

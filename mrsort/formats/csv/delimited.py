@@ -3,8 +3,8 @@
 import re
 from abc import abstractmethod
 from collections.abc import Generator, Iterable, Iterator
+from typing import TYPE_CHECKING
 
-from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Rows, Selection
 from mrsort.errors import Error, quote
 from mrsort.formats.base import (
@@ -16,7 +16,6 @@ from mrsort.formats.base import (
     Sample,
     Scatter,
     Schema,
-    TableFormat,
 )
 from mrsort.formats.csv import boundaries
 from mrsort.formats.csv.footer import Footer, FooterHolder
@@ -26,15 +25,18 @@ from mrsort.formats.csv.output import DelimitedOutput
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.scanner import ScannedRows, ScanRules
 from mrsort.formats.options import InputOptions
+from mrsort.formats.output import TableFormat
 from mrsort.sizes import MB
+
+if TYPE_CHECKING:
+    from mrsort.formats.types import ColumnType
 
 
 class DelimitedFormat(InputFormat):
-    dialect: Dialect
-
     def __init__(self, layout: Layout, options: InputOptions) -> None:
         self.layout, self.dialect = layout, layout.dialect
         self._max_row_size, self._footer = options.max_row_size, options.skip_footer
+        self._nulls = options.null_cells
         self.schema = Schema(
             layout.names,
             has_header=layout.is_named,
@@ -163,25 +165,35 @@ class DelimitedFormat(InputFormat):
     def header(self, columns: Iterable[int]) -> Rows:
         dialect, names = self.dialect._replace(comment=b""), self.schema.names
         if not (row := self.layout.header):
-            row = dialect.separator.join(map(self._as_cell, names)) + dialect.line_end
+            row = dialect.separator.join(map(self.as_cell, names)) + dialect.line_end
         elif self.layout.has_row_names:
-            row = self._as_cell("") + dialect.separator + row
+            row = self.as_cell("") + dialect.separator + row
         return ScannedRows(row, dialect, Selection(columns, len(names)))
 
-    def _as_cell(self, name: str) -> bytes:
-        dialect, cell = self.dialect, name.encode(errors="surrogateescape")
+    def survey(self, rows: RowBatch, found: "dict[int | str, ColumnType]", *, typed: bool) -> None:
+        from mrsort._kernel.convert import CellType, cell_types
+        from mrsort.formats.types import ColumnType
+
+        for column in range(len(self.schema.names)):
+            cells = found[column].cells if column in found else CellType.NONE
+            if CellType.TEXT not in cells:
+                cells |= cell_types(rows, column, self._nulls)
+                found[column] = ColumnType(cells, is_json=False)
+
+    def as_cell(self, text: str | None, kind: str = "text") -> bytes:
+        dialect, cell = self.dialect, super().as_cell(text)
         if dialect.escape:
             cell = cell.replace(dialect.escape, 2 * dialect.escape)
         marks = re.escape(dialect.separator + dialect.quote) + (b"\t" if dialect.blanks else b"")
         if not re.search(b"[%b\r\n]" % marks, cell) and (cell or not dialect.blanks):
             return cell
         if not dialect.quote:
-            raise Error(f"the name {quote(name)} needs a quote", remedy="give another to --names")
+            raise Error(f"the name {quote(cell)} needs a quote", remedy="give another, or --quote")
         return dialect.quote + cell.replace(dialect.quote, 2 * dialect.quote) + dialect.quote
 
     def output(self, encoding: str, formats: Iterable[InputFormat]) -> TableFormat:
         """A row of the output may begin as a comment does, so its dialect has none."""
-        dialects = [each.dialect or Dialect() for each in (self, *formats)]
+        dialects = [each.dialect for each in (self, *formats)]
         dialect = self.dialect._replace(
             comment=b"",
             multiline=any(each.multiline for each in dialects),

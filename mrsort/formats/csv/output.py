@@ -1,68 +1,117 @@
 """Delimited text as an output: rows as they came, or made of cells."""
 
-from collections.abc import Iterable
-from typing import Any, Self
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Projection, Rows, Selection
 from mrsort.errors import Error
-from mrsort.formats.base import InputFormat, TableFormat
+from mrsort.formats.base import InputFormat
 from mrsort.formats.csv.layout import Layout
 from mrsort.formats.csv.scanner import ScannedRows
+from mrsort.formats.output import CellSource, RowPart, TableFormat
 from mrsort.job_record import UNQUOTED_LINES
+
+if TYPE_CHECKING:
+    from mrsort.formats.types import Column
+
+SEPARATORS = {"csv": b",", "tsv": b"\t"}
 
 
 class DelimitedOutput(TableFormat):
     def __init__(self, layout: Layout, encoding: str) -> None:
-        self._dialect = dialect = layout.dialect
+        self.dialect = dialect = layout.dialect
         super().__init__("" if dialect.multiline or dialect.blanks else UNQUOTED_LINES, encoding)
         self.preamble, self.header, self.bom = layout.preamble, layout.header, layout.bom
         self.separator, self.line_end = dialect.separator, dialect.line_end
         self.is_lines = dialect.is_lines
 
     def keeps_rows(self, source: InputFormat) -> bool:
-        """Options give every input the same quote and escape."""
-
         def syntax(dialect: Dialect) -> tuple[object, ...]:
-            return dialect.separator, dialect.other_separator, dialect.terminator, dialect.multiline
+            return _marks(dialect), dialect.terminator, dialect.multiline
 
-        if not source.dialect:
-            return False
-        return self.is_lines or syntax(source.dialect) == syntax(self._dialect)
+        return self.is_lines or syntax(source.dialect) == syntax(self.dialect)
 
-    def requoted(self, source: InputFormat, value: Projection) -> Projection:
-        own, given = self._dialect._replace(separator=value.separator), source.dialect
-        if not given or (given.separator, given.other_separator) != (value.separator, b""):
-            return value._replace(requote=own._replace(quote=b'"') if own.is_lines else own)
+    def project(self, part: RowPart, source: CellSource) -> Projection:
+        prefix = self.separator if part.first and part.columns else b""
+        suffix = self.line_end if part.ends_row else b""
+        value = Projection(part.columns, self.separator, prefix, suffix, part.is_row)
+        return value._replace(
+            requote=self._requoting(part, source.dialect), apart=source.schema.constants
+        )
+
+    def _requoting(self, part: RowPart, given: Dialect) -> Dialect | None:
+        """None if the cells can be copied as they are."""
+        own = self.dialect
+        if not given.separator:
+            return None
+        if _marks(given) != _marks(own._replace(other_separator=b"")):
+            return own._replace(quote=b'"') if own.is_lines else own
         # A quote that is left open must be escaped, or a quote in a cell after it would close it.
-        has_company = value.is_row or len(value.columns) > 1 or own.multiline
+        has_company = part.is_row or len(part.columns) > 1 or own.multiline
         may_be_open = given.quote and not given.multiline and has_company
         # An empty cell is lost among blanks, and a last cell may end in half of a long separator.
-        if may_be_open or own.blanks or len(own.separator) > 1:
-            return value._replace(requote=_for_cells(own))
-        return value
+        if may_be_open or given.blanks or own.blanks or len(own.separator) > 1:
+            return _for_cells(own)
+        return None
 
-    def empty_cell(self) -> bytes:
-        if self._dialect.blanks and not self._dialect.quote:
+    def before_cell(self, column: int) -> bytes:
+        return self.separator
+
+    def missing_cell(self) -> bytes:
+        if self.dialect.blanks and not self.dialect.quote:
             problem = "an empty cell cannot be written among blanks with no quote"
             raise Error(problem, remedy="leave out --quote none")
-        return self._dialect.quote * 2 if self._dialect.blanks else b""
+        return self.dialect.quote * 2 if self.dialect.blanks else b""
 
-    def derive(self, header: bytes) -> Self:
-        dialect = _for_cells(self._dialect)._replace(separator=self.separator or b"\t")
+    def derive(self, columns: "Sequence[Column]", header: bytes = b"") -> Self:
+        dialect = _for_cells(self.dialect)._replace(separator=self.separator or b"\t")
         preamble = self.preamble.removesuffix(self.header) + header
-        return type(self)(Layout(dialect, preamble=preamble, header=header), self.encoding)
+        other = type(self)(Layout(dialect, preamble=preamble, header=header), self.encoding)
+        other.group_suffix = self.group_suffix
+        return other.with_columns(columns)
 
     def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
-        return ScannedRows(data, self._dialect, Selection(columns))
+        return ScannedRows(data, self.dialect, Selection(columns))
 
     def describe(self) -> dict[str, object]:
-        return {**self._dialect._asdict(), "encoding": self.encoding, "header": self.header}
+        return {**self.dialect._asdict(), "encoding": self.encoding, "header": self.header}
 
     @classmethod
     def restore(cls, *, encoding: str, header: bytes, **members: Any) -> Self:
         dialect = _older_dialect(**members) if "quoting" in members else Dialect(**members)
         return cls(Layout(dialect, preamble=header, header=header), encoding)
+
+
+def delimited_output(
+    name: str, own: TableFormat | None, formats: Sequence[InputFormat]
+) -> TableFormat:
+    """Of `--format csv` or `tsv`. `own` is the first input's, if that is delimited too. The header
+    is still to be derived."""
+    dialect = Dialect(SEPARATORS[name], has_nulls=all(each.dialect.has_nulls for each in formats))
+    if not own:
+        output: TableFormat = DelimitedOutput(Layout(dialect), "utf-8")
+    elif _marks(own.dialect._replace(quote=own.dialect.quote or b'"')) == _marks(dialect):
+        output = own
+    else:
+        above = re.sub(rb'\A"?sep=[^\r\n]*\r?\n?', b"", own.preamble.removeprefix(own.bom))
+        layout = Layout(
+            dialect._replace(line_end=own.line_end), preamble=own.bom + above, header=own.header
+        )
+        output = DelimitedOutput(layout, own.encoding)
+    output.group_suffix = f".{name}"
+    return output
+
+
+def _marks(dialect: Dialect) -> tuple[object, ...]:
+    return (
+        dialect.separator,
+        dialect.other_separator,
+        dialect.quote,
+        dialect.escape,
+        dialect.is_json,
+    )
 
 
 def _for_cells(dialect: Dialect) -> Dialect:

@@ -7,12 +7,11 @@ from functools import cached_property
 from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
 from mrsort.errors import DataError
-from mrsort.formats.base import SAMPLE_ROWS
+from mrsort.formats.base import MAX_COLUMNS, SAMPLE_ROWS
 from mrsort.formats.csv.scanner import NO_RULES, ScannedRows, ScanRules, split_row
 from mrsort.keys.cells import families
 from mrsort.keys.column_format import SPACES
 
-MAX_COLUMNS = 65536
 ROWS_TO_TYPE = 20
 PLACEHOLDERS = (".", "-")  # for a missing value, as in a VCF or a log. They name no column
 

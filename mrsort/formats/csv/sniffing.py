@@ -6,7 +6,7 @@ The rules go in this order: line end, comment lines on top, separator, quotes, t
 import re
 from functools import cache
 
-from mrsort.formats.base import Probe
+from mrsort.formats.base import MAX_COLUMNS, Probe
 from mrsort.formats.columns import is_number, numbered
 from mrsort.formats.csv import quotes
 from mrsort.formats.csv.comments import below_comments, warn_if_left_out
@@ -14,7 +14,7 @@ from mrsort.formats.csv.delimited import DelimitedFormat
 from mrsort.formats.csv.head import Head
 from mrsort.formats.csv.header import sniff_header
 from mrsort.formats.csv.layout import Layout
-from mrsort.formats.csv.sample import MAX_COLUMNS, FirstRows
+from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.separators import (
     sniff_line_end,
     sniff_separator,
@@ -26,9 +26,7 @@ SEPARATOR_LINE = rb'"?sep=(.)"?[,;]*(\r?\n|\r)'  # as Excel reads it
 
 
 class CsvFormat(DelimitedFormat):
-    @classmethod
-    def claims(cls, probe: Probe) -> bool:
-        return True
+    name = "csv"
 
     @classmethod
     def sniff_layout(cls, head: Head, probe: Probe) -> Layout:

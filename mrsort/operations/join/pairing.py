@@ -11,7 +11,9 @@ Lines = Iterator[tuple[bytes, int]]  # and how many they are
 
 
 class Pairing:
-    def __init__(self, context: TaskContext, unmatched_end: bytes, *, write_matches: bool) -> None:
+    def __init__(
+        self, context: TaskContext, unmatched_end: bytes | None, *, write_matches: bool
+    ) -> None:
         self._context, self._unmatched_end = context, unmatched_end
         self._write_matches = write_matches
 

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel.groups import Side
-from mrsort._kernel.rows import Projection
 from mrsort.counters import REDUCE_OUTPUT_RECORDS
 from mrsort.diagnostics import Diagnostics
-from mrsort.formats.base import OutputFormat
+from mrsort.formats.output import OutputFormat, RowPart
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.profile import ColumnProfile
 from mrsort.operations.join.diagnostics import NearMisses, warn_of_matching_markers
 from mrsort.operations.join.pairing import Pairing
+from mrsort.operations.join.shape import JoinShape, Kind
 from mrsort.outputs.fragments import part_name
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
@@ -26,23 +26,6 @@ from mrsort.tables.reader import SplitReader
 from mrsort.tables.records import read_records
 from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Source
-
-
-class Kind(NamedTuple):
-    """Which rows are written."""
-
-    matches: bool
-    left_alone: bool
-    right_alone: bool
-
-
-KINDS = {
-    "inner": Kind(matches=True, left_alone=False, right_alone=False),
-    "left": Kind(matches=True, left_alone=True, right_alone=False),
-    "right": Kind(matches=True, left_alone=False, right_alone=True),
-    "full": Kind(matches=True, left_alone=True, right_alone=True),
-    "anti": Kind(matches=False, left_alone=True, right_alone=False),
-}
 
 
 class MapSummary(NamedTuple):
@@ -61,36 +44,19 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
         *,
         names: Sequence[str],
         kind: Kind,
+        shape: JoinShape,
         parts: int,
     ) -> None:
         self._names, self._near_misses = names, NearMisses()
         self._profiles: list[dict[int, ColumnProfile]] = [{}, {}]  # of each side, by key
         self._has_spellings = not all(field.key.type for field in fields)
         self._left, self._right, self._fields, self._kind = left, right, fields, kind
-        output = (left if left.first else right).output  # an empty file has no columns
-        self.shuffle = Shuffle(parts, ranged=True, grouped=True)
-        self.output_format = OutputFormat(encoding=output.encoding)
-        separator, line_end = output.separator, output.line_end
-        left_columns = range(len(left.schema.names))
-        right_columns = range(len(right.schema.names) if kind.matches else 0)
-        rest = [at for at in right_columns if at not in right.key_columns]
-        key_of = dict(zip(left.key_columns, right.key_columns, strict=False))
-        lead = [key_of.get(at) for at in left_columns] or right.key_columns
-
-        self._start = Projection(left_columns, separator)
-        self._end = Projection(
-            rest, separator, prefix=separator if rest else b"", suffix=line_end, is_row=kind.matches
+        self.shuffle, self._shape = Shuffle(parts, ranged=True, grouped=True), shape
+        # Its cells are quoted as any reader expects, so the next run need not be told of them.
+        is_text = not shape.format.has_types
+        self.output_format = (
+            OutputFormat(encoding=shape.format.encoding) if is_text else shape.format
         )
-        self._alone = Projection([*lead, *rest], separator, suffix=line_end)
-        self._unmatched_end = b""
-        if kind.left_alone:
-            self._unmatched_end = b"".join(separator + output.empty_cell() for _ in rest) + line_end
-        self._header = output.bom
-        if left.first and (left.schema.has_header or right.schema.has_header):
-            self._header += left.header(self._start)
-            self._header += right.header(self._end) if right.first else line_end
-        elif right.schema.has_header:
-            self._header += right.header(self._alone)
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapSummary:
         encoders = self._encoders(reader.source)
@@ -102,7 +68,9 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
         return MapSummary(reader.source.number not in self._left.positions, reader.profiles)
 
     def _encoders(self, source: Source) -> list[RowEncoder]:
-        def encoder(table: RowTable, side: Side, value: Projection, *, alone: bool) -> RowEncoder:
+        shape = self._shape
+
+        def encoder(table: RowTable, side: Side, part: RowPart, *, alone: bool) -> RowEncoder:
             names = map(source.schema.name_of, table.keys_in(source))  # for its own messages
             fields = [
                 Field(key._replace(column=name), column_format)
@@ -116,13 +84,13 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
                 skip_missing=not alone,
                 measure_spellings=self._has_spellings,
             )
-            return table.encoder(source, codec, value)
+            return table.encoder(source, codec, table.projection(source, part, shape.format))
 
         if source.number in self._left.positions:
-            return [encoder(self._left, Side.LEFT, self._start, alone=self._kind.left_alone)]
-        encoders = [encoder(self._right, Side.RIGHT, self._end, alone=False)]
+            return [encoder(self._left, Side.LEFT, shape.start, alone=self._kind.left_alone)]
+        encoders = [encoder(self._right, Side.RIGHT, shape.end, alone=False)]
         if self._kind.right_alone:
-            encoders.append(encoder(self._right, Side.RIGHT_ALONE, self._alone, alone=True))
+            encoders.append(encoder(self._right, Side.RIGHT_ALONE, shape.alone, alone=True))
         return encoders
 
     def mapped(self, summary: MapSummary) -> None:
@@ -134,8 +102,8 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> list[bytes]:
         name = part_name(context.number)
-        context.files.write(name, self._header if context.begins_part else b"")
-        pairing = Pairing(context, self._unmatched_end, write_matches=self._kind.matches)
+        context.files.write(name, self._shape.header if context.begins_part else b"")
+        pairing = Pairing(context, self._shape.unmatched_end, write_matches=self._kind.matches)
         blocks, watch = merged.blocks(), NearMisses()
         if self._has_spellings:
             blocks = watch.watching(blocks)

@@ -1,5 +1,6 @@
 """A sorted directory: its index, and its rows, which are checked as they are read."""
 
+import io
 import os
 import re
 import warnings
@@ -12,9 +13,10 @@ from mrsort._kernel.rows import Rows
 from mrsort.errors import DataWarning, Error, printable, quote, unreadable
 from mrsort.keys.cells import Field
 from mrsort.keys.collation import icu_version
-from mrsort.outputs.fragments import IndexEntry, OutputEncoding
+from mrsort.outputs.fragments import IndexEntry, OutputEncoding, stored_cells
 from mrsort.outputs.index import INDEX, Sorting
 from mrsort.outputs.index_reader import IndexReader
+from mrsort.storage.compression import compression_of, decompressing
 from mrsort.storage.paths import store_of
 
 
@@ -28,7 +30,8 @@ class SortedFolder:
         except OSError as cause:
             raise Error(
                 f"{path}: cannot read its {INDEX} ({cause.strerror})",
-                remedy="give a directory that `mrsort sort -o DIR/` wrote",
+                remedy="give a directory that `mrsort sort -o DIR/` wrote as CSV or JSON Lines, "
+                "with its keys among its columns and without --hive",
             ) from None
         self.sorting = sorting = self.index.sorting
         self.is_in_order = not _has_corrected_order(self.index)
@@ -86,6 +89,8 @@ class SortedFolder:
             data = file.read(entry.offset, entry.size)
             if xxh3_64_intdigest(data) != entry.checksum:
                 raise ValueError
+            if compression := compression_of(entry.file):
+                data = decompressing(io.BytesIO(data), compression).read()
             return self.output_encoding.decode(data)
 
     def rows(self, entry: IndexEntry) -> Rows:
@@ -104,8 +109,7 @@ class SortedFolder:
         return None if entry.last is None else entry.last or self._key_cells(entry, -1)
 
     def _key_cells(self, entry: IndexEntry, row: int) -> list[bytes]:
-        rows = self.rows(entry)
-        return [rows.cells(column)[row] for column in self.sorting.key_columns]
+        return stored_cells(self.rows(entry), self.sorting.key_columns, row)
 
 
 def _counts_whole_lines(sorting: Sorting) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from mrsort._kernel.dialect import BARE_CELLS
 from mrsort.errors import Error, plural, quote
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import KeyCodec, encode_missing
@@ -18,6 +19,7 @@ class Query:
         self, sorting: Sorting, values: Sequence[Value], low: Value | None, high: Value | None
     ) -> None:
         cells, fields = [_as_cell(value) for value in values], sorting.fields
+        self._stored_as = sorting.format.dialect if sorting.format.dialect.has_nulls else BARE_CELLS
         self._ranged = (low, high) != (None, None)
         depth = len(cells) + 1 if self._ranged else len(cells)
         if not 0 < depth <= len(fields):
@@ -54,7 +56,8 @@ class Query:
         return key
 
     def key_of(self, cells: Sequence[bytes]) -> bytes:
-        return self.codec.encode(cells)[0]
+        """Of those that an index has."""
+        return self.codec.encode(cells, self._stored_as)[0]
 
     def is_after(self, key: bytes) -> bool:
         return key < (self._low or self._prefix)

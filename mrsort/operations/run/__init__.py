@@ -1,13 +1,12 @@
 """`mrsort.run`: runs a job that is written in Python."""
 
-import os
 import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Unpack
 
 from mrsort.errors import DataWarning, Error, quote
-from mrsort.formats.options import Path, as_paths, input_options
+from mrsort.formats.options import File, as_path, as_paths, input_options
 from mrsort.formats.pairs import LINE_FORMATS
 from mrsort.job_record import JobRecord
 from mrsort.operations.run.columns import open_job_table
@@ -26,8 +25,8 @@ from mrsort.tables.sources import Inputs
 
 def run(
     job: JobSpec,
-    inputs: Path | Iterable[Path],
-    output: Path,
+    inputs: File | Iterable[File],
+    output: File,
     *,
     params: Mapping[str, Any] | None = None,
     reducers: int | None = None,
@@ -39,24 +38,24 @@ def run(
 ) -> JobRecord:
     """Runs a job, as `mrsort run` does. `job` is a Job, its class, or a name as JOB takes it.
 
-    `output` is a new directory, or `-` for standard output.
+    `output` is a new directory, an open file, or `-` for standard output.
     """
     running, parts = run_options(options), checked_parts(reducers, minimum=0)
     if format not in LINE_FORMATS:
         raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(LINE_FORMATS)}")
     compression = "gz" if compress is True else compress or ""
-    paths, path, input_settings = as_paths(inputs), os.fspath(output), input_options(options)
+    paths, path, input_settings = as_paths(inputs), as_path(output), input_options(options)
     with Stats("run", running, paths, path, input_settings.rejects) as stats:
         bystanders = threading.enumerate() if path == "-" else None
         maker = _load(job, params or {}, parts, combiner=combiner)
         with (
             open_parts(path, compression, overwrite=running.overwrite) as destination,
-            Inputs(input_settings) as opened,
+            Inputs(input_settings, running.temp_dir) as opened,
             printing_to_stderr(bystanders),
         ):
             writing = LineWriting(format, destination.is_stream, lazy_output)
             inference = TypeInference(opened, running.temp_dir, may_reread=False)
-            columns = open_job_table(maker.sample, inference, paths)
+            columns = open_job_table(maker.sample, inference, paths, running)
             plan = JobPlan(maker, columns, writing, parts)
             return execute(plan, opened, destination, stats, inference)
 

@@ -7,13 +7,14 @@ from typing import Any, get_args
 from mrsort.errors import Error, quote
 from mrsort.formats.base import SAMPLE_ROWS, ReadSpec, Sample
 from mrsort.formats.columns import find_columns
-from mrsort.formats.options import Path
+from mrsort.formats.options import InputOptions
 from mrsort.job import Column, Job
 from mrsort.keys.cells import Field, fits_date_format
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.date_formats import is_date_format
 from mrsort.keys.grammar import Key
 from mrsort.operations.run.errors import reporting_job_errors, shown
+from mrsort.runtime.options import RunOptions
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.keyed import KeyColumn, KeyedTable
 from mrsort.tables.sources import Inputs, Source
@@ -25,10 +26,21 @@ LINE = "line"
 Columns = dict[Any, TypedColumn]  # by the job's own name for each
 
 
-def open_job_table(job: Job, inference: TypeInference, paths: Iterable[Path]) -> dict[int, Columns]:
+def open_job_table(
+    job: Job, inference: TypeInference, paths: Iterable[str], running: RunOptions
+) -> dict[int, Columns]:
     """Each source's columns, by its number."""
     table = _JobTable(job, inference, paths)
-    table.resolve(inference)
+    table.resolve(inference, is_required=False)
+    inputs = inference.inputs
+    if job.columns is None and (
+        sources := [each for each in inputs.sources if each.schema.is_open]
+    ):
+        from mrsort.operations.survey import survey
+
+        survey([sources], inputs, running, typed=False)  # for the members of later lines
+        for source in sources:
+            table.find_columns(inputs.sources[source.number], inputs.options)
     inference.guess()
     for (number, own_name), identity in table.identities.items():
         columns, field = table.columns[number], inference.numbers[identity]
@@ -40,7 +52,7 @@ class _JobTable(KeyedTable):
     """Its keys are the columns that have a type to be read as. Each is read one way in all the
     inputs that have it, but that a date format holds only for those that it fits."""
 
-    def __init__(self, job: Job, inference: TypeInference, paths: Iterable[Path]) -> None:
+    def __init__(self, job: Job, inference: TypeInference, paths: Iterable[str]) -> None:
         is_fixed = not job.lines and job.columns is not None and not callable(job.columns)
         names = [str(column.name) for column in _specs(job.columns).values()] if is_fixed else []
         super().__init__(inference, paths, ReadSpec(names, job.lines))
@@ -48,13 +60,22 @@ class _JobTable(KeyedTable):
         self.identities: dict[tuple[int, Any], Hashable] = {}  # by source and own name
         self._job = job
 
-    def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterator[KeyColumn]:
-        options, schema = inputs.options, source.schema
+    def find_columns(self, source: Source, options: InputOptions) -> dict[Any, Column]:
+        schema, found = source.schema, _locate(self._job, source)
         as_text = Field(Key(""), ColumnFormat(nulls=() if self._job.lines else options.nulls))
         columns = self.columns[source.number] = {}
-        for own_name, (spec, position) in _locate(self._job, source).items():
+        for own_name, (spec, position) in found.items():
             name = schema.names[position] if schema.has_header else str(own_name)
             columns[own_name] = TypedColumn(name, position, spec.type, spec.required, as_text)
+        return {own_name: spec for own_name, (spec, _) in found.items()}
+
+    def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterator[KeyColumn]:
+        options, specs = inputs.options, self.find_columns(source, inputs.options)
+        columns = self.columns[source.number]
+        if source.format.dialect.is_json:
+            self.want_members(source, sample, (column.position for column in columns.values()))
+        for own_name, spec in specs.items():
+            name, position = columns[own_name][:2]
             if stated := STATED_AS[spec.type]:
                 formats = (options.date_format, spec.date_format) if stated == "date" else ()
                 date_format = _fitting_format(formats, sample, position)
@@ -76,11 +97,12 @@ def _locate(job: Job, source: Source) -> dict[Any, tuple[Column, int]]:
     wanted = job.columns
     if callable(wanted):
         with reporting_job_errors(lambda: f"{source.name}: the job's columns failed"):
-            wanted = wanted(list(header))
+            wanted = wanted([header[at] for at in source.schema.columns])
     if wanted is None:
         # A name that is repeated goes by its number the second time, so that no cell is hidden.
         everything: dict[Any, tuple[Column, int]] = {}
-        for at, name in enumerate(header):
+        for at in source.schema.columns:
+            name = header[at]
             everything[str(at + 1) if name in everything else name] = (Column(str), at)
         return everything
     specs = _specs(wanted)

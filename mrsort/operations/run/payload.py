@@ -59,9 +59,7 @@ def _exactly(value: Any) -> bytes:
             value, default=_reduced, strict_types=True, unicode_errors=TEXT
         )
     except (ValueError, RecursionError):
-        raise Error(
-            "the job gave a value that holds itself", remedy="give one that has an end"
-        ) from None
+        raise Error("a value holds itself", remedy="give one that has an end") from None
     return packed
 
 
@@ -91,7 +89,7 @@ def _reduced(value: Any) -> Any:
     if isinstance(value, str):
         return str.__str__(value)
     raise Error(
-        f"the job gave a key or a value that holds the unsupported type {type(value).__name__}",
+        f"a key or a value holds the unsupported type {type(value).__name__}",
         remedy="use None, bool, int, float, str, bytes, date, datetime, Decimal, and tuples of "
         "them, and in values lists and dicts too",
     )

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 from mrsort._kernel.columns import as_dicts
 from mrsort.counters import MAP_OUTPUT_RECORDS, REDUCE_INPUT_GROUPS, REDUCE_OUTPUT_RECORDS
 from mrsort.diagnostics import Diagnostics
-from mrsort.formats.base import OutputFormat, RowBatch
+from mrsort.formats.base import RowBatch
+from mrsort.formats.output import OutputFormat
 from mrsort.job import SUM, Fold, Job, Records, defines
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping

@@ -1,11 +1,10 @@
 """`mrsort.sort`: turns its options into a plan and an output."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Literal, Unpack
 
 from mrsort.errors import Error
-from mrsort.formats.options import Path, as_paths, input_options
+from mrsort.formats.options import File, as_path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.keys.grammar import KeySpecs, listed, parse_keys
@@ -13,8 +12,10 @@ from mrsort.operations.rereading import execute_keyed
 from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
 from mrsort.operations.sort.request import Request
+from mrsort.operations.sort.shape import shape_rows
+from mrsort.operations.target import Compress, Format, Target, checked_target, complete_columns
 from mrsort.outputs.base import Output
-from mrsort.outputs.names import fitting_suffixes
+from mrsort.outputs.names import has_no_path
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import AnyPlan
@@ -25,8 +26,8 @@ from mrsort.tables.sources import Inputs
 
 
 def sort(
-    inputs: Path | Iterable[Path],
-    output: Path | None = None,
+    inputs: File | Iterable[File],
+    output: File | None = None,
     keys: KeySpecs = (),
     *,
     group_by: KeySpecs = (),
@@ -37,6 +38,7 @@ def sort(
     keep: Literal["first", "last"] | None = None,
     count: bool = False,
     split: bool = False,
+    hive: bool = False,
     merge: bool = False,
     check: bool = False,
     lines: bool = False,
@@ -45,13 +47,15 @@ def sort(
     reverse: bool = False,
     ignore_case: bool = False,
     reducers: int | None = None,
+    format: Format | None = None,
+    compress: Compress = False,
     **options: Unpack[Arguments],
 ) -> JobRecord:
-    """Sorts CSV files, as `mrsort sort` does. Each argument is the option of the same name.
+    """Sorts tables, as `mrsort sort` does. Each argument is the option of the same name.
 
     With no `output`, the rows go to standard output. `check` raises NotSortedError.
     """
-    running, path = run_options(options), os.fspath(output or "-")
+    running, path = run_options(options), as_path(output)
     letters = {"n": numeric, "h": human_numeric, "r": reverse, "f": ignore_case}
     defaults = [letter for letter, wanted in letters.items() if wanted]
     group_by = listed(group_by)
@@ -64,6 +68,7 @@ def sort(
         keep=keep or ("first" if unique else ""),
         counts=count,
         split=split,
+        hive=hive,
         merge=merge,
         check=check,
         parts=checked_parts(reducers),
@@ -73,37 +78,49 @@ def sort(
     )
     request.refuse_conflicts(path)
     paths, input_settings = as_paths(inputs), input_options(options)
-    suffixes = fitting_suffixes(paths, lines=lines)
+    target = checked_target(path, paths, format, compress, lines=lines)
     with (
         Stats("sort", running, paths, path, input_settings.rejects) as stats,
-        Inputs(input_settings) as opened,
-        _open_output(path, request, suffixes, overwrite=running.overwrite) as destination,
+        Inputs(input_settings, running.temp_dir) as opened,
+        _open_output(target, request, overwrite=running.overwrite) as destination,
     ):
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
         (table,) = open_tables(
-            inference, [TableSpec(paths, specs)], defaults=defaults, lines=lines, keep_lines=True
+            inference,
+            [TableSpec(paths, specs)],
+            defaults=defaults,
+            lines=lines,
+            keep_lines=True,
+            exact_keys=request.group_fields if hive else 0,
         )
+        if not check:
+            written = target.choose_format(table.sources(opened), opened)
+            target.set_compression(destination, written)
+            if not (count and written.name == "jsonl" and table.schema.is_open):
+                complete_columns([table], written, opened, running, rebuilds=hive)
+            shape = shape_rows(request, table, written, opened)
 
         def make_plan(fields: Sequence[Field]) -> AnyPlan:
             fields = fields or [Field(key) for key in given]  # the input is empty
             if check:
                 return CheckPlan(request, table, fields)
-            plan = SortPlan(request, table, fields)
-            if request.to_directory:
+            plan = SortPlan(request, table, fields, shape, opened)
+            if request.to_directory and shape.is_indexed:
                 destination.describe(plan.sorting())
             return plan
 
         return execute_keyed(make_plan, inference, destination, stats)
 
 
-def _open_output(path: str, request: Request, suffixes: set[str], *, overwrite: bool) -> Output:
+def _open_output(target: Target, request: Request, *, overwrite: bool) -> Output:
     if request.check:
         return Output()
     if not request.to_directory:
-        return open_single(path, suffixes)
-    if path == "-":
+        return open_single(target.path, target.suffixes)
+    if has_no_path(target.path):
         raise Error("--reducers, --partial and --split write a directory", remedy="name it with -o")
-    from mrsort.outputs.group_files import GroupFilesOutput
+    from mrsort.outputs.group_files import GroupFilesOutput, HiveOutput
     from mrsort.outputs.index import IndexedOutput
 
-    return (GroupFilesOutput if request.split else IndexedOutput)(path, overwrite=overwrite)
+    kind = HiveOutput if request.hive else GroupFilesOutput if request.split else IndexedOutput
+    return kind(target.path, overwrite=overwrite, suffixes=target.suffixes)

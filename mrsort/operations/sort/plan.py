@@ -12,6 +12,7 @@ from mrsort.keys.codec import RowEncoder
 from mrsort.operations.sort.asides import COMMENTS, FOOTER, AsideCollector, Sections, sections
 from mrsort.operations.sort.check import OrderCheck, OrderWatch
 from mrsort.operations.sort.request import Request
+from mrsort.operations.sort.shape import RowShape, stated_order
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector
@@ -19,7 +20,7 @@ from mrsort.shuffle.merge import ReduceInput
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.records import read_records
 from mrsort.tables.row_table import RowTable
-from mrsort.tables.sources import Source
+from mrsort.tables.sources import Inputs, Source
 
 if TYPE_CHECKING:
     from mrsort.outputs.index import Sorting
@@ -28,38 +29,52 @@ if TYPE_CHECKING:
 class SortPlan(Plan[OrderWatch | None, None]):
     name = "sort"
 
-    def __init__(self, request: Request, table: RowTable, fields: Sequence[Field]) -> None:
-        self._request, self._table = request, table
-        self._codec = request.codec(fields, table.schema)
-        self._writer = RowWriter(request, table, fields)
+    def __init__(
+        self,
+        request: Request,
+        table: RowTable,
+        fields: Sequence[Field],
+        shape: RowShape,
+        inputs: Inputs,
+    ) -> None:
+        self._request, self._table, self._shape = request, table, shape
+        self._codec, schema = request.codec(fields, table.schema), table.schema
+        names = list(map(schema.name_of, table.key_columns))
+        self._writer = RowWriter(request, shape, fields, names, whole_lines=not schema.separator)
         self._check = OrderCheck(merging=True)
-        self.shuffle, self.output_format = request.shuffle(), self._writer.format
+        self._has_asides = request.has_asides and not shape.files.has_types
+        self.shuffle, self.output_format = request.shuffle(), shape.files
+        if shape.files.has_footer:
+            self.output_format = shape.files.sorted_by(
+                stated_order(request, table, self._codec, inputs)
+            )
         if self._writer.key_is_line:
             self.shuffle = self.shuffle._replace(rows=MergeOutput.KEYS_AND_VALUES)
         # Under -u, kept bad rows follow all missing keys, so a merge would have to hold them all.
-        # Nor can it put comments above rows that it has written.
+        # Nor can it put comments above rows that it has written, or hold a page of every column.
         self.merges_inputs = (
             request.merge
             and request.parts == 1
             and not (request.one_row_a_key and request.keeps_bad_rows)
-            and not request.has_asides
+            and not self._has_asides
+            and not any(source.format.is_columnar for source in inputs.sources)
         )
         self.whole_files, self.checks_order = request.split, request.merge
-        if not (request.one_row_a_key or request.top):
-            self.preamble_size = len(table.output.preamble)
+        if not (request.one_row_a_key or request.top or shape.files.has_footer):
+            self.preamble_size = len(shape.files.preamble)
 
     def sorting(self) -> "Sorting":
         from mrsort.outputs.index import Sorting
 
         return Sorting(
             fields=list(self._codec.fields),
-            key_columns=self._writer.key_columns,
+            key_columns=self._shape.key_columns,
             group_fields=self._request.group_fields,
             spelled_fields=self._codec.spelled_fields,
             bare_last=self._codec.bare_last,
             partial=self._request.partial,
-            width=self._writer.width,
-            format=self._writer.format,
+            width=self._shape.width,
+            format=self._shape.files,
         )
 
     def map(
@@ -69,17 +84,19 @@ class SortPlan(Plan[OrderWatch | None, None]):
             collector.combine = self._combine
         watch = OrderWatch(reader.source, strict=False) if self._request.merge else None
         encoders, into = self._encoders(reader.source), None if watch else collector.sorter
-        source, line_end = reader.source, self._table.output.line_end
+        source, line_end = reader.source, self._shape.files.line_end
         asides = AsideCollector(collector, self.shuffle.partitions, source.format.row_end, line_end)
         is_on_top = self._table.first and self._table.first.number == source.number
-        if reader.split.line == source.format.first_line and not is_on_top:
+        if reader.split.line == source.format.first_line and self._has_asides and not is_on_top:
             asides.add(COMMENTS, source.format.comments())
         for batch, encoded in read_records(
             reader, encoders, context.budget.chunk, context.number, into
         ):
             collector.add(encoded[0].records, batch.count)
-            asides.add(COMMENTS, batch.comments)
-            if not (source.number or self._request.counts):  # a total would pass for a count
+            if self._has_asides:
+                asides.add(COMMENTS, batch.comments)
+            # A total in the footer would pass for a count.
+            if self._has_asides and not (source.number or self._request.counts):
                 asides.add(FOOTER, batch.footer)
             if watch:
                 watch.add(batch, encoded[-1].records)
@@ -102,14 +119,13 @@ class SortPlan(Plan[OrderWatch | None, None]):
         return encoders
 
     def _value(self, source: Source) -> Projection | None:
-        table, output = self._table, self._table.output
-        if self._request.counts:
-            return Projection(table.key_columns, output.separator, COUNT_ONE, is_row=False)
+        request, shape = self._request, self._shape
         if self._writer.key_is_line:
-            return NO_VALUE._replace(suffix=output.line_end)
-        if table.keeps_rows(source):
+            return NO_VALUE._replace(suffix=shape.records.line_end)
+        if not (request.counts or request.hive) and self._table.keeps_rows(source, shape.records):
             return None
-        return Projection(range(len(table.schema.names)), output.separator, suffix=output.line_end)
+        value = self._table.projection(source, shape.part, shape.records)
+        return value._replace(prefix=COUNT_ONE + value.prefix) if request.counts else value
 
     def _fold(self, blocks: Blocks) -> Blocks:
         from mrsort._kernel.groups import FoldKind, fold
@@ -118,7 +134,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
         return fold(blocks, kinds.get(self._request.keep, FoldKind.SUM))
 
     def _sections(self, blocks: Blocks) -> Sections:
-        for aside, records in sections(blocks) if self._request.has_asides else [(None, blocks)]:
+        for aside, records in sections(blocks) if self._has_asides else [(None, blocks)]:
             yield aside, records if aside else self._shrink(records)
 
     def _combine(self, blocks: Blocks) -> Blocks:
@@ -138,7 +154,14 @@ class SortPlan(Plan[OrderWatch | None, None]):
             self._check.add(summary)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
-        if self.preamble_size is None or self._request.to_directory or self._request.has_asides:
+        request = self._request
+        if (
+            request.one_row_a_key
+            or request.top
+            or request.split
+            or self._shape.is_indexed
+            or self._has_asides
+        ):
             rows = self._writer.write(self._sections(merged.blocks()), context)
         else:  # each record has a row, and there is no index that wants their keys
             self._writer.write_rows(merged.rows(self.shuffle.rows), context)

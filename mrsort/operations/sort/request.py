@@ -17,6 +17,7 @@ class Request(NamedTuple):
     keep: str  # first or last, for one row a key
     counts: bool
     split: bool
+    hive: bool
     merge: bool
     check: bool
     parts: int
@@ -40,6 +41,11 @@ class Request(NamedTuple):
         if self.split and self.partial:
             raise Error(
                 "--split and --partial are two ways to make files", remedy="give one of them"
+            )
+        if self.hive and (self.merge or not self.split):
+            raise Error(
+                "--hive is a way to name the files of --split",
+                remedy="give it with --split, and without -m",
             )
         writes = output != "-" or self.to_directory or self.top or self.counts or self.merge
         if self.check and writes:

@@ -6,18 +6,17 @@ from itertools import chain, groupby
 from operator import itemgetter
 
 from mrsort._kernel.block import Block, Blocks
-from mrsort._kernel.rows import Projection
-from mrsort.formats.base import TableFormat
+from mrsort._kernel.rows import Rows
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import BARE_ROW_KEY
 from mrsort.keys.column_format import SPACES
 from mrsort.operations.sort.asides import Aside, Sections
 from mrsort.operations.sort.request import Request
-from mrsort.outputs.fragments import KeyCells, part_name
+from mrsort.operations.sort.shape import RowShape
+from mrsort.outputs.fragments import KeyCells, part_name, stored_cells
 from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.coalesce import coalesce_blocks
 from mrsort.sizes import KB
-from mrsort.tables.row_table import RowTable
 
 # A counted value begins as the kernel's SUM wants it: a msgpack pair with a number first.
 COUNT_ONE = b"\x92\x01"
@@ -25,15 +24,20 @@ INDEX_BLOCK_SIZE = 128 * KB
 
 
 class RowWriter:
-    def __init__(self, request: Request, table: RowTable, fields: Sequence[Field]) -> None:
+    """`names` are those of the keys' columns."""
+
+    def __init__(
+        self,
+        request: Request,
+        shape: RowShape,
+        fields: Sequence[Field],
+        names: Sequence[str],
+        *,
+        whole_lines: bool,
+    ) -> None:
         self.key_is_line = [field.key.type for field in fields] == ["line"] and not request.counts
-        self.format = table.output
-        self.key_columns, self.width = table.key_columns, len(table.schema.names)
-        self._request, self._fields = request, fields
-        self._counts_whole_lines = request.counts and not table.output.separator
-        if request.counts:
-            self.format = _counted_format(table)
-            self.key_columns, self.width = list(range(len(fields))), len(fields) + 1
+        self._request, self._shape, self._fields, self._names = request, shape, fields, names
+        self._counts_whole_lines = request.counts and whole_lines
 
     def write(self, sections: Sections, context: TaskContext) -> int:
         """Returns the number of rows."""
@@ -65,65 +69,76 @@ class RowWriter:
         pieces = chain.from_iterable(map(Block.by_group, blocks))
         for of_group in map(itemgetter(1), groupby(pieces, Block.first_group)):
             first = next(of_group)
-            name = self._group_name(self._key_cells(first.first_record()) or [])
+            name_of = self._folders_of if self._request.hive else self._file_of
+            name = name_of(self._with_keys(first.first_record()))
             self._begin(name, context, new=True)
             rows += self._write_blocks(name, chain([first], of_group), context)
             context.files.close(name)
         return rows
 
     def _write_blocks(self, name: str, blocks: Blocks, context: TaskContext) -> int:
-        indexed, rows = self._request.to_directory, 0
-        for block in coalesce_blocks(blocks, INDEX_BLOCK_SIZE) if indexed else blocks:
+        shape, rows = self._shape, 0
+        narrowed = shape.records.narrowing(shape.kept, shape.files) if shape.kept else bytes
+        for block in coalesce_blocks(blocks, INDEX_BLOCK_SIZE) if shape.is_indexed else blocks:
             data, count = self._rows(block)
-            context.files.write(name, data, self._ends(block) if indexed else None)
+            context.files.write(
+                name, narrowed(data), self._ends(block) if shape.is_indexed else None
+            )
             rows += count
         return rows
 
     def _write_aside(self, name: str, blocks: Blocks, context: TaskContext) -> None:
         """The index has no keys for these lines, so a lookup never reads them."""
-        ends = (None, None) if self._request.to_directory else None
+        ends = (None, None) if self._shape.is_indexed else None
         for block in blocks:
             context.files.write(name, block.joined_values()[0], ends)
 
     def _begin(self, name: str, context: TaskContext, *, new: bool) -> None:
-        ends = (None, None) if self._request.to_directory and new else None
-        context.files.write(name, self.format.preamble if new else b"", ends)
+        ends = (None, None) if self._shape.is_indexed and new else None
+        context.files.write(name, self._shape.files.preamble if new else b"", ends)
 
     def _rows(self, block: Block) -> tuple[bytes, int]:
         if not self._request.counts:
             return block.joined_values(with_keys=self.key_is_line)
         from mrsort._kernel.groups import counted_rows
 
-        return counted_rows(block, self.format.separator, self.format.line_end)
+        written = self._shape.records
+        return counted_rows(block, written.before_cell(self._shape.width - 1), written.line_end)
+
+    def _with_keys(self, record: Block) -> Rows:
+        row, _ = self._rows(record)
+        if self._counts_whole_lines:  # which may hold tabs, as well as the one before the count
+            return Rows.from_cells([row], {0: [row.rpartition(b"\t")[0]]})
+        return self._shape.records.scan(row, self._shape.key_columns)
 
     def _ends(self, block: Block) -> tuple[KeyCells, KeyCells]:
         return self._key_cells(block.first_record()), self._key_cells(block.last_record())
 
     def _key_cells(self, record: Block) -> KeyCells:
-        if not self.format.is_lines and record.first_key() == BARE_ROW_KEY:
+        if not self._shape.records.is_lines and record.first_key() == BARE_ROW_KEY:
             return None
-        row, _ = self._rows(record)
-        if self._counts_whole_lines:  # which may hold tabs, as well as the one before the count
-            return [row.rpartition(b"\t")[0]]
-        rows = self.format.scan(row, self.key_columns)
-        return [rows.cells(column)[0] for column in self.key_columns]
+        return stored_cells(self._with_keys(record), self._shape.key_columns, 0)
 
-    def _group_name(self, cells: Iterable[bytes]) -> str:
+    def _file_of(self, row: Rows) -> str:
         from mrsort.outputs.group_files import group_file_name
 
-        def as_compared(field: Field, cell: bytes) -> str:
-            text = cell.decode(errors="surrogateescape")
+        def as_compared(field: Field, column: int) -> str:
+            text = row.cell(column, 0).decode(errors="surrogateescape")
             exact = field.key.type in ("bytes", "line")
             return text if exact else unicodedata.normalize("NFC", text.strip(SPACES))
 
-        return group_file_name(map(as_compared, self._fields[: self._request.group_fields], cells))
+        fields = self._fields[: self._request.group_fields]
+        return group_file_name(map(as_compared, fields, self._shape.key_columns))
 
+    def _folders_of(self, row: Rows) -> str:
+        from mrsort.formats.partitions import folder_name
 
-def _counted_format(table: RowTable) -> TableFormat:
-    """Of rows that are the keys' cells and a count."""
-    headerless = table.output.derive(header=b"")
-    if not table.output.header:
-        return headerless
-    end = headerless.separator + b"count" + headerless.line_end
-    keys = Projection(table.key_columns, headerless.separator, suffix=end, is_row=False)
-    return table.output.derive(table.header(keys))
+        def folder(name: str, field: Field, column: int) -> str:
+            (cell,) = row.cells_or_nulls(column)
+            text = (cell or b"").decode(errors="surrogateescape")
+            is_empty = not (text or row.dialect.has_nulls)
+            is_missing = cell is None or is_empty or text in field.column_format.nulls
+            return folder_name(name, None if is_missing else text)
+
+        names = self._names[: self._request.group_fields]
+        return "/".join(map(folder, names, self._fields, self._shape.key_columns))

@@ -1,13 +1,12 @@
 """`mrsort.stream`: runs mappers and reducers in any language, as Hadoop Streaming does."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Unpack
 
 from mrsort.errors import Error
 from mrsort.formats.base import ReadSpec
-from mrsort.formats.options import Path, as_paths, input_options
+from mrsort.formats.options import File, Path, as_path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.operations.stream.environment import Environment
 from mrsort.operations.stream.paths import files_by_alias, input_files, local_path
@@ -17,6 +16,7 @@ from mrsort.operations.stream.settings import Settings, command_of
 from mrsort.operations.stream.splitting import min_split_size
 from mrsort.operations.stream.unsupported import refuse_unsupported, warn_of_ignored
 from mrsort.outputs.directory import open_parts
+from mrsort.outputs.names import has_no_path
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.stats import Stats
@@ -24,8 +24,8 @@ from mrsort.tables.sources import Inputs
 
 
 def stream(
-    inputs: Path | Iterable[Path],
-    output: Path,
+    inputs: File | Iterable[File],
+    output: File,
     *,
     mapper: str | None = None,
     combiner: str | None = None,
@@ -52,14 +52,14 @@ def stream(
     aggregates = bool(settings.reducers) and (reducer or "").lower() == "aggregate"
     if aggregates or not settings.reducers:  # as in Hadoop, aggregate brings its own combiner
         combiner = reducer = None
-    output = local_path(os.fspath(output))
+    output = local_path(as_path(output))
     linked = files_by_alias([*settings.files, *as_paths(files)])
     commands = Commands(
         command_of(mapper, "mapper", linked),
         command_of(combiner, "combiner", linked),
         command_of(reducer, "reducer", linked),
         linked,
-        Environment(settings, output, environment or {}),
+        Environment(settings, "-" if has_no_path(output) else output, environment or {}),
         aggregates,
     )
     patterns = as_paths(inputs)

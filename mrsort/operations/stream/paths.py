@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from mrsort.errors import Error, quote
-from mrsort.storage.paths import is_hidden, list_files, parse_url
+from mrsort.storage.open_files import OpenFile
+from mrsort.storage.paths import is_hidden, list_folder, parse_url
 
 # An escaped character, a character class, or any other one character.
 pattern_tokens = re.compile(r"\\.|\[[!^]?\]?(?:\\.|[^]\\])*\]|.", re.DOTALL).findall
@@ -28,6 +29,9 @@ def input_files(inputs: Iterable[str], *, recursive: bool, skip_folders: bool) -
     """`recursive` and `skip_folders` say what becomes of a folder within an input folder."""
     files: list[str] = []
     for given in inputs:
+        if isinstance(given, OpenFile):
+            files.append(given)
+            continue
         for pattern in [given] if os.path.lexists(given) else _alternatives(pattern_tokens(given)):
             for path in _matches(local_path(pattern)):
                 is_folder = path != "-" and os.path.isdir(path)
@@ -88,7 +92,8 @@ def _as_python_glob(token: str) -> str:
 
 
 def _listed(folder: str, recursive: bool, skip_folders: bool) -> Iterator[str]:
-    for path in list_files([folder]):
+    for name in list_folder(folder) or ():
+        path = os.path.join(folder, name)
         if not os.path.isdir(path):
             yield path
         elif recursive:

@@ -17,7 +17,7 @@ from mrsort.counters import (
     Counters,
 )
 from mrsort.errors import Error
-from mrsort.formats.base import OutputFormat
+from mrsort.formats.output import OutputFormat
 from mrsort.job_record import UNQUOTED_LINES
 from mrsort.operations.stream import aggregate
 from mrsort.operations.stream.command import CommandContext, pipe_through, plain_lines

@@ -1,0 +1,171 @@
+"""Reads JSON Lines. No line end lies within a value, so a split is any whole lines."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from mrsort._kernel.dialect import BARE_CELLS, JSON_CELLS
+from mrsort._kernel.rows import Rows
+from mrsort.errors import DataError, Error
+from mrsort.formats.base import (
+    MAX_COLUMNS,
+    SAMPLE_ROWS,
+    WHOLE_LINE,
+    BatchSpec,
+    Extent,
+    InputFormat,
+    Probe,
+    RowBatch,
+    Sample,
+    Scatter,
+    Schema,
+)
+from mrsort.formats.columns import by_name, is_number
+from mrsort.formats.csv import boundaries
+from mrsort.formats.foreign import refuse_other_formats
+from mrsort.formats.jsonl.output import JsonOutput
+from mrsort.formats.jsonl.scanner import JsonRows, Members, ScanRules, as_bytes, as_json
+from mrsort.formats.output import TableFormat
+from mrsort.sizes import MB, show_size
+
+if TYPE_CHECKING:
+    from mrsort.formats.types import ColumnType
+
+
+class JsonCellsFormat(InputFormat):
+    """Any whose batches have their cells in JSON."""
+
+    dialect = JSON_CELLS
+
+    def header(self, columns: Iterable[int]) -> Rows:
+        names = {column: [as_json(self.schema.names[column])] for column in columns}
+        return Rows.from_cells([b""], names, JSON_CELLS)
+
+    def as_cell(self, text: str | None, kind: str = "text") -> bytes:
+        if text is None:
+            return b""
+        return as_bytes(text.lower()) if kind in ("integer", "float", "boolean") else as_json(text)
+
+
+class JsonFormat(JsonCellsFormat):
+    name, row_end = "jsonl", b"\n"
+
+    def __init__(self, schema: Schema, preamble: bytes, max_row_size: int) -> None:
+        self.schema, self.preamble, self._max_row_size = schema, preamble, max_row_size
+
+    @classmethod
+    def sniff(cls, probe: Probe) -> tuple[InputFormat, Sample]:
+        head = _read_head(probe)
+        bom = codecs.BOM_UTF8 if head.startswith(codecs.BOM_UTF8) else b""
+        lines = head[len(bom) :]
+        if isinstance(probe.sibling, cls):
+            schema = probe.sibling.schema
+        else:
+            schema = _sniff_schema(lines, probe) if lines.strip() else Schema(())
+        return cls(schema, bom, probe.options.max_row_size), _FirstLines(lines, schema)
+
+    def splits(
+        self, chunks: Iterable[bytes], size: int, scatter: Scatter | None = None
+    ) -> Iterator[Extent]:
+        limit = self._max_row_size
+        if scatter:
+            scans = boundaries.scan_side_by_side(BARE_CELLS, limit, scatter)
+        else:
+            scans = boundaries.scan_in_turn(BARE_CELLS, limit, chunks)
+        return boundaries.extents(
+            scans, line=1, size=size, max_row_size=limit, footer=0, keep_empty=False
+        )
+
+    def batches(
+        self, chunks: Iterator[bytes], columns: Iterable[int], spec: BatchSpec
+    ) -> Iterator[RowBatch]:
+        members, line = _members(self.schema, columns), spec.line
+        rules = ScanRules(spec.max_rows, self._max_row_size)
+        for data, start, stop in boundaries.whole_lines(chunks, b"\n", self._max_row_size):
+            ending = b"" if data[stop - 1 : stop] == b"\n" else b"\n"
+            if ending and spec.is_overlong:
+                raise _too_long(spec.name, line, self._max_row_size)
+            span = range(start, stop + len(ending))
+            for rows in JsonRows.in_batches(data + ending, members, rules, span, line):
+                start, line = rows.end, line + rows.lines
+                rows.input_size -= len(ending)
+                yield rows
+            if start < stop:
+                raise _too_long(spec.name, line, self._max_row_size)
+
+    def survey(self, rows: RowBatch, found: "dict[int | str, ColumnType]", *, typed: bool) -> None:
+        from mrsort.formats.jsonl.survey import add_names, add_types
+
+        add_names(lines := rows.joined(), found, MAX_COLUMNS)
+        if typed and len(found) <= MAX_COLUMNS:
+            add_types(lines, found)
+
+    def output(self, encoding: str, formats: Iterable[InputFormat]) -> TableFormat:
+        return JsonOutput(encoding, self.preamble)
+
+
+class _FirstLines(NamedTuple):
+    lines: bytes
+    schema: Schema
+
+    def scan(self, columns: Iterable[int], max_rows: int) -> RowBatch:
+        members = _members(self.schema, columns)
+        return JsonRows(self.lines, members, ScanRules(min(max_rows, members.max_rows)))
+
+
+def _members(schema: Schema, columns: Iterable[int]) -> Members:
+    return Members({column: schema.names[column] for column in columns}, schema.paths)
+
+
+def _read_head(probe: Probe) -> bytes:
+    """Whole lines, of which one is not blank unless all are."""
+    size, limit = MB // 4, probe.options.max_row_size
+    while len(data := probe.stream.peek(size)) >= size:
+        refuse_other_formats(probe.stream.name, data, any_bytes=False)
+        if (lines := data[: data.rfind(b"\n") + 1]).strip():
+            return lines
+        if data.lstrip().startswith(b"[") or size > limit + len(lines):
+            break
+        size *= 4
+    else:
+        refuse_other_formats(probe.stream.name, data, any_bytes=False)
+        return data + b"\n"
+    if data.lstrip().startswith(b"["):
+        raise _one_array(probe.stream.name)
+    raise _too_long(probe.stream.name, 1 + lines.count(b"\n"), limit)
+
+
+def _sniff_schema(lines: bytes, probe: Probe) -> Schema:
+    """The members of the first lines, and then any others that were asked for."""
+    rows = JsonRows(lines, Members({}), ScanRules(SAMPLE_ROWS, finds_strangers=True))
+    own, faults = rows.strangers()[:MAX_COLUMNS], rows.faults()
+    if re.match(rb"\s*\[\s*\{", lines):
+        raise _one_array(probe.stream.name)
+    if 0 in faults and probe.options.bad_rows == "error":
+        problem, remedy = faults[0]
+        raise DataError(
+            probe.stream.name,
+            rows.line_of(0),
+            problem,
+            remedy=f"{remedy}, or give --bad-rows skip or keep",
+        )
+    wanted = dict.fromkeys(probe.spec.columns)
+    others = [name for name in wanted if not (by_name(name, own) or is_number(name))]
+    return Schema(
+        (*own, *others, WHOLE_LINE),
+        has_header=True,
+        separator=b",",
+        is_open=True,
+        order=tuple(range(len(own))),
+        paths=frozenset(name for name in wanted if "." in name),
+    )
+
+
+def _one_array(name: str) -> Error:
+    return Error(f"{name}: is one JSON array, not JSON Lines", remedy="convert it with jq -c '.[]'")
+
+
+def _too_long(name: str, line: int, limit: int) -> DataError:
+    problem = f"the row is longer than {show_size(limit)}"
+    return DataError(name, line, problem, remedy="raise --max-row-size if it is meant")

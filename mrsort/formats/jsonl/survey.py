@@ -1,0 +1,49 @@
+"""Finds every member that some lines have, and the type of each, to any useful depth."""
+
+from typing import Any
+
+from mrsort._kernel.convert import CellType, Taking, cell_types, take_column
+from mrsort.formats.jsonl.scanner import JsonRows, Members, ScanRules
+from mrsort.formats.types import MAX_STRUCT_MEMBERS, ColumnType
+
+MAX_TYPED_DEPTH = 16  # below which values stay JSON
+RULES = ScanRules(finds_strangers=True)
+
+
+def add_names(lines: bytes, found: dict[Any, ColumnType], limit: int) -> None:
+    """It stops once there are more than `limit`."""
+    members = Members(dict(enumerate(found)))
+    for rows in JsonRows.in_batches(lines, members, RULES, range(len(lines))):
+        found |= {name: ColumnType() for name in rows.strangers() if name not in found}
+        if len(found) > limit:
+            return
+
+
+def add_types(lines: bytes, found: dict[Any, ColumnType], depth: int = 1) -> None:
+    """Of the members that `found` has."""
+    members = Members(dict(enumerate(found)))
+    for rows in JsonRows.in_batches(lines, members, ScanRules(), range(len(lines))):
+        for column, (name, known) in enumerate(found.items()):
+            cells = cell_types(rows, column)
+            if known.cells in cells and cells in (CellType.OBJECT, CellType.ARRAY):
+                found[name] = ColumnType(cells, _children(rows, column, cells, known, depth))
+            elif cells not in known.cells:
+                found[name] = ColumnType(known.cells | cells)
+
+
+def _children(
+    rows: JsonRows, column: int, cells: CellType, known: ColumnType, depth: int
+) -> dict[str, ColumnType]:
+    children = (
+        dict(known.members) if cells == CellType.OBJECT else {"": ColumnType(), **known.members}
+    )
+    if depth >= MAX_TYPED_DEPTH:
+        return {}
+    lines = take_column(
+        rows, column, Taking.OBJECT if cells == CellType.OBJECT else Taking.ITEMS
+    ).data
+    if len(children) <= MAX_STRUCT_MEMBERS:
+        add_names(lines, children, MAX_STRUCT_MEMBERS)
+    if len(children) <= MAX_STRUCT_MEMBERS:
+        add_types(lines, children, depth + 1)
+    return children

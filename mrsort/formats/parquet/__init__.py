@@ -1,0 +1,4 @@
+"""Parquet, through pyarrow.
+
+Nothing here calls `pa.array` or `pa.scalar`, which take half a second to import pandas.
+"""

@@ -1,0 +1,74 @@
+"""Opens a Parquet file, and turns what goes wrong with one into a message."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from mrsort.errors import Error
+from mrsort.sizes import KB
+from mrsort.storage.base import Stamp, Store
+
+READ_SIZE = 256 * KB  # for each column, or else all its part of a row group would be read at once
+MAX_NANOSECOND_MILLIS = (1 << 63) // 10**6 - 1
+
+
+class ParquetFile(NamedTuple):
+    name: str
+    store: Store
+    path: str
+    stamp: Stamp | None
+    int96_unit: str = "ns"
+
+    @contextmanager
+    def open(self) -> Iterator[pq.ParquetFile]:
+        try:
+            yield pq.ParquetFile(
+                self.store.reopen_input(self.path).file,
+                metadata=_read_metadata(self.store, self.path, self.stamp),
+                buffer_size=READ_SIZE,
+                pre_buffer=False,
+                coerce_int96_timestamp_unit=self.int96_unit,
+                page_checksum_verification=True,
+            )
+        except MemoryError:
+            raise
+        except (pa.ArrowException, OSError, EOFError, UnicodeError) as cause:
+            raise self.damaged(" ".join(str(cause).split())[:300]) from None
+
+    def damaged(self, detail: str) -> Error:
+        problem = f"{self.name}: the Parquet file is damaged, or of a kind that is not read"
+        return Error(f"{problem} ({detail})", remedy="get it again, or write it anew")
+
+
+@lru_cache(maxsize=1)
+def _read_metadata(store: Store, path: str, stamp: Stamp | None) -> pq.FileMetaData:
+    """A worker's next split is most often of the same file."""
+    return pq.read_metadata(store.reopen_input(path).file)
+
+
+def int96_unit(file: ParquetFile) -> str:
+    """The timestamps of Spark and Hive reach past 2262, where nanoseconds would wrap around."""
+    with file._replace(int96_unit="ms").open() as opened:
+        columns = [at for at, each in enumerate(opened.schema) if each.physical_type == "INT96"]
+        if any(key.startswith(b"org.apache.spark") for key in opened.metadata.metadata or ()):
+            return "us"  # which is all that it writes
+        for group in range(opened.num_row_groups if columns else 0):
+            for batch in opened.reader.iter_batches(1 << 16, [group], columns, use_threads=False):
+                if any(map(_is_past_nanoseconds, batch.columns)):
+                    return "us"
+    return "ns"
+
+
+def _is_past_nanoseconds(column: pa.Array) -> bool:
+    import pyarrow.compute as pc
+
+    if column.type.num_fields:
+        parts = column.flatten() if pa.types.is_struct(column.type) else [column.values]
+        return any(map(_is_past_nanoseconds, parts))
+    if not pa.types.is_timestamp(column.type):
+        return False
+    return bool((pc.max(pc.abs(column.view(pa.int64()))).as_py() or 0) > MAX_NANOSECOND_MILLIS)

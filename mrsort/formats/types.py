@@ -1,0 +1,105 @@
+"""A column's type: the one that its file stores, or else the narrowest that changes no cell."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import count
+from operator import or_
+from typing import Any, NamedTuple, Protocol, Self
+
+from mrsort._kernel.convert import CellType
+from mrsort.diagnostics import Diagnostics
+from mrsort.errors import quote
+
+MAX_STRUCT_MEMBERS = 1000  # objects with more names than this are maps, and stay JSON
+NESTED = CellType.OBJECT | CellType.ARRAY
+# Each kind, and the cells that it holds. The first that holds all of a column's is its kind.
+KINDS = {
+    "null": CellType.NONE,
+    "integer": CellType.INTEGER | CellType.WIDE_INTEGER,
+    "float": CellType.INTEGER | CellType.FLOAT | CellType.THOUSANDS,
+    "boolean": CellType.BOOLEAN,
+    "date": CellType.DATE,
+    "timestamp": CellType.TIMESTAMP,
+    "utc timestamp": CellType.UTC_TIMESTAMP,
+    "struct": CellType.OBJECT,
+    "list": CellType.ARRAY,
+}
+
+
+class StoredType(Protocol):
+    """One that a file declares."""
+
+    @property
+    def name(self) -> str:
+        """The same for types that differ only in how they are laid out."""
+
+    @property
+    def key_type(self) -> str:
+        """That which puts its cells in their own order. Empty if they are nested, or all null."""
+
+    def joined(self, other: Any) -> Self:
+        """With another of its name, or with None for a column that may be null."""
+
+
+class ColumnType(NamedTuple):
+    cells: CellType = CellType.NONE
+    members: Mapping[str, "ColumnType"] = {}  # of its objects. Its arrays' items have the name ""
+    stored: StoredType | None = None
+    is_json: bool = True  # every cell is
+
+    @property
+    def kind(self) -> str:
+        """One of KINDS, `json` or `text`."""
+        kind = next((kind for kind, held in KINDS.items() if self.cells in held), "")
+        if self.cells & NESTED and not (kind and 0 < len(self.members) <= MAX_STRUCT_MEMBERS):
+            return "json" if self.is_json else "text"
+        return kind or "text"
+
+    def __or__(self, other: "ColumnType") -> "ColumnType":
+        """One for the cells of both."""
+        if self.stored and other.stored and self.stored.name == other.stored.name:
+            return self._replace(stored=self.stored.joined(other.stored))
+        if not (self.cells and other.cells):
+            kept = self if self.cells or (self.stored and not other.cells) else other
+            return kept._replace(stored=kept.stored and kept.stored.joined(None))
+        members = dict(self.members)
+        for name, each in other.members.items():
+            members[name] = members[name] | each if name in members else each
+        return ColumnType(self.cells | other.cells, members, None, self.is_json and other.is_json)
+
+
+TEXT = ColumnType(CellType.TEXT, is_json=False)
+INTEGER = ColumnType(CellType.INTEGER, is_json=False)
+
+
+class Column(NamedTuple):
+    name: str
+    type: ColumnType = ColumnType()
+
+
+def common_type(types: Iterable[ColumnType]) -> ColumnType:
+    return reduce(or_, list(types) or [ColumnType()])
+
+
+def checked_columns(columns: Sequence[Column], diagnostics: Diagnostics, file: str) -> list[Column]:
+    """For an output that has types, whose readers go by names. It warns of lost types too."""
+    given, distinct = {column.name for column in columns}, dict[str, Column]()
+    for column in columns:
+        name = column.name
+        if name in distinct:
+            numbered = (f"{column.name}_{number}" for number in count(2))
+            name = next(each for each in numbered if each not in given and each not in distinct)
+            problem = f"several columns are named {quote(column.name)}"
+            diagnostics.add(
+                "renamed columns", file, f"{problem}, so one is written as {quote(name)}"
+            )
+        distinct[name] = column._replace(name=name)
+        cells = column.type.cells
+        if CellType.MARKER in cells and ColumnType(cells & ~CellType.MARKER).kind not in (
+            "null",
+            "text",
+        ):
+            problem = f"{quote(name)} is written as text, for its cells such as NA or NULL"
+            remedy = "if those are missing, name them, as in --null NA"
+            diagnostics.add("columns with such cells", file, f"{problem}; {remedy}")
+    return list(distinct.values())

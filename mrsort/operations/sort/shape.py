@@ -1,0 +1,136 @@
+"""The columns of a sort's rows: in its records, and in its files.
+
+A record may have cells that its file lacks, since they name that file: those of Hive's folders, and
+keys such as `meta.ts` that are no column of the output.
+"""
+
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from mrsort.errors import Error
+from mrsort.formats.base import WHOLE_LINE
+from mrsort.formats.output import RowPart, TableFormat
+from mrsort.keys.codec import KeyCodec
+from mrsort.keys.grammar import Key
+from mrsort.operations.sort.request import Request
+from mrsort.tables.row_table import RowTable
+from mrsort.tables.sources import Inputs
+
+if TYPE_CHECKING:
+    from mrsort.formats.types import Column
+
+# By the kind of a column that was text, the types of key that put it in its own order.
+KEY_TYPES = {
+    **dict.fromkeys(("integer", "float"), ("", "num")),
+    **dict.fromkeys(("date", "timestamp", "utc timestamp"), ("", "date")),
+}
+
+
+class RowShape(NamedTuple):
+    part: RowPart  # of the table's columns, for the rows that cannot stay as they came
+    records: TableFormat
+    files: TableFormat
+    key_columns: list[int]  # of the records, up to the first that they lack
+    kept: list[int] | None  # those that the files have, if not all
+    width: int
+    is_indexed: bool
+
+
+def shape_rows(request: Request, table: RowTable, written: TableFormat, inputs: Inputs) -> RowShape:
+    _refuse_to_lose_names(request, table)
+    keys, group = table.key_columns, table.key_columns[: request.group_fields]
+    own = keys if request.counts else list(table.schema.columns)
+    wanted = keys if written.finds_paths else group if request.split else []
+    paths = sorted(set(wanted) - set(own))
+    kept = [at for at, column in enumerate(own) if not (request.hive and column in group)]
+    if request.hive and table.first and not (kept or request.counts):
+        raise Error("every column would be a folder", remedy="group by fewer, or leave out --hive")
+
+    def format_of(columns: list[int], paths: list[int]) -> TableFormat:
+        if written.has_types:
+            return _typed(request, table, written, table.describe(columns, inputs), paths, inputs)
+        return _delimited(request, table, written, [*columns, *paths])
+
+    part = RowPart(own if written.finds_paths else [*own, *paths])
+    is_narrower, records = len(kept) < len(part.columns), format_of(own, paths)
+    numbers = {column: at for at, column in enumerate([*own, *paths])}
+    key_columns = [numbers[key] for key in takewhile(numbers.__contains__, keys)]
+    files = format_of([own[at] for at in kept], []) if is_narrower else records
+    if request.counts:
+        part = RowPart(keys, ends_row=False, is_row=False)
+        key_columns, kept = list(range(len(keys))), [*kept, len(keys)]
+    has_keys = len(key_columns) == len(keys) and not (is_narrower or request.hive)
+    return RowShape(
+        part=part,
+        records=records,
+        files=files,
+        key_columns=key_columns,
+        kept=kept if is_narrower else None,
+        width=len(own) + len(paths) + request.counts,
+        is_indexed=request.to_directory and written.can_be_indexed and has_keys,
+    )
+
+
+def _refuse_to_lose_names(request: Request, table: RowTable) -> None:
+    schema = table.schema
+    if request.hive and table.first and (schema.is_lines or not schema.has_header):
+        raise Error("--hive names its folders after columns", remedy="give a header, or --names")
+    if request.counts and schema.is_open and schema.names[table.key_columns[-1]] == WHOLE_LINE:
+        raise Error(
+            "lines of JSON may differ in their members", remedy="give --count some keys with -k"
+        )
+
+
+def _typed(
+    request: Request,
+    table: RowTable,
+    written: TableFormat,
+    columns: "list[Column]",
+    paths: list[int],
+    inputs: Inputs,
+) -> TableFormat:
+    from mrsort.formats.types import INTEGER, TEXT, Column, checked_columns
+
+    columns += [Column(table.schema.names[path], TEXT) for path in paths]
+    columns += [Column("count", INTEGER)] if request.counts else []
+    columns = checked_columns(columns, inputs.diagnostics, table.first.name if table.first else "")
+    found = written.derive(columns) if request.counts else written.with_columns(columns)
+    found.paths = table.schema.paths
+    return found
+
+
+def _delimited(
+    request: Request, table: RowTable, written: TableFormat, columns: list[int]
+) -> TableFormat:
+    first = table.first
+    if not first or (table.keeps_rows(first, written) and not (request.counts or request.hive)):
+        return written
+    headerless, header = written.derive(()), b""
+    if written.header or first.format.dialect.is_json:
+        header = table.header(RowPart(columns, ends_row=False, is_row=False), headerless)
+        header += (
+            headerless.separator * bool(columns) + b"count" if request.counts else b""
+        ) + written.line_end
+    return written.derive((), header)
+
+
+def stated_order(
+    request: Request, table: RowTable, codec: KeyCodec, inputs: Inputs
+) -> "list[tuple[Column, Key]]":
+    """The leading keys whose order is that of their columns' own types, for a file to record."""
+    order = []
+    columns = table.describe(table.key_columns, inputs)
+    for at, (column, (key, read_as)) in enumerate(zip(columns, codec.fields, strict=False)):
+        if request.hive and at < request.group_fields:
+            continue
+        if column.type.stored:
+            is_own = key.type and key.type == column.type.stored.key_type and not read_as.nulls
+        else:
+            is_plain = not (key.nulls_first and codec.bare_last) and read_as.decimal != ","
+            is_own = is_plain and key.type in KEY_TYPES.get(column.type.kind, ())
+        if not is_own or read_as.date_format:
+            break
+        order.append((column, key))
+        if not key.type and codec.spelled_fields and column.type.kind not in ("integer", "date"):
+            break  # its equal values may be in groups of their own, by their spellings
+    return order

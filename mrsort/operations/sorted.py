@@ -1,0 +1,90 @@
+"""`mrsort.sorted`: the shuffle's spills and merge, for objects that the caller's process yields."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, TypeVar, Unpack, cast
+
+from mrsort._kernel.block import Block, MergeOutput
+from mrsort.counters import Counters
+from mrsort.errors import Error
+from mrsort.keys.values import FieldKinds, frame_keys
+from mrsort.operations.run.payload import RECORD_OVERHEAD, SCALARS, frozen, packer, unpack_block
+from mrsort.runtime.options import Arguments, RunArguments, RunOptions, run_options
+from mrsort.shuffle.budget import Budget
+from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.shuffle.merge import Merge
+from mrsort.shuffle.order import ByteOrder
+from mrsort.shuffle.ranges import Range, find_segments
+from mrsort.storage.local import scratch_folder
+from mrsort.storage.workspace import sweep
+
+T = TypeVar("T")
+INVERTED = bytes(reversed(range(256)))
+
+
+def sorted(
+    iterable: Iterable[T],
+    key: Callable[[T], Any] | None = None,
+    reverse: bool = False,
+    **running: Unpack[RunArguments],
+) -> Generator[T, None, None]:
+    """Yields copies of any number of objects in stable order, within `memory`.
+
+    Keys and objects are of the types that a job may yield. Nothing is read until the first is asked
+    for, and its temporary files go when it ends, is closed or is dropped.
+    """
+    if unknown := running.keys() - RunArguments.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    options = run_options(cast(Arguments, running))
+    for name in ("cluster", "stats"):
+        if running.get(name):
+            raise Error(f"sorted has no tasks, so it takes no {name}", remedy="leave it out")
+    return _sorted(iter(iterable), key, options, reverse=reverse)
+
+
+def _sorted(
+    items: Iterator[T], key: Callable[[T], Any] | None, options: RunOptions, *, reverse: bool
+) -> Generator[T, None, None]:
+    budget, counters = Budget(options.memory), Counters()
+    sweep(options.temp_dir)
+    with scratch_folder(
+        options.temp_dir, keep=options.keep_temp, is_scarce=options.compress_temp
+    ) as scratch:
+        collector = Collector(0, Shuffle(), budget, scratch, counters)
+        for block, count in _records(items, key, budget.chunk):
+            collector.add(_reversed(block) if reverse else block, count)
+        collector.flush()
+        spills, ledger, merged = collector.spills, collector.ledger, 0
+        del collector  # and its buffer
+        ledger.check_maps(None)
+        runs = find_segments(scratch, spills, Range(), MergeOutput.VALUES).segments
+        for step in Merge(scratch, budget, counters, "reduce").steps(runs, ByteOrder()):
+            merged += step.records
+            for item, _ in unpack_block(Block(step.data)):
+                yield item
+        ledger.check_reduces(merged)
+
+
+def _records(
+    items: Iterator[T], key: Callable[[T], Any] | None, size: int
+) -> Iterator[tuple[Block, int]]:
+    """Each is packed at once, since the iterable may go on to change it."""
+    kinds, pack_one = FieldKinds(), packer()
+    while True:
+        keys, payloads, room = [], [], size
+        for item in items:
+            keys.append(key(item) if key else item)
+            payloads.append(
+                payload := pack_one((item if type(item) in SCALARS else frozen(item), None))
+            )
+            if (room := room - len(payload) - RECORD_OVERHEAD) < 0:
+                break
+        if not keys:
+            return
+        yield frame_keys(keys, payloads, 0, kinds), len(keys)
+
+
+def _reversed(block: Block) -> Block:
+    """The last byte puts a key after the longer ones that begin with it."""
+    ascending = block.keys()
+    keys = [bytearray(key.translate(INVERTED) + b"\xff") for key in ascending]
+    return Block.frame([keys], block.values(), group_fields=0)

@@ -1,0 +1,57 @@
+"""A binary file that a program has open. It is read or written as a pipe is, and never closed."""
+
+import io
+import os
+from typing import IO, Any, Self
+
+from mrsort.errors import Error
+from mrsort.storage.base import OpenedInput
+
+
+class OpenFile(str):
+    """It goes wherever a path does, as a name that no other file has."""
+
+    file: IO[bytes]
+    own_name: str  # which may tell its format
+
+    def __new__(cls, file: IO[bytes]) -> Self:
+        name = getattr(file, "name", None)
+        name = os.fspath(name) if isinstance(name, str | os.PathLike) else ""
+        self = super().__new__(cls, f"<{name or type(file).__name__}>")
+        if isinstance(file, io.TextIOBase) or not (hasattr(file, "read") or hasattr(file, "write")):
+            raise Error(f"{self}: is not a binary file", remedy="open it with 'rb' or 'wb'")
+        if getattr(file, "closed", False):
+            raise Error(f"{self}: is closed", remedy="keep it open until the run has ended")
+        self.file, self.own_name = file, name
+        return self
+
+    def open_input(self) -> OpenedInput:
+        """From where it stands."""
+        return OpenedInput(_Borrowed(self.file), stamp=None, can_reopen=False)
+
+    def write(self, data: bytes) -> None:
+        while data:  # a file with no buffer may take only some
+            written = self.file.write(data)
+            data = (
+                b""
+                if written is None and not isinstance(self.file, io.RawIOBase)
+                else data[written or 0 :]
+            )
+
+
+class _Borrowed(io.RawIOBase):
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        """Less than was asked only at the end."""
+        filled = 0
+        while filled < len(buffer) and (data := self._file.read(len(buffer) - filled)) != b"":
+            if not isinstance(data, bytes | bytearray):
+                raise OSError("it gives no bytes, so it is not a binary file that blocks")
+            buffer[filled : filled + len(data)] = data
+            filled += len(data)
+        return filled

@@ -1,0 +1,61 @@
+"""Looks for the columns that were asked of rows which name their own cells, as JSON's do.
+
+A member may be rare, so one that the first rows lack is looked for further on.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from mrsort.errors import Error, quote
+from mrsort.formats.base import SAMPLE_ROWS, WHOLE_LINE, RowBatch, Sample
+from mrsort.formats.columns import find_columns
+from mrsort.sizes import show_size
+from mrsort.tables.holding import MAX_HELD
+from mrsort.tables.lookahead import Lookahead
+from mrsort.tables.sources import Inputs, Source
+
+
+class MemberSearch:
+    def __init__(self) -> None:
+        self._seen = {WHOLE_LINE}
+        self._wanted: list[tuple[Source, list[int]]] = []
+
+    def add(self, source: Source, sample: Sample, columns: Iterable[int]) -> None:
+        schema, columns = source.schema, list(columns)
+        self._seen |= {
+            schema.names[at] for at in columns if at in schema.columns or not schema.is_open
+        }
+        if unseen := self._unseen(source, columns):
+            self._wanted.append((source, unseen))
+            self._look(source, sample.scan(unseen, SAMPLE_ROWS), unseen)
+
+    def _unseen(self, source: Source, columns: list[int]) -> list[int]:
+        return [at for at in columns if source.schema.names[at] not in self._seen]
+
+    def _look(self, source: Source, rows: RowBatch, columns: list[int]) -> None:
+        self._seen |= {source.schema.names[at] for at in columns if rows.has_member(at)}
+
+    def _read_on(self, lookahead: Lookahead) -> Iterator[int]:
+        for source, columns in self._wanted:
+            for rows in lookahead.batches(source, columns) if self._unseen(source, columns) else ():
+                self._look(source, rows, columns)
+                if not self._unseen(source, columns):
+                    break
+                yield rows.input_size
+
+    def finish(self, inputs: Inputs, *, is_required: bool) -> None:
+        """One that no row has is an error if it `is_required`, and otherwise gets a warning."""
+        lookahead, done = Lookahead(inputs, inputs.temp_dir), 0
+        is_whole = not any((done := done + size) >= MAX_HELD for size in self._read_on(lookahead))
+        is_whole = is_whole and not (lookahead.error or lookahead.was_cut_short)
+        for source, columns in self._wanted:
+            schema = source.schema
+            for name in map(schema.names.__getitem__, self._unseen(source, columns)):
+                self._seen.add(name)
+                try:
+                    find_columns([name], [schema.names[at] for at in schema.columns], source.name)
+                except Error as absent:
+                    if is_whole and is_required:
+                        raise
+                    where = "" if is_whole else f" in the first {show_size(MAX_HELD)}"
+                    message = f"no row{where} has {quote(name)}; {absent.remedy}"
+                    inputs.diagnostics.add_once(source.name, message)
