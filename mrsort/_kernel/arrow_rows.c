@@ -1,5 +1,7 @@
 #include "arrow.h"
 
+#include "cell.h"
+
 ALWAYS_INLINE void add_count(Buffer *out, size_t count) {
     for (; count >= 0x80; count >>= 7) buffer_add_byte(out, (uint8_t)(count | 0x80));
     buffer_add_byte(out, (uint8_t)count);
@@ -30,50 +32,69 @@ static void pack_cell(const Node *node, const ArrowArray *array, size_t index, B
     }
 }
 
-/* A column of a table, and for one of words all that its loop needs. */
-typedef struct {
-    const Node *node;
-    const ArrowArray *array;
-    const uint8_t *validity, *values;
-    size_t offset, width; /* which is 0 unless it has words */
-} Packing;
+/* A table has more columns than the processor fetches ahead by itself. So those of words go by way
+ * of a tile, which has a cache line of each. */
+enum { TILE_ROWS = 8 };
 
-/* Most cells are words, and which are null cannot be predicted, so that takes no branch. */
-static void pack_row(const Packing *column, const Packing *end, size_t row, Buffer *out) {
-    while (column < end) {
-        uint8_t *const start = buffer_room(out, 9 * (size_t)(end - column)), *at = start;
+typedef struct {
+    size_t node;
+    bool has_words;
+    uint8_t validity;
+    int64_t words[TILE_ROWS];
+} TileColumn;
+
+/* It ends in one whose node is 0. */
+static TileColumn *new_tile(const Node *nodes) {
+    TileColumn *tile = calloc(nodes->size, sizeof *tile), *column = tile;
+    for (size_t at = 1; tile && at < nodes->size; at += nodes[at].size)
+        *column++ = (TileColumn){at, .has_words = nodes[at].layout == LAYOUT_WORD && !nodes[at].index_width};
+    return tile;
+}
+
+ALWAYS_INLINE void fill_column(TileColumn *column, size_t width, const ArrowArray *array,
+                               size_t first, size_t count) {
+    const void *validity = array->buffers[0], *values = array->buffers[1];
+    unsigned bits = validity ? 0 : 0xff;
+    first += (size_t)array->offset;
+    __builtin_prefetch((const uint8_t *)values + (first + 2 * TILE_ROWS) * width);
+    for (size_t at = 0; validity && at < count; at++)
+        bits |= (unsigned)get_bit(validity, first + at) << at;
+    for (size_t at = 0; at < count; at++) column->words[at] = get_integer(values, first + at, width);
+    column->validity = (uint8_t)bits;
+}
+
+/* Which cells are null cannot be predicted, so that takes no branch. */
+static void pack_row(const Node *nodes, const ArrowArray *table, const TileColumn *tile, size_t row,
+                     Buffer *out) {
+    for (const TileColumn *column = tile; column->node;) {
+        uint8_t *const start = buffer_room(out, 9 * (size_t)nodes->size), *at = start;
         if (!start) return;
-        for (; column < end && column->width; column++) {
-            const size_t index = row + column->offset;
-            const size_t valid = !column->validity || get_bit(column->validity, index);
-            const size_t size =
-                put_packed_integer(at, get_integer(column->values, index, column->width)) & -valid;
+        for (; column->has_words; column++) {
+            const size_t valid = column->validity >> row % TILE_ROWS & 1;
+            const size_t size = put_packed_integer(at, column->words[row % TILE_ROWS]) & -valid;
             *at = (uint8_t)size;
             at += size + !valid;
         }
         out->size += (size_t)(at - start);
-        for (; column < end && !column->width; column++)
-            pack_cell(column->node, column->array, row, out);
+        for (; column->node && !column->has_words; column++)
+            pack_cell(nodes + column->node, table->children[column - tile], row, out);
     }
 }
 
 void pack_rows(const Node *nodes, const ArrowArray *table, Buffer *out, Buffer *bounds) {
-    Packing *columns = calloc(nodes->size, sizeof *columns), *end = columns;
-    if ((out->failed |= !columns)) return;
-    for (const Node *each = nodes + 1; each < nodes + nodes->size; each += each->size, end++) {
-        const ArrowArray *array = table->children[end - columns];
-        *end = (Packing){each, array, .offset = (size_t)array->offset};
-        if (each->layout != LAYOUT_WORD || each->index_width) continue;
-        end->validity = array->buffers[0];
-        end->values = array->buffers[1];
-        end->width = each->width;
-    }
+    const size_t rows = (size_t)table->length;
+    TileColumn *tile = new_tile(nodes);
+    out->failed |= !tile;
     buffer_add_word(bounds, 0);
-    for (int64_t row = 0; row < table->length; row++) {
-        pack_row(columns, end, (size_t)(row + table->offset), out);
+    for (size_t row = 0; tile && row < rows; row++) {
+        for (TileColumn *column = tile; row % TILE_ROWS == 0 && column->node; column++) {
+            const size_t width = nodes[column->node].width, count = MIN(rows - row, TILE_ROWS);
+            if (column->has_words) fill_column(column, width, table->children[column - tile], row, count);
+        }
+        pack_row(nodes, table, tile, row, out);
         buffer_add_word(bounds, (uint32_t)out->size);
     }
-    free(columns);
+    free(tile);
 }
 
 typedef struct {
@@ -106,24 +127,6 @@ static size_t take_count(Unpacking *from) {
     return 0;
 }
 
-static void unpack_cell(const Node *node, Unpacking *from, bool is_filler, Unpacked *array);
-
-ALWAYS_INLINE void unpack_members(const Node *node, Unpacking *from, bool is_filler,
-                                  Unpacked *array) {
-    for (size_t at = 1; at < node->size; at += node[at].size) {
-        Unpacked *each = array + at;
-        if (is_filler || node[at].layout != LAYOUT_WORD || from->rest.size < 16) {
-            unpack_cell(node + at, from, is_filler, each);
-            continue;
-        }
-        const size_t count = from->rest.data[0] % 16, size = count - (count > 0);
-        const uint64_t word = sign_extended(get_word(from->rest.data + 1), size);
-        add_word(&each->values, word, node[at].width);
-        buffer_add_bit(&each->validity, each->length++, count);
-        from->rest = slice_from(from->rest, 1 + size);
-    }
-}
-
 /* A filler takes the place that a null struct or fixed list still has in its children. */
 static void unpack_cell(const Node *node, Unpacking *from, bool is_filler, Unpacked *array) {
     const size_t count = is_filler ? 0 : take_count(from), layout = node->layout;
@@ -149,11 +152,44 @@ static void unpack_cell(const Node *node, Unpacking *from, bool is_filler, Unpac
         if (!is_fixed) add_word(&array->offsets, array[1].length, width);
     } else if (layout == LAYOUT_STRUCT) {
         if (!count) from->filling += 8 * node->size;
-        unpack_members(node, from, !count, array);
+        for (size_t at = 1; at < node->size; at += node[at].size)
+            unpack_cell(node + at, from, !count, array + at);
     } else if (layout == LAYOUT_BOOLEAN) {
         buffer_add_bit(&array->values, array->length, size);
     }
     buffer_add_bit(&array->validity, array->length++, count || (is_filler && !node->is_nullable));
+}
+
+static void unpack_row(const Node *nodes, Unpacking *from, TileColumn *tile, Unpacked *arrays) {
+    const size_t row = arrays->length++ % TILE_ROWS;
+    for (TileColumn *column = tile; column->node;) {
+        Slice rest = from->rest;
+        for (; column->has_words; column++) {
+            if ((from->is_malformed |= !rest.size)) return;
+            const size_t count = rest.data[0] % 16, size = MIN(count - (count > 0), rest.size - 1);
+            column->words[row] = (int64_t)sign_extended(first_word(slice_from(rest, 1)), size);
+            column->validity |= (uint8_t)((count > 0) << row);
+            rest = slice_from(rest, 1 + size);
+        }
+        from->rest = rest;
+        for (; column->node && !column->has_words; column++)
+            unpack_cell(nodes + column->node, from, false, arrays + column->node);
+    }
+}
+
+static void empty_tile(const Node *nodes, TileColumn *column, Unpacked *arrays) {
+    for (; column->node; column++) {
+        Unpacked *array = arrays + column->node;
+        const size_t width = nodes[column->node].width;
+        uint8_t *out = column->has_words ? buffer_room(&array->values, 8 * TILE_ROWS) : NULL;
+        if (!out) continue;
+        __builtin_prefetch(out + 2 * TILE_ROWS * width, 1);
+        for (size_t at = 0; at < TILE_ROWS; at++) put_word(out + at * width, (uint64_t)column->words[at]);
+        buffer_add_byte(&array->validity, column->validity);
+        array->values.size += TILE_ROWS * width;
+        array->length = arrays->length;
+        column->validity = 0;
+    }
 }
 
 bool unpack_rows(const Node *nodes, Slice *rows, size_t max_filling, Unpacked *arrays) {
@@ -165,8 +201,19 @@ bool unpack_rows(const Node *nodes, Slice *rows, size_t max_filling, Unpacked *a
         if (layout == LAYOUT_BYTES_VIEW || layout == LAYOUT_LIST_VIEW)
             add_word(&arrays[at].offsets, 0, 8);
     }
-    for (; from.rest.size && !from.is_malformed && from.filling <= max_filling; arrays->length++)
-        unpack_members(nodes, &from, false, arrays);
+    TileColumn *tile = new_tile(nodes);
+    for (bool is_over = !tile || !rows->size || from.is_malformed; !is_over;) {
+        unpack_row(nodes, &from, tile, arrays);
+        is_over = !from.rest.size || from.is_malformed || from.filling > max_filling;
+        if (is_over || arrays->length % TILE_ROWS == 0) empty_tile(nodes, tile, arrays);
+        /* The first rows tell how much room the others need, which spares the copies of growth. */
+        for (size_t at = 0; arrays->length == 64 * TILE_ROWS && at < nodes->size; at++) {
+            const size_t expected = arrays[at].values.size * (rows->size / (rows->size - from.rest.size));
+            buffer_room(&arrays[at].values, MIN(expected, 8 * rows->size) / 4 * 3);
+        }
+    }
+    arrays->values.failed |= !tile;
+    free(tile);
     *rows = from.rest;
     return !from.is_malformed;
 }
