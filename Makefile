@@ -6,7 +6,7 @@ KERNEL := $(wildcard mrsort/_kernel/*.[ch])
 LOOPS := $(filter-out mrsort/_kernel/bind% %.h,$(KERNEL))
 OBJECTS := $(patsubst mrsort/_kernel/%.c,%.o,$(filter %.c,$(KERNEL)))
 LOOP_OBJECTS := $(LOOPS:mrsort/_kernel/%.c=%.o)
-TARGETS := scanner keys formats spill
+TARGETS := scanner keys formats spill json
 FUZZ_HEADERS := $(wildcard tests/fuzz/*.h)
 WARNINGS := -std=c11 -Wall -Wextra -Wconversion -Wshadow -Werror
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -49,6 +49,7 @@ sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%) $(OBJECTS:%=build/asan/%)
 	cd build/sanitized && LD_PRELOAD=$$(gcc -print-file-name=libasan.so) PYTHONMALLOC=malloc \
 	  ASAN_OPTIONS=detect_leaks=0 ../../$(BIN)/python -m pytest -q -n 2 --capture=sys \
 	  tests/kernel tests/keys tests/shuffle tests/operations/test_sort_properties.py \
+	  tests/formats/test_jsonl.py tests/formats/test_parquet.py -m "not slow" \
 	  --ignore tests/keys/test_inference.py
 
 arm: $(TARGETS:%=build/arm-%)

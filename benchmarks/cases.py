@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from benchmarks.dialects import DIALECTS, LAYOUTS
@@ -15,6 +16,9 @@ DATA = {
     "flights_5": ("flights", 5 * GB),
     "flights_gz": ("flights.gz", GB),
     "flights_zst": ("flights.zst", GB),
+    "flights_jsonl": ("flights.jsonl", 1_000_000),
+    "flights_parquet": ("flights.parquet", 4_000_000),
+    "flights_csv": ("flights", 4_000_000),
     "runs_8": ("runs-8", GB),
     "runs_1000": ("runs-1000", GB),
     "integers": ("integers", 20_000_000),
@@ -41,6 +45,7 @@ class Check(NamedTuple):
     rows: bool = True  # False where tools may pick different rows among ties
     ordered: bool = True
     suffix: str = ""  # of a compressed output
+    format: str = "csv"
 
 
 class Case(NamedTuple):
@@ -65,6 +70,8 @@ class Case(NamedTuple):
             return "keys"
         if self.name.startswith("dialect-"):
             return "dialects"
+        if self.name.startswith("format-"):
+            return "formats"
         if self.measure == "share":
             return "share"
         return "peers" if self.others.keys() & TOOLS else "itself"
@@ -187,6 +194,22 @@ def typed_column(name: str, kind: str) -> Case:
     )
 
 
+def converted(source: str, result: str) -> Case:
+    """mrsort checks every cell before it gives a column a type, and DuckDB looks at a sample."""
+    data = f"{{flights_{source}}}"
+    nulls = "--null NA" if source == "csv" else ""
+    return Case(
+        f"format-{source}-to-{result}",
+        f"{FORMATS[source]} to {FORMATS[result]}",
+        f"{SORT} {nulls} --format {result} {data} -o {{out}}",
+        {"DuckDB": peer("DuckDB", "convert", f"{data} {source} {result}")},
+        "speed-up",
+        None,
+        FLIGHTS._replace(format=result),
+    )
+
+
+FORMATS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 NEW_YORK = "mrsort sort --secondary -k origin -k time_hour:desc"
 NEW_YORK_ORDER = (
     f"{cell(13, 19)}, parseDateTimeInJodaSyntax({cell(19, 19)}, 'M/d/yyyy h:mm:ss a', 'UTC') DESC"
@@ -475,6 +498,31 @@ CASES = [
         1.3,
         None,
     ),
+    Case(
+        "format-jsonl",
+        "JSON Lines",
+        SORT + " {flights_jsonl} -o {out}",
+        peers("json_lines", "{flights_jsonl}", ["Polars"]),
+        "speed-up",
+        1.5,
+        FLIGHTS._replace(format="jsonl"),
+    ),
+    Case(
+        "format-parquet",
+        "Parquet",
+        SORT + " {flights_parquet} -o {out}",
+        {
+            "DuckDB": peer("DuckDB", "convert", "{flights_parquet} parquet parquet"),
+            "DuckDB in 256 MB": peer(
+                "DuckDB", "convert", "{flights_parquet} parquet parquet 256MB"
+            ),
+        },
+        "speed-up",
+        1,
+        FLIGHTS._replace(format="parquet"),
+        rivals={"DuckDB in 256 MB": 1.5},
+    ),
+    *(converted(*pair) for pair in permutations(FORMATS, 2)),
     *(spelled(name, spelling) for name, spelling in SPELLINGS.items()),
     Case(
         "key-new-york",

@@ -216,7 +216,7 @@ def sorted_runs(files: int, rows: int, folder: Path) -> None:
 
 
 def generate(kind: str, rows: int, path: Path) -> None:
-    """A kind may end in .gz or .zst, for those tools' usual levels."""
+    """A kind may end in .gz or .zst, for their usual levels, and flights in .jsonl or .parquet."""
     kind, _, compression = kind.partition(".")
     if kind.startswith("runs-"):
         sorted_runs(int(kind.removeprefix("runs-")), rows, path)
@@ -224,6 +224,12 @@ def generate(kind: str, rows: int, path: Path) -> None:
     random, plain = np.random.default_rng(SEED), kind == "tera"
     if kind.startswith("new-york"):
         rows = max(rows, 20_000)  # past January 12, or nothing tells the day from the month
+    if compression in ("jsonl", "parquet"):
+        whole = pl.concat(
+            flights(random, min(BATCH, rows - done)) for done in range(0, rows, BATCH)
+        )
+        (whole.write_ndjson if compression == "jsonl" else whole.write_parquet)(path)
+        return
     batches = [(done, min(BATCH, rows - done)) for done in range(0, rows, BATCH)]
     if kind.startswith("new-york"):
         tables = (new_york(*batch, kind) for batch in batches)

@@ -8,6 +8,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -62,7 +63,8 @@ def machine() -> str:
         defaultdict(lambda: "unknown", facts)
     )
     tools = [
-        f"{name} {version(name)}" for name in ("chdb-core", "polars", "duckdb", "mrjob", "dask")
+        f"{name} {version(name)}"
+        for name in ("chdb-core", "polars", "duckdb", "pyarrow", "mrjob", "dask")
     ]
     gnu = subprocess.check_output(["sort", "--version"], text=True).splitlines()[0].split()[-1]
     return (
@@ -99,7 +101,12 @@ def fingerprint(path: Path, check: Check) -> tuple[int, ...]:
                 digest.update(chunk)
         return (digest.intdigest(),)
     is_named = isinstance(check.keys[0], str)
-    table = pl.scan_csv(path, infer_schema=False, has_header=is_named)
+    readers = {
+        "csv": partial(pl.scan_csv, infer_schema=False, has_header=is_named),
+        "jsonl": partial(pl.scan_ndjson, infer_schema_length=10_000),
+        "parquet": pl.scan_parquet,
+    }
+    table = readers[check.format](path).cast(pl.String)
     # GNU sort takes NA for 0, which is let pass, so those rows' places are not compared.
     keys = table.select(check.keys if is_named else pl.nth(check.keys))
     keys = keys.filter(pl.all_horizontal(pl.all() != "NA")).with_row_index()

@@ -14,6 +14,8 @@ HEADS = {
     "itself": "| Work | mrsort | Memory | Against | Ratio | Goal |\n|---|--:|--:|---|---|---|",
     "dialects": "| Dialect | mrsort | Memory | Against | Times the time | Goal |\n"
     "|---|--:|--:|---|--:|---|",
+    "formats": "| Format | mrsort | Memory | Against | Times as fast | Goal |\n"
+    "|---|--:|--:|---|--:|---|",
     "share": "| Work | Main process | All processes | Share | Goal |\n|---|--:|--:|--:|---|",
     "keys": "| Key | mrsort | Times an integer's time | Against | Times as fast |\n"
     "|---|--:|--:|---|--:|",

@@ -43,6 +43,7 @@ def check(python, source, folder):
     assert f"arrival\t{(folder / 'out/arrival-r-00000').read_text().splitlines()[0]}\n" in expected
     rows = output(mrsort, "sort", "--secondary", "-k", "a,b:desc", stdin="a,b\ny,1\nx,2\nx,10\n")
     assert rows == "a,b\nx,10\nx,2\ny,1\n"
+    assert output(mrsort, "sort", "-k", "a", "--format", "csv", stdin='{"a":1}\n') == "a\n1\n"
     assert "<svg" in output(mrsort, "report", "out")
     print(f"{Path(source).name} works on {output(scripts / 'python', '-V').strip()}")
 

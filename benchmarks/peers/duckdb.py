@@ -1,11 +1,11 @@
 import duckdb
 
 
-def _copy(query: str, output: str, options: str, memory: str = "") -> None:
+def _copy(query: str, output: str, options: str, memory: str = "", format: str = "csv") -> None:
     limits = {"memory_limit": memory, "temp_directory": f"{output}.tmp"} if memory else {}
     connection = duckdb.connect(config={"preserve_insertion_order": False, **limits})
     connection.execute("SET enable_progress_bar = false")
-    connection.execute(f"COPY ({query}) TO '{output}' (FORMAT csv, {options})")
+    connection.execute(f"COPY ({query}) TO '{output}' (FORMAT {format}, {options})")
 
 
 def _lines(path: str) -> str:
@@ -58,3 +58,14 @@ def url(output: str, path: str) -> None:
 
 def posted(output: str, path: str) -> None:
     _reviews(output, path, "posted")
+
+
+def convert(output: str, path: str, source: str, result: str, memory: str = "") -> None:
+    table = {
+        "csv": f"read_csv('{path}', nullstr = 'NA')",
+        "jsonl": f"read_ndjson('{path}')",
+        "parquet": f"read_parquet('{path}')",
+    }[source]
+    options = {"csv": "HEADER", "jsonl": "ARRAY false", "parquet": "COMPRESSION snappy"}[result]
+    query = f"FROM {table} ORDER BY Origin, DepDelay DESC NULLS LAST"
+    _copy(query, output, options, memory, "json" if result == "jsonl" else result)

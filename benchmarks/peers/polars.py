@@ -19,6 +19,13 @@ def sort(output: str, path: str) -> None:
     _write_lines(order, output)
 
 
+def json_lines(output: str, path: str) -> None:
+    keys = pl.scan_ndjson(path, schema={"Origin": pl.String, "DepDelay": pl.Int64})
+    table = pl.concat([keys, pl.scan_lines(path)], how="horizontal")
+    order = table.sort("Origin", "DepDelay", descending=[False, True], nulls_last=True)
+    order.select(pl.last()).sink_csv(output, quote_style="never", include_header=False)
+
+
 def top(output: str, path: str) -> None:
     table = _flights(path, "Origin", "DepDelay")
     top = table.group_by("Origin").agg(pl.all().top_k_by("DepDelay", 3))

@@ -118,7 +118,8 @@ ALWAYS_INLINE void add_packed_integer(Buffer *out, int64_t value) {
     if (room) out->size += put_packed_integer(room, value);
 }
 
-/* `table` is a struct with no offset, whose node comes first. `bounds` gets each row's offset, and then the end. */
+/* `table` is a struct with no offset, whose node comes first.
+ * `bounds` gets each row's offset, and then the end. */
 void pack_rows(const Node *nodes, const ArrowArray *table, Buffer *out, Buffer *bounds);
 
 /* A node's array. Views are given as the layouts that they stand for, with offsets of 8 bytes. */

@@ -32,7 +32,7 @@ static void pack_cell(const Node *node, const ArrowArray *array, size_t index, B
     }
 }
 
-/* A table has more columns than the processor fetches ahead by itself. So those of words go by way
+/* A table has more columns than the processor fetches ahead. So those of words go by way
  * of a tile, which has a cache line of each. */
 enum { TILE_ROWS = 8 };
 
@@ -46,8 +46,10 @@ typedef struct {
 /* It ends in one whose node is 0. */
 static TileColumn *new_tile(const Node *nodes) {
     TileColumn *tile = calloc(nodes->size, sizeof *tile), *column = tile;
-    for (size_t at = 1; tile && at < nodes->size; at += nodes[at].size)
-        *column++ = (TileColumn){at, .has_words = nodes[at].layout == LAYOUT_WORD && !nodes[at].index_width};
+    for (size_t at = 1; tile && at < nodes->size; at += nodes[at].size, column++) {
+        column->node = at;
+        column->has_words = nodes[at].layout == LAYOUT_WORD && !nodes[at].index_width;
+    }
     return tile;
 }
 
@@ -59,7 +61,8 @@ ALWAYS_INLINE void fill_column(TileColumn *column, size_t width, const ArrowArra
     __builtin_prefetch((const uint8_t *)values + (first + 2 * TILE_ROWS) * width);
     for (size_t at = 0; validity && at < count; at++)
         bits |= (unsigned)get_bit(validity, first + at) << at;
-    for (size_t at = 0; at < count; at++) column->words[at] = get_integer(values, first + at, width);
+    for (size_t at = 0; at < count; at++)
+        column->words[at] = get_integer(values, first + at, width);
     column->validity = (uint8_t)bits;
 }
 
@@ -89,7 +92,8 @@ void pack_rows(const Node *nodes, const ArrowArray *table, Buffer *out, Buffer *
     for (size_t row = 0; tile && row < rows; row++) {
         for (TileColumn *column = tile; row % TILE_ROWS == 0 && column->node; column++) {
             const size_t width = nodes[column->node].width, count = MIN(rows - row, TILE_ROWS);
-            if (column->has_words) fill_column(column, width, table->children[column - tile], row, count);
+            if (column->has_words)
+                fill_column(column, width, table->children[column - tile], row, count);
         }
         pack_row(nodes, table, tile, row, out);
         buffer_add_word(bounds, (uint32_t)out->size);
@@ -130,11 +134,13 @@ static size_t take_count(Unpacking *from) {
 /* A filler takes the place that a null struct or fixed list still has in its children. */
 static void unpack_cell(const Node *node, Unpacking *from, bool is_filler, Unpacked *array) {
     const size_t count = is_filler ? 0 : take_count(from), layout = node->layout;
-    const size_t width = layout == LAYOUT_BYTES_VIEW || layout == LAYOUT_LIST_VIEW ? 8 : node->width;
+    const bool is_view = layout == LAYOUT_BYTES_VIEW || layout == LAYOUT_LIST_VIEW;
+    const size_t width = is_view ? 8 : node->width;
     const bool is_fixed = layout == LAYOUT_FIXED_BYTES || layout == LAYOUT_FIXED_LIST;
     size_t size = count - (count > 0);
     from->is_malformed |= (layout < LAYOUT_STRUCT && size > from->rest.size) ||
-                          (layout == LAYOUT_WORD && size > 8) || (is_fixed && count && size != width);
+                          (layout == LAYOUT_WORD && size > 8) ||
+                          (is_fixed && count && size != width);
     if (from->is_malformed) return;
     const Slice bytes = {from->rest.data, layout <= LAYOUT_BYTES_VIEW ? size : 0};
     from->rest = slice_from(from->rest, bytes.size);
@@ -184,7 +190,8 @@ static void empty_tile(const Node *nodes, TileColumn *column, Unpacked *arrays) 
         uint8_t *out = column->has_words ? buffer_room(&array->values, 8 * TILE_ROWS) : NULL;
         if (!out) continue;
         __builtin_prefetch(out + 2 * TILE_ROWS * width, 1);
-        for (size_t at = 0; at < TILE_ROWS; at++) put_word(out + at * width, (uint64_t)column->words[at]);
+        for (size_t at = 0; at < TILE_ROWS; at++)
+            put_word(out + at * width, (uint64_t)column->words[at]);
         buffer_add_byte(&array->validity, column->validity);
         array->values.size += TILE_ROWS * width;
         array->length = arrays->length;
@@ -208,7 +215,8 @@ bool unpack_rows(const Node *nodes, Slice *rows, size_t max_filling, Unpacked *a
         if (is_over || arrays->length % TILE_ROWS == 0) empty_tile(nodes, tile, arrays);
         /* The first rows tell how much room the others need, which spares the copies of growth. */
         for (size_t at = 0; arrays->length == 64 * TILE_ROWS && at < nodes->size; at++) {
-            const size_t expected = arrays[at].values.size * (rows->size / (rows->size - from.rest.size));
+            const size_t times = rows->size / (rows->size - from.rest.size);
+            const size_t expected = arrays[at].values.size * times;
             buffer_room(&arrays[at].values, MIN(expected, 8 * rows->size) / 4 * 3);
         }
     }

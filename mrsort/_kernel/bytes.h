@@ -134,7 +134,8 @@ static inline void buffer_add_text(Buffer *buffer, const char *text) {
 /* In decimal, with zeros before it up to `min_digits`. */
 ALWAYS_INLINE void buffer_add_number(Buffer *buffer, uint64_t value, int min_digits) {
     uint8_t digits[20], *first = digits + sizeof digits;
-    for (; value || min_digits > 0; value /= 10, min_digits--) *--first = (uint8_t)('0' + value % 10);
+    for (; value || min_digits > 0; value /= 10, min_digits--)
+        *--first = (uint8_t)('0' + value % 10);
     buffer_add_slice(buffer, (Slice){first, (size_t)(digits + sizeof digits - first)});
 }
 

@@ -36,7 +36,8 @@ static bool is_double(const Number *number, Buffer *spare) {
     char printed[40];
     snprintf(printed, sizeof printed, "%.*e", (int)(last - first - 1), value);
     for (const char *at = printed; first < last; at++)
-        if (is_digit((uint8_t)*at) && (unsigned)(*at - '0') != digit_at(number, first++)) return false;
+        if (is_digit((uint8_t)*at) && (unsigned)(*at - '0') != digit_at(number, first++))
+            return false;
     return true;
 }
 
@@ -73,7 +74,8 @@ static unsigned date_type(Slice text) {
         if ((is_digit(byte) ? '0' : byte == ' ' ? 'T' : byte) != shape[at]) return 0;
     }
     Moment moment;
-    if (!parse_date(text, false, &moment) || (size > 10 && !memcmp(text.data + 11, "24", 2))) return 0;
+    if (size > 10 && !memcmp(text.data + 11, "24", 2)) return 0;
+    if (!parse_date(text, false, &moment)) return 0;
     return size == 10 ? CELL_DATE : is_utc ? CELL_UTC_TIMESTAMP : CELL_TIMESTAMP;
 }
 
@@ -167,7 +169,8 @@ ALWAYS_INLINE void add_value(const Cells *cells, Slice span, Taking taking, Buff
     else buffer_add_slice(out, text);
 }
 
-void take_members(const Cells *cells, const Member *members, size_t count, bool open, Taken *taken) {
+void take_members(const Cells *cells, const Member *members, size_t count, bool open,
+                  Taken *taken) {
     const Rows *rows = &cells->rows;
     Buffer spare = {0}, *out = &taken->bytes;
     buffer_add_word(&taken->bounds, 0);

@@ -108,7 +108,8 @@ void add_json_string(Buffer *out, Slice text) {
         buffer_add_slice(out, (Slice){text.data, size});
         if (size == text.size) break;
         const uint8_t byte = text.data[size];
-        const char *found = memchr(ESCAPED, byte, 8), letter = found ? ESCAPES[found - ESCAPED] : 'u';
+        const char *found = memchr(ESCAPED, byte, 8);
+        const char letter = found ? ESCAPES[found - ESCAPED] : 'u';
         const char escape[] = {'\\', letter, '0', '0', HEX[byte / 16], HEX[byte % 16]};
         buffer_add(out, escape, found ? 2 : 6);
         text = slice_from(text, size + 1);

@@ -79,7 +79,8 @@ static void scan_lines(Finder *finder, Slice data, JsonScan *scan) {
             end = *first == '{' ? find_members(finder, &text, first, cells, strangers) : NULL;
         const bool is_bad = !end;
         if (is_bad) end = memchr(text.fault, '\n', (size_t)(text.end - text.fault));
-        if ((size_t)(end - start) > request->max_row_bytes + (end > start && end[-1] == '\r')) return;
+        const bool has_return = end > start && end[-1] == '\r';
+        if ((size_t)(end - start) - has_return > request->max_row_bytes) return;
         scan->end = (size_t)(end + 1 - data.data);
         scan->lines++;
         if (end == first) continue;

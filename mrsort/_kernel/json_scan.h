@@ -1,7 +1,8 @@
 /* Finds where the lines of JSON Lines lie, and some of their members. It checks every line whole.
  *
- * A row's words are as in scan.h, with a mark at each end of the line, and then of each cell. A cell
- * is its value as it is written. Null is an empty cell, and so is an absent member, at the offset 0. */
+ * A row's words are as in scan.h, with a mark at each end of the line, and then of each cell. A
+ * cell is its value as it is written. Null is an empty cell, and so is an absent member, which lies
+ * at the offset 0. */
 #ifndef MRSORT_JSON_SCAN_H
 #define MRSORT_JSON_SCAN_H
 

@@ -44,8 +44,8 @@ static bool needs_no_quote(Slice text, const Dialect *to) {
 
 bool add_requoted(Buffer *out, Slice span, const Dialect *from, const Dialect *to, Buffer *spare) {
     if (from->blanks) span = without_blanks(span, from);
-    const bool is_foreign = span.size && !from->is_lines &&
-                            (from->is_json || from->quote != to->quote || from->escape != to->escape);
+    const bool has_other_marks = from->quote != to->quote || from->escape != to->escape;
+    const bool is_foreign = span.size && !from->is_lines && (from->is_json || has_other_marks);
     if (!is_foreign && reads_back(span, from, to)) {
         buffer_add_slice(out, span);
         return true;

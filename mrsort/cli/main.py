@@ -37,7 +37,7 @@ class LazyGroup(click.Group):
 @click.version_option(__version__, message="mrsort %(version)s")
 @click.help_option("-h", "--help")
 def mrsort() -> None:
-    """Sort, join and run MapReduce jobs on CSV files that are too big for memory.
+    """Sort, join and run MapReduce jobs on tables that are too big for memory.
 
     \b
     Examples:

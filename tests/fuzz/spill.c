@@ -64,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     add_counted_rows(block, (Slice){data, 1}, (Slice){data, 0}, &out);
     keep_top(block, 2, &(Slice){data, 0}, &taken, &out);
     keep_respelled(block, &out);
-    const JoinOptions options = {true, {data, 1}, 100};
+    const JoinOptions options = {true, true, {data, 1}, 100};
     for (JoinCursor cursor = {0}; cursor.group < size; out.size = 0)
         join_block(block, &options, &cursor, &out);
     buffer_free(&out);
