@@ -43,12 +43,13 @@ class KeyedTable(ABC):
     def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterable[KeyColumn]:
         """The key columns of one input."""
 
-    def want_members(self, source: Source, sample: Sample, columns: Iterable[int]) -> None:
-        """For `locate`, with the columns that it has found in an input whose cells are JSON."""
+    @property
+    def members(self) -> "MemberSearch":
+        """For the columns that `locate` finds in an input whose cells are JSON."""
         from mrsort.tables.members import MemberSearch
 
         self._members = self._members or MemberSearch()
-        self._members.add(source, sample, columns)
+        return self._members
 
     def resolve(self, inference: TypeInference, *, is_required: bool) -> None:
         """Opens the other inputs, and shows `inference` the first rows of each one's keys. A member

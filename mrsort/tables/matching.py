@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from mrsort.errors import Error, plural, quote
-from mrsort.formats.base import Schema
-from mrsort.formats.columns import loosely, match_columns
+from mrsort.formats.base import WHOLE_LINE, Schema
+from mrsort.formats.columns import find_columns, loosely, match_columns
 from mrsort.tables.sources import Inputs, Source
 
 
@@ -35,6 +35,15 @@ def match_inputs(first: Source, source: Source, inputs: Inputs) -> Sequence[int 
         f"{_difference(ours.names, theirs.names)}",
         remedy="give files with the same columns",
     )
+
+
+def match_keys(first: Source, source: Source, columns: Sequence[int]) -> dict[int, int | None]:
+    """By their names alone, for paths, and for rows whose columns are not yet known."""
+    names = [first.schema.names[column] for column in columns]
+    if WHOLE_LINE in names and not source.schema.is_open:
+        problem = f"{source.name}: is not JSON Lines, as {first.name} is"
+        raise Error(problem, remedy="name the keys with -k")
+    return dict(zip(columns, find_columns(names, source.schema.names, source.name), strict=True))
 
 
 def _of_rows(schema: Schema) -> Schema:

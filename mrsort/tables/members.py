@@ -18,6 +18,7 @@ class MemberSearch:
     def __init__(self) -> None:
         self._seen = {WHOLE_LINE}
         self._wanted: list[tuple[Source, list[int]]] = []
+        self._warnings: list[tuple[str, str]] = []
 
     def add(self, source: Source, sample: Sample, columns: Iterable[int]) -> None:
         schema, columns = source.schema, list(columns)
@@ -27,6 +28,17 @@ class MemberSearch:
         if unseen := self._unseen(source, columns):
             self._wanted.append((source, unseen))
             self._look(source, sample.scan(unseen, SAMPLE_ROWS), unseen)
+
+    def warn_if_nested(self, source: Source, sample: Sample, keys: list[int]) -> None:
+        rows = sample.scan(keys, SAMPLE_ROWS) if keys else None
+        for column in keys:
+            cells = rows.cells_as_written(column) if rows else ()
+            if cell := next((each for each in cells if each.startswith((b"[", b"{"))), b""):
+                name = source.schema.names[column]
+                path = quote(f"{name}.0" if cell.startswith(b"[") else f"{name}.NAME")
+                problem = f"cells in {quote(name)} such as {quote(cell)} are compared as their text"
+                remedy = f"give a path, such as {path}, or the type :text"
+                self._warnings.append((source.name, f"{problem}; {remedy}"))
 
     def _unseen(self, source: Source, columns: list[int]) -> list[int]:
         return [at for at in columns if source.schema.names[at] not in self._seen]
@@ -58,4 +70,6 @@ class MemberSearch:
                         raise
                     where = "" if is_whole else f" in the first {show_size(MAX_HELD)}"
                     message = f"no row{where} has {quote(name)}; {absent.remedy}"
-                    inputs.diagnostics.add_once(source.name, message)
+                    self._warnings.append((source.name, message))
+        for warning in self._warnings:
+            inputs.diagnostics.add_once(*warning)

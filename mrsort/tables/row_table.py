@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from mrsort._kernel.rows import Projection
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import Error, quote
-from mrsort.formats.base import SAMPLE_ROWS, WHOLE_LINE, ReadSpec, Sample, Schema
+from mrsort.errors import quote
+from mrsort.formats.base import WHOLE_LINE, ReadSpec, Sample, Schema
 from mrsort.formats.columns import find_columns, is_number
 from mrsort.formats.output import CellSource, RowPart, TableFormat
 from mrsort.formats.registry import NO_INPUT
@@ -14,7 +14,7 @@ from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.grammar import Key
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.keyed import KeyColumn, KeyedTable
-from mrsort.tables.matching import StoredTypes, match_inputs
+from mrsort.tables.matching import StoredTypes, match_inputs, match_keys
 from mrsort.tables.records import unwritable
 from mrsort.tables.sources import Inputs, Source
 
@@ -31,7 +31,7 @@ class RowTable(KeyedTable):
         self.key_columns: list[int] = []
         self.positions: dict[int, Mapping[int, int | None] | Sequence[int | None]] = {}
         self._keys: Sequence[Key] = ()
-        self._has_default_keys = False
+        self.has_named_keys = False
         self._nulls, self._stored_types = inference.inputs.options.null_cells, StoredTypes()
 
     @property
@@ -48,28 +48,10 @@ class RowTable(KeyedTable):
         if not self.first:
             return
         found = find_columns(columns, self.schema.names, self.first.name)
-        self._warn_of_numbers(self.first, dict(zip(columns, found, strict=True)), diagnostics)
-        self._has_default_keys = not found
-        self.key_columns = found or list(self.schema.columns)
+        _warn_of_numbers(self.first, dict(zip(columns, found, strict=True)), diagnostics)
+        self.key_columns, self.has_named_keys = found or list(self.schema.columns), bool(found)
         if not found and self.schema.is_open:  # whose later rows may have other members
             self.key_columns.append(self.schema.names.index(WHOLE_LINE))
-
-    def _warn_of_numbers(
-        self, first: Source, found: Mapping[str, int], diagnostics: Diagnostics
-    ) -> None:
-        names = first.schema.names
-        for name, at in found.items():
-            if (
-                is_number(name)
-                and 0 < int(name) <= len(first.schema.columns)
-                and int(name) != at + 1
-            ):
-                diagnostics.add(
-                    f"files with a column named {name}",
-                    first.name,
-                    f"the key {name} is the column of that name, which is number {at + 1}; "
-                    f"for column number {name}, give its name, {quote(names[int(name) - 1])}",
-                )
 
     def stored_key_type(self, key: int) -> str:
         """Empty unless the first input declares one."""
@@ -84,60 +66,27 @@ class RowTable(KeyedTable):
         self.match(source, inputs, keys_only=self.schema.is_open or source.schema.is_open)
         positions = self.keys_in(inputs.sources[source.number])
         if source.format.dialect.is_json:
-            self.want_members(source, sample, positions)
-            if self.first and source.number == self.first.number:
-                self._warn_of_nested_keys(source, sample, inputs.diagnostics)
+            self.members.add(source, sample, positions)
+            if self.has_named_keys and self.first and source.number == self.first.number:
+                untyped = [
+                    at for at, key in zip(positions, self._keys, strict=True) if not key.type
+                ]
+                self.members.warn_if_nested(source, sample, untyped)
         for at, position in enumerate(positions):
             yield KeyColumn(at, self._keys[at], position, inputs.options.date_format)
 
     def match(self, source: Source, inputs: Inputs, *, keys_only: bool = False) -> None:
         assert self.first
         matched = () if keys_only else match_inputs(self.first, source, inputs)
-        found = (
-            dict(zip(self.schema.columns, matched, strict=False))
-            if keys_only or self.schema.order is not None
-            else matched
-        )
-        self.positions[source.number] = found
-        if isinstance(found, dict):
-            others = {at: self.schema.names[at] for at in self.key_columns if at not in found}
-            if WHOLE_LINE in others.values() and not source.schema.is_open:
-                raise Error(
-                    f"{source.name}: is not JSON Lines, as {self.first.name} is",
-                    remedy="name the keys with -k",
-                )
-            found |= zip(
-                others,
-                find_columns(list(others.values()), source.schema.names, source.name),
-                strict=True,
-            )
+        if self.schema.order is None and not keys_only:
+            self.positions[source.number] = matched
+        else:
+            found = dict(zip(self.schema.columns, matched, strict=False))
+            others = [column for column in self.key_columns if column not in found]
+            self.positions[source.number] = found | match_keys(self.first, source, others)
         if source.format.is_columnar:
             for column, position in zip(self.schema.columns, matched, strict=False):
                 self._stored_types.add(source, column, position)
-
-    def _warn_of_nested_keys(
-        self, source: Source, sample: Sample, diagnostics: Diagnostics
-    ) -> None:
-        own = source.schema
-        untyped = [
-            at
-            for at, key in zip(self.key_columns, self._keys, strict=True)
-            if not key.type and own.names[at] != WHOLE_LINE
-        ]
-        if not untyped or self._has_default_keys:
-            return
-        rows = sample.scan(untyped, SAMPLE_ROWS)
-        for column in untyped:
-            if cell := next(
-                (each for each in rows.cells_as_written(column) if each.startswith((b"[", b"{"))),
-                b"",
-            ):
-                name = own.names[column]
-                path = quote(f"{name}.0" if cell.startswith(b"[") else f"{name}.NAME")
-                problem = f"cells in {quote(name)} such as {quote(cell)} are compared as their text"
-                diagnostics.add_once(
-                    source.name, f"{problem}; give a path, such as {path}, or the type :text"
-                )
 
     def keys_in(self, source: Source) -> list[int]:
         """A nameless column that this file lacks lies past its end, where every cell is empty."""
@@ -145,34 +94,39 @@ class RowTable(KeyedTable):
         return [width if (at := positions[column]) is None else at for column in self.key_columns]
 
     def describe(self, columns: Iterable[int], inputs: Inputs) -> "list[Column]":
-        """Each has a type for the cells of all the inputs that it is known in."""
+        """Each has a type for the cells of all the inputs in which it has been found."""
         from mrsort.formats.types import TEXT, Column, common_type
 
+        sources, schema = self.sources(inputs), self.schema
+
         def types_of(column: int) -> Iterator["ColumnType"]:
-            for source in self.sources(inputs):
+            for source in sources:
                 positions = self.positions[source.number]
                 at = positions.get(column) if isinstance(positions, Mapping) else positions[column]
                 if at is not None:
                     yield source.schema.types.get(at, TEXT)
 
-        names = self.schema.names
-        return [
-            Column(
-                names[at] or ("" if self.schema.order else str(at + 1)), common_type(types_of(at))
-            )
-            for at in columns
-        ]
+        is_json = bool(sources) and sources[0].format.dialect.is_json
+        name_of = schema.names.__getitem__ if is_json else schema.name_of
+        return [Column(name_of(at), common_type(types_of(at))) for at in columns]
+
+    def columns_for(self, output: TableFormat, inputs: Inputs) -> list[int]:
+        """One that has types does not get the empty columns that trailing separators make."""
+        schema, columns = self.schema, list(self.schema.columns)
+        while output.has_types and schema.order is None and len(columns) > schema.named_width:
+            if self.describe(columns[-1:], inputs)[0].type.cells:
+                break
+            columns.pop()
+        return columns
 
     def keeps_rows(self, source: Source, output: TableFormat) -> bool:
         """Whether its rows can go under the first input's header as they are."""
         schema, positions = source.schema, self.positions[source.number]
         if schema.constants or not output.keeps_rows(source.format):
             return False
-        return (
-            schema.is_lines
-            or schema.is_open
-            or list(map(positions.__getitem__, self.schema.columns)) == list(schema.columns)
-        )
+        if schema.is_lines or schema.is_open:
+            return True
+        return [positions[column] for column in self.schema.columns] == list(schema.columns)
 
     def projection(self, source: Source, part: RowPart, output: TableFormat) -> Projection:
         positions = self.positions[source.number]
@@ -193,3 +147,15 @@ class RowTable(KeyedTable):
         if encoded.unwritable:
             raise unwritable(self.first.name, max(1, self.first.format.first_line - 1), encoder)
         return b"".join(encoded.records.values())
+
+
+def _warn_of_numbers(first: Source, found: Mapping[str, int], diagnostics: Diagnostics) -> None:
+    names, width = first.schema.names, len(first.schema.columns)
+    for name, at in found.items():
+        if is_number(name) and 0 < int(name) <= width and int(name) != at + 1:
+            diagnostics.add(
+                f"files with a column named {name}",
+                first.name,
+                f"the key {name} is the column of that name, which is number {at + 1}; "
+                f"for column number {name}, give its name, {quote(names[int(name) - 1])}",
+            )

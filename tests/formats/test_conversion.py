@@ -115,6 +115,7 @@ def test_the_last_row_bears_on_the_type(sh, source):
         ('k,s\n2,""\n1,\n', "--format jsonl", '{"k":1,"s":null}\n{"k":2,"s":""}\n', ""),
         ("k,v\n1,NA\n2,5\n", "--format jsonl", '{"k":1,"v":"NA"}\n{"k":2,"v":"5"}\n', "--null NA"),
         ("k,v\n1,NA\n2,5\n", "--format jsonl --null NA", '{"k":1,"v":null}\n{"k":2,"v":5}\n', ""),
+        ("k, v,\n1,x,\n", "--format jsonl", '{"k":1,"v":"x"}\n', ""),
         ("k;v\n1;1.234\n", "--format jsonl", '{"k":1,"v":"1.234"}\n', ""),
         ("k,a,a,\n1,2,3,4\n", "--format jsonl", '{"k":1,"a":2,"a_2":3,"4":4}\n', "'a_2'"),
         ("\ufeff# note\nk,v\r\n1\r\n", "--format jsonl", '{"k":1,"v":null}\n', "missing ones"),

@@ -114,7 +114,7 @@ def test_keys_are_read_as_cells_are(sh, options, cells, order):
     ("line", "problem"),
     [
         ('{"k":2,"s":"ab', "ends before its object"),
-        ('{"k":2}{"k":3}', "not JSON from its byte 8"),
+        ('{"k":2}\r{"k":3}', "a second object begins at byte 9"),
         ("{'k':2}", "not JSON from its byte 2"),
         ("[1]", "an array"),
         ("null", "not an object"),

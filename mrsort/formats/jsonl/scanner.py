@@ -106,6 +106,8 @@ def _fault(kind: int, line: bytes, offset: int) -> Fault:
             "the line ends before its object does", ONE_A_LINE if is_spread else "complete it"
         )
     text = quote(line[offset : offset + 30].rstrip(b"\r\n"))
+    if kind == kernel.JSON_MALFORMED and line[:offset].rstrip()[-1:] + line[offset:][:1] == b"}{":
+        return Fault(f"a second object begins at byte {offset + 1:,}", "end each in a line feed")
     if kind == kernel.JSON_MALFORMED:
         return Fault(f"the line is not JSON from its byte {offset + 1:,}, {text}", "correct it")
     if line[offset:].startswith(b"["):

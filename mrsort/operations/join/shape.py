@@ -36,7 +36,7 @@ class JoinShape(NamedTuple):
 def shape_rows(
     left: RowTable, right: RowTable, kind: Kind, written: TableFormat, inputs: Inputs
 ) -> JoinShape:
-    left_columns = list(left.schema.columns)
+    left_columns = left.columns_for(written, inputs)
     key_of = dict(zip(left.key_columns, right.key_columns, strict=False))
     # Where the left's key is only a path, the right's has no place to go but its own.
     shared = (
@@ -44,7 +44,11 @@ def shape_rows(
         if left.first
         else set(right.key_columns)
     )
-    rest = [at for at in (right.schema.columns if kind.matches else ()) if at not in shared]
+    rest = [
+        at
+        for at in (right.columns_for(written, inputs) if kind.matches else ())
+        if at not in shared
+    ]
     lead = [key_of.get(at) for at in left_columns] if left.first else right.key_columns
     start = RowPart(left_columns, ends_row=False)
     end = RowPart(rest, len(lead), is_row=kind.matches)
@@ -80,7 +84,7 @@ def _typed(
 ) -> TableFormat:
     from mrsort.formats.types import checked_columns
 
-    columns = left.describe(left.schema.columns, inputs)
+    columns = left.describe(left.columns_for(written, inputs), inputs)
     for at, column in enumerate(alone.columns):
         if column is not None and at >= len(columns):
             columns += right.describe([column], inputs)

@@ -73,7 +73,7 @@ class _JobTable(KeyedTable):
         options, specs = inputs.options, self.find_columns(source, inputs.options)
         columns = self.columns[source.number]
         if source.format.dialect.is_json:
-            self.want_members(source, sample, (column.position for column in columns.values()))
+            self.members.add(source, sample, (column.position for column in columns.values()))
         for own_name, spec in specs.items():
             name, position = columns[own_name][:2]
             if stated := STATED_AS[spec.type]:

@@ -13,7 +13,7 @@ from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.shape import shape_rows
-from mrsort.operations.target import Compress, Format, Target, checked_target, complete_columns
+from mrsort.operations.target import Compress, Format, Target, checked_target
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import has_no_path
 from mrsort.outputs.single import open_single
@@ -96,16 +96,14 @@ def sort(
         if not check:
             written = target.choose_format(table.sources(opened), opened)
             target.set_compression(destination, written)
-            if not (count and written.name == "jsonl" and table.schema.is_open):
-                complete_columns([table], written, opened, running, rebuilds=hive)
-            shape = shape_rows(request, table, written, opened)
+            shape = shape_rows(request, table, written, opened, running)
 
         def make_plan(fields: Sequence[Field]) -> AnyPlan:
             fields = fields or [Field(key) for key in given]  # the input is empty
             if check:
                 return CheckPlan(request, table, fields)
             plan = SortPlan(request, table, fields, shape, opened)
-            if request.to_directory and shape.is_indexed:
+            if shape.is_indexed:
                 destination.describe(plan.sorting())
             return plan
 

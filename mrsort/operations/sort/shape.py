@@ -8,11 +8,12 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from mrsort.errors import Error
-from mrsort.formats.base import WHOLE_LINE
 from mrsort.formats.output import RowPart, TableFormat
 from mrsort.keys.codec import KeyCodec
 from mrsort.keys.grammar import Key
 from mrsort.operations.sort.request import Request
+from mrsort.operations.target import complete_columns
+from mrsort.runtime.options import RunOptions
 from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Inputs
 
@@ -36,10 +37,16 @@ class RowShape(NamedTuple):
     is_indexed: bool
 
 
-def shape_rows(request: Request, table: RowTable, written: TableFormat, inputs: Inputs) -> RowShape:
+def shape_rows(
+    request: Request, table: RowTable, written: TableFormat, inputs: Inputs, running: RunOptions
+) -> RowShape:
     _refuse_to_lose_names(request, table)
+    # A count has only the keys' cells, which JSON takes from JSON as they are.
+    is_all_json = all(each.format.dialect.is_json for each in table.sources(inputs))
+    if not (request.counts and is_all_json and not written.has_footer):
+        complete_columns([table], written, inputs, running, rebuilds=request.hive)
     keys, group = table.key_columns, table.key_columns[: request.group_fields]
-    own = keys if request.counts else list(table.schema.columns)
+    own = keys if request.counts else table.columns_for(written, inputs)
     wanted = keys if written.finds_paths else group if request.split else []
     paths = sorted(set(wanted) - set(own))
     kept = [at for at, column in enumerate(own) if not (request.hive and column in group)]
@@ -75,7 +82,7 @@ def _refuse_to_lose_names(request: Request, table: RowTable) -> None:
     schema = table.schema
     if request.hive and table.first and (schema.is_lines or not schema.has_header):
         raise Error("--hive names its folders after columns", remedy="give a header, or --names")
-    if request.counts and schema.is_open and schema.names[table.key_columns[-1]] == WHOLE_LINE:
+    if request.counts and schema.is_open and not table.has_named_keys:
         raise Error(
             "lines of JSON may differ in their members", remedy="give --count some keys with -k"
         )
