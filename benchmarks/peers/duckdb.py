@@ -67,5 +67,8 @@ def convert(output: str, path: str, source: str, result: str, memory: str = "") 
         "parquet": f"read_parquet('{path}')",
     }[source]
     options = {"csv": "HEADER", "jsonl": "ARRAY false", "parquet": "COMPRESSION snappy"}[result]
-    query = f"FROM {table} ORDER BY Origin, DepDelay DESC NULLS LAST"
+    # It takes JSON's signed integers for 128 bits wide, and Parquet would get those as doubles.
+    cells = "* REPLACE (ArrDelay::BIGINT AS ArrDelay, DepDelay::BIGINT AS DepDelay)"
+    query = f"SELECT {cells if source == 'jsonl' else '*'} FROM {table}"
+    query += " ORDER BY Origin, DepDelay DESC NULLS LAST"
     _copy(query, output, options, memory, "json" if result == "jsonl" else result)

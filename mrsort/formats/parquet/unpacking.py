@@ -54,7 +54,8 @@ def _column(
             buffers = [offsets]
         case _:
             buffers = [] if kind.num_buffers == 1 else [values]
-    return pa.Array.from_buffers(kind, length, [validity, *buffers], children=parts or None)
+    nulls = length - int.from_bytes(validity).bit_count()  # or pyarrow 21 aborts on a map
+    return pa.Array.from_buffers(kind, length, [validity, *buffers], nulls, children=parts or None)
 
 
 def _encoded(
