@@ -27,6 +27,14 @@ static void add_date(Buffer *out, int64_t days) {
     add_part(out, '-', date.day);
 }
 
+static void add_fraction(Buffer *out, uint64_t value, uint32_t per_second) {
+    if (!value) return;
+    int digits = 9;
+    for (value *= 1000000000 / per_second; value % 1000 == 0; value /= 1000) digits -= 3;
+    buffer_add_byte(out, '.');
+    buffer_add_number(out, value, digits);
+}
+
 /* The extremes are how DuckDB stores the infinities, but in nanoseconds they are plain times. */
 static void add_moment(const Node *node, int64_t value, Buffer *out) {
     const int64_t extreme = node->width == 4 ? INT32_MAX : INT64_MAX;
@@ -46,21 +54,21 @@ static void add_moment(const Node *node, int64_t value, Buffer *out) {
     buffer_add_number(out, (uint64_t)take_multiple(&seconds, 3600), 2);
     add_part(out, ':', seconds / 60);
     add_part(out, ':', seconds % 60);
-    if (value) {
-        int digits = 9;
-        for (value *= 1000000000 / node->per_second; value % 1000 == 0; value /= 1000) digits -= 3;
-        buffer_add_byte(out, '.');
-        buffer_add_number(out, (uint64_t)value, digits);
-    }
+    add_fraction(out, (uint64_t)value, node->per_second);
     if (node->spelling == SPELL_UTC_TIMESTAMP) buffer_add_byte(out, 'Z');
 }
 
 static void add_word(const Node *node, int64_t value, Buffer *out) {
+    const uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
     if (node->spelling == SPELL_UNSIGNED) {
         buffer_add_number(out, (uint64_t)value & low_bytes(node->width), 1);
     } else if (node->spelling == SPELL_PLAINLY) {
         if (value < 0) buffer_add_byte(out, '-');
-        buffer_add_number(out, value < 0 ? -(uint64_t)value : (uint64_t)value, 1);
+        buffer_add_number(out, size, 1);
+    } else if (node->spelling == SPELL_SECONDS) {
+        if (value < 0) buffer_add_byte(out, '-');
+        buffer_add_number(out, size / node->per_second, 1);
+        add_fraction(out, size % node->per_second, node->per_second);
     } else {
         buffer_add_byte(out, '"');
         add_moment(node, value, out);
@@ -69,9 +77,10 @@ static void add_word(const Node *node, int64_t value, Buffer *out) {
 }
 
 /* NaN and the infinities are literals only as whole cells, which an output can still quote. */
-static void add_bytes(const Node *node, Slice bytes, bool is_cell, Buffer *out) {
-    if (node->spelling == SPELL_PLAINLY) {
-        add_json_string(out, bytes);
+static void add_bytes(const Node *node, Slice bytes, int depth, Buffer *out) {
+    if (node->spelling == SPELL_PLAINLY || node->spelling == SPELL_JSON) {
+        if (node->spelling == SPELL_PLAINLY || !add_json_value(out, bytes, depth))
+            add_json_string(out, bytes);
     } else if (node->spelling == SPELL_UUID) {
         for (size_t at = 0; at < bytes.size; at++) {
             if (0x551 >> at & 1) buffer_add_byte(out, at ? '-' : '"');
@@ -81,10 +90,12 @@ static void add_bytes(const Node *node, Slice bytes, bool is_cell, Buffer *out) 
         buffer_add_byte(out, '"');
     } else if (bytes.size && !is_digit(bytes.data[bytes.size - 1])) {
         const char *word = slice_holds(bytes, 'a') ? "NaN" : &"-Infinity"[bytes.data[0] != '-'];
-        if (is_cell) buffer_add_text(out, word);
+        if (depth == 1) buffer_add_text(out, word);
         else add_json_string(out, (Slice){(const uint8_t *)word, strlen(word)});
     } else {
         buffer_add_slice(out, bytes);
+        if (node->spelling == SPELL_FLOAT && !slice_holds(bytes, '.') && !slice_holds(bytes, 'e'))
+            buffer_add_text(out, ".0");
     }
 }
 
@@ -96,7 +107,7 @@ static void add_value(const Node *node, Slice names, const ArrowArray *array, si
     } else if (node->layout == LAYOUT_WORD) {
         add_word(node, get_integer(place.array->buffers[1], place.at, node->width), out);
     } else if (node->layout <= LAYOUT_BYTES_VIEW) {
-        add_bytes(node, bytes_of(node, place), depth == 1, out);
+        add_bytes(node, bytes_of(node, place), depth, out);
     } else if (node->layout <= LAYOUT_LIST_VIEW) {
         const Extent items = extent_of(node, place);
         buffer_add_byte(out, '[');

@@ -63,11 +63,20 @@ static unsigned number_type(Slice text, Buffer *spare) {
     return fits ? CELL_INTEGER : CELL_WIDE_INTEGER;
 }
 
+/* Of what marks a timestamp as UTC, as pandas and DuckDB write it too. */
+static size_t utc_mark_size(Slice text) {
+    static const char *const marks[] = {"Z", "+00", "+0000", "+00:00"};
+    for (size_t at = 0; at < 4 && text.size > 19; at++) {
+        const size_t size = strlen(marks[at]);
+        if (!memcmp(text.data + text.size - size, marks[at], size)) return size;
+    }
+    return 0;
+}
+
 /* 0 unless it is ISO 8601, to the microsecond at most, in UTC or in no zone. */
 static unsigned date_type(Slice text) {
     static const char shape[] = "0000-00-00T00:00:00.000000";
-    const bool is_utc = text.size > 19 && text.data[text.size - 1] == 'Z';
-    const size_t size = text.size - is_utc;
+    const size_t size = text.size - utc_mark_size(text);
     if (size != 10 && size != 19 && (size < 21 || size >= sizeof shape)) return 0;
     for (size_t at = 0; at < size; at++) {
         const uint8_t byte = text.data[at];
@@ -76,7 +85,7 @@ static unsigned date_type(Slice text) {
     Moment moment;
     if (size > 10 && !memcmp(text.data + 11, "24", 2)) return 0;
     if (!parse_date(text, false, &moment)) return 0;
-    return size == 10 ? CELL_DATE : is_utc ? CELL_UTC_TIMESTAMP : CELL_TIMESTAMP;
+    return size == 10 ? CELL_DATE : size < text.size ? CELL_UTC_TIMESTAMP : CELL_TIMESTAMP;
 }
 
 static unsigned text_type(Slice text, Buffer *spare) {

@@ -116,3 +116,17 @@ void add_json_string(Buffer *out, Slice text) {
     }
     buffer_add_byte(out, '"');
 }
+
+bool add_json_value(Buffer *out, Slice text, int depth) {
+    uint8_t *const copy = buffer_room(out, text.size + 1);
+    if (!copy) return false;
+    for (size_t at = 0; at < text.size; at++)
+        copy[at] = text.data[at] == '\n' ? '\r' : text.data[at]; /* which no string holds either */
+    copy[text.size] = '\n';
+    JsonText json = {.end = copy + text.size + 1};
+    const uint8_t *end = skip_value(&json, skip_spaces(copy), depth);
+    if (!end || *skip_spaces(end) != '\n') return false;
+    for (size_t at = 0; at < text.size; at++) copy[at] = copy[at] == '\r' ? ' ' : copy[at];
+    out->size += text.size;
+    return true;
+}

@@ -94,5 +94,7 @@ ALWAYS_INLINE bool is_closing(uint8_t byte) { return (byte | 0x20) == '}'; }
 Slice json_string_text(Slice string, Buffer *spare);
 /* The inverse. */
 void add_json_string(Buffer *out, Slice text);
+/* On one line. It adds nothing, and is false, unless the text is one value. */
+bool add_json_value(Buffer *out, Slice text, int depth);
 
 #endif

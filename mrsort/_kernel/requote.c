@@ -25,6 +25,7 @@ static bool reads_back(Slice cell, const Dialect *from, const Dialect *to) {
         const size_t size = 2 + closing_quote(slice_from(cell, 1), from);
         if (size >= cell.size) return size == cell.size;
     }
+    if (from->separator != to->separator && to->quote && slice_holds(cell, to->quote)) return false;
     for (size_t at = 0; at < cell.size; at++) {
         if (from->escape && cell.data[at] == from->escape) at++;
         else if (begins_delimiter(slice_from(cell, at), to)) return false;

@@ -145,6 +145,7 @@ class CellWriter(Protocol):
 
     columns: Collection[int]  # that it reads as text
     carried: Collection[int]  # that it takes as their format stores them
+    spread: int  # how many times more room than usual a batch takes it
 
     def write(self, rows: Rows) -> WrittenCells: ...
 

@@ -13,6 +13,7 @@ from mrsort._kernel.dialect import BARE_CELLS
 from mrsort._kernel.rows import Rows
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Fault
+from mrsort.formats.columns import find_columns, is_number
 from mrsort.formats.options import InputOptions
 from mrsort.keys.column_format import SPACES
 from mrsort.storage.base import Store
@@ -63,6 +64,16 @@ class Schema(NamedTuple):
         while width > 1 and not self.names[width - 1].strip(SPACES):
             width -= 1
         return width
+
+    def find(self, names: Sequence[str], file: str) -> list[int]:
+        """A number counts only the columns that make up a row."""
+        if self.order is None:
+            return find_columns(names, self.names, file)
+        own, others = list(self.order), set(range(len(self.names))) - set(self.order)
+        every = own + sorted(at for at in others if self.names[at] in names)
+        for name in filter(is_number, names):
+            find_columns([name], [self.names[at] for at in own], file)
+        return [every[at] for at in find_columns(names, [self.names[at] for at in every], file)]
 
     def name_of(self, column: int) -> str:
         """For a message. One with no name, as past the end of short lines, has its number."""
@@ -157,6 +168,7 @@ class InputFormat(ABC):
     # It reads its own file, and no chunks. Its offsets are of rows of one size, which is a guess.
     is_columnar = False
     size = 0  # of those rows
+    metadata: Mapping[bytes, bytes] = {}  # that its file has beside its schema
     schema: Schema
     dialect = BARE_CELLS  # of its batches' cells
     preamble = b""  # all that comes before the rows

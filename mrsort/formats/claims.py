@@ -10,6 +10,7 @@ from mrsort.storage.streams import PARQUET_MAGIC
 
 SUFFIXES = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 SUFFIXES |= {"parquet": "parquet", "pq": "parquet"}
+OBJECT = rb'\{\s*("(\\.|[^"\\])*"\s*:|\}\s)'  # its start
 
 
 def is_parquet(probe: Probe) -> bool:
@@ -18,7 +19,7 @@ def is_parquet(probe: Probe) -> bool:
     start = probe.stream.peek(KB)[:KB]
     if SUFFIXES.get(probe.stream.suffix) != "parquet":
         return start.startswith(PARQUET_MAGIC)
-    return not start or start.startswith(b"PAR") or b"\0" in start  # so not text, misnamed
+    return b"PAR1".startswith(start[:4]) or b"\0" in start  # cut short, and not text misnamed
 
 
 def is_json_lines(probe: Probe) -> bool:
@@ -28,21 +29,23 @@ def is_json_lines(probe: Probe) -> bool:
     is_named = probe.stream.suffix in ("json", "jsonl", "ndjson")
     if not (is_named or head.startswith((b"{", b"["))):
         return False
-    if probe.options.stated_for_text and all(map(is_number, probe.spec.columns)):
-        return False  # its lines are to be cut into numbered cells
-    if is_named and re.search(rb"(?m)^[ \t]*[{[]", head):
-        return True
-    if not re.match(rb'(\[\s*)?\{\s*("(\\.|[^"\\])*"\s*:|\}\s)', head):
-        return False
-    return not _has_more_cells(head.partition(b"\n")[0])
+    has_names = not all(map(is_number, probe.spec.columns))
+    if probe.options.names or (probe.options.stated_for_text and not has_names):
+        return False  # its lines are to be cut into cells
+    line = head.partition(b"\n")[0]
+    if re.match(rb"(\[\s*)?" + OBJECT, head) or (is_named and line.startswith((b"{", b"["))):
+        return not _has_more_cells(line, is_expected=is_named or has_names)
+    return is_named and bool(re.match(rb"[^\n]*\n\s*" + OBJECT, head))  # after a line that was cut
 
 
-def _has_more_cells(line: bytes) -> bool:
-    """As a line of mrjob's has, whose key is JSON and whose value follows a tab."""
+def _has_more_cells(line: bytes, *, is_expected: bool) -> bool:
+    """As a line of mrjob's has, whose key is JSON and whose value follows a tab. Where JSON Lines
+    `is_expected`, anything but a separator only makes it a bad row."""
     import json
 
     text = line.decode(errors="replace")
     try:
-        return bool(re.match(r" *[\t,;|] *\S", text[json.JSONDecoder().raw_decode(text)[1] :]))
+        rest = text[json.JSONDecoder().raw_decode(text)[1] :]
     except (ValueError, RecursionError):
         return False
+    return bool(re.match(r" *[\t,;|] *\S" if is_expected else r"[ \r]*[^ \r{]", rest))

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 from urllib.parse import unquote
 
 from mrsort._kernel.convert import cell_types
 from mrsort._kernel.rows import Rows
+from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, quote
 from mrsort.formats.base import (
     BatchSpec,
@@ -37,6 +39,12 @@ def partition_of(folders: Iterable[str]) -> Partition:
     return {_decoded(name): None if value == NULL else _decoded(value) for name, value in pairs}
 
 
+def _above(file: ListedFile) -> Partition:
+    """That of the folders which it was named by."""
+    folders = file.path.split(os.sep)[:-1]
+    return partition_of(folders[: len(folders) - len(file.folders)])
+
+
 def _decoded(text: str) -> str:
     return unquote(text, errors="surrogateescape")
 
@@ -60,10 +68,13 @@ def folder_name(name: str, value: str | None) -> str:
 class Partitions:
     """Those of one table's files. A column's type is as for CSV, with all the folders' values."""
 
-    def __init__(self, files: Iterable[ListedFile]) -> None:
+    def __init__(self, files: Sequence[ListedFile]) -> None:
         self._found = {file.folders: partition_of(file.folders) for file in files}
         names = {name for partition in self._found.values() for name in partition}
         self._types = {name: self._type_of(name) for name in names}
+        pairs = {pair for file in files for pair in _above(file).items()}
+        counts = Counter(name for name, _ in pairs)
+        self._above = [name for name, count in counts.items() if count > 1]
 
     def _type_of(self, name: str) -> ColumnType:
         values = {each[name] for each in self._found.values() if each.get(name) is not None}
@@ -75,6 +86,21 @@ class Partitions:
         """Without the columns that the file need not have."""
         names = list(self._found[file.folders])
         return spec._replace(columns=[name for name in spec.columns if not by_name(name, names)])
+
+    def are_members(self, file: ListedFile, other: Schema) -> bool:
+        """Whether another file's lines have any of its folders' columns, which its own may lack."""
+        present = [other.names[column] for column in other.columns]
+        return other.is_open and any(by_name(name, present) for name in self._found[file.folders])
+
+    def warn_of_those_above(
+        self, file: ListedFile, schema: Schema, diagnostics: Diagnostics
+    ) -> None:
+        """As when the shell has named each file."""
+        for name in sorted(self._above):
+            if not by_name(name, schema.names):
+                problem = f"its folder's column {quote(name)} is left out"
+                remedy = f"to have it, name only the folder above {folder_name(name, '')}..."
+                diagnostics.add(f"files without {quote(name)}", file.path, f"{problem}; {remedy}")
 
     def add_columns(
         self, file: ListedFile, own: InputFormat, sample: Sample
@@ -95,12 +121,8 @@ class _PartitionedFormat(InputFormat):
         self, own: InputFormat, partition: Partition, types: Mapping[str, ColumnType]
     ) -> None:
         self._own, schema = own, own.schema
-        self.name, self.dialect, self.is_columnar, self.size = (
-            own.name,
-            own.dialect,
-            own.is_columnar,
-            own.size,
-        )
+        self.name, self.dialect, self.is_columnar = own.name, own.dialect, own.is_columnar
+        self.size, self.metadata = own.size, own.metadata
         self.preamble, self.first_line, self.row_end = own.preamble, own.first_line, own.row_end
         added = dict(enumerate(partition, len(schema.names)))
         self.cells = {

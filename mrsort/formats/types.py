@@ -1,6 +1,6 @@
 """A column's type: the one that its file stores, or else the narrowest that changes no cell."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import count
 from operator import or_
@@ -12,6 +12,13 @@ from mrsort.errors import quote
 
 MAX_STRUCT_MEMBERS = 1000  # objects with more names than this are maps, and stay JSON
 NESTED = CellType.OBJECT | CellType.ARRAY
+LITERALS = (
+    CellType.INTEGER
+    | CellType.WIDE_INTEGER
+    | CellType.FLOAT
+    | CellType.LONG_NUMBER
+    | CellType.BOOLEAN
+)
 # Each kind, and the cells that it holds. The first that holds all of a column's is its kind.
 KINDS = {
     "null": CellType.NONE,
@@ -35,7 +42,12 @@ class StoredType(Protocol):
 
     @property
     def key_type(self) -> str:
-        """That which puts its cells in their own order. Empty if they are nested, or all null."""
+        """That which puts its cells in their own order. Empty if they are nested, or all null.
+        Those of `text` mean the same in any case, as `true` does."""
+
+    @property
+    def opaque(self) -> str:
+        """The name of its type, or of one within it, if its cells are read as raw bytes."""
 
     def joined(self, other: Any) -> Self:
         """With another of its name, or with None for a column that may be null."""
@@ -46,6 +58,7 @@ class ColumnType(NamedTuple):
     members: Mapping[str, "ColumnType"] = {}  # of its objects. Its arrays' items have the name ""
     stored: StoredType | None = None
     is_json: bool = True  # every cell is
+    lost: str = ""  # the name of a stored type that some of its cells had
 
     @property
     def kind(self) -> str:
@@ -65,7 +78,25 @@ class ColumnType(NamedTuple):
         members = dict(self.members)
         for name, each in other.members.items():
             members[name] = members[name] | each if name in members else each
-        return ColumnType(self.cells | other.cells, members, None, self.is_json and other.is_json)
+        is_json, lost = (
+            self.is_json and other.is_json,
+            self.unstored().lost or other.unstored().lost,
+        )
+        return ColumnType(self.cells | other.cells, members, None, is_json, lost)
+
+    def unstored(self) -> "ColumnType":
+        """For its cells, once they are read from their text."""
+        name = self.stored.name if self.stored else self.lost
+        return self._replace(stored=None, lost="" if name == "string" else name)
+
+    def at_path(self, path: str) -> "ColumnType":
+        """Of the values that it leads to, in objects or arrays that have been surveyed."""
+        if self.kind not in ("struct", "list"):
+            return TEXT if self.cells & NESTED else ColumnType()
+        members = self.members
+        if self.kind == "list":
+            members = {path.partition(".")[0]: members[""]}
+        return type_at(path, members)
 
 
 TEXT = ColumnType(CellType.TEXT, is_json=False)
@@ -81,7 +112,17 @@ def common_type(types: Iterable[ColumnType]) -> ColumnType:
     return reduce(or_, list(types) or [ColumnType()])
 
 
-def checked_columns(columns: Sequence[Column], diagnostics: Diagnostics, file: str) -> list[Column]:
+def type_at(path: str, members: Mapping[str, ColumnType]) -> ColumnType:
+    return common_type(
+        each if name == path else each.at_path(path[len(name) + 1 :])
+        for name, each in members.items()
+        if f"{path}.".startswith(f"{name}.")
+    )
+
+
+def checked_columns(
+    columns: Sequence[Column], diagnostics: Diagnostics, file: str, *, stores_types: bool
+) -> list[Column]:
     """For an output that has types, whose readers go by names. It warns of lost types too."""
     given, distinct = {column.name for column in columns}, dict[str, Column]()
     for column in columns:
@@ -94,12 +135,25 @@ def checked_columns(columns: Sequence[Column], diagnostics: Diagnostics, file: s
                 "renamed columns", file, f"{problem}, so one is written as {quote(name)}"
             )
         distinct[name] = column._replace(name=name)
-        cells = column.type.cells
-        if CellType.MARKER in cells and ColumnType(cells & ~CellType.MARKER).kind not in (
-            "null",
-            "text",
-        ):
-            problem = f"{quote(name)} is written as text, for its cells such as NA or NULL"
-            remedy = "if those are missing, name them, as in --null NA"
-            diagnostics.add("columns with such cells", file, f"{problem}; {remedy}")
+        for path, reason in _why_text(name, column.type, stores_types=stores_types):
+            diagnostics.add("columns of text", file, f"{quote(path)} is written as text, {reason}")
     return list(distinct.values())
+
+
+def _why_text(name: str, column: ColumnType, *, stores_types: bool) -> Iterator[tuple[str, str]]:
+    """Of it and its members, where that may surprise."""
+    unmarked = ColumnType(column.cells & ~CellType.MARKER)
+    if CellType.MARKER in column.cells and unmarked.kind not in ("null", "text"):
+        yield (
+            name,
+            "for its cells such as NA or NULL; if those are missing, name them, as in --null NA",
+        )
+    elif column.stored or not stores_types:
+        return
+    elif column.kind == "text" and column.lost:
+        yield name, f"since not all of its cells are stored as {column.lost}"
+    elif column.kind == "text" and column.is_json and column.cells & LITERALS:
+        yield name, "since no other type holds all of its values, though not all are strings"
+    elif column.kind in ("struct", "list"):
+        for member, each in column.members.items():
+            yield from _why_text(f"{name}.{member or 0}", each, stores_types=True)

@@ -99,6 +99,7 @@ class RowEncoder:
         # The rows must have been scanned for these.
         self.columns = {*key_columns, *ends, *(self._writer.columns if self._writer else ())}
         self.carried = self._writer.carried if self._writer else ()
+        self.spread = self._writer.spread if self._writer else 1
         self._readers = [field.reader() for field in codec.fields]
         self.value_fields = [at for at, field in enumerate(codec.fields) if field.has_values]
         self._actions = {at: codec.fields[at].actions for at in self.value_fields}

@@ -1,6 +1,7 @@
 """A key's fields, made from a job's Python values, in the encoding that cells get too."""
 
 import reprlib
+import warnings
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -9,7 +10,7 @@ from typing import Any
 
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block
-from mrsort.errors import Error
+from mrsort.errors import DataWarning, Error
 
 NONE = type(None)
 KERNEL_KINDS = {int: "numbers", str: "str", bytes: "bytes"}
@@ -114,6 +115,8 @@ def _spelled(value: Any) -> tuple[str, int, bytes]:
         return "numbers", kernel.KIND_NUMBER, text.encode()
     if isinstance(value, bytes):
         return "bytes", kernel.KIND_WORD, value
+    if isinstance(value, date) and value != value:  # pandas' NaT
+        raise unsupported_key(value)
     if isinstance(value, datetime):
         if (offset := value.utcoffset()) is None:
             return "datetimes without a time zone", kernel.KIND_DATE, value.isoformat().encode()
@@ -138,7 +141,9 @@ def from_numpy(given: Any) -> Any:
     if given.dtype.kind != "M":
         return given.tolist()
     if "ns" in given.dtype.name:
-        given = given.astype("datetime64[us]")
+        finer, given = given, given.astype("datetime64[us]")
+        if ((finer != given) & (finer == finer)).any():
+            warn_of_nanoseconds()
     moments = given.ravel().tolist()
     if int in (types := list(map(type, moments))):
         raise Error(
@@ -146,6 +151,11 @@ def from_numpy(given: Any) -> Any:
             remedy="clip it or leave it out",
         )
     return moments if given.ndim == 1 else given.tolist()
+
+
+def warn_of_nanoseconds() -> None:
+    message = "a moment's nanoseconds are dropped; to keep them, give it as an integer"
+    warnings.warn(message, DataWarning, stacklevel=1)
 
 
 def is_numpy_scalar(value: Any) -> bool:

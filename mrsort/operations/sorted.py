@@ -1,6 +1,7 @@
 """`mrsort.sorted`: the shuffle's spills and merge, for objects that the caller's process yields."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeVar, Unpack, cast
 
 from mrsort._kernel.block import Block, MergeOutput
@@ -18,6 +19,7 @@ from mrsort.storage.local import scratch_folder
 from mrsort.storage.workspace import sweep
 
 T = TypeVar("T")
+FIRST_BLOCK = 8  # records, until some have shown the size of their keys
 INVERTED = bytes(reversed(range(256)))
 
 
@@ -68,19 +70,20 @@ def _records(
     items: Iterator[T], key: Callable[[T], Any] | None, size: int
 ) -> Iterator[tuple[Block, int]]:
     """Each is packed at once, since the iterable may go on to change it."""
-    kinds, pack_one = FieldKinds(), packer()
+    kinds, pack_one, count = FieldKinds(), packer(), FIRST_BLOCK
     while True:
         keys, payloads, room = [], [], size
-        for item in items:
+        for item in islice(items, count):
             keys.append(key(item) if key else item)
-            payloads.append(
-                payload := pack_one((item if type(item) in SCALARS else frozen(item), None))
-            )
+            payload = pack_one((item if type(item) in SCALARS else frozen(item), None))
+            payloads.append(payload)
             if (room := room - len(payload) - RECORD_OVERHEAD) < 0:
                 break
         if not keys:
             return
-        yield frame_keys(keys, payloads, 0, kinds), len(keys)
+        block = frame_keys(keys, payloads, 0, kinds)
+        count = 1 + min(4 * len(keys), size * len(keys) // len(block.data))
+        yield block, len(keys)
 
 
 def _reversed(block: Block) -> Block:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from mrsort._kernel.convert import CellType
 from mrsort.errors import Error, quote
 from mrsort.formats.base import MAX_COLUMNS, Schema
-from mrsort.formats.types import ColumnType
+from mrsort.formats.types import ColumnType, type_at
 from mrsort.outputs.base import Output
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import RunOptions
@@ -85,7 +85,7 @@ def survey(
 
 
 def _with_members(source: Source, found: Found) -> Schema:
-    schema, members = source.schema, list(map(str, found))
+    schema, members = source.schema, {str(name): each for name, each in found.items()}
     for name in map(schema.names.__getitem__, schema.constants):
         if name in found:
             problem = f"{source.name}: only some lines have {quote(name)}, which its folder has too"
@@ -96,7 +96,8 @@ def _with_members(source: Source, found: Found) -> Schema:
         order=(*map(numbers.__getitem__, members), *schema.constants),
         types={
             **schema.types,
-            **dict(zip(map(numbers.__getitem__, members), found.values(), strict=True)),
+            **{numbers[name]: each for name, each in members.items()},
+            **{numbers[path]: type_at(path, members) for path in schema.paths if path in numbers},
         },
     )
 

@@ -42,6 +42,8 @@ class Target(NamedTuple):
             fitting = fitting_suffixes(self.inputs, lines=self.lines)
             refuse_other_format(self.path, fitting, is_directory=self.path.endswith("/"))
         _warn_of_unused_options(inputs)
+        if not chosen.has_footer:
+            _warn_of_opaque_cells(inputs)
         return (chosen.compressed(self.compression) if self.compression else None) or chosen
 
     def _name(self, first: Source | None, inputs: Inputs) -> str:
@@ -131,3 +133,12 @@ def _warn_of_unused_options(inputs: Inputs) -> None:
         inputs.diagnostics.add_once(
             sources[0].name, f"{problem}; for text, give --input-format csv"
         )
+
+
+def _warn_of_opaque_cells(inputs: Inputs) -> None:
+    for source in inputs.sources:
+        for column, each in source.schema.types.items():
+            if (stored := each.stored) and stored.opaque:
+                name = quote(source.schema.names[column])
+                problem = f"{name} has the type {stored.opaque}, so its raw bytes are written"
+                inputs.diagnostics.add("columns of such types", source.name, problem)

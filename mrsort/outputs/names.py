@@ -7,7 +7,7 @@ from mrsort.storage.compression import COMPRESSIONS, UNSUPPORTED_SUFFIXES, forma
 from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import refuse_unknown_store
 
-TABLES = {"xlsx", "xlsm", "xlsb", "xls", "ods", "parquet", "pq", "orc", "avro", "arrow", "feather"}
+TABLES = {"xlsx", "xlsm", "xlsb", "xls", "ods", "orc", "avro", "arrow", "feather"}
 DATABASES = {"sqlite", "sqlite3", "duckdb", "mdb", "accdb", "dbf"}
 OTHER_BINARIES = {"h5", "hdf5", "pkl", "pickle", "npy", "npz", "rds", "dta", "sav", "pdf", "docx"}
 ARCHIVES = {"zip", "7z", "rar", "tar", "tgz", "tbz2", "txz", *UNSUPPORTED_SUFFIXES}
@@ -39,6 +39,9 @@ def refuse_other_format(path: str, written: Collection[str], *, is_directory: bo
     if (suffix := format_suffix(path)) in written or isinstance(path, OpenFile):
         return
     problem = f"{path}: .{suffix} files are not written"
+    if suffix in ("parquet", "pq"):
+        problem = f"{path}: Parquet is not written here, but only for the tables of sort and join"
+        raise Error(problem, remedy="give a name such as one in .csv, and sort that")
     if suffix in TABLES or (suffix in DATABASES | OTHER_BINARIES and not is_directory):
         raise Error(problem, remedy="give a name such as one in .csv, and convert that")
     if suffix in ARCHIVES and not is_directory:

@@ -25,18 +25,21 @@ class OpenFile(str):
         self.file, self.own_name = file, name
         return self
 
+    def is_same(self, path: str) -> bool:
+        return isinstance(path, OpenFile) and path.file is self.file
+
     def open_input(self) -> OpenedInput:
         """From where it stands."""
         return OpenedInput(_Borrowed(self.file), stamp=None, can_reopen=False)
 
     def write(self, data: bytes) -> None:
+        if isinstance(self.file, io.IOBase) and not self.file.writable():
+            raise Error(f"{self}: is not open for writing", remedy="open it with 'wb'")
         while data:  # a file with no buffer may take only some
             written = self.file.write(data)
-            data = (
-                b""
-                if written is None and not isinstance(self.file, io.RawIOBase)
-                else data[written or 0 :]
-            )
+            if written is None and not isinstance(self.file, io.RawIOBase):
+                return
+            data = data[written or 0 :]
 
 
 class _Borrowed(io.RawIOBase):

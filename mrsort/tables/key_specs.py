@@ -57,9 +57,12 @@ def open_tables(
 
 def _with_stored_type(key: Key, stored: set[str]) -> Key:
     """Where tables store it as different types, their cells are compared as text's are."""
-    if key.type or len(stored := stored - {""}) != 1:
+    stored = stored - {""}
+    if key.type or not stored:
         return key
-    return key._replace(type="text" if key.nocase and stored == {"bytes"} else min(stored))
+    if stored <= {"bytes", "text"} and (key.nocase or "text" in stored):
+        return key._replace(type="text", nocase=True)
+    return key._replace(type=min(stored)) if len(stored) == 1 else key
 
 
 def check_keys(specs: Sequence[TableSpec]) -> None:

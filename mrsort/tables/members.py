@@ -6,7 +6,7 @@ A member may be rare, so one that the first rows lack is looked for further on.
 from collections.abc import Iterable, Iterator
 
 from mrsort.errors import Error, quote
-from mrsort.formats.base import SAMPLE_ROWS, WHOLE_LINE, RowBatch, Sample
+from mrsort.formats.base import SAMPLE_ROWS, WHOLE_LINE, RowBatch, Sample, Schema
 from mrsort.formats.columns import find_columns
 from mrsort.sizes import show_size
 from mrsort.tables.holding import MAX_HELD
@@ -22,9 +22,7 @@ class MemberSearch:
 
     def add(self, source: Source, sample: Sample, columns: Iterable[int]) -> None:
         schema, columns = source.schema, list(columns)
-        self._seen |= {
-            schema.names[at] for at in columns if at in schema.columns or not schema.is_open
-        }
+        self._seen |= {schema.names[at] for at in columns if _is_certain(schema, at)}
         if unseen := self._unseen(source, columns):
             self._wanted.append((source, unseen))
             self._look(source, sample.scan(unseen, SAMPLE_ROWS), unseen)
@@ -73,3 +71,9 @@ class MemberSearch:
                     self._warnings.append((source.name, message))
         for warning in self._warnings:
             inputs.diagnostics.add_once(*warning)
+
+
+def _is_certain(schema: Schema, column: int) -> bool:
+    """A path into stored JSON is not, though the file has a schema."""
+    stored = schema.types[column].stored if column in schema.types else None
+    return column in schema.columns or bool(stored and stored.name != "arrow.json<string>")

@@ -25,7 +25,7 @@ def read_records(
     first, first_row = encoders[0], number << ROW_BITS
     columns = {column for each in encoders for column in each.columns}
     carried = {column for each in encoders for column in each.carried}
-    for batch in reader.batches(columns, size, carried=carried):
+    for batch in reader.batches(columns, max(1, size // first.spread), carried=carried):
         _refuse_to_lose_cells(reader, first, batch)
         encoded = first.encode(batch, first_row, into)
         for at in first.value_fields:
@@ -43,10 +43,12 @@ def read_records(
 
 def unwritable(name: str, line: int, encoder: RowEncoder) -> DataError:
     if encoder.projection and encoder.projection.writer:
-        remedy = "give the file's --encoding, such as cp1252, or write binary cells as CSV"
-        return DataError(
-            name, line, "a cell is not UTF-8, as the output's text must be", remedy=remedy
+        problem = "a cell is not UTF-8, as the output's text must be"
+        remedy = (
+            "give the file's --encoding, such as cp1252; binary cells, and strings with half of "
+            "a surrogate pair, go only to CSV or their own format"
         )
+        return DataError(name, line, problem, remedy=remedy)
     problem = "a cell would not read back from the output, which has no quote to put around it"
     return DataError(name, line, problem, remedy="give --quote or --escape, or another separator")
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from mrsort._kernel.rows import Projection
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import quote
+from mrsort.errors import Error, quote
 from mrsort.formats.base import WHOLE_LINE, ReadSpec, Sample, Schema
-from mrsort.formats.columns import find_columns, is_number
+from mrsort.formats.columns import is_number
 from mrsort.formats.output import CellSource, RowPart, TableFormat
 from mrsort.formats.registry import NO_INPUT
 from mrsort.keys.codec import KeyCodec, RowEncoder
@@ -47,7 +47,7 @@ class RowTable(KeyedTable):
         """`columns` are this table's own names for them. With none, every column is a key."""
         if not self.first:
             return
-        found = find_columns(columns, self.schema.names, self.first.name)
+        found = self.schema.find(columns, self.first.name)
         _warn_of_numbers(self.first, dict(zip(columns, found, strict=True)), diagnostics)
         self.key_columns, self.has_named_keys = found or list(self.schema.columns), bool(found)
         if not found and self.schema.is_open:  # whose later rows may have other members
@@ -65,6 +65,8 @@ class RowTable(KeyedTable):
     def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterator[KeyColumn]:
         self.match(source, inputs, keys_only=self.schema.is_open or source.schema.is_open)
         positions = self.keys_in(inputs.sources[source.number])
+        if source.format.is_columnar and self.has_named_keys:
+            _refuse_opaque_keys(source, positions)
         if source.format.dialect.is_json:
             self.members.add(source, sample, positions)
             if self.has_named_keys and self.first and source.number == self.first.number:
@@ -104,7 +106,8 @@ class RowTable(KeyedTable):
                 positions = self.positions[source.number]
                 at = positions.get(column) if isinstance(positions, Mapping) else positions[column]
                 if at is not None:
-                    yield source.schema.types.get(at, TEXT)
+                    found = source.schema.types.get(at, TEXT)
+                    yield found if at in source.schema.columns else found.unstored()
 
         is_json = bool(sources) and sources[0].format.dialect.is_json
         name_of = schema.names.__getitem__ if is_json else schema.name_of
@@ -149,10 +152,18 @@ class RowTable(KeyedTable):
         return b"".join(encoded.records.values())
 
 
+def _refuse_opaque_keys(source: Source, columns: Iterable[int]) -> None:
+    for column in columns:
+        if (stored := source.schema.types[column].stored) and stored.opaque:
+            name = quote(source.schema.names[column])
+            problem = f"{source.name}: {name} has the type {stored.opaque}, which has no order"
+            raise Error(problem, remedy="cast it to a number or a string")
+
+
 def _warn_of_numbers(first: Source, found: Mapping[str, int], diagnostics: Diagnostics) -> None:
     names, width = first.schema.names, len(first.schema.columns)
     for name, at in found.items():
-        if is_number(name) and 0 < int(name) <= width and int(name) != at + 1:
+        if is_number(name) and 0 < int(name) <= width and at != first.schema.columns[int(name) - 1]:
             diagnostics.add(
                 f"files with a column named {name}",
                 first.name,

@@ -17,6 +17,7 @@ from mrsort.job_record import JOB_RECORD, UNQUOTED_LINES, load_job_record
 from mrsort.sizes import MB
 from mrsort.storage.base import Stamp, Store, changed
 from mrsort.storage.local import scratch_folder
+from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import LOCAL, ListedFile, list_files, store_of
 from mrsort.storage.streams import InputStream
 from mrsort.tables.holding import MAX_HELD, HeldPipe
@@ -73,13 +74,15 @@ class Inputs:
         partitions = None if spec.lines else _partitions(files)
         for file in files:
             own_spec = partitions.own_spec(file, spec) if partitions else spec
-            source, sample = self._open(file.path, own_spec, sibling)
+            is_alike = not (partitions and sibling and partitions.are_members(file, sibling.schema))
+            source, sample = self._open(file.path, own_spec, sibling if is_alike else None)
             if not source.schema.names:
                 continue
             sibling = sibling or (None if source.schema.is_vacant else source.format)
             if partitions:
                 found, sample = partitions.add_columns(file, source.format, sample)
                 source = source._replace(format=found)
+                partitions.warn_of_those_above(file, found.schema, self.diagnostics)
             self.sources.append(source)
             yield source, sample
 
@@ -88,12 +91,18 @@ class Inputs:
     ) -> tuple[Source, Sample]:
         if path == "-" and path in self.paths:
             raise Error("standard input is named twice", remedy="it can be read only once")
+        if isinstance(path, OpenFile) and any(map(path.is_same, self.paths)):
+            raise Error(f"{path}: is given twice", remedy="open it again, since it is read once")
         self.paths.append(path)
         number, store = len(self.sources), store_of(path)
         stream = self._streams[number] = InputStream(store, path, self.options.encoding)
-        folder, name = os.path.split(path)
-        written_as = self._job_files(folder).get(name, "")
-        probe = Probe(stream, spec, self.options, self.diagnostics, written_as, sibling)
+        options, (folder, name) = self.options, os.path.split(path)
+        while name not in self._job_files(folder) and "=" in os.path.basename(folder):
+            folder, name = os.path.dirname(folder), f"{os.path.basename(folder)}/{name}"
+        written_as = self._job_files(folder).get(name)
+        if written_as is not None and "/" in name and options.header is None and not options.names:
+            options = options._replace(header=True)  # as every file of `--hive` has
+        probe = Probe(stream, spec, options, self.diagnostics, written_as or "", sibling)
         if (kind := format_of(probe)).is_columnar:
             if stream.compression or not stream.stamp:
                 store, path = LOCAL, self._copy_to_file(stream)
@@ -233,7 +242,7 @@ def _describe(number: int, store: Store, path: str, probe: Probe, found: InputFo
 
 
 def _partitions(files: list[ListedFile]) -> "Partitions | None":
-    if not any("=" in folder for file in files for folder in file.folders):
+    if not any("=" in os.path.dirname(file.path) for file in files):
         return None
     from mrsort.formats.partitions import Partitions
 

@@ -44,7 +44,10 @@ def column_of(data):
         (["true", "FALSE"], "bool"),
         (["2024-02-29", ""], "date32[day]"),
         (["2024-02-29 10:00:00", "2024-02-29T10:00:00.25"], "timestamp[us]"),
-        (["2024-02-29T10:00:00Z"], "timestamp[us, tz=UTC]"),
+        (
+            ["2024-02-29T10:00:00Z", "2024-02-29 10:00:00.5+00", "2024-02-29 10:00:00+00:00"],
+            "timestamp[us, tz=UTC]",
+        ),
         *(
             (["1.5", odd], "string")
             for odd in (
@@ -120,6 +123,7 @@ def test_the_last_row_bears_on_the_type(sh, source):
         ("k,a,a,\n1,2,3,4\n", "--format jsonl", '{"k":1,"a":2,"a_2":3,"4":4}\n', "'a_2'"),
         ("\ufeff# note\nk,v\r\n1\r\n", "--format jsonl", '{"k":1,"v":null}\n', "missing ones"),
         ('sep=;\nk;v\n1;"a;b"\n2;c,d\n', "--format csv", 'k,v\n1,"a;b"\n2,"c,d"\n', ""),
+        ('k\tv\n1\t5" disk\n', "--format csv", 'k,v\n1,"5"" disk"\n', ""),
         ("k,v\n1,a\tb\n", "--format tsv", 'k\tv\n1\t"a\tb"\n', ""),
         ('k\tv\n1\t"a\\tb\n', "--format csv --quote none --escape '\\'", 'k,v\n1,"""a\tb"\n', ""),
         ("k,v\n1,a\n", "-o o.tsv; cat o.tsv", "k,v\n1,a\n", "--format tsv"),
@@ -299,3 +303,83 @@ def test_a_job_gets_stored_cells_with_their_types(sh):
         repr(row),
         repr([None] * 5),
     ]
+
+
+def parquet_of(cells, kind=None):
+    pq.write_table(
+        pa.table({"n": range(len(cells)), "c": pa.array(cells, kind)}), file := io.BytesIO()
+    )
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "expected"),
+    [
+        ([3.0, -0.0, 1e22], pa.float64(), ["3.0", "-0.0", "1e+22"]),
+        ([1500, -1, 0], pa.duration("ms"), ["1.500", "-0.001", "0"]),
+        (
+            ['{\n"a": 1}', '"s"', "[1", '"a\nb"'],
+            pa.json_(),
+            ['{ "a": 1}', '"s"', '"[1"', r'"\"a\nb\""'],
+        ),
+    ],
+)
+def test_stored_values_are_written_as_what_they_are(cells, kind, expected):
+    lines = converted(parquet_of(cells, kind), "jsonl").decode().splitlines()
+    assert lines == [f'{{"n":{n},"c":{cell}}}' for n, cell in enumerate(expected)]
+
+
+def test_a_path_leads_into_stored_json():
+    given = b'{"n":0,"c":{"a":10}}\n{"n":1,"c":"s"}\n{"n":2,"c":{"a":9}}\n'
+    lines, stored = given.splitlines(True), converted(given, "parquet")
+    assert converted(stored, "jsonl", "c.a") == lines[2] + lines[0] + lines[1]
+    with pytest.raises(mrsort.Error, match=r"no column 'c\.b'"):
+        converted(stored, "jsonl", "c.b")
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        (parquet_of([True, False]), b"c\nTrue\n"),
+        (
+            parquet_of([b"\xab" * 16, b"\0" * 16], pa.uuid()),
+            b"c\nABABABAB-ABAB-ABAB-ABAB-ABABABABABAB\n",
+        ),
+        (parquet_of([1, 1000], pa.duration("s")), parquet_of([1000], pa.duration("ms"))),
+    ],
+    ids=["bool", "uuid", "duration"],
+)
+@pytest.mark.filterwarnings("ignore:.*several columns are named")
+def test_a_join_matches_values_and_not_their_spellings(left, right):
+    mrsort.join(io.BytesIO(left), io.BytesIO(right), output := io.BytesIO(), "c", workers=1)
+    assert pq.ParquetFile(output).read().column(0).to_pylist() == [0]
+
+
+@pytest.mark.parametrize("source", ["jsonl", "parquet"])
+def test_a_path_that_becomes_a_column_has_its_values_type(source):
+    given = converted('{"n":1,"m":{"l":[5]}}\n', source)
+    counts = pq.read_table(io.BytesIO(converted(given, "parquet", "m.l.0", count=True)))
+    assert counts.to_pylist() == [{"m.l.0": 5, "count": 1}]
+    for to, read in (("parquet", pq.read_table), ("jsonl", pyarrow.json.read_json)):
+        sides, output = (io.BytesIO(b"k\n7\n"), io.BytesIO(given)), io.BytesIO()
+        mrsort.join(*sides, output, "k", right_keys="m.l.0", how="full", format=to, workers=1)
+        assert read(io.BytesIO(output.getvalue()))["k"].to_pylist() == [5, 7]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "column"),
+    [
+        ([parquet_of([1]), b"n,c\n1,3.5\n"], "c"),
+        ([b'{"n":1,"c":18446744073709551615}\n'], "c"),
+        ([b'{"n":1,"c":{"x":[1,"a"]}}\n'], "c.x.0"),
+    ],
+    ids=["stored", "long", "mixed"],
+)
+def test_values_that_become_strings_get_a_warning(inputs, column):
+    with pytest.warns(mrsort.DataWarning, match=f"'{column}' is written as text"):
+        mrsort.sort(map(io.BytesIO, inputs), io.BytesIO(), "n", format="parquet", workers=1)
+
+
+def test_a_directory_that_a_lookup_would_misread_is_refused(sh):
+    command = "mrsort sort -k k --decimal , --format csv -o out/"
+    assert "decimal commas" in sh.error(command, '{"k":1.500}\n{"k":"1,25"}\n')

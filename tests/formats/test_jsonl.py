@@ -162,6 +162,29 @@ def test_text_that_begins_like_json_stays_text(sh):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "lines"),
+    [
+        ("part.json", "-k 2", ['["b", 1]\t2', '["a", 1]\t3']),
+        ("in", "-t blanks --names a,b -k b", ['{"a":2} 5', '{"a":1} 6']),
+        ("in", "-H", ["{} a", "{} b"]),
+        ("in", "-k 2", ['{"a":2} 5,1', '{"a":1} 6,2']),
+        ("in.jsonl", "-k 2", ["[b],1", "a,2"]),
+    ],
+)
+def test_cells_that_are_json_do_not_make_it_json_lines(sh, name, options, lines):
+    sh.write(name, "".join(f"{line}\n" for line in reversed(lines)))
+    assert sh.run(f"mrsort sort {options} {name}")[0].splitlines() == lines
+
+
+def test_a_name_in_another_case_stands_in_only_while_no_line_has_the_very_name(sh):
+    sh.write("a.jsonl", lines_of({"ID": 2}, {"ID": 1}))
+    sh.write("b.jsonl", lines_of({"id": 3}, {"id": 0}))
+    assert sh("mrsort sort -k id a.jsonl") == lines_of({"ID": 1}, {"ID": 2})
+    assert "b.jsonl: has a member 'id'" in sh.error("mrsort sort -u -k id a.jsonl b.jsonl")
+    assert "it has 1 column" in sh.error("mrsort sort -k 2 a.jsonl")
+
+
 def test_a_member_may_first_occur_far_down(sh):
     sh.write("a.jsonl", lines_of(*[{"a": 1}] * 3000))
     sh.write("b.jsonl", lines_of(*[{"b": 1}] * 3000, {"late": 1, "a": 1}))

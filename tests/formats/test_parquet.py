@@ -312,3 +312,43 @@ def test_a_row_group_larger_than_memory_is_read_in_batches(sh, distinct):
     peak = sh("python sort.py | grep VmHWM")
     assert int(peak.split()[1]) < 220_000
     assert pq.read_table(sh / "out.parquet")["v"][::-1].equals(pa.chunked_array([texts]))
+
+
+def test_a_narrow_index_is_widened_for_the_values_of_all_row_groups(sh):
+    kind = pa.dictionary(pa.int8(), pa.string())
+    with pq.ParquetWriter(sh / "in.parquet", pa.schema({"k": kind})) as writer:
+        for group in "ba":
+            writer.write(pa.table({"k": pa.array([f"{group}{n}" for n in range(100)], kind)}))
+    mrsort.sort(sh / "in.parquet", output := io.BytesIO(), "k", workers=1)
+    expected = sorted(f"{group}{n}" for group in "ab" for n in range(100))
+    assert pq.read_table(output)["k"].to_pylist() == expected
+
+
+def test_rows_that_suddenly_grow_all_come_through():
+    table = pa.table(
+        {"k": range(3000), "v": ["" if n < 2900 else f"{n}" * 999 for n in range(3000)]}
+    )
+    mrsort.sort(
+        as_file(table, compression="zstd"),
+        output := io.BytesIO(),
+        "k:desc",
+        workers=1,
+        memory="256K",
+    )
+    assert pq.read_table(output).equals(table[::-1])
+
+
+def test_no_flipped_bit_in_a_footer_is_a_crash(sh):
+    data = as_file(pa.table({"k": [2, 1], "v": [["a"], None]}), store_schema=False).getvalue()
+    sh.write("whole.parquet", data)
+    script = """
+import contextlib, io, mrsort
+data = open("whole.parquet", "rb").read()
+for at in range(len(data) - 8 - int.from_bytes(data[-8:-4], "little"), len(data)):
+    open("in.parquet", "wb").write(data[:at] + bytes([data[at] ^ 0x10]) + data[at + 1 :])
+    with contextlib.suppress(mrsort.Error):
+        mrsort.sort("in.parquet", io.BytesIO(), "k", workers=1, attempts=1)
+print("survived")
+"""
+    sh.write("flip.py", script)
+    assert sh.run("python flip.py")[0] == "survived\n"

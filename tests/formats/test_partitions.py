@@ -74,6 +74,24 @@ def test_each_spelling_has_its_own_folder_since_the_files_lack_it(sh):
     assert sh("mrsort sort -k v out") == "v,k\na,1\nb,1.0\nc,\n"
 
 
+def test_a_header_of_numbers_is_known_for_one_in_its_own_folders(sh):
+    sh("mrsort sort --group-by g --split --hive -o out/", "g,2020\na,1\nb,2\n")
+    assert sh.run("mrsort sort -k g out") == ("2020,g\n1,a\n2,b\n", "")
+
+
+def test_a_folders_column_is_added_to_each_file_of_json_that_lacks_it(sh):
+    sh.write("in/g=a/1.jsonl", '{"v":1,"g":"a"}\n')
+    sh.write("in/g=b/1.jsonl", '{"v":2}\n')
+    assert sh("mrsort sort -k g --count in") == '{"g":"a","count":1}\n{"g":"b","count":1}\n'
+
+
+def test_files_that_are_named_below_their_folders_get_a_warning(sh):
+    for name in ("g=a/1.csv", "g=a/2.csv", "g=b/1.csv"):
+        sh.write(f"in/{name}", "v\n1\n")
+    assert "'g' is left out" in sh.run("mrsort sort -k v in/*/*.csv")[1]
+    assert sh.run("mrsort sort -k v in/g=a/*.csv") == ("v\n1\n1\n", "")
+
+
 def test_counts_go_in_folders_too(sh):
     sh("mrsort sort --group-by k --count --split --hive -o out/", "k,v\na,1\na,2\n")
     assert sh.read("out/k=a/part-r-00000.csv") == "count\n2\n"

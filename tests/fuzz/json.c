@@ -64,6 +64,11 @@ static void check_string(Slice text) {
     assert(slice_equal(json_string_text(slice_from(buffer_slice(&line), 5), &spare), text));
     buffer_add_text(&line, "}\n");
     check_well_formed(buffer_slice(&line));
+    line.size = 5;
+    if (add_json_value(&line, text, 1)) {
+        buffer_add_text(&line, "}\n");
+        check_well_formed(buffer_slice(&line));
+    }
     json_string_text(text, &spare);
     buffer_free(&line);
     buffer_free(&spare);
@@ -103,6 +108,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     buffer_add_text(&picked, "}\n");
     take_cells(buffer_slice(&picked));
     check_string((Slice){data, size});
+    check_string((Slice){picked.data, MIN(picked.size, data[0] % 16u)});
     for (size_t at = 0; at < size; at++) exact[at + 1] = size % 2 ? data[at] % 5 : data[at];
     unpack((Slice){exact + 1, size});
     buffer_free(&picked);

@@ -2,9 +2,12 @@
 
 import gzip
 import io
-from datetime import date
+import tracemalloc
+from datetime import date, datetime
 from decimal import Decimal
 
+import numpy as np
+import pandas as pd
 import psutil
 import pytest
 from hypothesis import given
@@ -105,5 +108,31 @@ def test_files_that_will_not_do_are_refused(sh):
         mrsort.sort(io.StringIO("k\n1\n"))
     with pytest.raises(mrsort.Error, match="write a directory"):
         mrsort.sort(path, io.BytesIO(), reducers=2)
-    with open(path, "rb") as file, pytest.raises(mrsort.Error, match="cannot write"):
+    with open(path, "rb") as file, pytest.raises(mrsort.Error, match="not open for writing"):
         mrsort.sort(path, file)
+    with open(path, "rb") as file, pytest.raises(mrsort.Error, match="given twice"):
+        mrsort.join(file, file, io.BytesIO(), "k")
+
+
+@pytest.mark.parametrize("kind", [pd.Timestamp, np.datetime64])
+def test_nanoseconds_are_not_dropped_in_silence(kind):
+    with pytest.warns(mrsort.DataWarning, match="nanoseconds"):
+        assert list(mrsort.sorted([kind("2024-01-01T00:00:00.000000002")])) == [
+            datetime(2024, 1, 1)
+        ]
+
+
+def test_the_missing_moment_of_pandas_is_refused():
+    with pytest.raises(mrsort.Error, match="NaTType"):
+        list(mrsort.sorted([pd.NaT]))
+
+
+def test_long_keys_count_against_memory():
+    tracemalloc.start()
+    try:
+        ordered = list(mrsort.sorted(range(2000), lambda n: f"{-n:06}" * 2000, memory="16M"))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert ordered == [*range(1, 2000), 0]
+    assert peak < 16_000_000

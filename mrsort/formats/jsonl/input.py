@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mrsort._kernel.dialect import BARE_CELLS, JSON_CELLS
 from mrsort._kernel.rows import Rows
-from mrsort.errors import DataError, Error
+from mrsort.errors import DataError, Error, quote
 from mrsort.formats.base import (
     MAX_COLUMNS,
     SAMPLE_ROWS,
@@ -51,8 +51,12 @@ class JsonCellsFormat(InputFormat):
 class JsonFormat(JsonCellsFormat):
     name, row_end = "jsonl", b"\n"
 
-    def __init__(self, schema: Schema, preamble: bytes, max_row_size: int) -> None:
-        self.schema, self.preamble, self._max_row_size = schema, preamble, max_row_size
+    def __init__(self, schema: Schema, preamble: bytes, probe: Probe) -> None:
+        self.schema, self.preamble = schema, preamble
+        self._max_row_size, names = probe.options.max_row_size, schema.names
+        # Each name that was asked for and only loosely found, and the member that it stands for.
+        loose = {name: by_name(name, names) for name in probe.spec.columns if name not in names}
+        self._stand_ins = {name: names[found[0]] for name, found in loose.items() if found}
 
     @classmethod
     def sniff(cls, probe: Probe) -> tuple[InputFormat, Sample]:
@@ -63,7 +67,7 @@ class JsonFormat(JsonCellsFormat):
             schema = probe.sibling.schema
         else:
             schema = _sniff_schema(lines, probe) if lines.strip() else Schema(())
-        return cls(schema, bom, probe.options.max_row_size), _FirstLines(lines, schema)
+        return cls(schema, bom, probe), _FirstLines(lines, schema)
 
     def splits(
         self, chunks: Iterable[bytes], size: int, scatter: Scatter | None = None
@@ -80,7 +84,10 @@ class JsonFormat(JsonCellsFormat):
     def batches(
         self, chunks: Iterator[bytes], columns: Iterable[int], spec: BatchSpec
     ) -> Iterator[RowBatch]:
-        members, line = _members(self.schema, columns), spec.line
+        names, line = {column: self.schema.names[column] for column in columns}, spec.line
+        meant = [name for name, other in self._stand_ins.items() if other in names.values()]
+        unexpected = dict(enumerate(meant, -len(meant)))
+        members = Members(names | unexpected, self.schema.paths)
         rules = ScanRules(spec.max_rows, self._max_row_size)
         for data, start, stop in boundaries.whole_lines(chunks, b"\n", self._max_row_size):
             ending = b"" if data[stop - 1 : stop] == b"\n" else b"\n"
@@ -90,9 +97,16 @@ class JsonFormat(JsonCellsFormat):
             for rows in JsonRows.in_batches(data + ending, members, rules, span, line):
                 start, line = rows.end, line + rows.lines
                 rows.input_size -= len(ending)
+                for column in filter(rows.has_member, unexpected):
+                    raise self._two_spellings(spec.name, unexpected[column])
                 yield rows
             if start < stop:
                 raise _too_long(spec.name, line, self._max_row_size)
+
+    def _two_spellings(self, file: str, name: str) -> Error:
+        other = quote(self._stand_ins[name])
+        problem = f"{file}: has a member {quote(name)}, but the first lines have only {other}"
+        return Error(f"{problem}, which was taken for it", remedy="spell it one way, as jq can")
 
     def survey(self, rows: RowBatch, found: "dict[int | str, ColumnType]", *, typed: bool) -> None:
         from mrsort.formats.jsonl.survey import add_names, add_types
@@ -110,12 +124,8 @@ class _FirstLines(NamedTuple):
     schema: Schema
 
     def scan(self, columns: Iterable[int], max_rows: int) -> RowBatch:
-        members = _members(self.schema, columns)
+        members = Members({at: self.schema.names[at] for at in columns}, self.schema.paths)
         return JsonRows(self.lines, members, ScanRules(min(max_rows, members.max_rows)))
-
-
-def _members(schema: Schema, columns: Iterable[int]) -> Members:
-    return Members({column: schema.names[column] for column in columns}, schema.paths)
 
 
 def _read_head(probe: Probe) -> bytes:

@@ -69,6 +69,7 @@ class JsonOutput(TableFormat):
 
 class _MemberWriter:
     carried: Collection[int] = ()
+    spread = 1
 
     def __init__(self, members: Sequence[Member], nulls: Nulls, *, opens: bool) -> None:
         self.columns: Collection[int] = [each.column for each in members if each.column is not None]

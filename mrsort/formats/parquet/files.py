@@ -1,5 +1,6 @@
 """Opens a Parquet file, and turns what goes wrong with one into a message."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mrsort.errors import Error
+from mrsort.formats.parquet.annotations import Annotation, read_annotations
 from mrsort.sizes import KB
 from mrsort.storage.base import Stamp, Store
 
@@ -36,8 +38,21 @@ class ParquetFile(NamedTuple):
             )
         except MemoryError:
             raise
+        except NotImplementedError as cause:
+            problem = f"{self.name}: pyarrow does not read one of its columns ({cause})"
+            raise Error(problem, remedy="write that column with another type") from None
         except (pa.ArrowException, OSError, EOFError, UnicodeError) as cause:
             raise self.damaged(" ".join(str(cause).split())[:300]) from None
+
+    def annotations(self) -> list[list[Annotation]]:
+        with self.store.reopen_input(self.path).file as file:
+            file.seek(-8, os.SEEK_END)
+            size = int.from_bytes(file.read(4), "little")
+            file.seek(-8 - size, os.SEEK_END)
+            try:
+                return read_annotations(file.read(size))
+            except (LookupError, TypeError, RecursionError):
+                raise self.damaged("its schema is malformed") from None
 
     def damaged(self, detail: str) -> Error:
         problem = f"{self.name}: the Parquet file is damaged, or of a kind that is not read"

@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -27,13 +27,12 @@ from mrsort.formats.jsonl.scanner import Members
 from mrsort.formats.output import TableFormat
 from mrsort.formats.parquet.files import ParquetFile, int96_unit
 from mrsort.formats.parquet.layout import children, plain_type
+from mrsort.formats.parquet.metadata import for_files, with_index_as_column
 from mrsort.formats.parquet.output import ParquetOutput
+from mrsort.formats.parquet.reading import Reading, leaves_of
 from mrsort.formats.parquet.rows import ArrowRows
 from mrsort.formats.parquet.types import stored_type
-from mrsort.sizes import KB
 
-FIRST_BATCH = 8  # rows, until some have shown their size
-MAX_KEPT_DICTIONARY = 64 * KB  # unless it is ordered, since each row group will have it
 MIN_CELL_SIZE = 3
 
 
@@ -43,16 +42,27 @@ class ParquetFormat(JsonCellsFormat):
     name, is_columnar = "parquet", True
 
     def __init__(self, file: ParquetFile, opened: pq.ParquetFile, wanted: Iterable[str]) -> None:
-        self._file, fields = file, list(opened.schema_arrow)
-        metadata, paths = opened.metadata, _find_paths(wanted, fields)
+        self._file, fields, metadata = file, list(opened.schema_arrow), opened.metadata
+        self.metadata, indexes = with_index_as_column(
+            {**(metadata.metadata or {}), **(opened.schema_arrow.metadata or {})},
+            opened.schema_arrow.names,
+            metadata.num_rows,
+        )
+        self._ranges = dict(enumerate(indexes.values(), len(fields)))
+        fields += [pa.field(name, pa.int64()) for name in indexes]
+        paths = _find_paths(wanted, fields)
         every, known = [*fields, *(end for _, end in paths.values())], _dictionaries(opened)
+        annotations = dict(enumerate(file.annotations()))
         self.schema = Schema(
             tuple(field.name for field in every),
             has_header=True,
             separator=b",",
             order=tuple(range(len(fields))),
             paths=frozenset(paths),
-            types={at: stored_type(each, known.get(each.name)) for at, each in enumerate(every)},
+            types={
+                at: stored_type(field, known.get(field.name), annotations.get(at, ()))
+                for at, field in enumerate(every)
+            },
         )
         self._roots = [*range(len(fields)), *(root for root, _ in paths.values())]
         groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
@@ -62,7 +72,6 @@ class ParquetFormat(JsonCellsFormat):
         usual = sum(group.total_byte_size for group in groups) // max(1, metadata.num_rows)
         self._row_size = max(1, usual, MIN_CELL_SIZE * metadata.num_columns)
         self.size = self._row_size * metadata.num_rows
-        self._metadata = {**(metadata.metadata or {}), **(opened.schema_arrow.metadata or {})}
 
     @classmethod
     def sniff(cls, probe: Probe) -> tuple[InputFormat, Sample]:
@@ -70,7 +79,7 @@ class ParquetFormat(JsonCellsFormat):
         file = ParquetFile(probe.stream.name, *probe.file, probe.stream.stamp)
         file = file._replace(int96_unit=int96_unit(file))
         with file.open() as opened:
-            _check_columns(opened, probe)
+            _refuse_repeated_names(opened, file.name)
             found = cls(file, opened, probe.spec.columns)
         return found, _FirstRows(found)
 
@@ -99,40 +108,15 @@ class ParquetFormat(JsonCellsFormat):
                 if reading.row != self._starts[group + 1]:
                     raise self._file.damaged(f"row group {group + 1} lacks some of its rows")
 
-    def reading(self, columns: Iterable[int], spec: BatchSpec) -> "_Reading":
+    def reading(self, columns: Iterable[int], spec: BatchSpec) -> Reading:
         names = {column: self.schema.names[column] for column in columns}
         roots = self._roots if spec.wants_rows else map(self._roots.__getitem__, names)
         texts = {root: self.schema.names[root] for root in sorted(roots)}
-        return _Reading(Members(names, self.schema.paths), texts, spec)
+        return Reading(Members(names, self.schema.paths), texts, self._ranges, spec)
 
     def output(self, encoding: str, formats: Iterable[InputFormat]) -> TableFormat:
-        return ParquetOutput(self._metadata)
-
-
-class _Reading:
-    """Of some columns, in batches of about a size. `texts` names those that are wanted as text."""
-
-    def __init__(self, members: Members, texts: Mapping[int, str], spec: BatchSpec) -> None:
-        self.members, self.row = members, 0
-        self._texts, self._columns = texts, sorted({*texts, *spec.carried})
-        self._size, self._max_rows = 2 * spec.size, min(spec.max_rows, members.max_rows)
-        self._count = FIRST_BATCH
-
-    def row_group(self, opened: pq.ParquetFile, group: int, first_row: int) -> Iterator[ArrowRows]:
-        metadata, wanted = opened.metadata.row_group(group), _leaves_of(opened, self._columns)
-        stored_size = sum(metadata.column(at).total_uncompressed_size for at in wanted)
-        most = min(self._max_rows, 1 + self._size * metadata.num_rows // max(1, stored_size))
-        self.row, count = first_row, min(self._count, most)
-        for batch in opened.reader.iter_batches(count, [group], wanted, use_threads=False):
-            batch.validate()
-            stored = dict(zip(self._columns, batch.columns, strict=True))
-            texts = {name: stored[column] for column, name in self._texts.items()}
-            rows = ArrowRows(stored, texts, self.members, range(self.row, self.row + len(batch)))
-            self.row += len(batch)
-            yield rows
-            # A dictionary's values can take far more room in rows than they do in the file.
-            self._count = 1 + min(16 * self._count, self._size * len(batch) // (rows.weight or 1))
-            opened.reader.set_batch_size(min(self._count, most))
+        others = [each.metadata for each in formats if each.name == self.name]
+        return ParquetOutput(for_files(self.metadata, others))
 
 
 class _FirstRows(NamedTuple):
@@ -145,12 +129,6 @@ class _FirstRows(NamedTuple):
         with closing(self.format.batches(iter(()), columns, spec)) as batches:
             rows = next(batches, None)
         return rows or ArrowRows({}, {}, self.format.reading(columns, spec).members, range(0))
-
-
-def _leaves_of(opened: pq.ParquetFile, columns: Iterable[int]) -> list[int]:
-    names = opened.schema_arrow.names
-    wanted = {names[column] for column in columns}
-    return [at for at, path in enumerate(opened.reader.column_paths) if path[0] in wanted]
 
 
 def _find_paths(names: Iterable[str], fields: list[pa.Field]) -> dict[str, tuple[int, pa.Field]]:
@@ -168,6 +146,8 @@ def _find_paths(names: Iterable[str], fields: list[pa.Field]) -> dict[str, tuple
 def _follow(path: str, field: pa.Field) -> pa.Field | None:
     if not path.startswith(f"{field.name}."):
         return field if path == field.name else None
+    if isinstance(field.type, pa.JsonType):
+        return field
     rest, kind = path[len(field.name) + 1 :], plain_type(field.type)
     below, index = children(kind), rest.partition(".")[0]
     if below and not pa.types.is_struct(kind):
@@ -176,26 +156,25 @@ def _follow(path: str, field: pa.Field) -> pa.Field | None:
 
 
 def _dictionaries(opened: pq.ParquetFile) -> dict[str, pa.Array]:
-    """Those of the first row group. They have the categories' order, and those that no row uses."""
-    coded = [at for at, each in enumerate(opened.schema_arrow) if pa.types.is_dictionary(each.type)]
-    groups = range(opened.num_row_groups if coded else 0)
-    batch = next(
-        opened.reader.iter_batches(1, groups, _leaves_of(opened, coded), use_threads=False), None
-    )
-    columns = zip(batch.schema.names, batch.columns, strict=True) if batch else ()
-    return {
-        name: column.dictionary
-        for name, column in columns
-        if column.type.ordered or column.dictionary.nbytes <= MAX_KEPT_DICTIONARY
-    }
+    """They have the categories' order, and those that no row uses. Only a narrow index needs those
+    of every row group, which together may be more than it can number."""
+    schema, found = opened.schema_arrow, dict[str, pa.Array]()
+    coded = {each.name: each.type for each in schema if pa.types.is_dictionary(each.type)}
+    for group in range(opened.num_row_groups):
+        if not coded:
+            break
+        leaves = leaves_of(opened, coded)
+        for batch in islice(opened.reader.iter_batches(1, [group], leaves, use_threads=False), 1):
+            for name, kind in list(coded.items()):
+                known = found.setdefault(name, own := batch.column(name).dictionary)
+                if not known.equals(own):
+                    found[name] = pa.concat_arrays([known, own]).unique()
+                if kind.index_type.bit_width > 16 or len(found[name]) > 1 << 16:
+                    del coded[name]
+    return found
 
 
-def _check_columns(opened: pq.ParquetFile, probe: Probe) -> None:
-    name, counts = probe.stream.name, Counter(opened.schema_arrow.names)
-    for column, count in counts.items():
+def _refuse_repeated_names(opened: pq.ParquetFile, name: str) -> None:
+    for column, count in Counter(opened.schema_arrow.names).items():
         if count > 1:
             raise Error(f"{name}: has {count} columns named {quote(column)}", remedy="rename them")
-    for column in opened.schema:
-        if column.converted_type == "INTERVAL":
-            message = f"{quote(column.path)} has intervals, which are read and written as 12 bytes"
-            probe.diagnostics.add("columns of intervals", name, message)

@@ -73,8 +73,11 @@ def _spelling(declared: pa.DataType) -> int:
     kind = plain_type(declared)
     spellings = {
         kernel.SPELL_UUID: isinstance(declared, pa.UuidType),
+        kernel.SPELL_JSON: isinstance(declared, pa.JsonType),
         kernel.SPELL_UNSIGNED: types.is_unsigned_integer(kind),
-        kernel.SPELL_NUMBER: is_fraction(kind),
+        kernel.SPELL_DECIMAL: types.is_decimal(kind),
+        kernel.SPELL_FLOAT: types.is_floating(kind),
+        kernel.SPELL_SECONDS: types.is_duration(kind),
         kernel.SPELL_DATE: types.is_date(kind),
         kernel.SPELL_TIME: types.is_time(kind),
         kernel.SPELL_UTC_TIMESTAMP: types.is_timestamp(kind) and kind.tz,

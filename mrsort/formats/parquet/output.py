@@ -2,7 +2,7 @@
 
 import copy
 import io
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from typing import Any, Self
@@ -18,6 +18,7 @@ from mrsort.formats.jsonl.scanner import Members
 from mrsort.formats.output import CellSource, Footer, PieceWriter, RowPart, TableFormat
 from mrsort.formats.parquet.footer import MAGIC, ParquetFooter
 from mrsort.formats.parquet.layout import pack
+from mrsort.formats.parquet.metadata import Metadata, for_columns
 from mrsort.formats.parquet.packing import Packer
 from mrsort.formats.parquet.rows import ArrowRows
 from mrsort.formats.parquet.types import ArrowType, arrow_field, leaves
@@ -37,7 +38,7 @@ class ParquetOutput(TableFormat):
     can_be_indexed = False
     schema = pa.schema([])
 
-    def __init__(self, metadata: Mapping[bytes, bytes] | None = None) -> None:
+    def __init__(self, metadata: Metadata | None = None) -> None:
         super().__init__("parquet")
         self.metadata = {k: v for k, v in (metadata or {}).items() if k != b"ARROW:schema"}
         self.codec = "snappy"
@@ -49,7 +50,8 @@ class ParquetOutput(TableFormat):
     def with_columns(self, columns: Sequence[Column]) -> Self:
         other = super().with_columns(columns)
         try:
-            other.schema = pa.schema(map(arrow_field, columns), self.metadata or None)
+            metadata = for_columns(self.metadata, [column.name for column in columns])
+            other.schema = pa.schema(map(arrow_field, columns), metadata or None)
         except UnicodeError:
             problem = "the name of a column is not UTF-8, as those of Parquet must be"
             raise Error(problem, remedy="give the file's --encoding, such as cp1252") from None
@@ -108,7 +110,10 @@ class ParquetOutput(TableFormat):
         return _PieceWriter(self, _Sink(write, skipped=0 if is_first else len(MAGIC)), size)
 
     def open_footer(self) -> Footer:
-        return ParquetFooter()
+        stored = (column.type.stored for column in self.columns)
+        return ParquetFooter(
+            [each.annotations if isinstance(each, ArrowType) else () for each in stored]
+        )
 
     def sorting_columns(self) -> list[pq.SortingColumn]:
         """Up to the first key that is not one of the file's own columns of values."""

@@ -32,6 +32,7 @@ class Packer:
         self._nulls, wanted = source.nulls, [(at, to) for at, to in self._cells if at is not None]
         self.columns: Collection[int] = {at for at, target in wanted if not target.stored}
         self.carried: Collection[int] = {at for at, target in wanted if target.stored}
+        self.spread = 1 + max(map(_width_of_items, targets), default=0) // 16
 
     def write(self, rows: Rows) -> WrittenCells:
         arrays, not_utf8 = [], list[int]()
@@ -46,6 +47,13 @@ class Packer:
         if isinstance(rows, ArrowRows):
             rows.weight += len(written.data)
         return written._replace(not_utf8=min(filter(None, not_utf8), default=0))
+
+
+def _width_of_items(column: ColumnType, *, is_item: bool = False) -> int:
+    """Each item of a list takes room in all of these columns, however few members it has."""
+    members = column.members.values() if column.kind in ("struct", "list") else ()
+    is_item = is_item or column.kind == "list"
+    return int(is_item) + sum(_width_of_items(each, is_item=is_item) for each in members)
 
 
 def _has_cells(column: int | None, target: ColumnType, source: CellSource) -> bool:

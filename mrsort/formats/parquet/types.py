@@ -1,14 +1,18 @@
 """Arrow's types as a table's, and back."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import pyarrow as pa
 from pyarrow import types
 
 from mrsort._kernel.convert import CellType
+from mrsort.formats.parquet.annotations import OPAQUE, Annotation
 from mrsort.formats.parquet.layout import children, is_fraction, plain_type
 from mrsort.formats.types import Column, ColumnType
+from mrsort.sizes import KB
 
+MAX_KEPT_DICTIONARY = 64 * KB  # unless it is ordered, since each row group will have it
 # Of text that has been surveyed.
 ARROW_TYPES = {
     "integer": pa.int64(),
@@ -37,10 +41,19 @@ class ArrowType(NamedTuple):
     field: pa.Field
     name: str
     dictionary: pa.Array | None = None  # the values that it is known to have, in their order
+    annotations: Sequence[Annotation] = ()
+
+    @property
+    def opaque(self) -> str:
+        return next((each.name for each in self.annotations if each.name in OPAQUE), "")
 
     @property
     def key_type(self) -> str:
         kind = plain_type(self.field.type)
+        if isinstance(self.field.type, pa.JsonType):
+            return ""
+        if isinstance(self.field.type, pa.UuidType) or types.is_boolean(kind):
+            return "text"
         if types.is_integer(kind) or is_fraction(kind) or types.is_duration(kind):
             return "num"
         if types.is_temporal(kind):
@@ -48,19 +61,33 @@ class ArrowType(NamedTuple):
         return "" if kind.num_fields or types.is_null(kind) else "bytes"
 
     def joined(self, other: "ArrowType | None") -> Self:
-        field, known = self.field, self.dictionary
-        if other is None or other.field.nullable:
-            field = field.with_nullable(True)
-        if known is not None and other and other.dictionary is not None:
-            known = pa.concat_arrays([known, other.dictionary.cast(known.type)]).unique()
-            if len(known) >= 1 << field.type.index_type.bit_width - 1:
-                field = field.with_type(pa.dictionary(pa.int32(), known.type, field.type.ordered))
-        return self._replace(field=field, dictionary=known)
+        is_nullable = self.field.nullable or other is None or other.field.nullable
+        found = self._replace(field=self.field.with_nullable(is_nullable))
+        if self.dictionary is None or not other or other.dictionary is None:
+            return found
+        more = other.dictionary.cast(self.dictionary.type)
+        return found.with_values(pa.concat_arrays([self.dictionary, more]).unique())
+
+    def with_values(self, dictionary: pa.Array) -> Self:
+        """Its index is widened, if it cannot number them."""
+        kind = self.field.type
+        if len(dictionary) > 1 << kind.index_type.bit_width - types.is_signed_integer(
+            kind.index_type
+        ):
+            kind = pa.dictionary(pa.int32(), dictionary.type, kind.ordered)
+        return self._replace(field=self.field.with_type(kind), dictionary=dictionary)
 
 
-def stored_type(field: pa.Field, dictionary: pa.Array | None = None) -> ColumnType:
+def stored_type(
+    field: pa.Field, dictionary: pa.Array | None, annotations: Sequence[Annotation]
+) -> ColumnType:
     cells = CELL_TYPES.get(plain_type(field.type), CellType.TEXT)
-    return ColumnType(cells, stored=ArrowType(field, _name(field.type), dictionary), is_json=False)
+    stored = ArrowType(field, _name(field.type), None, annotations)
+    if dictionary is not None:
+        stored = stored.with_values(dictionary)
+        if not field.type.ordered and dictionary.nbytes > MAX_KEPT_DICTIONARY:
+            stored = stored._replace(dictionary=None)
+    return ColumnType(cells, stored=stored, is_json=False)
 
 
 def _name(declared: pa.DataType) -> str:

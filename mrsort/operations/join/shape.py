@@ -91,6 +91,7 @@ def _typed(
         elif column is not None and kind.right_alone:
             (key,) = right.describe([column], inputs)
             columns[at] = columns[at]._replace(type=columns[at].type | key.type)
+    file = right.first.name if right.first else ""
     return written.derive(
-        checked_columns(columns, inputs.diagnostics, right.first.name if right.first else "")
+        checked_columns(columns, inputs.diagnostics, file, stores_types=written.has_footer)
     )

@@ -19,7 +19,7 @@ from msgpack import ExtType
 
 from mrsort._kernel.block import Block
 from mrsort.errors import Error
-from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar, plain
+from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar, plain, warn_of_nanoseconds
 
 OBJECT, TUPLE, NAMED_TUPLE, INTEGER, DECIMAL, DATE, DATETIME = range(7)
 SCALARS = frozenset({type(None), bool, int, float, str, bytes})
@@ -74,7 +74,9 @@ def _reduced(value: Any) -> Any:
         return ExtType(INTEGER, value.to_bytes(value.bit_length() // 8 + 1, signed=True))
     if isinstance(value, Decimal):
         return ExtType(DECIMAL, str(value).encode())
-    if isinstance(value, date):
+    if isinstance(value, date) and value == value:  # which pandas' NaT is not
+        if getattr(value, "nanosecond", 0):
+            warn_of_nanoseconds()
         return ExtType(
             DATETIME if isinstance(value, datetime) else DATE, value.isoformat().encode()
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from mrsort._kernel.block import Block, Blocks, MergeOutput
 from mrsort._kernel.rows import NO_VALUE, Projection
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
+from mrsort.errors import Error
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import RowEncoder
 from mrsort.operations.sort.asides import COMMENTS, FOOTER, AsideCollector, Sections, sections
@@ -42,6 +43,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
         names = list(map(schema.name_of, table.key_columns))
         self._writer = RowWriter(request, shape, fields, names, whole_lines=not schema.separator)
         self._check = OrderCheck(merging=True)
+        self._has_json = any(source.format.dialect.is_json for source in inputs.sources)
         self._has_asides = request.has_asides and not shape.files.has_types
         self.shuffle, self.output_format = request.shuffle(), shape.files
         if shape.files.has_footer:
@@ -66,6 +68,10 @@ class SortPlan(Plan[OrderWatch | None, None]):
     def sorting(self) -> "Sorting":
         from mrsort.outputs.index import Sorting
 
+        has_commas = any(field.column_format.decimal == "," for field in self._codec.fields)
+        if has_commas and self._has_json and not self._shape.files.has_types:
+            problem = "a key has decimal commas, so a lookup would misread JSON's numbers in CSV"
+            raise Error(problem, remedy="write one file, or a directory of JSON Lines")
         return Sorting(
             fields=list(self._codec.fields),
             key_columns=self._shape.key_columns,

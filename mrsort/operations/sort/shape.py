@@ -100,7 +100,8 @@ def _typed(
 
     columns += [Column(table.schema.names[path], TEXT) for path in paths]
     columns += [Column("count", INTEGER)] if request.counts else []
-    columns = checked_columns(columns, inputs.diagnostics, table.first.name if table.first else "")
+    file = table.first.name if table.first else ""
+    columns = checked_columns(columns, inputs.diagnostics, file, stores_types=written.has_footer)
     found = written.derive(columns) if request.counts else written.with_columns(columns)
     found.paths = table.schema.paths
     return found
@@ -130,11 +131,16 @@ def stated_order(
     for at, (column, (key, read_as)) in enumerate(zip(columns, codec.fields, strict=False)):
         if request.hive and at < request.group_fields:
             continue
-        if column.type.stored:
-            is_own = key.type and key.type == column.type.stored.key_type and not read_as.nulls
+        is_path = table.key_columns[at] not in table.schema.columns
+        if (column.type.stored or is_path) and (stored := table.stored_key_type(at)):
+            is_own = key.type == stored and key.nocase == (stored == "text") and not read_as.nulls
         else:
             is_plain = not (key.nulls_first and codec.bare_last) and read_as.decimal != ","
-            is_own = is_plain and key.type in KEY_TYPES.get(column.type.kind, ())
+            is_own = (
+                is_plain
+                and not column.type.stored
+                and key.type in KEY_TYPES.get(column.type.kind, ())
+            )
         if not is_own or read_as.date_format:
             break
         order.append((column, key))
