@@ -103,7 +103,7 @@ def fingerprint(path: Path, check: Check) -> tuple[int, ...]:
     is_named = isinstance(check.keys[0], str)
     readers = {
         "csv": partial(pl.scan_csv, infer_schema=False, has_header=is_named),
-        "jsonl": partial(pl.scan_ndjson, infer_schema_length=10_000),
+        "jsonl": partial(pl.scan_ndjson, infer_schema_length=None),
         "parquet": pl.scan_parquet,
     }
     table = readers[check.format](path).cast(pl.String)
