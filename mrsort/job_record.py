@@ -47,6 +47,7 @@ class JobRecord(TypedDict):
     workers: int
     memory: int
     output_format: NotRequired[str]
+    hive_separator: NotRequired[str]
     error: NotRequired[str]
 
 

@@ -25,7 +25,6 @@ static bool reads_back(Slice cell, const Dialect *from, const Dialect *to) {
         const size_t size = 2 + closing_quote(slice_from(cell, 1), from);
         if (size >= cell.size) return size == cell.size;
     }
-    if (from->separator != to->separator && to->quote && slice_holds(cell, to->quote)) return false;
     for (size_t at = 0; at < cell.size; at++) {
         if (from->escape && cell.data[at] == from->escape) at++;
         else if (begins_delimiter(slice_from(cell, at), to)) return false;
@@ -43,11 +42,13 @@ static bool needs_no_quote(Slice text, const Dialect *to) {
     return text.size;
 }
 
-bool add_requoted(Buffer *out, Slice span, const Dialect *from, const Dialect *to, Buffer *spare) {
+bool add_requoted(Buffer *out, Slice span, const Dialect *from, const Dialect *to,
+                  bool quotes_strays, Buffer *spare) {
     if (from->blanks) span = without_blanks(span, from);
     const bool has_other_marks = from->quote != to->quote || from->escape != to->escape;
     const bool is_foreign = span.size && !from->is_lines && (from->is_json || has_other_marks);
-    if (!is_foreign && reads_back(span, from, to)) {
+    const bool is_stray = quotes_strays && peek(span) != to->quote && slice_holds(span, to->quote);
+    if (!is_foreign && !is_stray && reads_back(span, from, to)) {
         buffer_add_slice(out, span);
         return true;
     }

@@ -55,7 +55,8 @@ static bool add_projection(Buffer *value, const Rows *rows, size_t number, const
         if (range.from == range.to) text.size = 0;
         if (index) buffer_add_slice(value, shape->separator);
         if (shape->flags & REQUOTE)
-            is_written &= add_requoted(value, text, &rows->dialect, &shape->dialect, spare);
+            is_written &= add_requoted(value, text, &rows->dialect, &shape->dialect,
+                                       shape->flags & QUOTE_STRAYS, spare);
         else buffer_add_slice(value, text);
         for (uint32_t cell = row[ROW_CELLS] & ~ROW_IS_BARE; cell <= range.last; cell++)
             if (cell > range.first) buffer_add_slice(value, shape->separator);

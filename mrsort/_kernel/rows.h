@@ -22,6 +22,7 @@ enum {
     SKIP_MISSING = 8,       /* a row with a missing key field makes no record */
     BAD_DISTINCT = 16,      /* a row with a bad key cell equals no other row */
     MEASURE_SPELLINGS = 32, /* a group ends in the size of its spellings, or in 0 if over 255 */
+    QUOTE_STRAYS = 64,      /* under REQUOTE, a cell such as 5" is quoted, as RFC 4180 has it */
 };
 
 typedef struct {

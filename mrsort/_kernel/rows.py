@@ -63,7 +63,7 @@ class Rows:
         return cls(bytes(data), words.tobytes(), selection, dialect)
 
     def add_cells(self, cells: Mapping[int, bytes]) -> None:
-        """Gives every row these, which are written in its dialect."""
+        """Gives every row these, which are written in its dialect. No row is bare after that."""
         if not cells:
             return
         data, stride = self.data, self.selection.stride
@@ -75,6 +75,9 @@ class Rows:
         words, old_words = one_row * self.count, array("I", self._words.tobytes())
         for at in range(stride):
             words[at :: len(one_row)] = old_words[at::stride]
+        counts = slice(native.ROW_CELLS, None, len(one_row))
+        if max(words[counts], default=0) > CELL_COUNT_MASK:
+            words[counts] = array("I", self.widths())
         self.data, self.selection = data, self.selection.with_cells_apart(list(cells))
         self._hold(words.tobytes())
 
@@ -159,6 +162,7 @@ class Projection(NamedTuple):
     suffix: bytes = b""
     is_row: bool = True  # it stands for the whole row, so no filled cell may be left out
     requote: Dialect | None = None  # each cell is quoted or escaped, if it needs that there
+    quotes_strays: bool = False  # and so is one with a quote inside it
     apart: Container[int] = ()  # the columns that do not lie beside their neighbours
     writer: CellWriter | None = None  # in place of `columns`
 

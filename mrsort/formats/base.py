@@ -168,7 +168,6 @@ class InputFormat(ABC):
     # It reads its own file, and no chunks. Its offsets are of rows of one size, which is a guess.
     is_columnar = False
     size = 0  # of those rows
-    metadata: Mapping[bytes, bytes] = {}  # that its file has beside its schema
     schema: Schema
     dialect = BARE_CELLS  # of its batches' cells
     preamble = b""  # all that comes before the rows
@@ -211,6 +210,12 @@ class InputFormat(ABC):
     def comments(self) -> bytes:
         """Those of `--comment` that are in the preamble."""
         return b""
+
+    def with_nulls(self) -> Self:
+        """Its cells of no bytes are null, as beside an input that has nulls they must be."""
+        other = copy.copy(self)
+        other.dialect = self.dialect._replace(has_nulls=True)
+        return other
 
     def with_schema(self, schema: Schema) -> Self:
         other = copy.copy(self)

@@ -122,7 +122,7 @@ class _PartitionedFormat(InputFormat):
     ) -> None:
         self._own, schema = own, own.schema
         self.name, self.dialect, self.is_columnar = own.name, own.dialect, own.is_columnar
-        self.size, self.metadata = own.size, own.metadata
+        self.size = own.size
         self.preamble, self.first_line, self.row_end = own.preamble, own.first_line, own.row_end
         added = dict(enumerate(partition, len(schema.names)))
         self.cells = {
@@ -144,7 +144,7 @@ class _PartitionedFormat(InputFormat):
         self, chunks: Iterator[bytes], columns: Iterable[int], spec: BatchSpec
     ) -> Iterator[RowBatch]:
         own, cells = _divided(columns, self.cells)
-        for batch in self._own.batches(chunks, own, spec):
+        for batch in self._own.batches(chunks, own, spec._replace(drop_bare=False)):
             batch.add_cells(cells)
             yield batch
 
@@ -162,6 +162,11 @@ class _PartitionedFormat(InputFormat):
 
     def comments(self) -> bytes:
         return self._own.comments()
+
+    def with_nulls(self) -> Self:
+        other = super().with_nulls()
+        other._own = self._own.with_nulls()
+        return other
 
     def with_schema(self, schema: Schema) -> Self:
         other = super().with_schema(schema)

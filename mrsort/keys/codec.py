@@ -142,6 +142,7 @@ class RowEncoder:
         switches = {
             kernel.WHOLE_ROW: not self.projection,
             kernel.REQUOTE: value.requote is not None,
+            kernel.QUOTE_STRAYS: value.quotes_strays,
             kernel.BARE_LAST: codec.bare_last,
             kernel.SKIP_MISSING: codec.skip_missing,
             kernel.BAD_DISTINCT: codec.bad_distinct,

@@ -1,5 +1,6 @@
 """A directory with one file for each group, named after the group's cells."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -9,6 +10,8 @@ from urllib.parse import unquote_to_bytes
 
 from xxhash import xxh3_128_hexdigest
 
+from mrsort.formats.output import TableFormat
+from mrsort.job_record import JobRecord
 from mrsort.outputs.directory import DirectoryOutput
 from mrsort.outputs.fragments import part_name
 from mrsort.outputs.index import IndexedOutput
@@ -82,3 +85,9 @@ class HiveOutput(DirectoryOutput):
             self._parts[name] += 1
             name = f"{name}/{part_name(self._parts[name] - 1)}"
         return name + self.suffix(self.written.group_suffix)
+
+    def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
+        if isinstance(written := self.written, TableFormat) and not written.has_types:
+            separator = b"" if written.dialect.blanks else written.separator
+            job_record["hive_separator"] = os.fsdecode(separator)
+        super().prepare(job_record, fsync=fsync)

@@ -52,6 +52,7 @@ def open_tables(
     keys[:exact_keys] = [Key(key.column, "bytes", key.descending) for key in keys[:exact_keys]]
     for table in tables:
         table.choose_keys(inference, keys)
+    inference.inputs.share_nulls()
     return tables
 
 

@@ -21,6 +21,8 @@ from mrsort.tables.sources import Inputs, Source
 if TYPE_CHECKING:
     from mrsort.formats.types import Column, ColumnType
 
+TEXT_TYPES = ("text", "bytes", "natural")  # of keys, in which 1.10 is not 1.1
+
 
 class RowTable(KeyedTable):
     """Columns are numbered as in the first input, and `positions` has where each is in all. Where
@@ -101,11 +103,16 @@ class RowTable(KeyedTable):
 
         sources, schema = self.sources(inputs), self.schema
 
+        keys = zip(self.key_columns, self._keys, strict=False)
+        texts = {column for column, key in keys if key.type in TEXT_TYPES}
+
         def types_of(column: int) -> Iterator["ColumnType"]:
             for source in sources:
                 positions = self.positions[source.number]
                 at = positions.get(column) if isinstance(positions, Mapping) else positions[column]
-                if at is not None:
+                if at is not None and column in texts and not source.format.dialect.is_json:
+                    yield TEXT
+                elif at is not None:
                     found = source.schema.types.get(at, TEXT)
                     yield found if at in source.schema.columns else found.unstored()
 

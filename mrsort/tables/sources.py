@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from mrsort.diagnostics import Diagnostics
@@ -13,7 +12,6 @@ from mrsort.errors import Error
 from mrsort.formats.base import InputFormat, Probe, ReadSpec, Sample, Schema
 from mrsort.formats.options import InputOptions
 from mrsort.formats.registry import format_of
-from mrsort.job_record import JOB_RECORD, UNQUOTED_LINES, load_job_record
 from mrsort.sizes import MB
 from mrsort.storage.base import Stamp, Store, changed
 from mrsort.storage.local import scratch_folder
@@ -21,6 +19,7 @@ from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import LOCAL, ListedFile, list_files, store_of
 from mrsort.storage.streams import InputStream
 from mrsort.tables.holding import MAX_HELD, HeldPipe
+from mrsort.tables.written import WrittenFiles
 
 if TYPE_CHECKING:
     from mrsort.formats.partitions import Partitions
@@ -66,7 +65,7 @@ class Inputs:
         self._streams: dict[int, InputStream] = {}
         self._held: dict[int, HeldPipe] = {}
         self._copies = ExitStack()
-        self._job_files = cache(_job_files)
+        self._written = WrittenFiles().find
 
     def add(self, paths: Iterable[str], spec: ReadSpec) -> Iterator[tuple[Source, Sample]]:
         """Yields each input that has columns, with its first rows."""
@@ -96,13 +95,9 @@ class Inputs:
         self.paths.append(path)
         number, store = len(self.sources), store_of(path)
         stream = self._streams[number] = InputStream(store, path, self.options.encoding)
-        options, (folder, name) = self.options, os.path.split(path)
-        while name not in self._job_files(folder) and "=" in os.path.basename(folder):
-            folder, name = os.path.dirname(folder), f"{os.path.basename(folder)}/{name}"
-        written_as = self._job_files(folder).get(name)
-        if written_as is not None and "/" in name and options.header is None and not options.names:
-            options = options._replace(header=True)  # as every file of `--hive` has
-        probe = Probe(stream, spec, options, self.diagnostics, written_as or "", sibling)
+        written = self._written(path)
+        options = self.options if spec.lines else written.input_options(self.options)
+        probe = Probe(stream, spec, options, self.diagnostics, written.format, sibling)
         if (kind := format_of(probe)).is_columnar:
             if stream.compression or not stream.stamp:
                 store, path = LOCAL, self._copy_to_file(stream)
@@ -137,6 +132,11 @@ class Inputs:
     def change_schema(self, source: Source, schema: Schema) -> Source:
         self.sources[source.number] = source._replace(format=source.format.with_schema(schema))
         return self.sources[source.number]
+
+    def share_nulls(self) -> None:
+        """Even under the type `bytes`, an empty cell of CSV is then null, if any input has some."""
+        if any(source.format.dialect.has_nulls for source in self.sources):
+            self.sources = [each._replace(format=each.format.with_nulls()) for each in self.sources]
 
     def stream(self, source: Source) -> InputStream | HeldPipe:
         """The input, open at its first row."""
@@ -247,16 +247,3 @@ def _partitions(files: list[ListedFile]) -> "Partitions | None":
     from mrsort.formats.partitions import Partitions
 
     return Partitions(files)
-
-
-def _job_files(folder: str) -> dict[str, str]:
-    """The format of each file that a job wrote here, so that the next need not guess."""
-    path = os.path.join(folder, JOB_RECORD)
-    if store_of(path).kind(path) != "file":
-        return {}
-    try:
-        job_record = load_job_record(path)
-        unstated = UNQUOTED_LINES if job_record["name"] == "stream" else ""  # as 0.1.0 left it
-        return dict.fromkeys(job_record["files"], str(job_record.get("output_format", unstated)))
-    except (Error, LookupError, TypeError):
-        return {}

@@ -383,3 +383,18 @@ def test_values_that_become_strings_get_a_warning(inputs, column):
 def test_a_directory_that_a_lookup_would_misread_is_refused(sh):
     command = "mrsort sort -k k --decimal , --format csv -o out/"
     assert "decimal commas" in sh.error(command, '{"k":1.500}\n{"k":"1,25"}\n')
+
+
+def test_an_empty_cell_is_null_beside_a_format_that_has_nulls(sh):
+    sh.write("a.parquet", parquet_of(["", None, "b"]))
+    sh.write("b.csv", 'n,c\n3,\n4,""\n')
+    assert sh.run("mrsort join a.parquet b.csv -k c --format csv")[0] == 'n,c,n\n0,"",4\n'
+    for inputs in ("a.parquet b.csv", "b.csv a.parquet"):
+        sh(f"mrsort sort -k c:bytes -k n {inputs} --format csv -o out/ --overwrite")
+        assert sh.read("out/part-r-00000") == 'n,c\n0,""\n4,""\n2,b\n1,\n3,\n'
+        assert sh("mrsort lookup out --from a") == "n,c\n2,b\n"
+
+
+def test_a_key_that_is_stated_to_be_text_stays_text():
+    stored = converted(as_csv(["1.10", "1.1"]), "parquet", "c:natural")
+    assert column_of(stored).to_pylist() == ["1.1", "1.10"]

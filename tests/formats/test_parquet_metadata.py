@@ -24,6 +24,23 @@ def test_a_pandas_index_that_counts_up_stays_with_its_rows(sh):
     assert sh("mrsort sort -k id --count --top 1 in.parquet --format csv") == "id,count\n10,1\n"
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"b": list("xyz"), "k": [3, 1, 2]}, pd.RangeIndex(10, 13, name="a")).set_index(
+            "b", append=True
+        ),
+        pd.DataFrame({"id": [1, 2, 3], "k": [3, 1, 2]}).set_index("id", drop=False),
+        pd.DataFrame({"k": [3, 1, 2]}, pd.RangeIndex(10, 13, name=0)),
+    ],
+    ids=["level", "also a column", "number"],
+)
+def test_so_does_one_that_cannot_have_its_name(sh, frame):
+    frame.to_parquet(sh / "in.parquet")
+    mrsort.sort(sh / "in.parquet", sh / "out.parquet", "k", workers=1)
+    assert pd.read_parquet(sh / "out.parquet").equals(frame.sort_values("k"))
+
+
 def test_an_index_with_no_name_is_no_column(sh):
     pd.DataFrame({"k": [2, 1]}).to_parquet(sh / "in.parquet")
     mrsort.sort(sh / "in.parquet", sh / "out.parquet", "k", workers=1)
@@ -48,14 +65,14 @@ def test_metadata_that_would_hide_columns_or_rows_is_not_kept(sh):
     mrsort.sort(sh / "in", sh / "all.parquet", workers=1)
     found = pq.read_schema(sh / "all.parquet").metadata
     assert found.keys() == {b"geo", b"own"}
-    assert json.loads(found[b"geo"]) == {"columns": {"g": {"crs": None, "geometry_types": []}}}
+    assert json.loads(found[b"geo"])["columns"] == {"g": {"crs": None, "geometry_types": []}}
 
 
 @pytest.fixture
 def typed(sh):
     cells = (
         "range AS k, to_days(k::INT) AS span, [span] AS spans, {'a': k}::VARIANT AS free, "
-        "'10:00:00+00'::TIMETZ AS clock"
+        "'10:00:00+00'::TIMETZ AS clock, 'POINT(1 2)'::GEOMETRY AS place"
     )
     duckdb.sql(f"SELECT {cells} FROM range(3)").write_parquet(str(sh / "in.parquet"))
     return sh / "in.parquet"

@@ -79,6 +79,28 @@ def test_a_header_of_numbers_is_known_for_one_in_its_own_folders(sh):
     assert sh.run("mrsort sort -k g out") == ("2020,g\n1,a\n2,b\n", "")
 
 
+@pytest.mark.parametrize(
+    ("options", "given", "expected"),
+    [
+        ("", "g\tt\nx\ta,b\ny\tc,d\n", "t\tg\na,b\tx\nc,d\ty\n"),
+        ("", "g,t\nx,a;b\ny,c;d\n", "t,g\na;b,x\nc;d,y\n"),
+        ("--names g,n", "x,1\ny,2\n", "n,g\n1,x\n2,y\n"),
+        ("", "g,a,b\nx,,\ny,1,2\n", "a,b,g\n,,x\n1,2,y\n"),
+    ],
+)
+def test_its_own_folders_are_read_back_whatever_is_left_in_the_files(sh, options, given, expected):
+    sh(f"mrsort sort {options} --group-by g --split --hive -o out/", given)
+    assert sh(f"mrsort sort {options} -k g out") == sh("mrsort sort -k g out") == expected
+    sh.job("columns = {'g': str}\ndef map(self, row, ctx):\n    yield row['g'], None")
+    assert sh("mrsort run job.py out -") == "x\ny\n"
+
+
+@pytest.mark.parametrize("name", ["csv", "jsonl"])
+def test_as_lines_they_lose_none(sh, name):
+    sh(f"mrsort sort --group-by g --split --hive --format {name} -o out/", "g,n\nx,1\nx,2\n")
+    assert sh("mrsort run word-count out -") == sh("cat out/*/* | mrsort run word-count - -")
+
+
 def test_a_folders_column_is_added_to_each_file_of_json_that_lacks_it(sh):
     sh.write("in/g=a/1.jsonl", '{"v":1,"g":"a"}\n')
     sh.write("in/g=b/1.jsonl", '{"v":2}\n')

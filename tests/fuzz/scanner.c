@@ -63,7 +63,8 @@ static void read_cells(const Rows *rows, unsigned choice) {
     const CellRange ranges[] = {{2, 3, 3, 3}, {0, 0, 0, 0}, {0, 1, 0, 0}};
     const Slice none = {(const uint8_t *)"", 0};
     const RecordShape shape = {
-        fields, 2, 1, 1, none, ranges, 3, none, none, slice_of(";"), rows->dialect, choice & 63,
+        fields, 2, 1, 1, none, ranges, 3, none, none, slice_of(";"), rows->dialect, choice & 127,
+        none, NULL,
     };
     uint8_t *keyed = calloc(2 * rows->count + 1, 1), *counted = malloc(rows->count + 1);
     uint8_t sketches[2 * SKETCH_SIZE] = {0}, sketch[SKETCH_SIZE] = {0};
@@ -95,7 +96,7 @@ static void check_requoting(const Rows *rows, const Scanner *scanner, unsigned c
     for (size_t at = 0; at < rows->count; at++) {
         const Slice span = rows_span(rows, rows_at(rows, at), 0, 1);
         line.size = 0;
-        if (!add_requoted(&line, span, &rows->dialect, &to, &spare)) {
+        if (!add_requoted(&line, span, &rows->dialect, &to, span.size % 2, &spare)) {
             assert(!to.quote);
             continue;
         }

@@ -20,6 +20,8 @@ SEPARATORS = {"csv": b",", "tsv": b"\t"}
 
 
 class DelimitedOutput(TableFormat):
+    is_converted = False  # by `--format`, so its cells get the quotes that any reader expects
+
     def __init__(self, layout: Layout, encoding: str) -> None:
         self.dialect = dialect = layout.dialect
         super().__init__("" if dialect.multiline or dialect.blanks else UNQUOTED_LINES, encoding)
@@ -38,7 +40,9 @@ class DelimitedOutput(TableFormat):
         suffix = self.line_end if part.ends_row else b""
         value = Projection(part.columns, self.separator, prefix, suffix, part.is_row)
         return value._replace(
-            requote=self._requoting(part, source.dialect), apart=source.schema.constants
+            requote=self._requoting(part, source.dialect),
+            quotes_strays=self.is_converted,
+            apart=source.schema.constants,
         )
 
     def _requoting(self, part: RowPart, given: Dialect) -> Dialect | None:
@@ -69,7 +73,7 @@ class DelimitedOutput(TableFormat):
         dialect = _for_cells(self.dialect)._replace(separator=self.separator or b"\t")
         preamble = self.preamble.removesuffix(self.header) + header
         other = type(self)(Layout(dialect, preamble=preamble, header=header), self.encoding)
-        other.group_suffix = self.group_suffix
+        other.group_suffix, other.is_converted = self.group_suffix, self.is_converted
         return other.with_columns(columns)
 
     def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
@@ -99,7 +103,8 @@ def delimited_output(
         layout = Layout(
             dialect._replace(line_end=own.line_end), preamble=own.bom + above, header=own.header
         )
-        output = DelimitedOutput(layout, own.encoding)
+        output = converted = DelimitedOutput(layout, own.encoding)
+        converted.is_converted = True
     output.group_suffix = f".{name}"
     return output
 

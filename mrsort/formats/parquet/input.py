@@ -27,7 +27,7 @@ from mrsort.formats.jsonl.scanner import Members
 from mrsort.formats.output import TableFormat
 from mrsort.formats.parquet.files import ParquetFile, int96_unit
 from mrsort.formats.parquet.layout import children, plain_type
-from mrsort.formats.parquet.metadata import for_files, with_index_as_column
+from mrsort.formats.parquet.metadata import geometries, with_index_as_columns
 from mrsort.formats.parquet.output import ParquetOutput
 from mrsort.formats.parquet.reading import Reading, leaves_of
 from mrsort.formats.parquet.rows import ArrowRows
@@ -43,7 +43,7 @@ class ParquetFormat(JsonCellsFormat):
 
     def __init__(self, file: ParquetFile, opened: pq.ParquetFile, wanted: Iterable[str]) -> None:
         self._file, fields, metadata = file, list(opened.schema_arrow), opened.metadata
-        self.metadata, indexes = with_index_as_column(
+        self._metadata, indexes = with_index_as_columns(
             {**(metadata.metadata or {}), **(opened.schema_arrow.metadata or {})},
             opened.schema_arrow.names,
             metadata.num_rows,
@@ -52,7 +52,7 @@ class ParquetFormat(JsonCellsFormat):
         fields += [pa.field(name, pa.int64()) for name in indexes]
         paths = _find_paths(wanted, fields)
         every, known = [*fields, *(end for _, end in paths.values())], _dictionaries(opened)
-        annotations = dict(enumerate(file.annotations()))
+        annotations, shapes = dict(enumerate(file.annotations())), geometries(self._metadata)
         self.schema = Schema(
             tuple(field.name for field in every),
             has_header=True,
@@ -60,7 +60,9 @@ class ParquetFormat(JsonCellsFormat):
             order=tuple(range(len(fields))),
             paths=frozenset(paths),
             types={
-                at: stored_type(field, known.get(field.name), annotations.get(at, ()))
+                at: stored_type(
+                    field, known.get(field.name), annotations.get(at, ()), shapes.get(field.name)
+                )
                 for at, field in enumerate(every)
             },
         )
@@ -115,8 +117,7 @@ class ParquetFormat(JsonCellsFormat):
         return Reading(Members(names, self.schema.paths), texts, self._ranges, spec)
 
     def output(self, encoding: str, formats: Iterable[InputFormat]) -> TableFormat:
-        others = [each.metadata for each in formats if each.name == self.name]
-        return ParquetOutput(for_files(self.metadata, others))
+        return ParquetOutput(self._metadata)
 
 
 class _FirstRows(NamedTuple):

@@ -3,43 +3,67 @@
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 Metadata = Mapping[bytes, bytes]
 PANDAS, SPARK, GEO = b"pandas", b"org.apache.spark.sql.parquet.row.metadata", b"geo"
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-def with_index_as_column(
+class Geometry(NamedTuple):
+    entry: dict[str, Any]  # its file's
+    column: dict[str, Any]
+
+    def joined(self, other: "Geometry | None") -> "Geometry":
+        """Without the bounds that hold only for one."""
+        if other is None or other.column == self.column:
+            return self
+        column = {name: value for name, value in self.column.items() if name != "bbox"}
+        return self._replace(column=column | {"geometry_types": []})
+
+
+def with_index_as_columns(
     metadata: Metadata, names: Collection[str], rows: int
 ) -> tuple[Metadata, dict[str, range]]:
-    """pandas stores an index that counts up by its ends alone. One with a name belongs to the rows,
-    so it is returned as a column."""
+    """pandas stores an index that counts up by its ends alone. One with a name, or that is a level
+    among others, belongs to the rows, so it is returned as a column."""
     found = {}
 
-    def take_index(pandas: Any) -> Any:
-        (index,) = pandas["index_columns"]
-        name, values = index["name"], range(index["start"], index["stop"], index["step"])
-        if not isinstance(name, str) or name in names or len(values) != rows:
-            return pandas
-        column = {"name": name, "field_name": name, "metadata": None}
-        pandas["columns"].append(column | {"pandas_type": "int64", "numpy_type": "int64"})
-        found[name] = values
-        return pandas | {"index_columns": [name]}
+    def take_ranges(pandas: Any) -> Any:
+        levels = pandas["index_columns"]
+        for at, level in enumerate(levels):
+            if isinstance(level, str) or (level["name"] is None and len(levels) == 1):
+                continue
+            name, values = level["name"], range(level["start"], level["stop"], level["step"])
+            if len(values) == rows:
+                is_free = isinstance(name, str) and name not in names
+                field = levels[at] = name if is_free else f"__index_level_{at}__"
+                column = {"name": name, "field_name": field, "metadata": None}
+                pandas["columns"].append(column | {"pandas_type": "int64", "numpy_type": "int64"})
+                found[field] = values
+        return pandas
 
-    return _edited(metadata, PANDAS, take_index), found
+    return _edited(metadata, PANDAS, take_ranges), found
 
 
-def for_files(first: Metadata, others: Sequence[Metadata]) -> Metadata:
-    """Without the bounds that hold only for the first."""
+def geometries(metadata: Metadata) -> dict[str, Geometry]:
+    """By their columns' names."""
+    try:
+        entry = json.loads(metadata[GEO])
+        return {name: Geometry(entry, {**column}) for name, column in entry["columns"].items()}
+    except MALFORMED:
+        return {}
 
-    def unbounded(geo: Any) -> Any:
-        for column in geo["columns"].values():
-            column.pop("bbox", None)
-            column["geometry_types"] = []
-        return geo
 
-    is_shared = all(other.get(GEO) == first.get(GEO) for other in others)
-    return first if is_shared else _edited(first, GEO, unbounded)
+def with_geometries(metadata: Metadata, columns: Mapping[str, Geometry]) -> Metadata:
+    """Some readers know of a geometry only from this, so it is kept even in a join."""
+    if not columns:
+        return metadata
+    entry = next(iter(columns.values())).entry
+    entry = entry | {"columns": {name: each.column for name, each in columns.items()}}
+    if entry.get("primary_column") not in list(columns):
+        entry["primary_column"] = next(iter(columns))
+    return _edited({GEO: b"{}", **metadata}, GEO, lambda _: entry)
 
 
 def for_columns(metadata: Metadata, names: Sequence[str]) -> Metadata:
@@ -63,7 +87,7 @@ def _edited(metadata: Metadata, key: bytes, edit: Callable[[Any], Any]) -> Metad
     """An entry that is absent, or has another form, stays as it is. None removes it."""
     try:
         before, after = json.loads(metadata[key]), edit(json.loads(metadata[key]))
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except MALFORMED:
         return metadata
     if after is None:
         return {name: value for name, value in metadata.items() if name != key}

@@ -18,7 +18,7 @@ from mrsort.formats.jsonl.scanner import Members
 from mrsort.formats.output import CellSource, Footer, PieceWriter, RowPart, TableFormat
 from mrsort.formats.parquet.footer import MAGIC, ParquetFooter
 from mrsort.formats.parquet.layout import pack
-from mrsort.formats.parquet.metadata import Metadata, for_columns
+from mrsort.formats.parquet.metadata import Metadata, for_columns, with_geometries
 from mrsort.formats.parquet.packing import Packer
 from mrsort.formats.parquet.rows import ArrowRows
 from mrsort.formats.parquet.types import ArrowType, arrow_field, leaves
@@ -49,13 +49,22 @@ class ParquetOutput(TableFormat):
 
     def with_columns(self, columns: Sequence[Column]) -> Self:
         other = super().with_columns(columns)
+        names, stored = (
+            [column.name for column in columns],
+            zip(columns, other._stored(), strict=True),
+        )
+        shapes = {column.name: each.geometry for column, each in stored if each and each.geometry}
+        metadata = with_geometries(for_columns(self.metadata, names), shapes)
         try:
-            metadata = for_columns(self.metadata, [column.name for column in columns])
             other.schema = pa.schema(map(arrow_field, columns), metadata or None)
         except UnicodeError:
             problem = "the name of a column is not UTF-8, as those of Parquet must be"
             raise Error(problem, remedy="give the file's --encoding, such as cp1252") from None
         return other
+
+    def _stored(self) -> list[ArrowType | None]:
+        stored = (column.type.stored for column in self.columns)
+        return [each if isinstance(each, ArrowType) else None for each in stored]
 
     def derive(self, columns: Sequence[Column], header: bytes = b"") -> Self:
         """The file's metadata may well describe the columns that it had."""
@@ -86,8 +95,7 @@ class ParquetOutput(TableFormat):
         return b"\0"
 
     def unpack(self, rows: bytes, max_filling: int) -> Iterable[pa.RecordBatch]:
-        stored = (column.type.stored for column in self.columns)
-        known = [each.dictionary if isinstance(each, ArrowType) else None for each in stored]
+        known = [each.dictionary if each else None for each in self._stored()]
         return unpack(rows, self.schema, known, max_filling)
 
     def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
@@ -110,10 +118,7 @@ class ParquetOutput(TableFormat):
         return _PieceWriter(self, _Sink(write, skipped=0 if is_first else len(MAGIC)), size)
 
     def open_footer(self) -> Footer:
-        stored = (column.type.stored for column in self.columns)
-        return ParquetFooter(
-            [each.annotations if isinstance(each, ArrowType) else () for each in stored]
-        )
+        return ParquetFooter([each.annotations if each else () for each in self._stored()])
 
     def sorting_columns(self) -> list[pq.SortingColumn]:
         """Up to the first key that is not one of the file's own columns of values."""

@@ -9,6 +9,7 @@ from pyarrow import types
 from mrsort._kernel.convert import CellType
 from mrsort.formats.parquet.annotations import OPAQUE, Annotation
 from mrsort.formats.parquet.layout import children, is_fraction, plain_type
+from mrsort.formats.parquet.metadata import Geometry
 from mrsort.formats.types import Column, ColumnType
 from mrsort.sizes import KB
 
@@ -42,6 +43,7 @@ class ArrowType(NamedTuple):
     name: str
     dictionary: pa.Array | None = None  # the values that it is known to have, in their order
     annotations: Sequence[Annotation] = ()
+    geometry: Geometry | None = None
 
     @property
     def opaque(self) -> str:
@@ -62,7 +64,8 @@ class ArrowType(NamedTuple):
 
     def joined(self, other: "ArrowType | None") -> Self:
         is_nullable = self.field.nullable or other is None or other.field.nullable
-        found = self._replace(field=self.field.with_nullable(is_nullable))
+        geometry = self.geometry and self.geometry.joined(other.geometry if other else None)
+        found = self._replace(field=self.field.with_nullable(is_nullable), geometry=geometry)
         if self.dictionary is None or not other or other.dictionary is None:
             return found
         more = other.dictionary.cast(self.dictionary.type)
@@ -70,19 +73,20 @@ class ArrowType(NamedTuple):
 
     def with_values(self, dictionary: pa.Array) -> Self:
         """Its index is widened, if it cannot number them."""
-        kind = self.field.type
-        if len(dictionary) > 1 << kind.index_type.bit_width - types.is_signed_integer(
-            kind.index_type
-        ):
+        kind, index = self.field.type, self.field.type.index_type
+        if len(dictionary) > 2 ** (index.bit_width - types.is_signed_integer(index)):
             kind = pa.dictionary(pa.int32(), dictionary.type, kind.ordered)
         return self._replace(field=self.field.with_type(kind), dictionary=dictionary)
 
 
 def stored_type(
-    field: pa.Field, dictionary: pa.Array | None, annotations: Sequence[Annotation]
+    field: pa.Field,
+    dictionary: pa.Array | None,
+    annotations: Sequence[Annotation],
+    geometry: Geometry | None,
 ) -> ColumnType:
     cells = CELL_TYPES.get(plain_type(field.type), CellType.TEXT)
-    stored = ArrowType(field, _name(field.type), None, annotations)
+    stored = ArrowType(field, _name(field.type), None, annotations, geometry)
     if dictionary is not None:
         stored = stored.with_values(dictionary)
         if not field.type.ordered and dictionary.nbytes > MAX_KEPT_DICTIONARY:

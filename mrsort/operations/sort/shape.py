@@ -114,7 +114,7 @@ def _delimited(
     if not first or (table.keeps_rows(first, written) and not (request.counts or request.hive)):
         return written
     headerless, header = written.derive(()), b""
-    if written.header or first.format.dialect.is_json:
+    if written.header or request.hive or first.format.dialect.is_json:
         header = table.header(RowPart(columns, ends_row=False, is_row=False), headerless)
         header += (
             headerless.separator * bool(columns) + b"count" if request.counts else b""

@@ -1,0 +1,51 @@
+"""What a job record says of the files that its run wrote, so that the next need not guess."""
+
+import os
+from functools import cache
+from typing import NamedTuple
+
+from mrsort.errors import Error
+from mrsort.formats.options import InputOptions
+from mrsort.job_record import JOB_RECORD, UNQUOTED_LINES, load_job_record
+from mrsort.storage.paths import store_of
+
+
+class WrittenFile(NamedTuple):
+    format: str = ""
+    hive_separator: bytes | None = None  # if `--hive` wrote it as delimited text
+
+    def input_options(self, given: InputOptions) -> InputOptions:
+        """With only one column, or numbers for names, such a file cannot be sniffed."""
+        if self.hive_separator is None or given.skip:
+            return given
+        separator = given.separator or self.hive_separator
+        return given._replace(separator=separator, header=given.header is not False, names=())
+
+
+class WrittenFiles:
+    def __init__(self) -> None:
+        self._listed = cache(_listed)
+
+    def find(self, path: str) -> WrittenFile:
+        """Its record lies beside it, or above Hive's folders."""
+        folder, name = os.path.split(path)
+        while name not in self._listed(folder) and "=" in os.path.basename(folder):
+            folder, name = os.path.dirname(folder), f"{os.path.basename(folder)}/{name}"
+        return self._listed(folder).get(name, WrittenFile())
+
+
+def _listed(folder: str) -> dict[str, WrittenFile]:
+    path = os.path.join(folder, JOB_RECORD)
+    if store_of(path).kind(path) != "file":
+        return {}
+    try:
+        job_record = load_job_record(path)
+        unstated = UNQUOTED_LINES if job_record["name"] == "stream" else ""  # as 0.1.0 left it
+        separator = job_record.get("hive_separator")
+        written = WrittenFile(
+            str(job_record.get("output_format", unstated)),
+            None if separator is None else os.fsencode(separator),
+        )
+        return dict.fromkeys(job_record["files"], written)
+    except (Error, LookupError, TypeError, UnicodeError):
+        return {}
