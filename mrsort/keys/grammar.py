@@ -131,14 +131,13 @@ def _with_order(key: Key, text: str) -> Key:
 
 def _split(spec: str) -> list[list[str]]:
     """For each key, its column and then its modifiers."""
-    if spec[:1].isdigit() and (gnu := re.fullmatch(GNU_KEY, spec)):
-        return _from_gnu(gnu)
-    if re.fullmatch(r"([0-9]+)[a-zA-Z]*,\1[a-zA-Z]*", spec):
-        known = LETTERS.replace("i", "")
-        raise Error(
-            f"-k {spec} has a letter of GNU sort's that is unknown here", remedy=f"use {known}"
-        )
-    spec = re.sub(r"\A([0-9]+),\1:", r"\1:", spec)  # GNU's way to say one column
+    if spec[:1].isdigit():  # which spares a name the time to compile these
+        if gnu := re.fullmatch(GNU_KEY, spec):
+            return _from_gnu(gnu)
+        if re.fullmatch(r"([0-9]+)[a-zA-Z]*,\1[a-zA-Z]*", spec):
+            problem = f"-k {spec} has a letter of GNU sort's that is unknown here"
+            raise Error(problem, remedy=f"use {LETTERS.replace('i', '')}")
+        spec = re.sub(r"\A([0-9]+),\1:", r"\1:", spec)  # GNU's way to say one column
     keys = [[""]]
     for token in re.findall(r":(?:date|order)=.*|\\.|.", spec, re.DOTALL):
         if token == ",":
