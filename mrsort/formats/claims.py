@@ -1,6 +1,7 @@
 """Tells an input's format from its name and its first bytes."""
 
 import codecs
+import os
 import re
 
 from mrsort.formats.base import Probe
@@ -29,13 +30,22 @@ def is_json_lines(probe: Probe) -> bool:
     is_named = probe.stream.suffix in ("json", "jsonl", "ndjson")
     if not (is_named or head.startswith((b"{", b"["))):
         return False
-    has_names = not all(map(is_number, probe.spec.columns))
-    if probe.options.names or (probe.options.stated_for_text and not has_names):
+    is_for_text, has_names = bool(probe.options.stated_for_text), _wants_members(probe, head)
+    if is_for_text and not has_names:
         return False  # its lines are to be cut into cells
     line = head.partition(b"\n")[0]
     if re.match(rb"(\[\s*)?" + OBJECT, head) or (is_named and line.startswith((b"{", b"["))):
-        return not _has_more_cells(line, is_expected=is_named or has_names)
+        return not _has_more_cells(line, is_expected=is_named or (has_names and not is_for_text))
     return is_named and bool(re.match(rb"[^\n]*\n\s*" + OBJECT, head))  # after a line that was cut
+
+
+def _wants_members(probe: Probe, head: bytes) -> bool:
+    """`--names` may be meant for another input."""
+    return any(
+        name not in probe.options.names or os.fsencode(f'"{name}"') in head
+        for name in probe.spec.columns
+        if not is_number(name)
+    )
 
 
 def _has_more_cells(line: bytes, *, is_expected: bool) -> bool:

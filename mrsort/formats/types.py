@@ -12,13 +12,8 @@ from mrsort.errors import quote
 
 MAX_STRUCT_MEMBERS = 1000  # objects with more names than this are maps, and stay JSON
 NESTED = CellType.OBJECT | CellType.ARRAY
-LITERALS = (
-    CellType.INTEGER
-    | CellType.WIDE_INTEGER
-    | CellType.FLOAT
-    | CellType.LONG_NUMBER
-    | CellType.BOOLEAN
-)
+NUMBERS = CellType.INTEGER | CellType.WIDE_INTEGER | CellType.FLOAT | CellType.LONG_NUMBER
+LITERALS = NUMBERS | CellType.BOOLEAN
 # Each kind, and the cells that it holds. The first that holds all of a column's is its kind.
 KINDS = {
     "null": CellType.NONE,
@@ -78,10 +73,8 @@ class ColumnType(NamedTuple):
         members = dict(self.members)
         for name, each in other.members.items():
             members[name] = members[name] | each if name in members else each
-        is_json, lost = (
-            self.is_json and other.is_json,
-            self.unstored().lost or other.unstored().lost,
-        )
+        is_json = self.is_json and other.is_json
+        lost = self.unstored().lost or other.unstored().lost
         return ColumnType(self.cells | other.cells, members, None, is_json, lost)
 
     def unstored(self) -> "ColumnType":
@@ -144,10 +137,8 @@ def _why_text(name: str, column: ColumnType, *, stores_types: bool) -> Iterator[
     """Of it and its members, where that may surprise."""
     unmarked = ColumnType(column.cells & ~CellType.MARKER)
     if CellType.MARKER in column.cells and unmarked.kind not in ("null", "text"):
-        yield (
-            name,
-            "for its cells such as NA or NULL; if those are missing, name them, as in --null NA",
-        )
+        remedy = "if those are missing, name them, as in --null NA"
+        yield name, f"for its cells such as NA or NULL; {remedy}"
     elif column.stored or not stores_types:
         return
     elif column.kind == "text" and column.lost:

@@ -177,6 +177,11 @@ def test_cells_that_are_json_do_not_make_it_json_lines(sh, name, options, lines)
     assert sh.run(f"mrsort sort {options} {name}")[0].splitlines() == lines
 
 
+def test_names_that_are_given_for_another_input_leave_it_json(sh):
+    sh.write("log", lines_of({"k": 1}))
+    assert sh("mrsort join log - --names k,v -k k", "1,x\n") == '{"k":1,"v":"x"}\n'
+
+
 def test_a_name_in_another_case_stands_in_only_while_no_line_has_the_very_name(sh):
     sh.write("a.jsonl", lines_of({"ID": 2}, {"ID": 1}))
     sh.write("b.jsonl", lines_of({"id": 3}, {"id": 0}))

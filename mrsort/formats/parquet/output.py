@@ -49,11 +49,9 @@ class ParquetOutput(TableFormat):
 
     def with_columns(self, columns: Sequence[Column]) -> Self:
         other = super().with_columns(columns)
-        names, stored = (
-            [column.name for column in columns],
-            zip(columns, other._stored(), strict=True),
-        )
-        shapes = {column.name: each.geometry for column, each in stored if each and each.geometry}
+        names = [column.name for column in columns]
+        stored = zip(names, other._stored(), strict=True)
+        shapes = {name: each.geometry for name, each in stored if each and each.geometry}
         metadata = with_geometries(for_columns(self.metadata, names), shapes)
         try:
             other.schema = pa.schema(map(arrow_field, columns), metadata or None)

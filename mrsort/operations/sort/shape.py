@@ -136,11 +136,8 @@ def stated_order(
             is_own = key.type == stored and key.nocase == (stored == "text") and not read_as.nulls
         else:
             is_plain = not (key.nulls_first and codec.bare_last) and read_as.decimal != ","
-            is_own = (
-                is_plain
-                and not column.type.stored
-                and key.type in KEY_TYPES.get(column.type.kind, ())
-            )
+            own_types = () if column.type.stored else KEY_TYPES.get(column.type.kind, ())
+            is_own = is_plain and key.type in own_types
         if not is_own or read_as.date_format:
             break
         order.append((column, key))
