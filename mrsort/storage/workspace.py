@@ -31,10 +31,13 @@ def _lock_name() -> str:
 
 class Workspace:
     def __init__(self, parent: str, *, hidden: bool = False) -> None:
-        name = f"{'.' if hidden else ''}mrsort-{os.urandom(6).hex()}"
-        self.path = os.path.join(os.path.abspath(parent), name)
+        self._stem = os.path.join(os.path.abspath(parent), ".mrsort-" if hidden else "mrsort-")
+        self.path = self._new_path()
         self._lock_path = os.path.join(self.path, _lock_name())
         self._lock: io.FileIO | None = None
+
+    def _new_path(self) -> str:
+        return self._stem + os.urandom(6).hex()
 
     def create(self) -> None:
         with signals_held():
@@ -54,12 +57,18 @@ class Workspace:
         self._unlock()
 
     def remove(self) -> None:
+        """It is renamed first: a cluster's tasks go on adding files until they see it gone."""
         with signals_held():
             try:
                 _restore_old_output(self.path)
             finally:
                 self._unlock()
-            _remove(self.path)
+            path = self._new_path()
+            try:
+                os.rename(self.path, path)
+            except OSError:  # a full disk may have no room for a new name
+                path = self.path
+            _remove(path)
 
     def _unlock(self) -> None:
         if self._lock is not None:

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from types import SimpleNamespace
 
 import psutil
@@ -326,4 +327,17 @@ def test_a_lock_is_closed_before_it_is_removed(tmp_path, monkeypatch, is_dead):
         sweep(tmp_path)
     else:
         workspace.remove()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_late_task_cannot_keep_the_folder_from_being_removed(tmp_path, monkeypatch):
+    def unlink(path, **options):
+        with suppress(FileNotFoundError):
+            os.mkdir(f"{workspace.path}/late")
+        os.remove(path, **options)
+
+    workspace = Workspace(tmp_path)
+    workspace.create()
+    monkeypatch.setattr(os, "unlink", unlink)
+    workspace.remove()
     assert list(tmp_path.iterdir()) == []
