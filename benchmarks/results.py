@@ -80,7 +80,8 @@ def with_table(page: str, results: Sequence[Result], machine: str) -> str:
     head = HEADS[results[0].case.table]
     before, _, rest = page.partition(head)
     table = "\n".join([head, *(result.row() for result in results)])
-    return "\n\n".join([before + table, textwrap.fill(machine, 100), rest.split("\n\n", 2)[2]])
+    paragraph = textwrap.fill(machine, 100, break_on_hyphens=False)
+    return "\n\n".join([before + table, paragraph, rest.split("\n\n", 2)[2]])
 
 
 def _time(seconds: float) -> str:
