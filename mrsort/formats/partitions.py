@@ -74,7 +74,7 @@ class Partitions:
         self._types = {name: self._type_of(name) for name in names}
         pairs = {pair for file in files for pair in _above(file).items()}
         counts = Counter(name for name, _ in pairs)
-        self._above = [name for name, count in counts.items() if count > 1]
+        self._above = sorted(name for name, count in counts.items() if count > 1)
 
     def _type_of(self, name: str) -> ColumnType:
         values = {each[name] for each in self._found.values() if each.get(name) is not None}
@@ -96,7 +96,7 @@ class Partitions:
         self, file: ListedFile, schema: Schema, diagnostics: Diagnostics
     ) -> None:
         """As when the shell has named each file."""
-        for name in sorted(self._above):
+        for name in self._above:
             if not by_name(name, schema.names):
                 problem = f"its folder's column {quote(name)} is left out"
                 remedy = f"to have it, name only the folder above {folder_name(name, '')}..."

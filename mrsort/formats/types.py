@@ -41,6 +41,10 @@ class StoredType(Protocol):
         Those of `text` mean the same in any case, as `true` does."""
 
     @property
+    def holds_json(self) -> bool:
+        """Whether its cells are JSON, of which the file declares no members."""
+
+    @property
     def opaque(self) -> str:
         """The name of its type, or of one within it, if its cells are read as raw bytes."""
 

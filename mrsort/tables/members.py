@@ -76,4 +76,4 @@ class MemberSearch:
 def _is_certain(schema: Schema, column: int) -> bool:
     """A path into stored JSON is not, though the file has a schema."""
     stored = schema.types[column].stored if column in schema.types else None
-    return column in schema.columns or bool(stored and stored.name != "arrow.json<string>")
+    return column in schema.columns or bool(stored and not stored.holds_json)

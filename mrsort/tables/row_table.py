@@ -102,7 +102,6 @@ class RowTable(KeyedTable):
         from mrsort.formats.types import TEXT, Column, common_type
 
         sources, schema = self.sources(inputs), self.schema
-
         keys = zip(self.key_columns, self._keys, strict=False)
         texts = {column for column, key in keys if key.type in TEXT_TYPES}
 
@@ -119,6 +118,15 @@ class RowTable(KeyedTable):
         is_json = bool(sources) and sources[0].format.dialect.is_json
         name_of = schema.names.__getitem__ if is_json else schema.name_of
         return [Column(name_of(at), common_type(types_of(at))) for at in columns]
+
+    def checked(
+        self, columns: "Sequence[Column]", output: TableFormat, inputs: Inputs
+    ) -> "list[Column]":
+        """For an output that has types. Any warning names this table's first input."""
+        from mrsort.formats.types import checked_columns
+
+        file = self.first.name if self.first else ""
+        return checked_columns(columns, inputs.diagnostics, file, stores_types=output.has_footer)
 
     def columns_for(self, output: TableFormat, inputs: Inputs) -> list[int]:
         """One that has types does not get the empty columns that trailing separators make."""

@@ -65,7 +65,7 @@ class Inputs:
         self._streams: dict[int, InputStream] = {}
         self._held: dict[int, HeldPipe] = {}
         self._copies = ExitStack()
-        self._written = WrittenFiles().find
+        self._written = WrittenFiles()
 
     def add(self, paths: Iterable[str], spec: ReadSpec) -> Iterator[tuple[Source, Sample]]:
         """Yields each input that has columns, with its first rows."""
@@ -95,7 +95,7 @@ class Inputs:
         self.paths.append(path)
         number, store = len(self.sources), store_of(path)
         stream = self._streams[number] = InputStream(store, path, self.options.encoding)
-        written = self._written(path)
+        written = self._written.find(path)
         options = self.options if spec.lines else written.input_options(self.options)
         probe = Probe(stream, spec, options, self.diagnostics, written.format, sibling)
         if (kind := format_of(probe)).is_columnar:

@@ -46,13 +46,17 @@ class ArrowType(NamedTuple):
     geometry: Geometry | None = None
 
     @property
+    def holds_json(self) -> bool:
+        return isinstance(self.field.type, pa.JsonType)
+
+    @property
     def opaque(self) -> str:
         return next((each.name for each in self.annotations if each.name in OPAQUE), "")
 
     @property
     def key_type(self) -> str:
         kind = plain_type(self.field.type)
-        if isinstance(self.field.type, pa.JsonType):
+        if self.holds_json:
             return ""
         if isinstance(self.field.type, pa.UuidType) or types.is_boolean(kind):
             return "text"

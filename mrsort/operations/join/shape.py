@@ -82,8 +82,6 @@ def _typed(
     inputs: Inputs,
     alone: RowPart,
 ) -> TableFormat:
-    from mrsort.formats.types import checked_columns
-
     columns = left.describe(left.columns_for(written, inputs), inputs)
     for at, column in enumerate(alone.columns):
         if column is not None and at >= len(columns):
@@ -91,7 +89,4 @@ def _typed(
         elif column is not None and kind.right_alone:
             (key,) = right.describe([column], inputs)
             columns[at] = columns[at]._replace(type=columns[at].type | key.type)
-    file = right.first.name if right.first else ""
-    return written.derive(
-        checked_columns(columns, inputs.diagnostics, file, stores_types=written.has_footer)
-    )
+    return written.derive(right.checked(columns, written, inputs))

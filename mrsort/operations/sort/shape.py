@@ -96,12 +96,11 @@ def _typed(
     paths: list[int],
     inputs: Inputs,
 ) -> TableFormat:
-    from mrsort.formats.types import INTEGER, TEXT, Column, checked_columns
+    from mrsort.formats.types import INTEGER, TEXT, Column
 
     columns += [Column(table.schema.names[path], TEXT) for path in paths]
     columns += [Column("count", INTEGER)] if request.counts else []
-    file = table.first.name if table.first else ""
-    columns = checked_columns(columns, inputs.diagnostics, file, stores_types=written.has_footer)
+    columns = table.checked(columns, written, inputs)
     found = written.derive(columns) if request.counts else written.with_columns(columns)
     found.paths = table.schema.paths
     return found
