@@ -28,6 +28,9 @@ class Ledger:
         _check(self.bytes_read, "bytes were read", self.bytes_scanned, "in rows")
         used = self.rows_mapped + self.rows_skipped
         _check(self.rows_read, "rows were read", used, "mapped or skipped")
+        self.check_spills()
+
+    def check_spills(self) -> None:
         kept = self.records_spilled + self.records_combined
         _check(self.records_emitted, "records were emitted", kept, "spilled or combined")
 

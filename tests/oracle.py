@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+import tempfile
 import unicodedata
 from decimal import Decimal
 from functools import cmp_to_key
+from pathlib import Path
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -70,6 +72,16 @@ def parse(text):
 
 def text_of(table):
     return HEADER + "".join(row.text for row in table)
+
+
+def written(operation, texts, *arguments, **options):
+    """What it writes to a file, from a file of each text."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{at}.csv") for at in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_bytes(text.encode())
+        operation(*paths, Path(folder, "out"), *arguments, **options)
+        return Path(folder, "out").read_bytes().decode()
 
 
 def field(key, row):

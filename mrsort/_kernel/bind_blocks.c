@@ -123,6 +123,26 @@ FUNCTION(top) {
     return Py_BuildValue("NNn", finish(&out), to_bytes(group), COUNT(taken));
 }
 
+FUNCTION(repeated) {
+    Slice block, carried;
+    int was_kept;
+    PARSE("O&O&p", SLICE(block), SLICE(carried), &was_kept);
+    Buffer out = {0};
+    Record last = {.whole = {carried.data, 0}};
+    bool is_kept = was_kept;
+    record_next(&carried, &last);
+    keep_repeated(block, &last, &is_kept, &out);
+    return Py_BuildValue("NNN", finish(&out), to_bytes(last.whole), PyBool_FromLong(is_kept));
+}
+
+FUNCTION(by_number) {
+    Slice block;
+    Buffer out = {0};
+    PARSE("O&", SLICE(block));
+    key_by_number(block, &out);
+    return finish(&out);
+}
+
 FUNCTION(join) {
     Slice block;
     JoinOptions options;
@@ -149,5 +169,6 @@ FUNCTION(respelled) {
 
 PyMethodDef block_functions[] = {
     ENTRY(measure), ENTRY(parts), ENTRY(values), ENTRY(seek), ENTRY(group_end), ENTRY(fold),
-    ENTRY(counted_rows), ENTRY(first_disorder), ENTRY(top), ENTRY(join), ENTRY(respelled), {0},
+    ENTRY(counted_rows), ENTRY(first_disorder), ENTRY(top), ENTRY(repeated), ENTRY(by_number),
+    ENTRY(join), ENTRY(respelled), {0},
 };

@@ -7,12 +7,14 @@
 static bool read_shape(PyObject *object, const Rows *rows, RecordShape *shape) {
     PyObject *pairs;
     Slice ranges;
-    if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&O&O&I", &PyTuple_Type, &pairs,
+    unsigned long long seed;
+    if (!PyArg_ParseTuple(object, "O!O&O&O&O&O&O&O&O&IK", &PyTuple_Type, &pairs,
                           SIZE(shape->group_fields), SIZE(shape->spelled_fields),
                           SLICE(shape->key_suffix), SLICE(ranges), SLICE(shape->value_prefix),
                           SLICE(shape->value_suffix), SLICE(shape->separator), as_dialect,
-                          &shape->dialect, &shape->flags))
+                          &shape->dialect, &shape->flags, &seed))
         return false;
+    shape->seed = seed;
     shape->ranges = (const void *)ranges.data;
     shape->range_count = ranges.size / sizeof(CellRange);
     for (size_t at = 0; at < shape->range_count; at++)
@@ -41,9 +43,10 @@ FUNCTION(encode_rows) {
     PyObject *shape_object, *result = NULL;
     Buffer records, *staging = NULL;
     unsigned long long first_row;
+    int skips_lines;
     Slice bounds = {0};
-    PARSE("O&OK|O&(O&O&)", as_rows, &rows, &shape_object, &first_row, as_staging, &staging,
-          SLICE(shape.given), SLICE(bounds));
+    PARSE("O&O(Kp)|O&(O&O&)", as_rows, &rows, &shape_object, &first_row, &skips_lines, as_staging,
+          &staging, SLICE(shape.given), SLICE(bounds));
     if (bounds.size && bounds.size != 4 * (rows.count + 1)) return value_error("not one a row");
     shape.given_bounds = bounds.size ? (const void *)bounds.data : NULL;
     if (read_shape(shape_object, &rows, &shape)) {
@@ -52,7 +55,8 @@ FUNCTION(encode_rows) {
         Buffer classes = zeros(shape.field_count * rows.count);
         Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);
         EncodedRows encoded = {
-            first_row, staging ? staging : &records, classes.data, sketches.data, 0, false, 0,
+            first_row, staging ? staging : &records, classes.data, sketches.data,
+            .skips_lines = skips_lines,
         };
         if (block && !classes.failed && !sketches.failed)
             UNLOCKED(encode_rows(&rows, &shape, &encoded));

@@ -1,6 +1,7 @@
 #include "fold.h"
 
 #include "arrow.h"
+#include "key.h"
 
 enum { PACK_FLOAT64 = 0xcb, PACK_UINT8 = 0xcc, PACK_INT8 = 0xd0, PACK_INT64 = 0xd3 };
 
@@ -116,5 +117,22 @@ void keep_top(Slice block, size_t limit, Slice *group, size_t *taken, Buffer *ou
             buffer_add_slice(out, record.whole);
             ++*taken;
         }
+    }
+}
+
+void keep_repeated(Slice block, Record *last, bool *is_kept, Buffer *out) {
+    for (Record record; record_next(&block, &record); *last = record) {
+        const bool repeats = last->whole.size && slice_equal(last->key, record.key);
+        if (repeats && !*is_kept) buffer_add_slice(out, last->whole);
+        if (repeats) buffer_add_slice(out, record.whole);
+        *is_kept = repeats;
+    }
+}
+
+void key_by_number(Slice block, Buffer *out) {
+    uint8_t key[1 + NUMBER_SIZE] = {TAG_OPAQUE};
+    for (Record record; record_next(&block, &record) && record.value.size >= NUMBER_SIZE;) {
+        memcpy(key + 1, record.value.data, NUMBER_SIZE);
+        record_add(out, 0, (Slice){key, sizeof key}, slice_from(record.value, NUMBER_SIZE));
     }
 }

@@ -1,4 +1,4 @@
-/* Combiners over a sorted block: one record for each key, or the first few of each group. */
+/* Shrinks a sorted block: to one record for each key, or to some of each key or group. */
 #ifndef MRSORT_FOLD_H
 #define MRSORT_FOLD_H
 
@@ -18,5 +18,12 @@ size_t add_counted_rows(Slice block, Slice separator, Slice line_end, Buffer *ou
 
 /* Keeps the first `limit` records of each group. `group` and `taken` carry over between blocks. */
 void keep_top(Slice block, size_t limit, Slice *group, size_t *taken, Buffer *out);
+
+/* Keeps the records whose key occurs more than once. `last` is the record before the block, if
+ * any, and `is_kept` says whether that was. Both carry over between blocks. */
+void keep_repeated(Slice block, Record *last, bool *is_kept, Buffer *out);
+
+/* For values that begin with a row's number: that becomes the key. */
+void key_by_number(Slice block, Buffer *out);
 
 #endif

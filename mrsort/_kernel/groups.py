@@ -57,6 +57,20 @@ def top(blocks: Blocks, limit: int) -> Iterator[Block]:
             yield Block(kept)
 
 
+def repeated(blocks: Blocks) -> Iterator[Block]:
+    """The records whose key occurs more than once."""
+    last, is_kept = b"", False
+    for block in blocks:
+        kept, last, is_kept = native.repeated(block.data, last, is_kept)
+        if kept:
+            yield Block(kept)
+
+
+def keyed_by_number(block: Block) -> Block:
+    """Of values that begin with their row's number. It moves to their keys."""
+    return Block(native.by_number(block.data))
+
+
 def join_lines(
     block: Block, *, write_matches: bool, unmatched_end: bytes | None, size: int
 ) -> Iterator[tuple[bytes, int]]:

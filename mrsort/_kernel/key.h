@@ -16,6 +16,7 @@ enum {
     TAG_HIGHEST = 0xa8,
     TAG_NAN = 0xa9,
     TAG_TEXT = 0xb0,
+    TAG_OPAQUE = 0xc0, /* eight bytes that come of a row's number, and of no cell */
     TAG_MISSING_LAST = 0xf0,
     TAG_BARE_ROW = 0xff,
 };

@@ -11,10 +11,9 @@ _Rules: TypeAlias = tuple[int, int, int, bool, bool, bytes, int, int]
 _Rows: TypeAlias = tuple[bytes, bytes, int, _Dialect]
 # Rows, the mark of one of their columns, and how to read that.
 _Column: TypeAlias = tuple[_Rows, int, CellReader]
+_Fields: TypeAlias = tuple[tuple[int, CellReader], ...]
 # The members of RecordShape in rows.h.
-_Shape: TypeAlias = tuple[
-    tuple[tuple[int, CellReader], ...], int, int, bytes, bytes, bytes, bytes, bytes, _Dialect, int
-]
+_Shape: TypeAlias = tuple[_Fields, int, int, bytes, bytes, bytes, bytes, bytes, _Dialect, int, int]
 # The members of Taken in convert.h.
 _Taken: TypeAlias = tuple[bytes, bytes, bytes, int]
 _Measure: TypeAlias = tuple[int, int, int, int]
@@ -90,7 +89,7 @@ def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[d
 def encode_rows(
     rows: _Rows,
     shape: _Shape,
-    first_row: int,
+    numbering: tuple[int, bool],
     into: Sorter | None = None,
     given: tuple[bytes, bytes] = ...,
     /,
@@ -133,6 +132,12 @@ def counted_rows(block: bytes, separator: bytes, line_end: bytes, /) -> tuple[by
 
 def top(block: bytes, limit: int, group: bytes, taken: int, /) -> tuple[bytes, bytes, int]:
     """The first records of each group, then `group` and `taken` for the next block."""
+
+def repeated(block: bytes, last: bytes, is_kept: bool, /) -> tuple[bytes, bytes, bool]:
+    """The records whose key repeats, then `last` and `is_kept` for the next block."""
+
+def by_number(block: bytes, /) -> bytes:
+    """With the row's number, which each value begins with, as its key."""
 
 def join(
     block: bytes,
@@ -273,6 +278,8 @@ REQUOTE: Final[int]
 QUOTE_STRAYS: Final[int]
 BARE_LAST: Final[int]
 SKIP_MISSING: Final[int]
+SHUFFLED: Final[int]
+NUMBERED: Final[int]
 BAD_DISTINCT: Final[int]
 MEASURE_SPELLINGS: Final[int]
 TAG_BARE_ROW: Final[int]

@@ -9,6 +9,7 @@ enum { PACK_PAIR = 0x92, PACK_TRIPLE = 0x93, PACK_BIN8 = 0xc4, PACK_UINT32 = 0xc
 
 enum { SHORT_HEAD = 4 }; /* the bytes before a key, unless it or its group is long */
 enum { MAX_FRAME = 16 };  /* of all that is neither key nor value */
+enum { NUMBER_SIZE = 8 }; /* of a row's number, in a value that begins with it */
 
 typedef struct {
     Slice whole, key, value;

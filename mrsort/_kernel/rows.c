@@ -6,7 +6,7 @@
 
 enum { MAX_BATCH = 256, MAX_PIECES = 4096 }; /* so that pieces stay in the nearest cache */
 
-enum { MAX_ADDED = 32 }; /* bytes of a key, besides its pieces and suffix */
+enum { MAX_ADDED = 32 }; /* bytes of a record, besides its frame, pieces, suffix and row */
 
 /* A key is its row's piece of each part, end to end. A part is a field, or a field's spellings. */
 typedef struct {
@@ -98,6 +98,22 @@ static uint8_t *put_row_number(uint8_t *out, uint64_t number) {
     return out + room.size;
 }
 
+/* Call it for rows in their order. */
+static inline uint64_t row_number(EncodedRows *encoded, const Rows *rows, size_t row) {
+    if (!encoded->skips_lines) return encoded->first_row + row;
+    const size_t start = MIN(rows_at(rows, row)[ROW_MARKS], rows->data.size);
+    const Slice passed = slice_from((Slice){rows->data.data, start}, MIN(encoded->counted, start));
+    encoded->counted = start;
+    return encoded->first_row += slice_count(passed, rows->dialect.line_end);
+}
+
+/* SplitMix64's finalizer. No two words give the same. */
+static inline uint64_t scramble(uint64_t word) {
+    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
+    word = (word ^ word >> 27) * 0x94d049bb133111eb;
+    return word ^ word >> 31;
+}
+
 /* Adds a record for each row of the batch. `values` has their bounds, unless they are the rows. */
 ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
                                const FieldBatch *batch, const size_t *values, bool is_plain_sort,
@@ -117,6 +133,9 @@ ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
     for (size_t at = 0; at < batch->count; at++, row += stride) {
         uint8_t *const key = out + SHORT_HEAD, *end = key, *group_end = key;
         const size_t *bounds = parts->bounds + at;
+        const uint64_t number = flags & (BAD_DISTINCT | SHUFFLED | NUMBERED)
+                                    ? row_number(encoded, batch->rows, batch->first + at)
+                                    : 0;
         if (row[ROW_CELLS] & ROW_IS_BARE && flags & BARE_LAST) {
             *end++ = TAG_BARE_ROW;
             if (shape->group_fields) group_end = end;
@@ -133,12 +152,21 @@ ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
             end = put_pieces(end, bytes, bounds + group_count * step, part_count - group_count,
                              step);
             if (flags & BAD_DISTINCT && batch->findings[at] & HAS_BAD)
-                end = put_row_number(end, encoded->first_row + batch->first + at);
+                end = put_row_number(end, number);
+            if (flags & SHUFFLED) {
+                *end = TAG_OPAQUE;
+                put_word(end + 1, scramble(scramble(number + shape->seed) ^ shape->seed));
+                end += 1 + NUMBER_SIZE;
+            }
             for (size_t byte = 0; byte < suffix.size; byte++) *end++ = suffix.data[byte];
         }
         end = frame_key(key, (size_t)(end - key), (size_t)(group_end - key));
-        out = write_bin(end, values ? (Slice){bytes + values[at], values[at + 1] - values[at]}
-                                    : whole_row(data, row));
+        const Slice value = values ? (Slice){bytes + values[at], values[at + 1] - values[at]}
+                                   : whole_row(data, row);
+        out = write_bin_head(end, value.size + (flags & NUMBERED ? NUMBER_SIZE : 0));
+        if (flags & NUMBERED) out = put_big_endian(out, number, NUMBER_SIZE);
+        copy_slice(out, value);
+        out += value.size;
     }
     encoded->records->size = (size_t)(out - encoded->records->data);
 }
@@ -177,6 +205,7 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
 
 void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encoded) {
     uint8_t findings[MAX_BATCH];
+    encoded->counted = rows->count ? rows->words[ROW_MARKS] : 0;
     FieldBatch batch = {.rows = rows, .findings = findings};
     const size_t max_parts = 2 * shape->field_count + 1;
     KeyParts parts = {.batch_size = MIN(1 + MAX_PIECES / max_parts, MAX_BATCH)};

@@ -85,6 +85,7 @@ class RowBatch(Rows, ABC):
     """Neighbouring rows of an input. Each has its line end, even the input's last."""
 
     input_size = 0  # of all that they were read from, which the ledger adds up
+    lines = 0  # that they take, if that may be more than one each
     blank_rows = 0  # that were left out
     comments = b""  # the lines that were among them
     footer = b""  # the lines that follow the input's last row

@@ -16,6 +16,16 @@ BELOW_ROWS, ABOVE_ROWS = b"\0", BARE_ROW_KEY * 2  # every key of tagged fields l
 NOTHING_WRITTEN = WrittenCells(b"", b"")
 
 
+class Numbering(NamedTuple):
+    """Of some rows. A row's number is its input's and then its line's, whatever the splits are."""
+
+    first: int = 0
+    skips_lines: bool = False  # or else each row is on the line after the one before
+
+
+UNNUMBERED = Numbering()
+
+
 class KeyCodec(NamedTuple):
     fields: Sequence[Field]
     group_fields: int = 0
@@ -25,6 +35,8 @@ class KeyCodec(NamedTuple):
     skip_missing: bool = False  # a row with a missing field makes no record
     bad_distinct: bool = False  # a row with a bad cell equals no other row
     measure_spellings: bool = False  # a group ends in the size of its spellings
+    seed: int | None = None  # of 64 bits. Rows that tie are in the order of a hash of their numbers
+    numbered: bool = False  # each value begins with its row's number
 
     def encode(
         self, cells: Sequence[bytes], dialect: Dialect = BARE_CELLS
@@ -84,14 +96,22 @@ class _RecordShape(NamedTuple):
     separator: bytes
     dialect: Dialect
     flags: int
+    seed: int
 
 
 class RowEncoder:
-    """Makes a record of each row. With no projection, the value is the row as it came."""
+    """Makes a record of each row. With no projection, the value is the row as it came.
+
+    `numbers` are those of its fields in the run, if they are not the first."""
 
     def __init__(
-        self, codec: KeyCodec, key_columns: Sequence[int], projection: Projection | None = None
+        self,
+        codec: KeyCodec,
+        key_columns: Sequence[int],
+        projection: Projection | None = None,
+        numbers: Sequence[int] = (),
     ) -> None:
+        self.numbers = numbers or range(len(codec.fields))
         self.codec, self.key_columns, self.projection = codec, key_columns, projection
         self._ranges = projection.cell_ranges() if projection else []
         ends = (column for each in self._ranges if each for column in each)
@@ -105,7 +125,9 @@ class RowEncoder:
         self._actions = {at: codec.fields[at].actions for at in self.value_fields}
         self._shaped: tuple[Selection, _RecordShape] | None = None
 
-    def encode(self, rows: Rows, first_row: int = 0, into: Sorter | None = None) -> Encoded:
+    def encode(
+        self, rows: Rows, numbering: Numbering = UNNUMBERED, into: Sorter | None = None
+    ) -> Encoded:
         """Bad cells sort as missing. Records that go `into` a sorter are spared a copy. They are
         left out of the result, and the next call replaces them unless the sorter has kept them."""
         if not self._shaped or self._shaped[0] is not rows.selection:
@@ -113,7 +135,7 @@ class RowEncoder:
         _, shape = self._shaped
         written = self._writer.write(rows) if self._writer else NOTHING_WRITTEN
         found = kernel.encode_rows(
-            rows.for_kernel, shape, first_row, into.for_kernel if into else None, written[:2]
+            rows.for_kernel, shape, numbering, into.for_kernel if into else None, written[:2]
         )
         return Encoded(rows.count, Block(found[0]), *found[1:-1], found[-1] or written.not_utf8)
 
@@ -147,6 +169,8 @@ class RowEncoder:
             kernel.SKIP_MISSING: codec.skip_missing,
             kernel.BAD_DISTINCT: codec.bad_distinct,
             kernel.MEASURE_SPELLINGS: codec.measure_spellings,
+            kernel.SHUFFLED: codec.seed is not None,
+            kernel.NUMBERED: codec.numbered,
         }
         return _RecordShape(
             fields=tuple(zip(map(marks.__getitem__, self.key_columns), self._readers, strict=True)),
@@ -159,4 +183,5 @@ class RowEncoder:
             separator=value.separator,
             dialect=value.requote or BARE_CELLS,
             flags=sum(flag for flag, is_set in switches.items() if is_set),
+            seed=codec.seed or 0,
         )

@@ -5,11 +5,11 @@ import time
 from mrsort.errors import DamagedSpillError, Error
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.scheduler import Scheduler
-from mrsort.runtime.tasks import MapResult, MapTask
+from mrsort.runtime.tasks import MapTask
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Shuffle
 from mrsort.shuffle.ranges import Range, choose_ranges
-from mrsort.shuffle.samples import SampleSet
+from mrsort.shuffle.samples import Samples, SampleSet
 from mrsort.shuffle.spill import Spill
 from mrsort.storage.base import Store
 from mrsort.tables.splits import restore_spool
@@ -28,10 +28,12 @@ class SpillCatalog:
         """Of the records."""
         return sum(spill.record_bytes for spill in self.spills)
 
-    def add(self, task: MapTask, result: MapResult) -> None:
-        self.spills += result.spills
-        self._samples.add(result.samples)
-        self._makers |= {spill.name: task for spill in result.spills}
+    def add(
+        self, spills: list[Spill], samples: list[Samples], maker: MapTask | None = None
+    ) -> None:
+        self.spills += spills
+        self._samples.add(samples)
+        self._makers |= {spill.name: maker for spill in spills if maker}
 
     def ranges(self, shuffle: Shuffle, per_part: int) -> list[Range]:
         """In order. Call it once, since it lets the sampled keys go."""

@@ -46,6 +46,10 @@ def execute(
                 _merge_inputs(execution, inference)
             else:
                 catalog = _map(execution, _map_tasks(execution), inference)
+                if plan.reshuffles:
+                    from mrsort.runtime.reshuffle import reshuffle
+
+                    catalog = reshuffle(execution, catalog)
                 if plan.shuffle.parts:
                     _reduce(execution, _reduce_tasks(execution, catalog), catalog)
             execution.scheduler.finish_chores()
@@ -77,7 +81,7 @@ def _map(
     for finished in scheduler.run(tasks, sizing.maps_ahead(scheduler.slots)):
         task, result = finished.task, finished.result
         execution.accounts.merge(result.accounts)
-        catalog.add(task, result)
+        catalog.add(result.spills, result.samples, task)
         for split, (profiles, summary) in zip(task.splits, result.splits, strict=True):
             if split.spool:
                 scratch.remove(split.spool)
@@ -107,7 +111,8 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
     per_part = 1
     if not placement.config.scratch.is_in_memory:  # where no range's output could wait its turn
         per_part = sizing.ranges_per_part(plan, placement.workers, catalog.spills, placement.scale)
-    ranges = catalog.ranges(plan.shuffle, per_part)
+    shuffle = plan.shuffle._replace(grouped=False) if plan.reshuffles else plan.shuffle
+    ranges = catalog.ranges(shuffle, per_part)
     usual_size = catalog.size // len(ranges)
     for number, wanted in enumerate(ranges):
         part, step = divmod(number, per_part)

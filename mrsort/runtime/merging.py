@@ -52,8 +52,7 @@ class MergedInput:
         self.reader.max_rows = size // USUAL_ROW
 
     def blocks(self, context: TaskContext, size: int) -> Generator[Block, None, None]:
-        context = context._replace(number=self.reader.source.number)
-        for block in self._config.plan.sorted_run(self.reader, size, context):
+        for block in self._config.plan.sorted_run(self.reader, size):
             self._keep_rejects(context.prefix)
             yield block
         self._keep_rejects(context.prefix)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
-from mrsort._kernel.block import Block
+from mrsort._kernel.block import Block, Blocks
 from mrsort.counters import Counters
 from mrsort.diagnostics import Diagnostics
 from mrsort.formats.output import OutputFormat
@@ -51,6 +51,7 @@ class Plan(Generic[M, R]):
     cuts_compressed_files = True  # or else each is one split, as in Hadoop
     checks_order = False  # a row that is out of order is an error
     merges_inputs = False  # each is in order, so the one part can be merged straight from them
+    reshuffles = False  # what the shuffle brings together gets other keys, and is shuffled again
     # Users' code can crash, so a job forks even for small input, and commands even for one worker.
     runs: Literal["kernel", "python", "commands"] = "kernel"
     own_modules: Sequence[str] = ()  # of the user's, which a cluster's workers cannot import
@@ -62,7 +63,7 @@ class Plan(Generic[M, R]):
         """Runs in a worker, for each split of a task."""
         raise NotImplementedError
 
-    def sorted_run(self, reader: SplitReader, size: int, context: TaskContext) -> Iterator[Block]:
+    def sorted_run(self, reader: SplitReader, size: int) -> Iterator[Block]:
         """Under `merges_inputs`, in place of `map`: one input's records, in blocks of about `size`.
         It enters them in the reader's ledger. Several may run at once, in threads."""
         raise NotImplementedError
@@ -72,6 +73,10 @@ class Plan(Generic[M, R]):
 
     def all_mapped(self, diagnostics: Diagnostics) -> None:
         """Runs in the main process before the warnings are given."""
+
+    def rekey(self, merged: ReduceInput) -> Blocks:
+        """Under `reshuffles`, runs in a worker for each range of whole groups."""
+        raise NotImplementedError
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> R:
         """Runs in a worker."""

@@ -70,6 +70,9 @@ def ranges_per_part(plan: AnyPlan, workers: int, spills: Sequence[Spill], scale:
         return 1
     if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
         return 1
+    return -(-range_count(workers, spills, scale) // parts)
+
+
+def range_count(workers: int, spills: Sequence[Spill], scale: int) -> int:
     total = sum(spill.record_bytes for spill in spills)
-    rounds = max(1, round(total / max(scale * RANGE, len(spills) * MIN_READ) / workers))
-    return -(-rounds * workers // parts)
+    return workers * max(1, round(total / max(scale * RANGE, len(spills) * MIN_READ) / workers))

@@ -21,7 +21,7 @@ from mrsort.shuffle.collector import Collector, release_buffers
 from mrsort.shuffle.merge import Merge, ReduceInput
 from mrsort.shuffle.ranges import Range, find_segments
 from mrsort.shuffle.samples import Samples
-from mrsort.shuffle.spill import Spill
+from mrsort.shuffle.spill import Segment, Spill
 from mrsort.storage.compression import compression_of
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.splits import Split
@@ -121,24 +121,28 @@ class ReduceTask(NamedTuple):
         found = find_segments(config.scratch, self.spills, self.wanted, config.plan.shuffle.rows)
         context = begin_task(self, config, reporter, found.bytes_before)
         context = for_part(context, config, self.part, begins_part=self.begins_part)
-        counters = context.counters
-
-        def advance(step: MergeStep) -> None:
-            counters.add(REDUCE_INPUT_RECORDS, step.records)
-            counters.add(REDUCE_SHUFFLE_BYTES, step.record_bytes)
-            reporter.advance(step.record_bytes)
-
-        merge = Merge(config.scratch, config.budget, counters, context.prefix)
-        merged = ReduceInput(partial(merge.steps, found.segments), advance)
+        merge, merged = open_merge(found.segments, context, reporter)
         try:
             summary = config.plan.reduce(merged, context)
             merged.drain()
             reporter.details["merge_passes"] = merge.passes
-            accounts = Accounts(counters, context.diagnostics, Ledger())
+            accounts = Accounts(context.counters, context.diagnostics, Ledger())
             fragments = context.files.finish()
             return ReduceResult(accounts, summary, fragments, found.spent, context.files.pieces)
         finally:
             context.files.abandon()
+
+
+def open_merge(
+    segments: list[Segment], context: TaskContext, reporter: Reporter
+) -> tuple[Merge, ReduceInput]:
+    def advance(step: MergeStep) -> None:
+        context.counters.add(REDUCE_INPUT_RECORDS, step.records)
+        context.counters.add(REDUCE_SHUFFLE_BYTES, step.record_bytes)
+        reporter.advance(step.record_bytes)
+
+    merge = Merge(context.scratch, context.budget, context.counters, context.prefix)
+    return merge, ReduceInput(partial(merge.steps, segments), advance)
 
 
 class RoutedTask(Task[object], Protocol):

@@ -51,14 +51,20 @@ class Shuffle(NamedTuple):
 
 class Collector:
     def __init__(
-        self, number: int, shuffle: Shuffle, budget: Budget, store: Store, counters: Counters
+        self,
+        number: int,
+        shuffle: Shuffle,
+        budget: Budget,
+        store: Store,
+        counters: Counters,
+        task_kind: str = "map",
     ) -> None:
         self.order = ByteOrder()
         self.combine: Callable[[Blocks], Blocks] | None = None
         self.spills: list[Spill] = []
         self.samples, self.ledger = SampleSet(budget.samples), Ledger()
         self._number, self._shuffle, self._budget = number, shuffle, budget
-        self._store, self._counters = store, counters
+        self._store, self._counters, self._task_kind = store, counters, task_kind
         self._run_size, partitions = min(budget.buffer, budget.max_run), shuffle.partitions
         idle = _idle_sorters.pop(partitions, None)
         self.sorter = idle or Sorter(partitions)
@@ -81,7 +87,7 @@ class Collector:
         _idle_sorters[self._shuffle.partitions] = self.sorter
 
     def _spill(self) -> None:
-        name = spill_name(self._number, len(self.spills))
+        name = spill_name(self._number, len(self.spills), self._task_kind)
         parts, _, grouped, rows = self._shuffle
         sampler = Sampler(parts, self._number, name, self._budget.samples, grouped=grouped)
         with SpillWriter(self._store, name, rows=rows) as writer:
@@ -116,5 +122,5 @@ class Collector:
             yield block
 
 
-def spill_name(map_number: int, spill_number: int) -> str:
-    return f"map-{map_number:05}-{spill_number}.spill"
+def spill_name(task_number: int, spill_number: int, task_kind: str = "map") -> str:
+    return f"{task_kind}-{task_number:05}-{spill_number}.spill"

@@ -28,9 +28,10 @@ def open_tables(
     lines: bool = False,
     keep_lines: bool = False,
     exact_keys: int = 0,
+    by_every_column: bool = True,
 ) -> list[RowTable]:
     """`defaults` are the modifiers of keys that have none of their own. In the first `exact_keys`,
-    cells are equal only if their bytes are."""
+    cells are equal only if their bytes are. With no keys, the table is sorted `by_every_column`."""
     tables, options = [], inference.inputs.options
     for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
         columns = [key.column for key in guessed]
@@ -40,11 +41,13 @@ def open_tables(
     if any(table.first for table in tables):
         parsed = _parse(specs, defaults, [table.schema.names for table in tables])
         keys = [_with_listed_values(key, options) for key in reduce(_shared_keys, parsed)]
-        keys = keys or _every_column(tables[0].schema, defaults, options)
+        if by_every_column and not keys:
+            keys = _every_column(tables[0].schema, defaults, options)
     else:
         parsed, keys = [[] for _ in tables], []
     for table, own in zip(tables, parsed, strict=True):
-        table.find_keys([key.column for key in own], inference.inputs.diagnostics)
+        if keys:
+            table.find_keys([key.column for key in own], inference.inputs.diagnostics)
     keys = [
         _with_stored_type(key, {each.stored_key_type(at) for each in tables})
         for at, key in enumerate(keys)

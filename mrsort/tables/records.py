@@ -1,44 +1,61 @@
 """Rows to records, for operations whose keys are cells and whose values are the row's own bytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from mrsort._kernel.block import Sorter
 from mrsort.errors import DataError, Fault, MisfitError
 from mrsort.formats.base import RowBatch
-from mrsort.keys.codec import Encoded, RowEncoder
+from mrsort.keys.cells import Field
+from mrsort.keys.codec import Encoded, Numbering, RowEncoder
 from mrsort.tables.lookahead import example
 from mrsort.tables.reader import SplitReader
 
-ROW_BITS = 36  # a row's number in the run is its split's, and then its own
+LINE_BITS = 40  # of a row's number
 
 
 def read_records(
-    reader: SplitReader,
-    encoders: Sequence[RowEncoder],
-    size: int,
-    number: int,
-    into: Sorter | None = None,
+    reader: SplitReader, encoders: Sequence[RowEncoder], size: int, into: Sorter | None = None
 ) -> Iterator[tuple[RowBatch, list[Encoded]]]:
-    """Each batch of split `number`, and each encoder's records. They share their key columns.
-    The first one's go `into` the sorter, if there is one."""
-    first, first_row = encoders[0], number << ROW_BITS
+    """Each batch of a split, and each encoder's records. The first one's go `into` the sorter, if
+    there is one. A row that is bad for one of them is bad for all."""
+    first, others = encoders[0], encoders[1:]
     columns = {column for each in encoders for column in each.columns}
     carried = {column for each in encoders for column in each.carried}
-    for batch in reader.batches(columns, max(1, size // first.spread), carried=carried):
+    spread = max(each.spread for each in encoders)
+    # Each field is profiled once, by the first encoder that has it.
+    profiled = {
+        each.numbers[at]: (place, at)
+        for place, each in reversed(list(enumerate(encoders)))
+        for at in each.value_fields
+    }
+    fields = {number: encoders[place].codec.fields[at] for number, (place, at) in profiled.items()}
+
+    def encode(batch: RowBatch) -> list[Encoded]:
+        line = batch.line_of(0) if batch.count else 0
+        numbering = Numbering(reader.source.number << LINE_BITS | line, batch.lines > batch.count)
+        return [first.encode(batch, numbering, into), *(each.encode(batch) for each in others)]
+
+    for batch in reader.batches(columns, max(1, size // spread), carried=carried):
         _refuse_to_lose_cells(reader, first, batch)
-        encoded = first.encode(batch, first_row, into)
-        for at in first.value_fields:
-            cell = partial(example, reader.source, batch, first.key_columns[at])
-            reader.profile(at).add(*encoded.field(at), cell)
-        if _handle_bad_rows(reader, first, batch, first.faults(batch, encoded)):
-            encoded = first.encode(batch, first_row, into)
-        every = [encoded, *(each.encode(batch) for each in encoders[1:])]
-        if row := max(each.unwritable for each in every):
-            raise unwritable(reader.source.name, batch.line_of(row - 1), first)
+        every, faults = encode(batch), dict[int, Fault]()
+        for number, (place, at) in profiled.items():
+            cell = partial(example, reader.source, batch, encoders[place].key_columns[at])
+            reader.profile(number).add(*every[place].field(at), cell)
+        for encoder, encoded in zip(encoders, every, strict=True):
+            faults = encoder.faults(batch, encoded) | faults
+        if _handle_bad_rows(reader, fields, batch, faults):
+            every = encode(batch)
+        for encoder, encoded in zip(encoders, every, strict=True):
+            if encoded.unwritable:
+                raise unwritable(reader.source.name, batch.line_of(encoded.unwritable - 1), encoder)
         yield batch, every
-        reader.mapped(encoded.rows)
-        first_row += batch.count
+        reader.mapped(every[0].rows)
+
+
+def source_and_line(number: bytes) -> tuple[int, int]:
+    """Of a row's number, as a value begins with it."""
+    return divmod(int.from_bytes(number[:8]), 1 << LINE_BITS)
 
 
 def unwritable(name: str, line: int, encoder: RowEncoder) -> DataError:
@@ -67,12 +84,11 @@ def _refuse_to_lose_cells(reader: SplitReader, encoder: RowEncoder, batch: RowBa
 
 
 def _handle_bad_rows(
-    reader: SplitReader, encoder: RowEncoder, batch: RowBatch, faults: dict[int, Fault]
+    reader: SplitReader, fields: Mapping[int, Field], batch: RowBatch, faults: dict[int, Fault]
 ) -> bool:
     try:
         return reader.handle_bad_rows(batch, faults)
     except DataError as error:
-        fields = encoder.codec.fields
         if any(fields[at].has_misfits(each.counts) for at, each in reader.profiles.items()):
             raise MisfitError(error.file, error.line, error.reason, remedy=error.remedy) from None
         raise

@@ -50,7 +50,7 @@ static void check_in_column(Slice cell, CellReader reader) {
     const Rows rows = {buffer_slice(&data), words[0], ROWS, ROW_MARKS + 2, {0}};
     const RecordShape shape = {&(KeyField){0, &reader}, 1, .flags = WHOLE_ROW};
     uint8_t classes[ROWS], sketch[SKETCH_SIZE] = {0};
-    encode_rows(&rows, &shape, &(EncodedRows){0, &records, classes, sketch, 0, false, 0});
+    encode_rows(&rows, &shape, &(EncodedRows){0, &records, classes, .sketches = sketch});
     Scratch scratch = {0};
     const uint8_t cell_class = encode_cell(&general, cell, false, &reader, &scratch);
     Slice block = buffer_slice(&records);

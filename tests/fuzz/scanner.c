@@ -69,7 +69,7 @@ static void read_cells(const Rows *rows, unsigned choice) {
     uint8_t *keyed = calloc(2 * rows->count + 1, 1), *counted = malloc(rows->count + 1);
     uint8_t sketches[2 * SKETCH_SIZE] = {0}, sketch[SKETCH_SIZE] = {0};
     Buffer records = {0};
-    encode_rows(rows, &shape, &(EncodedRows){0, &records, keyed, sketches, 0, false, 0});
+    encode_rows(rows, &shape, &(EncodedRows){0, &records, keyed, sketches, .skips_lines = true});
     const Column column = {*rows, 0, &untyped};
     assert(classify_column(&column, counted, sketch));
     if (!(shape.flags & BARE_LAST))

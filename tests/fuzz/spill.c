@@ -63,6 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         fold_block((Slice){data, MIN(size, 12)}, block, kind, &out, &last);
     add_counted_rows(block, (Slice){data, 1}, (Slice){data, 0}, &out);
     keep_top(block, 2, &(Slice){data, 0}, &taken, &out);
+    keep_repeated(block, &(Record){.whole = {data, 0}}, &(bool){false}, &out);
+    key_by_number(block, &out);
     keep_respelled(block, &out);
     const JoinOptions options = {true, true, {data, 1}, 100};
     for (JoinCursor cursor = {0}; cursor.group < size; out.size = 0)

@@ -64,7 +64,7 @@ def test_keys_and_operations(sh, options, given, expected):
         ("-k load:numb", "unknown modifier"),
         ("-h", "COLUMN:size"),
         ("-V", "COLUMN:natural"),
-        ("-R", "no random order"),
+        ("-R", "give --shuffle"),
         ("-c load", "give it with -k"),
         ("-f depot -nr load", "give it with -k"),
         ("--split -k depot", "name it with -o"),

@@ -60,9 +60,7 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapSummary:
         encoders = self._encoders(reader.source)
-        for _, encoded in read_records(
-            reader, encoders, context.budget.chunk, context.number, collector.sorter
-        ):
+        for _, encoded in read_records(reader, encoders, context.budget.chunk, collector.sorter):
             for each in encoded:
                 collector.add(each.records, each.record_count)
         return MapSummary(reader.source.number not in self._left.positions, reader.profiles)

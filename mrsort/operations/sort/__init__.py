@@ -1,7 +1,10 @@
 """`mrsort.sort`: turns its options into a plan and an output."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Literal, Unpack
+
+from xxhash import xxh3_64_intdigest
 
 from mrsort.errors import Error
 from mrsort.formats.options import File, as_path, as_paths, input_options
@@ -37,6 +40,10 @@ def sort(
     unique: bool = False,
     keep: Literal["first", "last"] | None = None,
     count: bool = False,
+    duplicates: bool = False,
+    keep_order: bool = False,
+    shuffle: bool = False,
+    seed: int | None = None,
     split: bool = False,
     hive: bool = False,
     merge: bool = False,
@@ -61,12 +68,19 @@ def sort(
     group_by = listed(group_by)
     groups, specs = parse_keys(group_by, defaults), group_by + listed(keys)
     given = parse_keys(specs, defaults)
+    if seed is not None and not shuffle:
+        raise Error("--seed is for a random order", remedy="give it with --shuffle")
+    drawn = int.from_bytes(os.urandom(4)) if shuffle and seed is None else None
+    seed = seed if drawn is None else drawn
     request = Request(
         group_fields=len(groups) or int(secondary or split),
         partial=partial,
         top=top,
         keep=keep or ("first" if unique else ""),
         counts=count,
+        duplicates=duplicates,
+        keeps_order=keep_order,
+        seed=None if seed is None else xxh3_64_intdigest(b"%d" % seed),
         split=split,
         hive=hive,
         merge=merge,
@@ -76,7 +90,7 @@ def sort(
         keeps_bad_rows=options.get("bad_rows") == "keep",
         has_asides=bool(options.get("comment") or options.get("skip_footer")),
     )
-    request.refuse_conflicts(path)
+    request.refuse_conflicts(path, has_keys=bool(specs))
     paths, input_settings = as_paths(inputs), input_options(options)
     target = checked_target(path, paths, format, compress, lines=lines)
     with (
@@ -92,7 +106,13 @@ def sort(
             lines=lines,
             keep_lines=True,
             exact_keys=request.group_fields if hive else 0,
+            by_every_column=not shuffle,
         )
+        if drawn is not None:
+            opened.diagnostics.add_once(
+                "--shuffle", f"to get this order again, give --seed {drawn}"
+            )
+            opened.diagnostics.announce()
         if not check:
             written = target.choose_format(table.sources(opened), opened)
             target.set_compression(destination, written)

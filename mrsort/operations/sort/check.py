@@ -87,7 +87,7 @@ class CheckPlan(Plan[OrderWatch, None]):
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> OrderWatch:
         watch = OrderWatch(reader.source, strict=self._strict)
         encoders = [self._table.encoder(reader.source, self._codec, NO_VALUE)]
-        for batch, (keys,) in read_records(reader, encoders, context.budget.chunk, context.number):
+        for batch, (keys,) in read_records(reader, encoders, context.budget.chunk):
             watch.add(batch, keys.records)
             if watch.disorder:
                 break

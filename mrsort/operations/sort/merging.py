@@ -13,13 +13,12 @@ def checked_run(
     reader: SplitReader,
     encoders: Sequence[RowEncoder],
     size: int,
-    number: int,
     fold: Callable[[Blocks], Blocks],
 ) -> Iterator[Block]:
     """The input must be in the order of the last encoder's keys. If there are two, the first's
     keys go on to tell ties apart, as 007 from 7, so each tie is sorted and folded here."""
     watch, ledger, tie = OrderWatch(reader.source, strict=False), reader.ledger, Block()
-    for batch, encoded in read_records(reader, encoders, size, number):
+    for batch, encoded in read_records(reader, encoders, size):
         watch.add(batch, encoded[-1].records)
         OrderCheck(merging=True).add(watch)
         block = encoded[0].records

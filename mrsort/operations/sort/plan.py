@@ -1,6 +1,6 @@
 """The plan of a sort: rows become records, and merged records become rows again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -46,7 +46,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
         self._has_json = any(source.format.dialect.is_json for source in inputs.sources)
         self._has_asides = request.has_asides and not shape.files.has_types
         self.shuffle, self.output_format = request.shuffle(), shape.files
-        if shape.files.has_footer:
+        if shape.files.has_footer and not request.keeps_order:
             self.output_format = shape.files.sorted_by(
                 stated_order(request, table, self._codec, inputs)
             )
@@ -57,12 +57,15 @@ class SortPlan(Plan[OrderWatch | None, None]):
         self.merges_inputs = (
             request.merge
             and request.parts == 1
-            and not (request.one_row_a_key and request.keeps_bad_rows)
+            and not (request.tells_keys_apart and request.keeps_bad_rows)
+            and not request.duplicates
             and not self._has_asides
             and not any(source.format.is_columnar for source in inputs.sources)
         )
         self.whole_files, self.checks_order = request.split, request.merge
-        if not (request.one_row_a_key or request.top or shape.files.has_footer):
+        self.reshuffles = request.keeps_order
+        self._is_row_a_record = request.keeps_order or not request.drops_rows
+        if self._is_row_a_record and not shape.files.has_footer:
             self.preamble_size = len(shape.files.preamble)
 
     def sorting(self) -> "Sorting":
@@ -86,7 +89,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
     def map(
         self, reader: SplitReader, collector: Collector, context: TaskContext
     ) -> OrderWatch | None:
-        if self._request.one_row_a_key or self._request.top:
+        if self._request.drops_rows and not self._request.duplicates:
             collector.combine = self._combine
         watch = OrderWatch(reader.source, strict=False) if self._request.merge else None
         encoders, into = self._encoders(reader.source), None if watch else collector.sorter
@@ -95,9 +98,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
         is_on_top = self._table.first and self._table.first.number == source.number
         if reader.split.line == source.format.first_line and self._has_asides and not is_on_top:
             asides.add(COMMENTS, source.format.comments())
-        for batch, encoded in read_records(
-            reader, encoders, context.budget.chunk, context.number, into
-        ):
+        for batch, encoded in read_records(reader, encoders, context.budget.chunk, into):
             collector.add(encoded[0].records, batch.count)
             if self._has_asides:
                 asides.add(COMMENTS, batch.comments)
@@ -108,10 +109,10 @@ class SortPlan(Plan[OrderWatch | None, None]):
                 watch.add(batch, encoded[-1].records)
         return watch
 
-    def sorted_run(self, reader: SplitReader, size: int, context: TaskContext) -> Iterator[Block]:
+    def sorted_run(self, reader: SplitReader, size: int) -> Iterator[Block]:
         from mrsort.operations.sort.merging import checked_run
 
-        return checked_run(reader, self._encoders(reader.source), size, context.number, self._fold)
+        return checked_run(reader, self._encoders(reader.source), size, self._fold)
 
     def _encoders(self, source: Source) -> list[RowEncoder]:
         """The first makes the records, and the last the keys that a merge's inputs are in the
@@ -119,7 +120,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
         request, codec = self._request, self._codec
         encoders = [self._table.encoder(source, codec, self._value(source))]
         is_spelled = not all(field.key.type for field in codec.fields)
-        if request.merge and request.one_row_a_key and (is_spelled or request.keeps_bad_rows):
+        if request.merge and request.tells_keys_apart and (is_spelled or request.keeps_bad_rows):
             plain = codec._replace(spelled_fields=request.group_fields, bad_distinct=False)
             encoders.append(self._table.encoder(source, plain, NO_VALUE))
         return encoders
@@ -139,14 +140,18 @@ class SortPlan(Plan[OrderWatch | None, None]):
         kinds = {"first": FoldKind.FIRST, "last": FoldKind.LAST}
         return fold(blocks, kinds.get(self._request.keep, FoldKind.SUM))
 
-    def _sections(self, blocks: Blocks) -> Sections:
+    def _sections(self, blocks: Blocks, shrink: Callable[[Blocks], Blocks]) -> Sections:
         for aside, records in sections(blocks) if self._has_asides else [(None, blocks)]:
-            yield aside, records if aside else self._shrink(records)
+            yield aside, records if aside else shrink(records)
 
     def _combine(self, blocks: Blocks) -> Blocks:
-        return chain.from_iterable(records for _, records in self._sections(blocks))
+        return chain.from_iterable(records for _, records in self._sections(blocks, self._shrink))
 
     def _shrink(self, blocks: Blocks) -> Blocks:
+        if self._request.duplicates:
+            from mrsort._kernel.groups import repeated
+
+            blocks = repeated(blocks)
         if self._request.one_row_a_key:
             blocks = self._fold(blocks)
         if self._request.top:
@@ -159,16 +164,17 @@ class SortPlan(Plan[OrderWatch | None, None]):
         if summary:
             self._check.add(summary)
 
+    def rekey(self, merged: ReduceInput) -> Blocks:
+        from mrsort._kernel.groups import keyed_by_number
+
+        for aside, blocks in self._sections(merged.blocks(), self._shrink):
+            yield from blocks if aside else map(keyed_by_number, blocks)
+
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
-        request = self._request
-        if (
-            request.one_row_a_key
-            or request.top
-            or request.split
-            or self._shape.is_indexed
-            or self._has_asides
-        ):
-            rows = self._writer.write(self._sections(merged.blocks()), context)
+        needs_keys = self._request.split or self._shape.is_indexed or self._has_asides
+        if needs_keys or not self._is_row_a_record:
+            shrink = iter if self._is_row_a_record else self._shrink
+            rows = self._writer.write(self._sections(merged.blocks(), shrink), context)
         else:  # each record has a row, and there is no index that wants their keys
             self._writer.write_rows(merged.rows(self.shuffle.rows), context)
             rows = context.counters[REDUCE_INPUT_RECORDS]

@@ -1,6 +1,6 @@
 """What kind of sort is wanted, and what that means for the keys and the shuffle."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mrsort.errors import Error, quote
@@ -16,6 +16,9 @@ class Request(NamedTuple):
     top: int | None
     keep: str  # first or last, for one row a key
     counts: bool
+    duplicates: bool
+    keeps_order: bool
+    seed: int | None  # of a shuffle
     split: bool
     hive: bool
     merge: bool
@@ -29,7 +32,16 @@ class Request(NamedTuple):
     def one_row_a_key(self) -> bool:
         return bool(self.keep or self.counts)
 
-    def refuse_conflicts(self, output: str) -> None:
+    @property
+    def tells_keys_apart(self) -> bool:
+        """Whether it matters which rows have one key, and not only what their order is."""
+        return self.one_row_a_key or self.duplicates
+
+    @property
+    def drops_rows(self) -> bool:
+        return self.tells_keys_apart or bool(self.top)
+
+    def refuse_conflicts(self, output: str, *, has_keys: bool) -> None:
         if self.top is not None and self.top < 1:
             raise Error(f"--top is {self.top}", remedy="give a number above 0")
         if self.keep not in ("", "first", "last"):
@@ -48,25 +60,43 @@ class Request(NamedTuple):
                 remedy="give it with --split, and without -m",
             )
         writes = output != "-" or self.to_directory or self.top or self.counts or self.merge
-        if self.check and writes:
+        if self.check and (writes or self.duplicates):
             raise Error(
                 "-c only checks the order and writes nothing", remedy="give it just the keys and -u"
             )
+        if self.keeps_order:
+            self._refuse_beside("--keep-order", {"--split": self.split, "--partial": self.partial})
+        if self.keeps_order and not self.drops_rows:
+            raise Error(
+                "--keep-order alone would change nothing",
+                remedy="give it with -u, --duplicates or --top",
+            )
+        if self.seed is not None:
+            self._refuse_beside("--shuffle", {"-u": self.keep, "--duplicates": self.duplicates})
+        if self.seed is not None and not has_keys and (self.group_fields or self.partial):
+            raise Error("--shuffle has no key to group by", remedy="give one with --group-by")
+
+    def _refuse_beside(self, option: str, others: Mapping[str, object]) -> None:
+        given = {"--count": self.counts, "-m": self.merge, "-c": self.check, **others}
+        if other := next((name for name, value in given.items() if value), ""):
+            raise Error(f"{option} does not go with {other}", remedy="pipe one sort into another")
 
     def codec(self, fields: Sequence[Field], schema: Schema) -> KeyCodec:
         """With no group of the user's, equal keys are the group wherever they must meet."""
         group_fields = self.group_fields
-        if not group_fields and not self.top and (self.partial or self.one_row_a_key):
+        if not group_fields and not self.top and (self.partial or self.tells_keys_apart):
             group_fields = len(fields)
         return KeyCodec(
             fields,
             group_fields,
-            spelled_fields=len(fields) if self.one_row_a_key else self.group_fields,
-            bare_last=not (schema.is_lines or self.counts or self.split),
-            bad_distinct=self.one_row_a_key,
+            spelled_fields=len(fields) if self.tells_keys_apart else self.group_fields,
+            bare_last=not (schema.is_lines or self.counts or self.split or self.seed is not None),
+            bad_distinct=self.tells_keys_apart,
+            seed=self.seed,
+            numbered=self.keeps_order,
         )
 
     def shuffle(self) -> Shuffle:
         # In one file, a group that is only written may be shared out among the workers.
-        grouped = bool((self.group_fields and self.to_directory) or self.top or self.one_row_a_key)
+        grouped = bool(self.group_fields and self.to_directory) or self.drops_rows
         return Shuffle(self.parts, ranged=not self.partial, grouped=grouped)

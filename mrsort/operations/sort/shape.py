@@ -67,6 +67,7 @@ def shape_rows(
         part = RowPart(keys, ends_row=False, is_row=False)
         key_columns, kept = list(range(len(keys))), [*kept, len(keys)]
     has_keys = len(key_columns) == len(keys) and not (is_narrower or request.hive)
+    is_in_key_order = bool(keys or request.seed is None) and not request.keeps_order
     return RowShape(
         part=part,
         records=records,
@@ -74,7 +75,7 @@ def shape_rows(
         key_columns=key_columns,
         kept=kept if is_narrower else None,
         width=len(own) + len(paths) + request.counts,
-        is_indexed=request.to_directory and written.can_be_indexed and has_keys,
+        is_indexed=request.to_directory and written.can_be_indexed and has_keys and is_in_key_order,
     )
 
 

@@ -35,7 +35,8 @@ class RowWriter:
         *,
         whole_lines: bool,
     ) -> None:
-        self.key_is_line = [field.key.type for field in fields] == ["line"] and not request.counts
+        is_by_line = [field.key.type for field in fields] == ["line"]
+        self.key_is_line = is_by_line and not (request.counts or request.keeps_order)
         self._request, self._shape, self._fields, self._names = request, shape, fields, names
         self._counts_whole_lines = request.counts and whole_lines
 
