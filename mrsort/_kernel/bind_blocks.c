@@ -143,20 +143,42 @@ FUNCTION(by_number) {
     return finish(&out);
 }
 
+static int as_join_options(PyObject *object, void *result) {
+    JoinOptions *options = result;
+    int pairs, matched, unmatched;
+    if (!PyArg_ParseTuple(object, "pppO&O&", &pairs, &matched, &unmatched, SLICE(options->lone_end),
+                          SIZE(options->size)))
+        return 0;
+    *options = (JoinOptions){pairs, matched, unmatched, options->lone_end, options->size};
+    return 1;
+}
+
 FUNCTION(join) {
     Slice block;
     JoinOptions options;
     JoinCursor cursor;
-    int write_matches, write_unmatched;
-    PARSE("O&ppO&O&(O&O&O&)", SLICE(block), &write_matches, &write_unmatched,
-          SLICE(options.unmatched_end), SIZE(options.size), SIZE(cursor.group), SIZE(cursor.left),
-          SIZE(cursor.right));
-    options.write_matches = write_matches;
-    options.write_unmatched = write_unmatched;
+    PARSE("O&O&(O&O&O&)", SLICE(block), as_join_options, &options, SIZE(cursor.group),
+          SIZE(cursor.left), SIZE(cursor.right));
     Buffer out = {0};
     size_t lines = join_block(block, &options, &cursor, &out);
     return Py_BuildValue("Nn(nnn)", finish(&out), COUNT(lines), COUNT(cursor.group),
                          COUNT(cursor.left), COUNT(cursor.right));
+}
+
+FUNCTION(as_of) {
+    Slice block, carried;
+    JoinOptions options;
+    size_t left;
+    PARSE("O&O&O&O&", SLICE(block), as_join_options, &options, SLICE(carried), SIZE(left));
+    block = slice_from(block, block.size - MIN(left, block.size));
+    Buffer out;
+    PyObject *joined = begin_block(&out, with_last_record(options.size));
+    Record latest = {.whole = {carried.data, 0}};
+    record_next(&carried, &latest);
+    size_t lines = join_as_of(&block, &latest, &options, &out);
+    if (block.size == left) value_error("malformed record");
+    return Py_BuildValue("NnNn", finish_block(&out, joined), COUNT(lines), to_bytes(latest.whole),
+                         COUNT(block.size));
 }
 
 FUNCTION(respelled) {
@@ -170,5 +192,5 @@ FUNCTION(respelled) {
 PyMethodDef block_functions[] = {
     ENTRY(measure), ENTRY(parts), ENTRY(values), ENTRY(seek), ENTRY(group_end), ENTRY(fold),
     ENTRY(counted_rows), ENTRY(first_disorder), ENTRY(top), ENTRY(repeated), ENTRY(by_number),
-    ENTRY(join), ENTRY(respelled), {0},
+    ENTRY(join), ENTRY(as_of), ENTRY(respelled), {0},
 };

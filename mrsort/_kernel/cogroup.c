@@ -1,14 +1,10 @@
 #include "cogroup.h"
 
-static inline bool is_of_side(const Record *record, uint8_t side) {
-    return record->key.size && record->key.data[record->key.size - 1] == side;
-}
-
 /* Takes the leading records of `block` that are of this group and side. */
 static Slice take_side(Slice *block, Slice group, uint8_t side) {
     Slice taken = {block->data, 0}, ahead = *block;
     for (Record record; record_next(&ahead, &record); taken.size += record.whole.size)
-        if (!is_of_side(&record, side) || !slice_equal(record_group(&record), group)) break;
+        if (record_side(&record) != side || !slice_equal(record_group(&record), group)) break;
     *block = slice_from(*block, taken.size);
     return taken;
 }

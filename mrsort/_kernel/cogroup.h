@@ -11,6 +11,10 @@ typedef struct {
     Slice sides[MAX_SIDES];
 } Cogroup;
 
+static inline uint8_t record_side(const Record *record) {
+    return record->key.size ? record->key.data[record->key.size - 1] : 0;
+}
+
 /* Takes the first group off `block`. False at its end, and at a record that is malformed or of no
  * side, which stays. */
 bool cogroup_next(Slice *block, Cogroup *group);

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from typing import NamedTuple
 
 from mrsort._kernel import native
 from mrsort._kernel.block import Block, Blocks
@@ -71,19 +72,36 @@ def keyed_by_number(block: Block) -> Block:
     return Block(native.by_number(block.data))
 
 
-def join_lines(
-    block: Block, *, write_matches: bool, unmatched_end: bytes | None, size: int
-) -> Iterator[tuple[bytes, int]]:
-    """The lines of whole cogroups, about `size` bytes at a time, and how many they are.
-    `unmatched_end` follows a left value that has no match. If it is None, that is dropped."""
+class JoinOptions(NamedTuple):
+    """As in `join.h`."""
+
+    write_pairs: bool
+    write_matched: bool
+    write_unmatched: bool
+    lone_end: bytes
+    size: int
+
+
+def join_lines(block: Block, options: JoinOptions) -> Iterator[tuple[bytes, int]]:
+    """The lines of whole cogroups, some at a time, and how many they are."""
     cursor = (0, 0, 0)
     while cursor[0] < block.size:
-        lines, count, cursor = native.join(
-            block.data, write_matches, unmatched_end is not None, unmatched_end or b"", size, cursor
-        )
+        lines, count, cursor = native.join(block.data, options, cursor)
         yield lines, count
 
 
+def as_of_lines(blocks: Blocks, options: JoinOptions) -> Iterator[tuple[bytes, int]]:
+    """The same, for each left record and the last right one before it in its group."""
+    latest = b""
+    for block in blocks:
+        left = block.size
+        while left:
+            lines, count, latest, left = native.as_of(block.data, options, latest, left)
+            yield lines, count
+
+
 def respelled_keys(block: Block) -> list[bytes]:
-    """Those whose value has several spellings, or is the block's first or last."""
-    return Block(native.respelled(block.data)).keys()
+    """Each group and then its side, if its value has several spellings, or is the block's first
+    or last."""
+    found = Block(native.respelled(block.data))
+    return list(map(bytes.__add__, found.keys(), found.values()))

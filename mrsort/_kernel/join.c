@@ -1,5 +1,7 @@
 #include "join.h"
 
+#include "key.h"
+
 static void write_lines(Slice records, Slice end, Buffer *out, size_t *lines) {
     for (Record record; record_next(&records, &record); ++*lines) {
         buffer_add_slice(out, record.value);
@@ -30,10 +32,11 @@ static bool write_group(const Cogroup *group, const JoinOptions *options, JoinCu
                         Buffer *out, size_t *lines) {
     Slice lefts = cogroup_side(group, SIDE_LEFT), rights = cogroup_side(group, SIDE_RIGHT);
     if (lefts.size && rights.size) {
-        if (!options->write_matches) return true;
+        if (options->write_matched) write_lines(lefts, options->lone_end, out, lines);
+        if (!options->write_pairs) return true;
         return write_pairs(lefts, rights, options->size, cursor, out, lines);
     }
-    if (options->write_unmatched) write_lines(lefts, options->unmatched_end, out, lines);
+    if (options->write_unmatched) write_lines(lefts, options->lone_end, out, lines);
     Slice alone = cogroup_side(group, SIDE_RIGHT_ALONE);
     write_lines(alone, (Slice){alone.data, 0}, out, lines);
     return true;
@@ -54,6 +57,24 @@ size_t join_block(Slice block, const JoinOptions *options, JoinCursor *cursor, B
     return lines;
 }
 
+size_t join_as_of(Slice *block, Record *latest, const JoinOptions *options, Buffer *out) {
+    size_t lines = 0;
+    for (Record record; out->size < options->size && record_next(block, &record);) {
+        if (record_side(&record) == SIDE_RIGHT) {
+            *latest = record;
+            continue;
+        }
+        const bool is_matched = latest->whole.size && record.key.size > record.group_size &&
+                                !tag_is_void(record.key.data[record.group_size]) &&
+                                slice_equal(record_group(latest), record_group(&record));
+        if (!is_matched && !options->write_unmatched) continue;
+        buffer_add_slice(out, record.value);
+        buffer_add_slice(out, is_matched ? latest->value : options->lone_end);
+        lines++;
+    }
+    return lines;
+}
+
 static inline Slice group_without_spellings(const Record *record) {
     Slice group = record_group(record);
     if (group.size) group.size -= MIN(group.size, 1u + group.data[group.size - 1]);
@@ -62,19 +83,22 @@ static inline Slice group_without_spellings(const Record *record) {
 
 void keep_respelled(Slice block, Buffer *out) {
     Record previous = {0}, record;
-    size_t start = 0; /* in `out`, of the records of this value */
+    size_t start = 0;   /* in `out`, of the records of this value */
+    unsigned sides = 0; /* a bit for each that this group has shown */
     bool keep = true;
     for (; record_next(&block, &record); previous = record) {
-        if (previous.key.data) {
-            if (slice_equal(previous.key, record.key)) continue;
-            if (slice_equal(group_without_spellings(&previous), group_without_spellings(&record))) {
-                keep |= !slice_equal(record_group(&previous), record_group(&record));
-            } else {
-                if (!keep) out->size = start;
-                start = out->size;
-                keep = false;
-            }
+        const Slice group = record_group(&record);
+        if (previous.key.data && !slice_equal(record_group(&previous), group)) {
+            const bool is_respelled =
+                slice_equal(group_without_spellings(&previous), group_without_spellings(&record));
+            if (!is_respelled && !keep) out->size = start;
+            if (!is_respelled) start = out->size;
+            keep = is_respelled;
+            sides = 0;
         }
-        record_add(out, record.group_size, record.key, (Slice){record.key.data, 0});
+        const uint8_t side = record_side(&record);
+        if (sides >> side % 8 & 1) continue;
+        sides |= 1u << side % 8;
+        record_add(out, group.size, group, (Slice){&side, 1});
     }
 }

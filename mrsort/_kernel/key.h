@@ -29,6 +29,9 @@ static inline bool tag_is_missing(uint8_t tag) {
     return tag == TAG_MISSING_FIRST || tag == TAG_MISSING_LAST;
 }
 
+/* NaN has a place in the order, but nothing can be computed from it. */
+static inline bool tag_is_void(uint8_t tag) { return tag_is_missing(tag) || tag == TAG_NAN; }
+
 void encode_missing(Buffer *key, unsigned flags);
 void encode_text(Buffer *key, Slice text, unsigned flags);
 void encode_integer(Buffer *key, int64_t value, unsigned flags);

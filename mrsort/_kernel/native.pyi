@@ -17,6 +17,7 @@ _Shape: TypeAlias = tuple[_Fields, int, int, bytes, bytes, bytes, bytes, bytes, 
 # The members of Taken in convert.h.
 _Taken: TypeAlias = tuple[bytes, bytes, bytes, int]
 _Measure: TypeAlias = tuple[int, int, int, int]
+_JoinOptions: TypeAlias = tuple[bool, bool, bool, bytes, int]
 _JoinCursor: TypeAlias = tuple[int, int, int]
 
 def use_scanner(name: str, /) -> bool:
@@ -140,18 +141,17 @@ def by_number(block: bytes, /) -> bytes:
     """With the row's number, which each value begins with, as its key."""
 
 def join(
-    block: bytes,
-    write_matches: bool,
-    write_unmatched: bool,
-    unmatched_end: bytes,
-    size: int,
-    cursor: _JoinCursor,
-    /,
+    block: bytes, options: _JoinOptions, cursor: _JoinCursor, /
 ) -> tuple[bytes, int, _JoinCursor]:
-    """About `size` bytes of joined lines, how many they are, and where to go on."""
+    """Some joined lines, how many they are, and where to go on."""
+
+def as_of(
+    block: bytes, options: _JoinOptions, latest: bytes, left: int, /
+) -> tuple[bytes, int, bytes, int]:
+    """The same, from the last `left` bytes of the block; then `latest` and `left` to go on with."""
 
 def respelled(block: bytes, /) -> bytes:
-    """A record of each key whose value has several spellings, or is the block's first or last."""
+    """Each group and side, as a key and a value, if it is respelled or at the block's edge."""
 
 @final
 class CellReader:

@@ -4,15 +4,12 @@ import click
 
 from mrsort.cli.options import (
     Command,
+    as_keywords,
     choice,
-    compress_options,
-    format_option,
-    input_options,
     option,
-    path,
     paths,
-    run_options,
     section,
+    table_options,
 )
 from mrsort.runtime.garbage import loading_for_good
 
@@ -26,7 +23,7 @@ HINTS = {
     "-v": "give --how anti",
     "-i": "give -k COLUMN:nocase",
     "--outer": "give --how full",
-    **{f"--{how}": f"give --how {how}" for how in ("left", "right", "full", "anti")},
+    **{f"--{how}": f"give --how {how}" for how in ("left", "right", "full", "semi", "anti")},
 }
 
 PARAMETERS = [
@@ -36,19 +33,17 @@ PARAMETERS = [
         "Join",
         option("-k --key keys", "KEY", "A key, as for sort; repeat it for more.", multiple=True),
         option("--right-key right_keys", "KEY", "The key's name on the right.", multiple=True),
-        choice("--how", "inner|left|right|full|anti", "Default: inner.", default="inner"),
-        path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
-        option("--reducers", "N", "The number of parts of a directory.", type=int),
-        format_option(),
-        *compress_options(),
+        choice("--how", "inner|left|right|full|semi|anti", "Default: inner.", default="inner"),
+        option("--asof", "KEY", "Take the last right row whose KEY is not above the left row's."),
+        option("--right-asof", "KEY", "That key's name on the right."),
+        option("--suffix", "TEXT", "Is added to the right's names that the left has too."),
     ),
-    *input_options(),
-    *run_options(),
+    *table_options(),
 ]
 
 
 @click.command("join", cls=Command, params=PARAMETERS, hints=HINTS)
-def command(codec: Any, quiet: bool, **options: Any) -> None:
+def command(**options: Any) -> None:
     """Join two tables on a key. Neither need be sorted.
 
     It writes the left's columns, then the right's without its key, in key order.
@@ -57,9 +52,9 @@ def command(codec: Any, quiet: bool, **options: Any) -> None:
     Examples:
       mrsort join orders.csv customers.csv -k customer --right-key id
       mrsort join new.csv seen.csv -k id --how anti
+      mrsort join trades.csv quotes.csv -k symbol --asof time --suffix _quote
     """
     with loading_for_good():
         from mrsort.operations.join import join
 
-    options["compress"] = codec or options["compress"]
-    join(progress=not quiet, **options)
+    join(**as_keywords(**options))

@@ -135,6 +135,23 @@ def compress_options() -> list[Option]:
     ]
 
 
+def table_options() -> list[click.Parameter]:
+    """Of the commands that make a new table."""
+    output = section(
+        "Output",
+        path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
+        option("--reducers", "N", "The number of parts of a directory.", type=int),
+        format_option(),
+        *compress_options(),
+    )
+    return [*output, *input_options(), *run_options()]
+
+
+def as_keywords(codec: str | None, quiet: bool, **options: Any) -> dict[str, Any]:
+    """Those options, as the library takes them."""
+    return options | {"compress": codec or options["compress"], "progress": not quiet}
+
+
 def run_options() -> list[click.Parameter]:
     return section(
         "Running",

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 from mrsort._kernel.dialect import BARE_CELLS, Dialect
 from mrsort._kernel.rows import Projection, Rows
-from mrsort.errors import Error
+from mrsort.errors import Error, quote
 from mrsort.formats.base import InputFormat, Schema
 from mrsort.keys.codec import KeyCodec, RowEncoder
 
@@ -75,6 +75,10 @@ class CellSource(NamedTuple):
     is_columnar: bool = False
 
 
+# Of cells that mrsort makes, each of which is its own text. No output has this separator.
+TEXTS = CellSource(Dialect(b"\0", quote=b""), Schema(()))
+
+
 class TableFormat(OutputFormat, ABC):
     """An output of rows, which are those of the inputs or are made of their cells."""
 
@@ -123,6 +127,22 @@ class TableFormat(OutputFormat, ABC):
     def derive(self, columns: "Sequence[Column]", header: bytes = b"") -> Self:
         """For rows that are made from cells, of which any may be missing."""
         raise _unsupported("made from cells")
+
+    def as_rebuilt(self) -> OutputFormat:
+        """For a plan whose rows are all made from cells. Those are quoted as any reader expects,
+        so the next run need not be told of them."""
+        return self if self.has_types else OutputFormat(encoding=self.encoding)
+
+    def text_cells(self, texts: Sequence[str], first: int = 0, *, ends_row: bool = False) -> bytes:
+        """As neighbours in a row, from the column `first` on."""
+        cells = {at: [text.encode(errors="surrogateescape")] for at, text in enumerate(texts)}
+        part = RowPart(list(cells), first, ends_row)
+        encoder = RowEncoder(KeyCodec(()), (), self.project(part, TEXTS))
+        encoded = encoder.encode(Rows.from_cells([b""], cells, TEXTS.dialect))
+        if encoded.unwritable:
+            problem = f"the output cannot hold all of the names {', '.join(map(quote, texts))}"
+            raise Error(problem, remedy="give others, or --quote")
+        return encoded.records.joined_values()[0]
 
     def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
         """Reads back whole rows."""

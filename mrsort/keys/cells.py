@@ -8,7 +8,14 @@ from mrsort._kernel import native as kernel
 from mrsort._kernel.rows import Rows
 from mrsort.errors import Fault
 from mrsort.keys import characters, collation
-from mrsort.keys.column_format import SPACES, ColumnFormat, actions, family_of, kind_of
+from mrsort.keys.column_format import (
+    SPACES,
+    ColumnFormat,
+    actions,
+    family_of,
+    kind_of,
+    with_markers_missing,
+)
 from mrsort.keys.date_formats import compile_format
 from mrsort.keys.grammar import Key
 
@@ -65,7 +72,8 @@ class Field(NamedTuple):
 
     def reader(self, default_year: int = kernel.LEAP_YEAR) -> kernel.CellReader:
         """`default_year` is for a format that has none."""
-        return _reader(self._replace(key=self.key._replace(column="")), default_year)
+        nameless = Field(self.key._replace(column=""), self.column_format)
+        return _reader(nameless, self.actions, default_year)
 
     def has_misfits(self, classes: Iterable[int]) -> bool:
         """Whether any of these is bad, though another column format would take it."""
@@ -87,8 +95,17 @@ class Field(NamedTuple):
         return self.column_format.misfit(cell_class) or Fault(PROBLEMS[self.key.type], "correct it")
 
 
+class Operand(Field):
+    """A column whose values are used, and not only put in order. Markers such as NA are missing in
+    it, as under `num`, though it has no type."""
+
+    @property
+    def actions(self) -> bytes:
+        return with_markers_missing(super().actions)
+
+
 @lru_cache(maxsize=32)
-def _reader(field: Field, default_year: int) -> kernel.CellReader:
+def _reader(field: Field, actions: bytes, default_year: int) -> kernel.CellReader:
     key, column_format = field
     flags = field.flags | (0 if key.date_format else VALUE_TYPES.get(key.type, 0))
     if not key.type:
@@ -109,7 +126,7 @@ def _reader(field: Field, default_year: int) -> kernel.CellReader:
     return kernel.CellReader(
         TEXT_TYPES.get(key.type, kernel.AS_VALUE),
         flags,
-        field.actions,
+        actions,
         *steps,
         tuple(text.encode(errors="surrogateescape") for text in nulls),
         tuple(normal_form(text.strip(SPACES)) for text in key.listed),

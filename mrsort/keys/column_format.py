@@ -81,6 +81,14 @@ def actions(column_format: ColumnFormat, *, typed: bool) -> bytes:
     return bytes(_action(cell_class, column_format, typed=typed) for cell_class in range(256))
 
 
+@cache
+def with_markers_missing(usual: bytes) -> bytes:
+    return bytes(
+        kernel.ACTION_MISSING if kind_of(cell_class) == kernel.KIND_MARKER else action
+        for cell_class, action in enumerate(usual)
+    )
+
+
 def _action(cell_class: int, column_format: ColumnFormat, *, typed: bool) -> int:
     kind, family = kind_of(cell_class), family_of(cell_class)
     unread = kernel.ACTION_TEXT if column_format.text_allowed else kernel.ACTION_BAD

@@ -66,7 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     keep_repeated(block, &(Record){.whole = {data, 0}}, &(bool){false}, &out);
     key_by_number(block, &out);
     keep_respelled(block, &out);
-    const JoinOptions options = {true, true, {data, 1}, 100};
+    const JoinOptions options = {true, true, true, {data, 1}, 100};
+    join_as_of(&(Slice){data, size}, &(Record){0}, &options, &out);
     for (JoinCursor cursor = {0}; cursor.group < size; out.size = 0)
         join_block(block, &options, &cursor, &out);
     buffer_free(&out);

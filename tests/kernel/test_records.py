@@ -130,7 +130,7 @@ def test_damaged_blocks_are_refused_or_read_within_their_bounds(found, at, junk,
     assert max(kernel.seek(block, b"a", True), kernel.group_end(block, at)) <= max(len(block), at)
     assert len(kernel.top(block, 2, b"", 0)[0]) <= len(block)
     assert len(kernel.fold(b"", block, kernel.KEEP_LAST)[0]) <= len(block)
-    kernel.join(block, True, True, b"\n", 1000, (0, 0, 0))
+    kernel.join(block, (True, True, True, b"\n", 1000), (0, 0, 0))
     with contextlib.suppress(ValueError):
         kernel.Sorter(3).add(block, b"")
         list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))

@@ -1,4 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mrsort
+from tests.oracle import field, identity, in_order, parse, rows, text_of, tuning, written
 
 
 def test_keys_may_have_other_names_and_files_other_separators(sh):
@@ -55,7 +60,7 @@ def test_one_such_key_among_many_is_found(sh):
     sh("(echo id,a; seq 50000 | sed s/$/,x/) > l.csv; sed s/^31234,/031234,/ l.csv > r.csv")
     options = "-k id -j 2 --split-size 50K -o out -q"
     assert "'031234'" in sh.run(f"mrsort join l.csv r.csv {options}")[1]
-    assert sh.run(f"mrsort join r.csv r.csv {options}")[1] == ""
+    assert sh.run(f"mrsort join r.csv r.csv {options} --suffix _r")[1] == ""
 
 
 def test_markers_that_match_get_a_warning_until_they_are_stated(sh):
@@ -77,3 +82,43 @@ def test_a_message_names_the_column_as_its_own_side_does(sh):
     join = "mrsort join l.csv r.csv --right-key ref -k id"
     assert "r.csv:4: 'ref' holds" in sh.run(join)[1]
     assert "r.csv:4: 'zz' in 'ref'" in sh.error(f"{join}:num")
+
+
+@pytest.mark.filterwarnings("ignore::mrsort.DataWarning")
+@given(rows(), rows(), st.sampled_from([[], ["w"]]), st.sampled_from(["inner", "left"]), tuning)
+def test_as_of_takes_the_last_right_row_that_is_not_above(left, right, specs, how, options):
+    def is_known(row):
+        return all(field(key, row)[0] < 3 for key in [*specs, "n"])
+
+    rest, expected = [0, 2, 3] if specs else [0, 1, 2, 3], []
+    rights = in_order(filter(is_known, right), ["n"])
+    for row in in_order(left, [*specs, "n"], len(specs)):
+        alike = [each for each in rights if identity(specs, each) == identity(specs, row)]
+        earlier = [each for each in alike if is_known(row) and field("n", each) <= field("n", row)]
+        if earlier or how == "left":
+            expected.append(row.cells + [earlier[-1].cells[at] if earlier else "" for at in rest])
+    texts = [text_of(left), text_of(right)]
+    assert parse(written(mrsort.join, texts, specs, asof="n", how=how, **options))[1:] == expected
+
+
+def test_an_as_of_key_may_have_two_names_and_its_markers_match_nothing(sh):
+    sh.write("r.csv", "since,rate\n2024-01-01,1\n13/02/2024,2\nNA,9\n")
+    joined = sh("mrsort join - r.csv --asof day --right-asof since", "day\nNA\n2024-02-13\n")
+    assert joined == "day,since,rate\n2024-02-13,13/02/2024,2\n"
+    assert "give inner or left" in sh.error("mrsort join a b --asof day --how full")
+
+
+def test_an_as_of_join_warns_of_keys_that_differ_in_spelling(sh):
+    sh.write("r.csv", "id,since\n1.0,1\n1.0,5\n")
+    said = sh.run("mrsort join - r.csv -k id --asof at --right-asof since", "id,at\n1,3\n")[1]
+    assert "'1' does not match '1.0'" in said
+
+
+def test_names_that_both_sides_have_get_a_suffix_or_a_warning(sh):
+    sh.write("l.csv", "id,year\n1,2013\n"), sh.write("r.csv", 'id,year,"a,b"\n1,1999,x\n')
+    join = "mrsort join l.csv r.csv -k id"
+    assert "'year'; to tell the right's apart, give --suffix" in sh.run(join)[1]
+    assert sh.run(f"{join} --suffix ,r") == ('id,year,"year,r","a,b"\n1,2013,1999,x\n', "")
+    assert (
+        sh(f"{join} --suffix _r --format jsonl") == '{"id":1,"year":2013,"year_r":1999,"a,b":"x"}\n'
+    )

@@ -181,11 +181,17 @@ def test_lookup_of_a_range_is_inclusive(table, low, high, partial):
         ]
 
 
-@given(rows(), rows(), keys, st.sampled_from(["inner", "left", "right", "full", "anti"]), tuning)
+@given(
+    rows(),
+    rows(),
+    keys,
+    st.sampled_from(["inner", "left", "right", "full", "semi", "anti"]),
+    tuning,
+)
 def test_join_pairs_rows_in_key_order_and_then_input_order(left, right, specs, how, options):
     specs = list({key[0]: key for key in specs}.values())
     at_keys = [oracle.COLUMNS[key[0]] for key in specs]
-    rest = [] if how == "anti" else [at for at in range(4) if at not in at_keys]
+    rest = [] if how in ("semi", "anti") else [at for at in range(4) if at not in at_keys]
     on_left = set(map(id, left))
     expected = []
     for group in groups(in_order(left + right, specs, len(specs)), specs):
@@ -193,7 +199,8 @@ def test_join_pairs_rows_in_key_order_and_then_input_order(left, right, specs, h
         rights = [row.cells for row in group if id(row) not in on_left]
         missing = any(oracle.field(key, group[0])[0] in (0, 3) for key in specs)
         if lefts and rights and not missing:
-            expected += [a + [b[at] for at in rest] for a in lefts for b in rights if how != "anti"]
+            rights = {"semi": rights[:1], "anti": []}.get(how, rights)
+            expected += [a + [b[at] for at in rest] for a in lefts for b in rights]
             continue
         if how in ("left", "full", "anti"):
             expected += [cells + [""] * len(rest) for cells in lefts]

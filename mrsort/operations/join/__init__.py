@@ -5,21 +5,15 @@ from functools import partial
 from typing import Literal, Unpack
 
 from mrsort.errors import Error, quote
-from mrsort.formats.options import File, as_path, as_paths, input_options
+from mrsort.formats.options import File, as_paths
 from mrsort.job_record import JobRecord
-from mrsort.keys.grammar import KeySpecs, listed
+from mrsort.keys.grammar import KeySpecs, listed, parse_keys
 from mrsort.operations.join.plan import JoinPlan
-from mrsort.operations.join.shape import KINDS, shape_rows
-from mrsort.operations.rereading import execute_keyed
-from mrsort.operations.target import Compress, Format, checked_target, complete_columns
-from mrsort.outputs.directory import DirectoryOutput
-from mrsort.outputs.names import has_no_path
-from mrsort.outputs.single import open_single
-from mrsort.runtime.options import Arguments, checked_parts, run_options
-from mrsort.runtime.stats import Stats
-from mrsort.tables.inference import TypeInference
+from mrsort.operations.join.shape import KINDS, Kind, Sides, shape_rows
+from mrsort.operations.table_run import Wanted, open_run
+from mrsort.operations.target import Compress, Format
+from mrsort.runtime.options import Arguments
 from mrsort.tables.key_specs import TableSpec, check_keys, open_tables
-from mrsort.tables.sources import Inputs
 
 
 def join(
@@ -29,51 +23,52 @@ def join(
     keys: KeySpecs = (),
     *,
     right_keys: KeySpecs = (),
-    how: Literal["inner", "left", "right", "full", "anti"] = "inner",
+    how: Literal["inner", "left", "right", "full", "semi", "anti"] = "inner",
+    asof: str | int | None = None,
+    right_asof: str | int | None = None,
+    suffix: str | None = None,
     reducers: int | None = None,
     format: Format | None = None,
     compress: Compress = False,
     **options: Unpack[Arguments],
 ) -> JobRecord:
     """Joins two tables, as `mrsort join` does. With no `output`, rows go to standard output."""
-    running, path, parts = run_options(options), as_path(output), checked_parts(reducers)
+    kind, keys, right_keys = _kind(how, asof, right_asof), listed(keys), listed(right_keys)
+    if asof is not None:
+        if right_keys or right_asof is not None:
+            right_keys = [*(right_keys or keys), asof if right_asof is None else right_asof]
+        keys.append(asof)
+    if not keys:
+        raise Error("a join needs a key", remedy="name the column with -k")
+    specs = [TableSpec(as_paths(left), keys), TableSpec(as_paths(right), right_keys)]
+    check_keys(specs)
+    paths = [*specs[0].paths, *specs[1].paths]
+    with open_run("join", paths, Wanted(output, reducers, format, compress), options) as run:
+        tables = left_table, right_table = open_tables(run.inference, specs)
+        written = run.choose_format(tables)
+        run.complete_columns(tables, written)
+        shape = shape_rows(Sides(left_table, right_table, run.inputs), kind, written, suffix or "")
+        names = [", ".join(spec.paths) for spec in specs]
+        return run.execute(
+            partial(
+                JoinPlan,
+                left_table,
+                right_table,
+                names=names,
+                kind=kind,
+                shape=shape,
+                parts=run.parts,
+            )
+        )
+
+
+def _kind(how: str, asof: str | int | None, right_asof: str | int | None) -> Kind:
     if how not in KINDS:
         raise Error(f"--how is {quote(how)}", remedy=f"give one of {', '.join(KINDS)}")
-    if has_no_path(path) and reducers is not None:
-        raise Error("--reducers writes a directory", remedy="name it with -o")
-    sides = [
-        TableSpec(as_paths(left), listed(keys)),
-        TableSpec(as_paths(right), listed(right_keys)),
-    ]
-    if not sides[0].keys:
-        raise Error("a join needs a key", remedy="name the column with -k")
-    check_keys(sides)
-    both, input_settings = [*sides[0].paths, *sides[1].paths], input_options(options)
-    target = checked_target(path, both, format, compress)
-    with (
-        Stats("join", running, both, path, input_settings.rejects) as stats,
-        Inputs(input_settings, running.temp_dir) as opened,
-        DirectoryOutput(path, overwrite=running.overwrite, suffixes=target.suffixes)
-        if path.endswith("/") or reducers is not None
-        else open_single(path, target.suffixes) as destination,
-    ):
-        inference = TypeInference(opened, running.temp_dir, may_reread=True)
-        tables = left_table, right_table = open_tables(inference, sides)
-        # An empty file has no columns, and no format.
-        written = target.choose_format(
-            left_table.sources(opened) or right_table.sources(opened), opened
-        )
-        target.set_compression(destination, written)
-        complete_columns(tables, written, opened, running, rebuilds=True)
-        shape = shape_rows(left_table, right_table, KINDS[how], written, opened)
-        names = [", ".join(side.paths) for side in sides]
-        make_plan = partial(
-            JoinPlan,
-            left_table,
-            right_table,
-            names=names,
-            kind=KINDS[how],
-            shape=shape,
-            parts=parts,
-        )
-        return execute_keyed(make_plan, inference, destination, stats)
+    if asof is None and right_asof is not None:
+        raise Error("--right-asof is the right's name for a key", remedy="give --asof too")
+    if asof is not None and how not in ("inner", "left"):
+        raise Error(f"--asof does not go with --how {how}", remedy="give inner or left")
+    if any(len(parse_keys(key)) > 1 for key in (asof, right_asof) if key is not None):
+        raise Error("--asof takes one key", remedy="give those that must be equal with -k")
+    return KINDS[how]._replace(as_of=asof is not None)

@@ -2,23 +2,23 @@
 
 A left row becomes the start of a line, and a right row the end of one. Where unmatched right rows
 are wanted, each is also sent as a whole line. The key's last byte says which a record is, and puts
-a key's right rows before its left rows.
+a key's right rows before its left rows. An as-of key lies between the group and that byte, so the
+right row that a left row wants is the last one before it.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort._kernel.groups import Side
-from mrsort.counters import REDUCE_OUTPUT_RECORDS
+from mrsort._kernel.groups import JoinOptions, Side, as_of_lines
 from mrsort.diagnostics import Diagnostics
-from mrsort.formats.output import OutputFormat, RowPart
-from mrsort.keys.cells import Field
+from mrsort.formats.output import RowPart
+from mrsort.keys.cells import Field, Operand
 from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.profile import ColumnProfile
 from mrsort.operations.join.diagnostics import NearMisses, warn_of_matching_markers
 from mrsort.operations.join.pairing import Pairing
 from mrsort.operations.join.shape import JoinShape, Kind
-from mrsort.outputs.fragments import part_name
+from mrsort.operations.table_run import write_part
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput
@@ -49,14 +49,11 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
     ) -> None:
         self._names, self._near_misses = names, NearMisses()
         self._profiles: list[dict[int, ColumnProfile]] = [{}, {}]  # of each side, by key
-        self._has_spellings = not all(field.key.type for field in fields)
+        self._matched = fields[: len(fields) - kind.as_of]  # whose cells must be equal
+        self._has_spellings = not all(field.key.type for field in self._matched)
         self._left, self._right, self._fields, self._kind = left, right, fields, kind
         self.shuffle, self._shape = Shuffle(parts, ranged=True, grouped=True), shape
-        # Its cells are quoted as any reader expects, so the next run need not be told of them.
-        is_text = not shape.format.has_types
-        self.output_format = (
-            OutputFormat(encoding=shape.format.encoding) if is_text else shape.format
-        )
+        self.output_format = shape.format.as_rebuilt()
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapSummary:
         encoders = self._encoders(reader.source)
@@ -74,10 +71,11 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
                 Field(key._replace(column=name), column_format)
                 for (key, column_format), name in zip(self._fields, names, strict=True)
             ]
+            matched = len(self._matched)
             codec = KeyCodec(
-                fields,
-                group_fields=len(fields),
-                spelled_fields=len(fields),
+                [*fields[:matched], *(Operand(*field) for field in fields[matched:])],
+                group_fields=matched,
+                spelled_fields=matched,
                 suffix=bytes([side]),
                 skip_missing=not alone,
                 measure_spellings=self._has_spellings,
@@ -96,22 +94,24 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
             self._profiles[summary.is_right].setdefault(at, ColumnProfile()).merge(profile)
 
     def all_mapped(self, diagnostics: Diagnostics) -> None:
-        warn_of_matching_markers(self._fields, self._profiles, diagnostics)
+        warn_of_matching_markers(self._matched, self._profiles, diagnostics)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> list[bytes]:
-        name = part_name(context.number)
-        context.files.write(name, self._shape.header if context.begins_part else b"")
-        pairing = Pairing(context, self._shape.unmatched_end, write_matches=self._kind.matches)
+        kind, size = self._kind, 2 * context.budget.block
+        options = JoinOptions(
+            kind.pairs, kind.left_matched, kind.left_alone, self._shape.lone_end, size
+        )
         blocks, watch = merged.blocks(), NearMisses()
         if self._has_spellings:
             blocks = watch.watching(blocks)
-        for lines, count in pairing.lines(blocks):
-            context.files.write(name, lines)
-            context.counters.add(REDUCE_OUTPUT_RECORDS, count)
+        joined = (
+            as_of_lines(blocks, options) if kind.as_of else Pairing(context, options).lines(blocks)
+        )
+        write_part(context, self._shape.header, joined)
         return watch.report()
 
     def reduced(self, summary: list[bytes]) -> None:
         self._near_misses.add(summary)
 
     def all_reduced(self, diagnostics: Diagnostics) -> None:
-        self._near_misses.warn(self._fields, self._names, diagnostics)
+        self._near_misses.warn(self._matched, self._names, diagnostics)

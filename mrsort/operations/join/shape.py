@@ -1,7 +1,9 @@
 """The columns of a join's rows: the left's, and then the right's without its keys."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from mrsort.errors import quote
 from mrsort.formats.output import RowPart, TableFormat
 from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Inputs
@@ -10,17 +12,20 @@ from mrsort.tables.sources import Inputs
 class Kind(NamedTuple):
     """Which rows are written."""
 
-    matches: bool
-    left_alone: bool
-    right_alone: bool
+    pairs: bool = False
+    left_matched: bool = False  # each once, and alone
+    left_alone: bool = False  # those with no match
+    right_alone: bool = False
+    as_of: bool = False  # the last key need not be equal
 
 
 KINDS = {
-    "inner": Kind(matches=True, left_alone=False, right_alone=False),
-    "left": Kind(matches=True, left_alone=True, right_alone=False),
-    "right": Kind(matches=True, left_alone=False, right_alone=True),
-    "full": Kind(matches=True, left_alone=True, right_alone=True),
-    "anti": Kind(matches=False, left_alone=True, right_alone=False),
+    "inner": Kind(pairs=True),
+    "left": Kind(pairs=True, left_alone=True),
+    "right": Kind(pairs=True, right_alone=True),
+    "full": Kind(pairs=True, left_alone=True, right_alone=True),
+    "semi": Kind(left_matched=True),
+    "anti": Kind(left_alone=True),
 }
 
 
@@ -30,62 +35,75 @@ class JoinShape(NamedTuple):
     start: RowPart  # of the left
     end: RowPart  # of the right
     alone: RowPart  # of the right, with its keys in the place of the left's
-    unmatched_end: bytes | None  # what follows a start that has no match, if that is written
+    lone_end: bytes  # what follows a start that is written with no end of the right's
 
 
-def shape_rows(
-    left: RowTable, right: RowTable, kind: Kind, written: TableFormat, inputs: Inputs
-) -> JoinShape:
+class Sides(NamedTuple):
+    left: RowTable
+    right: RowTable
+    inputs: Inputs
+
+
+def shape_rows(sides: Sides, kind: Kind, written: TableFormat, suffix: str) -> JoinShape:
+    left, right, inputs = sides
     left_columns = left.columns_for(written, inputs)
-    key_of = dict(zip(left.key_columns, right.key_columns, strict=False))
+    matched = right.key_columns[: -1 if kind.as_of else None]
+    key_of = dict(zip(left.key_columns, matched, strict=False))
     # Where the left's key is only a path, the right's has no place to go but its own.
-    shared = (
-        {key_of[at] for at in left_columns if at in key_of}
-        if left.first
-        else set(right.key_columns)
-    )
+    shared = {key_of[at] for at in left_columns if at in key_of} if left.first else set(matched)
     rest = [
-        at
-        for at in (right.columns_for(written, inputs) if kind.matches else ())
-        if at not in shared
+        at for at in (right.columns_for(written, inputs) if kind.pairs else ()) if at not in shared
     ]
-    lead = [key_of.get(at) for at in left_columns] if left.first else right.key_columns
+    lead = [key_of.get(at) for at in left_columns] if left.first else matched
     start = RowPart(left_columns, ends_row=False)
-    end = RowPart(rest, len(lead), is_row=kind.matches)
+    end = RowPart(rest, len(lead), is_row=kind.pairs)
     alone = RowPart([*lead, *rest])
+    renamed = _renamed(sides, rest, suffix)
     if written.has_types:
-        output, header = _typed(left, right, kind, written, inputs, alone), written.bom
+        output, header = _typed(sides, kind, written, alone, renamed), written.bom
     else:
         output, header = written.derive(()), written.bom
-        if left.first and (left.schema.has_header or right.schema.has_header):
+        if renamed:
+            names = [renamed.get(at, right.schema.names[at]) for at in rest]
+            header += left.header(start, output) + output.text_cells(
+                names, len(lead), ends_row=True
+            )
+        elif left.first and (left.schema.has_header or right.schema.has_header):
             header += left.header(start, output)
             header += right.header(end, output) if right.first else output.line_end
         elif right.schema.has_header:
             header += right.header(alone, output)
-    absent = range(len(lead), len(alone.columns))
+    absent = range(len(lead), len(alone.columns) if kind.left_alone else 0)
     cells = (output.before_cell(at) + output.missing_cell() for at in absent)
-    return JoinShape(
-        output,
-        header,
-        start,
-        end,
-        alone,
-        b"".join(cells) + output.line_end if kind.left_alone else None,
-    )
+    return JoinShape(output, header, start, end, alone, b"".join(cells) + output.line_end)
+
+
+def _renamed(sides: Sides, rest: list[int], suffix: str) -> dict[int, str]:
+    """New names for the right's columns. It warns of any that the output will have twice."""
+    left, right = sides.left.schema, sides.right.schema
+    if not (sides.right.first and left.has_header and right.has_header):
+        return {}
+    taken = {left.names[at].strip() for at in left.columns} - {""}
+    names = {at: right.names[at].strip() for at in rest}
+    renamed = {at: name + suffix for at, name in names.items() if name in taken}
+    taken |= set(names.values())
+    if clashes := [name for name in renamed.values() if name in taken]:
+        listed = ", ".join(map(quote, clashes[:5])) + (", ..." if clashes[5:] else "")
+        remedy = "give another --suffix" if suffix else "to tell the right's apart, give --suffix"
+        problem = f"the output would have two columns named {listed}; {remedy}"
+        sides.inputs.diagnostics.add_once(sides.right.first.name, problem)
+    return renamed if suffix else {}
 
 
 def _typed(
-    left: RowTable,
-    right: RowTable,
-    kind: Kind,
-    written: TableFormat,
-    inputs: Inputs,
-    alone: RowPart,
+    sides: Sides, kind: Kind, written: TableFormat, alone: RowPart, renamed: Mapping[int, str]
 ) -> TableFormat:
+    left, right, inputs = sides
     columns = left.describe(left.columns_for(written, inputs), inputs)
     for at, column in enumerate(alone.columns):
         if column is not None and at >= len(columns):
-            columns += right.describe([column], inputs)
+            (added,) = right.describe([column], inputs)
+            columns.append(added._replace(name=renamed.get(column, added.name)))
         elif column is not None and kind.right_alone:
             (key,) = right.describe([column], inputs)
             columns[at] = columns[at]._replace(type=columns[at].type | key.type)
