@@ -90,16 +90,16 @@ $(VENV)/dev: pyproject.toml | $(VENV)/built
 	touch $@
 
 build/fuzzer-%: tests/fuzz/%.c $(KERNEL) $(FUZZ_HEADERS)
-	mkdir -p build && clang $(SANITIZE) -fsanitize=fuzzer -I mrsort/_kernel $< $(LOOPS) -o $@
+	mkdir -p build && clang $(SANITIZE) -fsanitize=fuzzer -I mrsort/_kernel $< $(LOOPS) -lm -o $@
 
 build/asan/%.o: mrsort/_kernel/%.c $(KERNEL) | $(BIN)/python
 	mkdir -p $(@D) && gcc $(SANITIZE) -fPIC -I $(INCLUDE) -c $< -o $@
 
 build/seeded-%: tests/fuzz/%.c tests/fuzz/seeded.c $(LOOP_OBJECTS:%=build/asan/%) $(FUZZ_HEADERS)
-	gcc $(SANITIZE) -I mrsort/_kernel $(filter-out %.h,$^) -o $@
+	gcc $(SANITIZE) -I mrsort/_kernel $(filter-out %.h,$^) -lm -o $@
 
 build/aarch64/%.o: mrsort/_kernel/%.c $(KERNEL)
 	mkdir -p $(@D) && $(ARM_CC) -c $< -o $@
 
 build/arm-%: tests/fuzz/%.c tests/fuzz/seeded.c $(LOOP_OBJECTS:%=build/aarch64/%) $(FUZZ_HEADERS)
-	$(ARM_CC) -static -I mrsort/_kernel $(filter-out %.h,$^) -o $@
+	$(ARM_CC) -static -I mrsort/_kernel $(filter-out %.h,$^) -lm -o $@

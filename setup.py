@@ -10,6 +10,7 @@ setup(
             "mrsort._kernel.native",
             sources=sorted(glob("mrsort/_kernel/*.c")),
             depends=sorted(glob("mrsort/_kernel/*.h")),
+            libraries=["m"],
             define_macros=[("Py_LIMITED_API", "0x030B0000")],
             extra_compile_args=["-std=c11", "-O2", "-fvisibility=hidden"],
             py_limited_api=True,

@@ -13,12 +13,15 @@ if TYPE_CHECKING:
     from mrsort.job import MAX, MIN, SUM, Batch, Column, Context, Job, Records
     from mrsort.job_record import JobRecord
     from mrsort.keys.values import desc
+    from mrsort.operations.diff import diff
+    from mrsort.operations.group import group
     from mrsort.operations.join import join
     from mrsort.operations.lookup import lookup
     from mrsort.operations.run import run
     from mrsort.operations.sort import sort
     from mrsort.operations.sorted import sorted as sorted
     from mrsort.operations.stream import stream
+    from mrsort.operations.window import window
 
 __version__ = "0.1.0"
 __all__ = [
@@ -37,12 +40,15 @@ __all__ = [
     "NotSortedError",
     "Records",
     "desc",
+    "diff",
+    "group",
     "join",
     "lookup",
     "run",
     "sort",
     "stream",
     "testing",
+    "window",
 ]
 
 _HOMES = {
@@ -52,7 +58,7 @@ _HOMES = {
     "job_record": ("JobRecord",),
     **{
         f"operations.{name}": (name,)
-        for name in ("join", "lookup", "run", "sort", "sorted", "stream")
+        for name in ("diff", "group", "join", "lookup", "run", "sort", "sorted", "stream", "window")
     },
 }
 

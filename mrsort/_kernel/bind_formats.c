@@ -59,6 +59,15 @@ FUNCTION(take_column) {
     return from_taken(&taken, &cells);
 }
 
+FUNCTION(take_open_objects) {
+    Cells cells = {0};
+    Slice filler;
+    Taken taken = {0};
+    PARSE("O&O&", as_rows, &cells.rows, SLICE(filler));
+    take_open_objects(&cells.rows, filler, &taken);
+    return from_taken(&taken, &cells);
+}
+
 FUNCTION(take_members) {
     Cells cells = {0};
     PyObject *nulls, *given;
@@ -134,5 +143,5 @@ FUNCTION(json_lines) {
 
 PyMethodDef format_functions[] = {
     ENTRY(scan_json), ENTRY(cell_types), ENTRY(take_column), ENTRY(take_members),
-    ENTRY(pack_rows), ENTRY(unpack_rows), ENTRY(json_lines), {0},
+    ENTRY(take_open_objects), ENTRY(pack_rows), ENTRY(unpack_rows), ENTRY(json_lines), {0},
 };

@@ -155,6 +155,18 @@ FUNCTION(convert) {
     return Py_BuildValue("NNNN", arrays[0], arrays[1], arrays[2], arrays[3]);
 }
 
+FUNCTION(decimals) {
+    Column column;
+    PARSE("O&", as_column, &column);
+    Buffer out, classes = zeros(column.rows.count), sketch = zeros(SKETCH_SIZE);
+    PyObject *series = begin_block(&out, numbers_size(column.rows.count));
+    size_t too_long = 0;
+    if (series && !classes.failed && !sketch.failed)
+        too_long = read_decimals(&column, classes.data, sketch.data, &out);
+    series = finish_block(&out, series);
+    return Py_BuildValue("NNNn", series, finish(&classes), finish(&sketch), COUNT(too_long));
+}
+
 FUNCTION(spellings) {
     Column column;
     Buffer out = {0};
@@ -174,4 +186,6 @@ FUNCTION(timestamps) {
 }
 
 PyMethodDef column_functions[] = {
-    ENTRY(classes), ENTRY(histogram), ENTRY(convert), ENTRY(spellings), ENTRY(timestamps), {0}};
+    ENTRY(classes), ENTRY(histogram), ENTRY(convert), ENTRY(decimals), ENTRY(spellings),
+    ENTRY(timestamps), {0},
+};

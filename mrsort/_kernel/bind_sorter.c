@@ -1,6 +1,6 @@
 /* The Python type Sorter. */
 #include "binding.h"
-#include "sort.h"
+#include "combine.h"
 
 typedef struct {
     PyObject_HEAD
@@ -50,6 +50,17 @@ METHOD(add) {
                          COUNT(sorter->kept + 2 * sorter->entries.size));
 }
 
+METHOD(combine) {
+    Zip zip;
+    Sorter *sorter = &SELF->sorter;
+    PARSE("O&", as_zip, &zip);
+    const size_t folded = sorter_combine(sorter, zip);
+    free(zip.sources);
+    if (sorter->records.failed) return PyErr_NoMemory();
+    const size_t indexed = sorter->combined * (2 * sizeof(Entry) + 4 * sizeof(Bucket));
+    return Py_BuildValue("nn", COUNT(folded), COUNT(sorter->kept + indexed));
+}
+
 METHOD(sort) {
     PARSE("");
     sorter_sort(&SELF->sorter);
@@ -75,7 +86,9 @@ METHOD(clear) {
     Py_RETURN_NONE;
 }
 
-static PyMethodDef methods[] = {ENTRY(add), ENTRY(sort), ENTRY(take), ENTRY(clear), {0}};
+static PyMethodDef methods[] = {
+    ENTRY(add), ENTRY(combine), ENTRY(sort), ENTRY(take), ENTRY(clear), {0},
+};
 static PyType_Slot slots[] = {
     {Py_tp_new, (void *)sorter_new},
     {Py_tp_dealloc, (void *)sorter_dealloc},

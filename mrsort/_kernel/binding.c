@@ -4,11 +4,13 @@
 #include "arrow.h"
 #include "column.h"
 #include "convert.h"
+#include "diff.h"
 #include "fold.h"
 #include "join.h"
 #include "json.h"
 #include "json_scan.h"
 #include "merge.h"
+#include "ranks.h"
 #include "rows.h"
 
 #define CONSTANT(name) {#name, name}
@@ -65,6 +67,13 @@ static const struct {
     CONSTANT(SPELL_UNSIGNED), CONSTANT(SPELL_DECIMAL), CONSTANT(SPELL_FLOAT), CONSTANT(SPELL_UUID),
     CONSTANT(SPELL_JSON), CONSTANT(SPELL_SECONDS), CONSTANT(SPELL_DATE),
     CONSTANT(SPELL_TIME), CONSTANT(SPELL_TIMESTAMP), CONSTANT(SPELL_UTC_TIMESTAMP),
+    CONSTANT(FOLD_SLOTS), CONSTANT(ADD), CONSTANT(WITHDRAW), CONSTANT(SUBTRACT), CONSTANT(MULTIPLY),
+    CONSTANT(EXCEEDS), CONSTANT(MAX_PLACES), CONSTANT(SLOT_AS_IT_IS), CONSTANT(SLOT_FIRST),
+    CONSTANT(SLOT_LAST), CONSTANT(SLOT_SUM), CONSTANT(SLOT_COUNT), CONSTANT(SLOT_LEAST),
+    CONSTANT(SLOT_GREATEST), CONSTANT(SAME_KEY), CONSTANT(NEW_KEY), CONSTANT(NEW_GROUP),
+    CONSTANT(LOWER_SHARE), CONSTANT(UPPER_SHARE), CONSTANT(DISTINCT_VALUES), CONSTANT(SIDE_OLD),
+    CONSTANT(SIDE_NEW), CONSTANT(UNCHANGED), CONSTANT(REMOVED), CONSTANT(ADDED), CONSTANT(BEFORE),
+    CONSTANT(AFTER), CONSTANT(NUMBER_SIZE),
 };
 
 static bool add_type(PyObject *module, PyType_Spec *spec) {
@@ -83,6 +92,8 @@ PyMODINIT_FUNC PyInit_native(void) {
                 PyModule_AddFunctions(module, block_functions) == 0 &&
                 PyModule_AddFunctions(module, column_functions) == 0 &&
                 PyModule_AddFunctions(module, format_functions) == 0 &&
+                PyModule_AddFunctions(module, series_functions) == 0 &&
+                PyModule_AddFunctions(module, diff_functions) == 0 &&
                 PyModule_AddStringConstant(module, "SPACES", SPACES) == 0 &&
                 add_type(module, &sorter_spec) && add_type(module, &merger_spec) &&
                 add_type(module, &reader_spec);

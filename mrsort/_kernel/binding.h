@@ -12,7 +12,7 @@ enum { PART_GROUP, PART_KEY, PART_VALUE };
 enum { CELLS_AS_TEXT, CELLS_AS_WRITTEN, CELLS_AS_BYTES, CELLS_AS_STR };
 
 extern PyMethodDef row_functions[], record_functions[], block_functions[], column_functions[];
-extern PyMethodDef format_functions[];
+extern PyMethodDef format_functions[], series_functions[], diff_functions[];
 extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
 /* It borrows from the object. */
@@ -20,6 +20,8 @@ int as_dialect(PyObject *object, void *dialect);
 int as_reader(PyObject *object, void *reader);
 /* From a tuple of bytes. The caller frees its slots. */
 int as_text_set(PyObject *object, void *set);
+/* From a block, and a tuple of kinds and series. The caller frees its sources. */
+int as_zip(PyObject *object, void *zip);
 /* For a Sorter, its records, less any that were not kept. For None, NULL. */
 int as_staging(PyObject *object, void *buffer);
 
@@ -108,6 +110,9 @@ static inline PyObject *finish_block(Buffer *buffer, PyObject *block) {
 
 /* For a block that ends with the record that takes it to `size`. */
 static inline size_t with_last_record(size_t size) { return size + size / 32; }
+
+/* For a series of small numbers. */
+static inline size_t numbers_size(size_t count) { return 16 * (count + 2); }
 
 static inline Buffer zeros(size_t size) {
     uint8_t *data = calloc(size + 1, 1);

@@ -13,6 +13,7 @@
 /* For a hot loop that wants the registers to itself, or a rare path that would crowd one. */
 #define NO_INLINE __attribute__((noinline))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 typedef struct {
     const uint8_t *data;
@@ -30,6 +31,8 @@ typedef struct {
 static inline Slice slice_from(Slice text, size_t start) {
     return (Slice){text.data + start, text.size - start};
 }
+
+static inline const uint8_t *slice_end(Slice text) { return text.data + text.size; }
 
 static inline int slice_compare(Slice a, Slice b) {
     int order = memcmp(a.data, b.data, MIN(a.size, b.size));
@@ -81,6 +84,17 @@ ALWAYS_INLINE void copy_slice(uint8_t *out, Slice text) {
         memcpy(out + size - 4 - second, text.data + size - 4 - second, 4);
         memcpy(out + size - 4, text.data + size - 4, 4);
     }
+}
+
+enum { COPY_SLACK = 16 };
+
+/* The sizes of short cells cannot be predicted, so this takes no branch on them. It may write
+ * COPY_SLACK bytes more, and reads none from `limit` on. Returns the end. */
+ALWAYS_INLINE uint8_t *put_slice(uint8_t *out, Slice text, const uint8_t *limit) {
+    if (text.size <= COPY_SLACK && limit - text.data >= COPY_SLACK)
+        memcpy(out, text.data, COPY_SLACK);
+    else copy_slice(out, text);
+    return out + text.size;
 }
 
 __attribute__((cold, unused)) static uint8_t *buffer_grow(Buffer *buffer, size_t size) {

@@ -16,6 +16,11 @@ static inline const uint32_t *rows_at(const Rows *rows, size_t index) {
     return rows->words + index * rows->stride;
 }
 
+ALWAYS_INLINE Slice whole_row(Slice data, const uint32_t *row) {
+    size_t end = MIN(row[ROW_END], data.size), start = MIN(row[ROW_MARKS], end);
+    return (Slice){data.data + start, end - start};
+}
+
 /* The bytes from one mark up to the separator before another. */
 static inline Slice rows_span(const Rows *rows, const uint32_t *row, size_t from, size_t to) {
     size_t end = MIN(row[ROW_MARKS + to] - separator_size(&rows->dialect), rows->data.size);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "series.h"
+
 static inline void read_row(const Column *column, size_t row, Value *value, Scratch *scratch) {
     const Rows *rows = &column->rows;
     const Slice span = rows_span(rows, rows_at(rows, row), column->mark, column->mark + 1);
@@ -178,6 +180,58 @@ bool convert_column(const Column *column, Conversion conversion, const Converted
         out.outcomes[row] = (uint8_t)outcome;
     }
     return !scratch_free(&scratch);
+}
+
+static Slice seconds_of(const Value *value, DecimalRoom *room) {
+    const Moment *moment = &value->moment;
+    const int64_t midnight = value->kind == KIND_TIME ? 0 : (int64_t)moment->days[0] * 86400;
+    const Slice whole = small_decimal(midnight + moment->seconds - moment->offset, 0, room);
+    if (!moment->nanoseconds) return whole;
+    int64_t digits = moment->nanoseconds;
+    unsigned scale = 9;
+    for (; digits % 10 == 0; digits /= 10) scale--;
+    DecimalRoom other;
+    return calculate(ADD, whole, small_decimal(digits, scale, &other), room);
+}
+
+/* False if it has too many places. */
+static bool pack_value(const Value *value, DecimalRoom *room, Slice *packed) {
+    *packed = (Slice){room->bytes, 0};
+    if (value->action >= ACTION_TEXT || value->is_nan) return true;
+    if (is_number(value)) return pack_number(&value->amount.number, room, packed);
+    *packed = value->kind == KIND_INFINITY ? infinite_decimal(value->amount.number.negative, room)
+                                           : seconds_of(value, room);
+    return true;
+}
+
+size_t read_decimals(const Column *column, uint8_t *classes, uint8_t *sketch, Buffer *out) {
+    const Rows *rows = &column->rows;
+    const bool may_be_short = takes_short_integers(column->reader) && !column->reader->nulls.slots;
+    const bool is_sketched = is_untyped(column->reader);
+    Scratch scratch = {0};
+    DecimalRoom room;
+    size_t too_long = 0;
+    for (size_t row = 0; row < rows->count && !too_long; row++) {
+        const Slice span = rows_span(rows, rows_at(rows, row), column->mark, column->mark + 1);
+        ShortInteger small;
+        if (may_be_short && rows_have_slack(rows, span, 8) && parse_short_integer(span, &small)) {
+            series_add(out, small_decimal(short_integer_value(small), 0, &room));
+            classes[row] = KIND_NUMBER;
+            if (is_sketched) sketch_add(sketch, KIND_NUMBER, hash_padded(span));
+            continue;
+        }
+        Value value;
+        Slice packed;
+        read_row(column, row, &value, &scratch);
+        if (value.action < ACTION_TEXT && is_number(&value) && value.amount.unit)
+            scale_number(&value.amount.number, value.amount.unit, &scratch.second);
+        if (pack_value(&value, &room, &packed)) series_add(out, packed);
+        else too_long = row + 1;
+        classes[row] = value.cell_class;
+        if (is_sketched) sketch_add(sketch, value.cell_class, hash_text(value.text));
+    }
+    out->failed |= scratch_free(&scratch);
+    return too_long;
 }
 
 static inline uint8_t *put_pair(uint8_t *out, uint64_t value) {

@@ -28,6 +28,10 @@ typedef struct {
 bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch);
 bool convert_column(const Column *column, Conversion conversion, const Converted *out);
 
+/* A series of exact numbers, in which a date or a time is its seconds. Returns the first row, from
+ * 1, that has too many places; or 0. */
+size_t read_decimals(const Column *column, uint8_t *classes, uint8_t *sketch, Buffer *out);
+
 /* The nearest. */
 double as_float(const Number *number, Buffer *spare);
 

@@ -1,4 +1,4 @@
-"""A column of some rows as numbers or moments, for a job."""
+"""A column of some rows as numbers or moments, for a job or an aggregate."""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mrsort._kernel import native
 from mrsort._kernel.rows import CellReader, Rows
 
-NO_OFFSET = native.NO_OFFSET
+NO_OFFSET, MAX_PLACES = native.NO_OFFSET, native.MAX_PLACES
 
 
 class Conversion(IntEnum):
@@ -29,12 +29,24 @@ class Converted(NamedTuple):
     offsets: bytearray  # of each moment's clock, in seconds and 32 bits
 
 
+class Decimals(NamedTuple):
+    """A date or a time is its seconds."""
+
+    series: bytes
+    classes: bytes
+    sketch: bytes
+    too_long: int  # the first row, from 1, that has more than MAX_PLACES on a side of its point
+
+
 class CellColumn:
     def __init__(self, rows: Rows, column: int, reader: CellReader) -> None:
         self._native = (rows.for_kernel, rows.selection.marks[column], reader)
 
     def convert(self, conversion: Conversion) -> Converted:
         return Converted(*native.convert(self._native, conversion))
+
+    def decimals(self) -> Decimals:
+        return Decimals(*native.decimals(self._native))
 
     def spellings(self) -> list[str]:
         """Each cell's number as Decimal reads it, or else 0."""

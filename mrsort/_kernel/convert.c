@@ -204,3 +204,19 @@ void take_members(const Cells *cells, const Member *members, size_t count, bool 
     out->failed |= spare.failed;
     buffer_free(&spare);
 }
+
+static inline Slice without_last_blanks(Slice text) {
+    while (text.size && text.data[text.size - 1] <= ' ') text.size--;
+    return text;
+}
+
+void take_open_objects(const Rows *rows, Slice filler, Taken *taken) {
+    buffer_add_word(&taken->bounds, 0);
+    for (size_t row = 0; row < rows->count; row++) {
+        Slice line = without_last_blanks(whole_row(rows->data, rows_at(rows, row)));
+        if (line.size) line = without_last_blanks((Slice){line.data, line.size - 1});
+        buffer_add_slice(&taken->bytes, line);
+        if (line.size && line.data[line.size - 1] == '{') buffer_add_slice(&taken->bytes, filler);
+        buffer_add_word(&taken->bounds, (uint32_t)taken->bytes.size);
+    }
+}

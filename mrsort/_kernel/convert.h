@@ -58,4 +58,7 @@ typedef struct {
  * even if it is absent, should no other be. */
 void take_members(const Cells *cells, const Member *members, size_t count, bool open, Taken *taken);
 
+/* Lines of JSON as they are, but for their closing braces. One with no member gets `filler`. */
+void take_open_objects(const Rows *rows, Slice filler, Taken *taken);
+
 #endif

@@ -65,3 +65,7 @@ def take_members(
     marked = tuple((0 if at is None else marks[at], taking, name) for at, taking, name in members)
     taken = Taken(*native.take_members(rows.for_kernel, nulls, marked, opens))
     return WrittenCells(taken.data, taken.bounds, taken.not_utf8)
+
+
+def take_open_objects(rows: Rows, filler: bytes) -> WrittenCells:
+    return WrittenCells(*native.take_open_objects(rows.for_kernel, filler)[:2])

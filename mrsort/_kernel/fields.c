@@ -68,6 +68,10 @@ ALWAYS_INLINE bool may_be_reserved(Slice word) {
 #undef IS
 }
 
+ALWAYS_INLINE bool may_be_marker(Slice text) {
+    return (text.size <= 4) & ((lower_case(text.data[0]) == 'n') | (text.data[0] == '\\'));
+}
+
 typedef enum { SHORT_INTEGERS, INTEGERS, DECIMALS, WORDS, TEXT } PlainKind;
 
 /* Returns the size of the field that it has put at `out`, or 0 if the cell is not of that kind. */
@@ -81,6 +85,7 @@ ALWAYS_INLINE size_t put_plain(PlainKind kind, uint8_t *out, Slice span, const C
     if (kind == INTEGERS) return put_integer(out, span, flags);
     if (kind == DECIMALS) return put_decimal(out, span, literal, reader, cell_class);
     if (kind == WORDS && may_be_reserved(span)) return 0;
+    if (kind == TEXT && reader->type == AS_VALUE && may_be_marker(span)) return 0;
     size_t size = put_ascii(out, span, flags, &has_digit);
     if (kind == TEXT || !has_digit) return size;
     *cell_class = KIND_WORD | WEAK;
@@ -146,6 +151,8 @@ static PlainLoop *const *plain_loops(const CellReader *reader) {
     if (takes_short_integers(reader) && !(reader->flags & WORDS_FIRST)) return for_numbers;
     if (reader->flags & FOLD_CASE) return none;
     if (reader->type == AS_TEXT || reader->type == AS_BYTES) return for_text;
+    if (reader->type == AS_VALUE && !(reader->flags & (READ_NUMBERS | READ_DATES | READ_TIMES)))
+        return for_text;
     const bool takes_words = reader->actions[KIND_WORD] == ACTION_TEXT &&
                              reader->actions[KIND_WORD | WEAK] == ACTION_TEXT;
     return reader->type == AS_VALUE && is_untyped(reader) && takes_words ? for_words : none;

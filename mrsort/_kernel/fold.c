@@ -2,6 +2,7 @@
 
 #include "arrow.h"
 #include "key.h"
+#include "slots.h"
 
 enum { PACK_FLOAT64 = 0xcb, PACK_UINT8 = 0xcc, PACK_INT8 = 0xd0, PACK_INT64 = 0xd3 };
 
@@ -79,6 +80,10 @@ static bool fold_key(Record *kept, Slice *block, FoldKind kind, Buffer *value) {
 }
 
 FLATTEN bool fold_block(Slice carried, Slice block, FoldKind kind, Buffer *out, size_t *last) {
+    if (kind == FOLD_SLOTS) {
+        fold_block_by_slots(carried, block, out, last);
+        return true;
+    }
     Buffer value = {0};
     bool complete = true;
     for (Record kept; record_next(&carried, &kept) || record_next(&block, &kept);) {

@@ -4,12 +4,12 @@
 
 #include "record.h"
 
-typedef enum { KEEP_FIRST, KEEP_LAST, FOLD_SUM, FOLD_MIN, FOLD_MAX } FoldKind;
+typedef enum { KEEP_FIRST, KEEP_LAST, FOLD_SUM, FOLD_MIN, FOLD_MAX, FOLD_SLOTS } FoldKind;
 
 /* Leaves one record for each key, and sets `last` to the offset of the last one. `carried` is one
  * record that comes before the block, or none.
  * Arithmetic is on values that are a msgpack pair with a number first. Numbers that it cannot fold
- * exactly stay apart, and then the result is false. */
+ * exactly stay apart, and then the result is false. FOLD_SLOTS is for the values of slots.h. */
 bool fold_block(Slice carried, Slice block, FoldKind kind, Buffer *out, size_t *last);
 
 /* For values that are a count and then cells: the cells, and the count after them. Rows with no

@@ -16,6 +16,7 @@ class FoldKind(IntEnum):
     SUM = native.FOLD_SUM
     MIN = native.FOLD_MIN
     MAX = native.FOLD_MAX
+    SLOTS = native.FOLD_SLOTS  # as each says
 
 
 class Side(IntEnum):

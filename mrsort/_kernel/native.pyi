@@ -17,6 +17,7 @@ _Shape: TypeAlias = tuple[_Fields, int, int, bytes, bytes, bytes, bytes, bytes, 
 # The members of Taken in convert.h.
 _Taken: TypeAlias = tuple[bytes, bytes, bytes, int]
 _Measure: TypeAlias = tuple[int, int, int, int]
+_Zip: TypeAlias = tuple[bytes, tuple[tuple[int, bytes], ...]]
 _JoinOptions: TypeAlias = tuple[bool, bool, bool, bytes, int]
 _JoinCursor: TypeAlias = tuple[int, int, int]
 
@@ -58,6 +59,7 @@ def take_members(
     open: bool,
     /,
 ) -> _Taken: ...
+def take_open_objects(rows: _Rows, filler: bytes, /) -> _Taken: ...
 def pack_rows(nodes: bytes, table: object, /) -> tuple[bytes, bytes]:
     """The rows, and their bounds. The table is the capsule of an Arrow array that has that type."""
 
@@ -150,6 +152,45 @@ def as_of(
 ) -> tuple[bytes, int, bytes, int]:
     """The same, from the last `left` bytes of the block; then `latest` and `left` to go on with."""
 
+def decimals(column: _Column, /) -> tuple[bytes, bytes, bytes, int]:
+    """A series, its cells' classes, their sketch, and the first row from 1 with too many places."""
+
+def small_decimal(digits: int, scale: int, /) -> bytes: ...
+def calculate(operation: int, a: bytes, b: bytes, count: int, /) -> bytes: ...
+def where(values: bytes, mask: bytes, count: int, /) -> bytes: ...
+def running_sum(values: bytes, restarts: bytes, total: bytes, /) -> tuple[bytes, bytes]:
+    """A series, and the total to go on from."""
+
+def number_texts(
+    numbers: bytes,
+    divisors: bytes,
+    wants_root: bool,
+    count: int,
+    spellings: tuple[bytes, bytes, bytes],
+    /,
+) -> bytes:
+    """Exact, unless there are divisors. The spellings are of the mark, infinity and NaN."""
+
+def series_rows(series: bytes, /) -> bytes: ...
+def write_columns(
+    columns: tuple[tuple[bytes, bytes], ...], end: bytes, mask: bytes, count: int, /
+) -> tuple[bytes, int]: ...
+def zip_slots(into: Sorter | None, zip: _Zip, /) -> bytes: ...
+def extend_keys(keyed: bytes, cells: bytes, ordering: int, /) -> bytes: ...
+def unzip_slots(
+    block: bytes, count: int, only_groups: bool, last: bytes, /
+) -> tuple[list[bytes], bytes, bytes]:
+    """The series, the starts, and `last` for the next block."""
+
+def follow_ranks(
+    block: bytes, request: tuple[int, int, int, int, int], progress: tuple[int, int, int], /
+) -> tuple[bytes, int, tuple[int, int, int]]: ...
+def unmatched(block: bytes, have_keys: bool, have_slots: bool, /) -> tuple[bytes, int, bytes]:
+    """The records that are kept, and the members of Matching in diff.h."""
+
+def changes(
+    block: bytes, rows: _Rows, columns: tuple[tuple[int, bytes], ...], /
+) -> tuple[bytes, bytes]: ...
 def respelled(block: bytes, /) -> bytes:
     """Each group and side, as a key and a value, if it is respelled or at the block's edge."""
 
@@ -175,6 +216,9 @@ class Sorter:
     def __new__(cls, partitions: int, /) -> Sorter: ...
     def add(self, block: bytes, partitions: bytes, /) -> tuple[int, int]:
         """Returns the bytes that were added, and the memory in use."""
+    def combine(self, zip: _Zip, /) -> tuple[int, int]:
+        """How many records were folded into others, and the memory that it now needs."""
+
     def sort(self) -> list[int]:
         """Returns the number of records in each partition."""
     def take(self, stop: int, size: int, /) -> tuple[bytes, _Measure]:
@@ -347,3 +391,31 @@ SPELL_DATE: Final[int]
 SPELL_TIME: Final[int]
 SPELL_TIMESTAMP: Final[int]
 SPELL_UTC_TIMESTAMP: Final[int]
+FOLD_SLOTS: Final[int]
+ADD: Final[int]
+WITHDRAW: Final[int]
+SUBTRACT: Final[int]
+MULTIPLY: Final[int]
+EXCEEDS: Final[int]
+MAX_PLACES: Final[int]
+SLOT_AS_IT_IS: Final[int]
+SLOT_FIRST: Final[int]
+SLOT_LAST: Final[int]
+SLOT_SUM: Final[int]
+SLOT_COUNT: Final[int]
+SLOT_LEAST: Final[int]
+SLOT_GREATEST: Final[int]
+SAME_KEY: Final[int]
+NEW_KEY: Final[int]
+NEW_GROUP: Final[int]
+LOWER_SHARE: Final[int]
+UPPER_SHARE: Final[int]
+DISTINCT_VALUES: Final[int]
+SIDE_OLD: Final[int]
+SIDE_NEW: Final[int]
+UNCHANGED: Final[int]
+REMOVED: Final[int]
+ADDED: Final[int]
+BEFORE: Final[int]
+AFTER: Final[int]
+NUMBER_SIZE: Final[int]

@@ -65,9 +65,31 @@ static bool add_projection(Buffer *value, const Rows *rows, size_t number, const
     return is_written;
 }
 
-ALWAYS_INLINE Slice whole_row(Slice data, const uint32_t *row) {
-    size_t end = MIN(row[ROW_END], data.size), start = MIN(row[ROW_MARKS], end);
-    return (Slice){data.data + start, end - start};
+/* The same for the rows of a batch from `at` on, if their cells are only copied. Returns the first
+ * row that is short, which it leaves. */
+static size_t add_plain_projections(Buffer *values, size_t *bounds, const FieldBatch *batch,
+                                    size_t at, const RecordShape *shape) {
+    const Rows rows = *batch->rows;
+    const Slice prefix = shape->value_prefix, suffix = shape->value_suffix;
+    const CellRange *ranges = shape->ranges, *last = ranges + shape->range_count;
+    const uint8_t *limit = slice_end(rows.data);
+    const uint32_t *row = rows_at(&rows, batch->first + at);
+    for (; at < batch->count; bounds[++at] = values->size, row += rows.stride) {
+        if (prefix.size) buffer_add_slice(values, prefix);
+        for (const CellRange *range = ranges; range < last; range++) {
+            const Slice text = rows_span(&rows, row, range->from, range->to);
+            uint8_t *out = buffer_room(values, text.size + MAX_SEPARATOR + COPY_SLACK);
+            const bool is_short = (row[ROW_CELLS] & ~ROW_IS_BARE) <= range->last;
+            if (!out || is_short || range->from == range->to) {
+                values->size = bounds[at];
+                return at;
+            }
+            if (range > ranges) out = put_slice(out, shape->separator, shape->separator.data);
+            values->size = (size_t)(put_slice(out, text, limit) - values->data);
+        }
+        if (suffix.size) buffer_add_slice(values, suffix);
+    }
+    return at;
 }
 
 /* May write PIECE_SLACK bytes more. */
@@ -165,8 +187,7 @@ ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
                                    : whole_row(data, row);
         out = write_bin_head(end, value.size + (flags & NUMBERED ? NUMBER_SIZE : 0));
         if (flags & NUMBERED) out = put_big_endian(out, number, NUMBER_SIZE);
-        copy_slice(out, value);
-        out += value.size;
+        out = put_slice(out, value, value.data + (values ? PIECE_SLACK : 0));
     }
     encoded->records->size = (size_t)(out - encoded->records->data);
 }
@@ -184,6 +205,8 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
     size_t bounds[MAX_BATCH + 1], *values = shape->flags & WHOLE_ROW ? NULL : bounds;
     const bool is_plain_sort = (shape->flags | BARE_LAST) == (WHOLE_ROW | BARE_LAST) &&
                                !shape->group_fields && !shape->key_suffix.size;
+    const bool only_copies = !(shape->flags & REQUOTE) && !shape->given_bounds &&
+                             shape->separator.size <= MAX_SEPARATOR;
     for (; batch->first < rows->count; batch->first += batch->count) {
         batch->count = MIN(rows->count - batch->first, parts->batch_size);
         memset(batch->findings, 0, batch->count);
@@ -191,6 +214,8 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
         encoded->has_bad = batch->has_bad;
         bounds[0] = bytes->size;
         for (size_t at = 0; values && at < batch->count; values[++at] = bytes->size) {
+            if (only_copies) at = add_plain_projections(bytes, values, batch, at, shape);
+            if (at == batch->count) break;
             const bool is_written =
                 add_projection(bytes, rows, batch->first + at, shape, &batch->scratch.cell);
             const bool is_skipped = shape->flags & SKIP_MISSING && batch->findings[at];

@@ -86,6 +86,11 @@ class Rows:
         self.count = len(self._words) // self.selection.stride
         self.for_kernel = (self.data, words, self.selection.mark_count, self.dialect)
 
+    def tell_nulls(self, *, wanted: bool) -> None:
+        """Whether a cell of no bytes is to differ from the empty text."""
+        self.dialect = self.dialect._replace(has_nulls=wanted)
+        self._hold(self.for_kernel[1])
+
     def leave_out(self, rows: Container[int]) -> None:
         stride = self.selection.stride
         kept = (row for row in range(self.count) if row not in rows)

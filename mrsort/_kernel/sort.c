@@ -199,8 +199,28 @@ static void sort_keys(Slice records, Entry *entries, Spare spare, size_t count, 
     }
 }
 
+static void add_entries_of_buckets(Sorter *sorter) {
+    const Slice records = buffer_slice(&sorter->records);
+    for (size_t at = 0; sorter->combined && at < sorter->bucket_count; at++) {
+        const Bucket bucket = sorter->buckets[at];
+        Slice rest = slice_from(records, bucket.offset);
+        Record record;
+        __builtin_prefetch(records.data +
+                           sorter->buckets[MIN(at + KEYS_AHEAD, sorter->bucket_count - 1)].offset);
+        if (!bucket.hash || !record_next(&rest, &record)) continue;
+        const Entry entry = {key_window(record.key, records.data + records.size), bucket.offset,
+                             (uint32_t)record.whole.size};
+        buffer_add(&sorter->entries, &entry, sizeof entry);
+        sorter->buckets[at] = (Bucket){0};
+        sorter->partition_sizes[0]++;
+        sorter->combined--;
+    }
+    sorter->spare.failed |= sorter->entries.failed;
+}
+
 void sorter_sort(Sorter *sorter) {
     enum { MAX_BUCKETS = (64 / MAX_RADIX_BITS + 1) << MAX_RADIX_BITS }; /* no bit is sorted twice */
+    add_entries_of_buckets(sorter);
     use_huge_pages(&sorter->spare, sorter->entries.size);
     uint8_t *room = buffer_room(&sorter->spare, sorter->entries.size + 4 * MAX_BUCKETS);
     if (!room) return;
@@ -248,4 +268,5 @@ void sorter_free(Sorter *sorter) {
     buffer_free(&sorter->entries);
     buffer_free(&sorter->spare);
     free(sorter->partition_sizes);
+    free(sorter->buckets);
 }

@@ -10,11 +10,18 @@ typedef struct {
     uint32_t offset, size; /* of the record */
 } Entry;
 
+/* Finds a record by its key, for combine.h. */
+typedef struct {
+    uint32_t hash, offset; /* an empty one has no hash */
+} Bucket;
+
 typedef struct {
     Buffer records, entries, spare;
     size_t partitions, *partition_sizes;
     size_t kept; /* bytes of `records` that have entries. An encoder may write more after them */
     size_t taken;
+    Bucket *buckets;
+    size_t bucket_count, combined; /* records in those. They get their entries at the sort */
 } Sorter;
 
 static inline size_t sorter_count(const Sorter *sorter) {

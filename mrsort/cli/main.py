@@ -15,7 +15,19 @@ from mrsort.errors import DataWarning, Error, JobError, NotSortedError, printabl
 from mrsort.runtime.garbage import tune_garbage_collection
 from mrsort.runtime.stopping import Stopped, stop_on_signals
 
-COMMANDS = ("sort", "join", "lookup", "run", "jobs", "stream", "report", "inspect")
+COMMANDS = (
+    "sort",
+    "group",
+    "window",
+    "join",
+    "diff",
+    "lookup",
+    "run",
+    "jobs",
+    "stream",
+    "report",
+    "inspect",
+)
 
 
 class LazyGroup(click.Group):
@@ -37,11 +49,12 @@ class LazyGroup(click.Group):
 @click.version_option(__version__, message="mrsort %(version)s")
 @click.help_option("-h", "--help")
 def mrsort() -> None:
-    """Sort, join and run MapReduce jobs on tables that are too big for memory.
+    """Sort, aggregate, join, compare and run MapReduce jobs on tables that are too big for memory.
 
     \b
     Examples:
       mrsort sort -k city -k amount:desc sales.csv -o sorted.csv
+      mrsort group -k city -a count -a sum:amount sales.csv
       mrsort run delay-count flights/ out/
     """
 

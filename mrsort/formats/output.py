@@ -117,6 +117,11 @@ class TableFormat(OutputFormat, ABC):
     def project(self, part: RowPart, source: CellSource) -> Projection:
         raise _unsupported("made from cells")
 
+    def open_rows(self) -> Projection | None:
+        """For rows that it keeps as they came: each without its end, so that cells can follow.
+        None if `project` gives that."""
+        return None
+
     def before_cell(self, column: int) -> bytes:
         """Of any column but the first."""
         raise _unsupported("made from cells")
@@ -133,15 +138,20 @@ class TableFormat(OutputFormat, ABC):
         so the next run need not be told of them."""
         return self if self.has_types else OutputFormat(encoding=self.encoding)
 
-    def text_cells(self, texts: Sequence[str], first: int = 0, *, ends_row: bool = False) -> bytes:
-        """As neighbours in a row, from the column `first` on."""
-        cells = {at: [text.encode(errors="surrogateescape")] for at, text in enumerate(texts)}
-        part = RowPart(list(cells), first, ends_row)
+    def text_cells(
+        self, texts: Sequence[str | None], first: int = 0, *, ends_row: bool = False
+    ) -> bytes:
+        """As neighbours in a row, from the column `first` on. None is a missing cell."""
+        cells = {
+            at: [(text or "").encode(errors="surrogateescape")] for at, text in enumerate(texts)
+        }
+        part = RowPart(
+            [None if text is None else at for at, text in enumerate(texts)], first, ends_row
+        )
         encoder = RowEncoder(KeyCodec(()), (), self.project(part, TEXTS))
         encoded = encoder.encode(Rows.from_cells([b""], cells, TEXTS.dialect))
         if encoded.unwritable:
-            problem = f"the output cannot hold all of the names {', '.join(map(quote, texts))}"
-            raise Error(problem, remedy="give others, or --quote")
+            raise unquotable(", ".join(quote(text or "") for text in texts))
         return encoded.records.joined_values()[0]
 
     def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
@@ -159,6 +169,11 @@ class TableFormat(OutputFormat, ABC):
     def describe(self) -> dict[str, object]:
         """For an index, from which `restore_format` makes it again."""
         raise _unsupported("indexed")
+
+
+def unquotable(cells: str) -> Error:
+    problem = f"{cells} would not read back from the output, which has no quote, or only UTF-8"
+    return Error(problem, remedy="give --quote, --escape or --encoding, or another --format")
 
 
 def _unsupported(done: str) -> Error:

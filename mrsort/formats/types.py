@@ -48,6 +48,9 @@ class StoredType(Protocol):
     def opaque(self) -> str:
         """The name of its type, or of one within it, if its cells are read as raw bytes."""
 
+    def summed(self) -> "ColumnType":
+        """As for `ColumnType`."""
+
     def joined(self, other: Any) -> Self:
         """With another of its name, or with None for a column that may be null."""
 
@@ -81,6 +84,16 @@ class ColumnType(NamedTuple):
         lost = self.unstored().lost or other.unstored().lost
         return ColumnType(self.cells | other.cells, members, None, is_json, lost)
 
+    def summed(self) -> "ColumnType":
+        """For sums and differences of its values. Those of dates are seconds."""
+        if self.stored:
+            return self.stored.summed()
+        return (
+            INTEGER
+            if ColumnType(self.cells & ~CellType.MARKER).kind in ("integer", "date")
+            else FLOAT
+        )
+
     def unstored(self) -> "ColumnType":
         """For its cells, once they are read from their text."""
         name = self.stored.name if self.stored else self.lost
@@ -98,6 +111,7 @@ class ColumnType(NamedTuple):
 
 TEXT = ColumnType(CellType.TEXT, is_json=False)
 INTEGER = ColumnType(CellType.INTEGER, is_json=False)
+FLOAT = ColumnType(CellType.FLOAT, is_json=False)
 
 
 class Column(NamedTuple):

@@ -9,15 +9,17 @@ from mrsort._kernel.rows import Rows
 from mrsort.errors import Fault
 from mrsort.keys import characters, collation
 from mrsort.keys.column_format import (
+    ALL_AS_TEXT,
     SPACES,
     ColumnFormat,
     actions,
     family_of,
     kind_of,
+    only_of_kind,
     with_markers_missing,
 )
 from mrsort.keys.date_formats import compile_format
-from mrsort.keys.grammar import Key
+from mrsort.keys.grammar import CELL, Key
 
 TEXT_TYPES = {
     "text": kernel.AS_TEXT,
@@ -101,7 +103,22 @@ class Operand(Field):
 
     @property
     def actions(self) -> bytes:
-        return with_markers_missing(super().actions)
+        return with_markers_missing(ALL_AS_TEXT if self.key.type == CELL else super().actions)
+
+
+class Quantity(Operand):
+    """Its cells are subtracted from each other, so any that is not of the column's kind is bad."""
+
+    @property
+    def actions(self) -> bytes:
+        return only_of_kind(super().actions, self.column_format.kind)
+
+    def fault(self, cell_class: int) -> Fault:
+        if self.key.type or self.column_format.misfit(cell_class):
+            return super().fault(cell_class)
+        kind = self.column_format.kind
+        wanted = kind if kind in ("number", "date", "time") else "number, a date or a time"
+        return Fault(f"is not a {wanted}", "correct it")
 
 
 @lru_cache(maxsize=32)

@@ -9,6 +9,7 @@ from mrsort.errors import Fault, quote
 SPACES = kernel.SPACES
 MISSING = kernel.KIND_MISSING
 WORD_WITH_DIGITS = kernel.KIND_WORD | kernel.WEAK
+ALL_AS_TEXT = bytes([kernel.ACTION_MISSING] + [kernel.ACTION_TEXT] * 255)
 MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
 FAMILIES = {
@@ -87,6 +88,15 @@ def with_markers_missing(usual: bytes) -> bytes:
         kernel.ACTION_MISSING if kind_of(cell_class) == kernel.KIND_MARKER else action
         for cell_class, action in enumerate(usual)
     )
+
+
+@cache
+def only_of_kind(usual: bytes, kind: str) -> bytes:
+    def is_bad(cell_class: int, action: int) -> bool:
+        is_other = kind != "unknown" and family_of(cell_class) not in ("", kind)
+        return is_other or action in (kernel.ACTION_TEXT, kernel.ACTION_UNFORMATTED)
+
+    return bytes(kernel.ACTION_BAD if is_bad(*each) else each[1] for each in enumerate(usual))
 
 
 def _action(cell_class: int, column_format: ColumnFormat, *, typed: bool) -> int:

@@ -9,6 +9,11 @@ from mrsort.keys.date_formats import checked_date_format
 
 KeySpecs = str | int | Iterable[str | int]
 
+# Types that only a function gives its column. A CELL is text, unless it is a marker such as NA. A
+# QUANTITY is numbers, dates or times, as the file stores it or as its cells show.
+CELL, QUANTITY = "cell", "quantity"
+QUANTITY_TYPES = frozenset({"num", "size", "date", "time"})
+
 TYPES = {
     "num": "num",
     "n": "num",

@@ -10,7 +10,7 @@ from mrsort.tables.sources import Source
 from mrsort.tables.splits import file_chunks
 
 T = TypeVar("T")
-CHUNK, LOOK_AHEAD = 256 * KB, 16 * KB
+CHUNK, LOOK_AHEAD = 512 * KB, 16 * KB
 # Workers together scan no further ahead than the page cache will keep for the map tasks.
 MAX_TASK_SIZE, MAX_TASK_RANGES = 64 * MB, 64
 
@@ -28,7 +28,7 @@ class ScanTask(NamedTuple, Generic[T]):
     def run(self, config: RunConfig, reporter: Reporter) -> list[T]:
         def chunks(start: int, stop: int) -> Iterator[bytes]:
             size, row_end = min(CHUNK, config.budget.batch), self.source.format.row_end
-            for chunk in file_chunks(self.source, start, stop, size, row_end):
+            for chunk in file_chunks(self.source, start, stop, size, row_end, stays_open=True):
                 reporter.heartbeat()
                 yield chunk
 

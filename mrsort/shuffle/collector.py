@@ -1,7 +1,7 @@
 """The map side of the shuffle: holds records, and sorts, combines and spills them when full."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mrsort._kernel.block import Block, Blocks, MergeOutput, Sorter
 from mrsort.counters import (
@@ -21,6 +21,9 @@ from mrsort.shuffle.samples import Sampler, SampleSet
 from mrsort.shuffle.spill import Spill, SpillWriter
 from mrsort.sizes import MB
 from mrsort.storage.base import Store
+
+if TYPE_CHECKING:
+    from mrsort._kernel.slots import Zip
 
 # Faulting a buffer's pages in costs as much as sorting it, so a worker's next task takes it over.
 _idle_sorters: dict[int, Sorter] = {}
@@ -76,6 +79,17 @@ class Collector:
         self._counters.add(MAP_OUTPUT_RECORDS, count)
         self._counters.add(MAP_OUTPUT_BYTES, self.sorter.add(block, partitions))
         if self.sorter.memory * self.order.expansion >= self._run_size:
+            self._spill()
+
+    def add_combining(self, records: "Zip", count: int) -> None:
+        """In place of `add`. Only one of each key is held, and no other is ever made."""
+        folded = records.combine(self.sorter)
+        self.ledger.records_emitted += count
+        self.ledger.records_combined += folded
+        self._counters.add(MAP_OUTPUT_RECORDS, count)
+        self._counters.add(COMBINE_INPUT_RECORDS, count)
+        self._counters.add(COMBINE_OUTPUT_RECORDS, count - folded)
+        if self.sorter.memory >= self._run_size:
             self._spill()
 
     def flush(self) -> None:

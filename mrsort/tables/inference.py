@@ -9,7 +9,7 @@ A job's code is not run twice, and a pipe cannot be read again once it has passe
 it. There the guess stands, and a cell that contradicts it is a bad row.
 """
 
-from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -21,6 +21,7 @@ from mrsort.keys.cells import Field
 from mrsort.keys.column_format import (
     SPACES,
     WORD_WITH_DIGITS,
+    ColumnFormat,
     fits,
     is_short_date,
 )
@@ -60,6 +61,7 @@ class _Column:
         self.short_dates: list[str] = []
         self.unread: tuple[str, str] | None = None
         self.warning: tuple[str, str] | None = None
+        self.shows_mark = False
 
 
 class TypeInference:
@@ -83,6 +85,11 @@ class TypeInference:
             if is_inferred(key):
                 self._columns[number] = _Column(self.fields[number])
         return self.numbers[identity]
+
+    def show_mark(self, number: int) -> None:
+        """Numbers are to be written with this field's decimal mark, so that must be right too."""
+        if number in self._columns:
+            self._columns[number].shows_mark = True
 
     def add(self, source: Source, sample: Sample, positions: Mapping[int, int]) -> None:
         """`positions` says where the declared columns are in this source."""
@@ -251,12 +258,14 @@ class TypeInference:
                 diagnostics.add(f"warning {at} of key {number}", *warning)
 
     def _differ(self, verdicts: Mapping[int, Verdict], totals: Mapping[int, ColumnProfile]) -> bool:
-        def actions(field: Field, classes: Sequence[int]) -> list[int]:
-            return [field.actions[each] for each in classes]
+        def effect(number: int, column_format: ColumnFormat) -> tuple[list[int], bool]:
+            actions = self.fields[number]._replace(column_format=column_format).actions
+            shows_comma = self._columns[number].shows_mark and column_format.decimal == ","
+            return [actions[each] for each in totals[number].counts], shows_comma
 
         return any(
-            actions(self.fields[number], classes := list(totals[number].counts))
-            != actions(self.fields[number]._replace(column_format=verdict.column_format), classes)
+            effect(number, self.fields[number].column_format)
+            != effect(number, verdict.column_format)
             for number, verdict in verdicts.items()
         )
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from mrsort.errors import Error, plural, quote
 from mrsort.formats.base import BatchSpec, ReadSpec, Schema
+from mrsort.formats.columns import loosely
 from mrsort.formats.options import InputOptions
-from mrsort.keys.grammar import Key, modified, parse_keys
+from mrsort.keys.grammar import CELL, QUANTITY, QUANTITY_TYPES, Key, modified, parse_keys
 from mrsort.sizes import MB
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.row_table import RowTable
@@ -18,6 +19,7 @@ from mrsort.tables.sources import Inputs
 class TableSpec(NamedTuple):
     paths: Sequence[str]
     keys: Sequence[str | int] = ()  # by default, those of the first table
+    operands: Sequence[Key] = ()  # columns that are computed on. They follow the keys as fields
 
 
 def open_tables(
@@ -34,12 +36,16 @@ def open_tables(
     cells are equal only if their bytes are. With no keys, the table is sorted `by_every_column`."""
     tables, options = [], inference.inputs.options
     for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
-        columns = [key.column for key in guessed]
+        columns = [key.column for key in (*guessed, *spec.operands)]
         keep_bom = lines and not (guessed or options.comment)
         read_spec = ReadSpec(columns, lines, keep_bom=keep_bom, keep_lines=keep_lines)
         tables.append(RowTable(inference, spec.paths, read_spec))
     if any(table.first for table in tables):
         parsed = _parse(specs, defaults, [table.schema.names for table in tables])
+        parsed = [
+            [*own, *_with_stated_types(spec.operands, own)]
+            for spec, own in zip(specs, parsed, strict=True)
+        ]
         keys = [_with_listed_values(key, options) for key in reduce(_shared_keys, parsed)]
         if by_every_column and not keys:
             keys = _every_column(tables[0].schema, defaults, options)
@@ -59,9 +65,21 @@ def open_tables(
     return tables
 
 
+def _with_stated_types(operands: Sequence[Key], keys: Sequence[Key]) -> Iterator[Key]:
+    """What a key says of how a column's values are written holds for a function of it too."""
+    stated = {loosely(key.column): key for key in keys if key.type in QUANTITY_TYPES}
+    for operand in operands:
+        key = stated.get(loosely(operand.column)) if operand.type == QUANTITY else None
+        yield operand._replace(type=key.type, date_format=key.date_format) if key else operand
+
+
 def _with_stored_type(key: Key, stored: set[str]) -> Key:
     """Where tables store it as different types, their cells are compared as text's are."""
     stored = stored - {""}
+    if key.type == QUANTITY:
+        key, stored = key._replace(type=""), stored & QUANTITY_TYPES
+    if key.type == CELL and stored == {"bytes"}:  # where NA is a string, and not null
+        key = key._replace(type="")
     if key.type or not stored:
         return key
     if stored <= {"bytes", "text"} and (key.nocase or "text" in stored):

@@ -155,7 +155,8 @@ class RowTable(KeyedTable):
         return output.project(part._replace(columns=columns), cells)
 
     def encoder(self, source: Source, codec: KeyCodec, value: Projection | None) -> RowEncoder:
-        return RowEncoder(codec, self.keys_in(source), value)
+        """For the first of its fields, as many as the codec has."""
+        return RowEncoder(codec, self.keys_in(source)[: len(codec.fields)], value)
 
     def header(self, part: RowPart, output: TableFormat) -> bytes:
         """The first input's header, rewritten as its rows are. If it has none, numbers."""

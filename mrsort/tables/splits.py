@@ -48,7 +48,10 @@ class Split(NamedTuple):
             offsets = range(0, self.stop, size)
             yield from _spool_chunks(self.source, scratch, self.spool, offsets, row_end)
         else:
-            yield from file_chunks(self.source, self.start, self.stop, size, row_end)
+            is_part = self.stop - self.start != self.source.size  # so not one of a merge's many
+            yield from file_chunks(
+                self.source, self.start, self.stop, size, row_end, stays_open=is_part
+            )
 
 
 class SplitRules(NamedTuple):
@@ -146,10 +149,11 @@ def polling(chunks: Iterable[bytes], poll: Callable[[], None]) -> Iterator[bytes
 
 
 def file_chunks(
-    source: Source, start: int, stop: int, size: int, end: bytes = b""
+    source: Source, start: int, stop: int, size: int, end: bytes = b"", *, stays_open: bool = False
 ) -> Iterator[bytes]:
+    store, path = source.store, source.path
     try:
-        with ReopeningReader(source.store, source.path) as file:
+        with store.open(path) if stays_open else ReopeningReader(store, path) as file:
             yield from file.chunks(start, stop, size, end)
     except (OSError, EOFError) as cause:
         source.check_unchanged()

@@ -1,8 +1,10 @@
 /* Everything that reads a spill's block, given any bytes as if they had passed the checksum. */
+#include "combine.h"
+#include "diff.h"
 #include "fold.h"
 #include "join.h"
 #include "merge.h"
-#include "sort.h"
+#include "ranks.h"
 #include "target.h"
 
 /* False if the block is malformed. */
@@ -49,6 +51,35 @@ static void check_merge_equals_sort(Slice block, Slice sorted) {
     buffer_free(&merged);
 }
 
+/* Combining as records arrive gives what sorting and folding them does. */
+static void check_slots(Slice block, Buffer *out) {
+    SlotSource sources[2][3];
+    for (size_t at = 0; at < 6; at++)
+        sources[at / 3][at % 3] = (SlotSource){
+            {block, block}, (SlotKind[]){SLOT_COUNT, SLOT_LAST, SLOT_FIRST}[at % 3]};
+    Buffer zipped = {0}, sorted = {0}, folded = {0}, combined = {0};
+    size_t last, sizes[1] = {0};
+    zip_slots((Zip){block, sources[0], 3}, &zipped);
+    sort_block(buffer_slice(&zipped), 1, &sorted);
+    fold_block((Slice){block.data, 0}, buffer_slice(&sorted), FOLD_SLOTS, &folded, &last);
+    Sorter sorter = {.partitions = 1, .partition_sizes = sizes};
+    sorter_combine(&sorter, (Zip){block, sources[1], 3});
+    sorter_sort(&sorter);
+    sorter_take(&sorter, SIZE_MAX, SIZE_MAX, &combined);
+    Slice a = buffer_slice(&folded), b = buffer_slice(&combined);
+    for (Record own, other; record_next(&a, &own);)
+        assert(record_next(&b, &other) && slice_equal(own.value, other.value));
+    assert(!b.size);
+    extend_keys(block, (Series){block, block}, 1, out);
+    follow_ranks(block, &(RankRequest){UPPER_SHARE, 0, 0, 5, 1}, &(RankProgress){2, 0, 0}, out);
+    Buffer series[2] = {{0}};
+    unzip_slots(block, false, &(Record){0}, out, series, 2);
+    sorter.partition_sizes = NULL;
+    sorter_free(&sorter);
+    Buffer *all[] = {&zipped, &sorted, &folded, &combined, &series[0], &series[1]};
+    for (size_t at = 0; at < sizeof all / sizeof *all; at++) buffer_free(all[at]);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!size) return 0;
     const Slice block = {data, size};
@@ -59,12 +90,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sort_block(block, 3, &out);
     merge_runs((Slice[]){block, block, slice_from(block, size / 2)}, 3, false, &out);
     size_t last, taken = 0;
-    for (FoldKind kind = KEEP_FIRST; kind <= FOLD_MAX; kind++)
+    for (FoldKind kind = KEEP_FIRST; kind <= FOLD_SLOTS; kind++)
         fold_block((Slice){data, MIN(size, 12)}, block, kind, &out, &last);
     add_counted_rows(block, (Slice){data, 1}, (Slice){data, 0}, &out);
     keep_top(block, 2, &(Slice){data, 0}, &taken, &out);
     keep_repeated(block, &(Record){.whole = {data, 0}}, &(bool){false}, &out);
     key_by_number(block, &out);
+    keep_unmatched(block, size % 2, size % 3, &out);
+    check_slots(block, &out);
     keep_respelled(block, &out);
     const JoinOptions options = {true, true, true, {data, 1}, 100};
     join_as_of(&(Slice){data, size}, &(Record){0}, &options, &out);

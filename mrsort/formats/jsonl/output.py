@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Self
 
-from mrsort._kernel.convert import Member, Nulls, Taking, take_members
+from mrsort._kernel.convert import Member, Nulls, Taking, take_members, take_open_objects
 from mrsort._kernel.dialect import JSON_CELLS
 from mrsort._kernel.rows import Projection, Rows, WrittenCells
 from mrsort.formats.base import InputFormat
@@ -43,6 +43,9 @@ class JsonOutput(TableFormat):
         is_literal = self.columns[column].type.kind in ("integer", "float", "boolean")
         return Taking.LITERAL if is_literal else Taking.TEXT
 
+    def open_rows(self) -> Projection:
+        return Projection((), b"", writer=_ObjectOpener(self.before_cell(0)[1:] + b"null"))
+
     def before_cell(self, column: int) -> bytes:
         return b",%b:" % as_json(self.columns[column].name)
 
@@ -77,3 +80,17 @@ class _MemberWriter:
 
     def write(self, rows: Rows) -> WrittenCells:
         return take_members(rows, self._members, self._nulls, opens=self._opens)
+
+
+class _ObjectOpener:
+    """An object with no members gets `filler`, since a comma is to follow."""
+
+    columns: Collection[int] = ()
+    carried: Collection[int] = ()
+    spread = 1
+
+    def __init__(self, filler: bytes) -> None:
+        self._filler = filler
+
+    def write(self, rows: Rows) -> WrittenCells:
+        return take_open_objects(rows, self._filler)

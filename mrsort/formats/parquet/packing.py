@@ -12,7 +12,7 @@ from mrsort.formats.jsonl.scanner import JsonRows, Members
 from mrsort.formats.output import CellSource
 from mrsort.formats.parquet.layout import pack
 from mrsort.formats.parquet.rows import ArrowRows
-from mrsort.formats.parquet.types import ARROW_TYPES
+from mrsort.formats.parquet.types import ARROW_TYPES, ArrowType
 from mrsort.formats.types import ColumnType
 
 TAKINGS = {"text": Taking.TEXT, "null": Taking.TEXT, "json": Taking.WRITTEN}
@@ -75,6 +75,8 @@ def _from_text(
         buffers = [validity, bounds, pa.py_buffer(taken.data)]
         texts = pa.Array.from_buffers(pa.string(), rows.count, buffers)
         try:
+            if isinstance(target.stored, ArrowType):  # of numbers that were computed
+                return texts.cast(target.stored.field.type)
             return texts if kind in TAKINGS else texts.cast(ARROW_TYPES[kind])
         except pa.ArrowInvalid as cause:
             raise Error(f"a cell is not what it was: {cause}", remedy="run again") from None

@@ -10,7 +10,7 @@ from mrsort._kernel.convert import CellType
 from mrsort.formats.parquet.annotations import OPAQUE, Annotation
 from mrsort.formats.parquet.layout import children, is_fraction, plain_type
 from mrsort.formats.parquet.metadata import Geometry
-from mrsort.formats.types import Column, ColumnType
+from mrsort.formats.types import FLOAT, INTEGER, Column, ColumnType
 from mrsort.sizes import KB
 
 MAX_KEPT_DICTIONARY = 64 * KB  # unless it is ordered, since each row group will have it
@@ -65,6 +65,15 @@ class ArrowType(NamedTuple):
         if types.is_temporal(kind):
             return "time" if types.is_time(kind) else "date"
         return "" if kind.num_fields or types.is_null(kind) else "bytes"
+
+    def summed(self) -> ColumnType:
+        kind = plain_type(self.field.type)
+        if not types.is_decimal(kind):
+            return INTEGER if types.is_integer(kind) or types.is_date(kind) else FLOAT
+        wide = (
+            pa.decimal128(38, kind.scale) if kind.precision <= 28 else pa.decimal256(76, kind.scale)
+        )
+        return stored_type(pa.field("", wide), None, (), None)
 
     def joined(self, other: "ArrowType | None") -> Self:
         is_nullable = self.field.nullable or other is None or other.field.nullable

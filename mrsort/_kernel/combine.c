@@ -1,0 +1,81 @@
+/* The sorter's table has open addressing, and is at most half full. A record is folded where it
+ * lies. If it changes its size, it moves to the end, and its old bytes count until the spill. */
+#include "combine.h"
+
+#include "text_set.h"
+
+enum { MIN_BUCKETS = 1024, AHEAD = 32 };
+
+static inline size_t home_of(const Sorter *sorter, uint32_t hash) {
+    return (size_t)((uint64_t)hash * sorter->bucket_count >> 32);
+}
+
+static inline Bucket *next_bucket(const Sorter *sorter, Bucket *bucket) {
+    return bucket + 1 < sorter->buckets + sorter->bucket_count ? bucket + 1 : sorter->buckets;
+}
+
+static bool grow(Sorter *sorter) {
+    Bucket *const old = sorter->buckets;
+    const size_t count = sorter->bucket_count, wanted = MAX(MIN_BUCKETS, 2 * count);
+    Bucket *buckets = calloc(wanted, sizeof *buckets);
+    if (!buckets) return false;
+    sorter->buckets = buckets;
+    sorter->bucket_count = wanted;
+    for (size_t at = 0; at < count; at++) {
+        if (!old[at].hash) continue;
+        Bucket *bucket = buckets + home_of(sorter, old[at].hash);
+        while (bucket->hash) bucket = next_bucket(sorter, bucket);
+        *bucket = old[at];
+    }
+    free(old);
+    return true;
+}
+
+/* False if its key is new. */
+ALWAYS_INLINE bool combine(Sorter *sorter, const Record *record, uint32_t hash, const Zip *zip,
+                           Buffer *resized) {
+    Buffer *records = &sorter->records;
+    Bucket *bucket = sorter->buckets + home_of(sorter, hash);
+    for (; bucket->hash; bucket = next_bucket(sorter, bucket)) {
+        Slice rest = {records->data + bucket->offset, records->size - bucket->offset};
+        Record kept;
+        if (bucket->hash != hash || !record_next(&rest, &kept)) continue;
+        if (!slice_equal(kept.key, record->key)) continue;
+        fold_sources(kept.value, zip, resized);
+        if (!resized->size) return true;
+        bucket->offset = (uint32_t)records->size;
+        record_add(records, record->group_size, record->key, buffer_slice(resized));
+        return true;
+    }
+    *bucket = (Bucket){hash, (uint32_t)records->size};
+    add_zipped(records, record, zip);
+    sorter->combined++;
+    return false;
+}
+
+FLATTEN size_t sorter_combine(Sorter *sorter, Zip zip) {
+    Buffer resized = {0}, *held = &sorter->records;
+    size_t folded = 0;
+    for (size_t count = AHEAD; count == AHEAD && !held->failed;) {
+        Record records[AHEAD];
+        uint32_t hashes[AHEAD];
+        if (2 * (sorter->combined + AHEAD) > sorter->bucket_count && !grow(sorter))
+            held->failed = true;
+        for (count = 0; count < AHEAD && !held->failed; count++) {
+            if (!record_next(&zip.keyed, &records[count])) break;
+            hashes[count] = (uint32_t)(mix(hash_text(records[count].key)) >> 32) | 1;
+            __builtin_prefetch(sorter->buckets + home_of(sorter, hashes[count]));
+        }
+        for (size_t at = 0; at < count && held->size; at++) {
+            const uint8_t *kept = held->data + sorter->buckets[home_of(sorter, hashes[at])].offset;
+            __builtin_prefetch(kept);
+            __builtin_prefetch((const void *)((uintptr_t)kept + 64));
+        }
+        for (size_t at = 0; at < count && !held->failed; at++)
+            folded += combine(sorter, &records[at], hashes[at], &zip, &resized);
+        held->failed |= resized.failed || held->size > UINT32_MAX;
+    }
+    buffer_free(&resized);
+    sorter->kept = held->size;
+    return folded;
+}

@@ -1,0 +1,12 @@
+/* Combines records as they reach a sorter, so that only one of each key is held and sorted. */
+#ifndef MRSORT_COMBINE_H
+#define MRSORT_COMBINE_H
+
+#include "slots.h"
+#include "sort.h"
+
+/* In place of sorter_add, for records that are still to be zipped, and one partition. Returns
+ * how many were folded into others. */
+size_t sorter_combine(Sorter *sorter, Zip zip);
+
+#endif

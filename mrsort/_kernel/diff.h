@@ -1,0 +1,33 @@
+/* The reduce side of a diff. A record's value, or its first slot if it has slots, is its row as
+ * text. That row's number comes before it if the tables have keys. */
+#ifndef MRSORT_DIFF_H
+#define MRSORT_DIFF_H
+
+#include "cogroup.h"
+#include "slots.h"
+
+enum { SIDE_OLD = 1, SIDE_NEW };
+
+typedef struct {
+    size_t same;    /* pairs that were left out */
+    Slice repeated; /* the number of a row whose key its side has had before. It ends the work */
+} Matching;
+
+/* Of a block of whole groups, keeps the records that may show a difference. If they `have_keys`,
+ * that is all but the pairs of the same bytes. If not, a group is equal rows, and it is those
+ * that one side has more. */
+Matching keep_unmatched(Slice block, bool have_keys, bool have_slots, Buffer *out);
+
+typedef enum { UNCHANGED, REMOVED, ADDED, BEFORE, AFTER } Change;
+
+typedef struct {
+    size_t mark;
+    Slice name;
+} ComparedColumn;
+
+/* For the records that were kept, and their rows: a Change for each, and a series with the names
+ * of the columns in which each pair differs. Where rows have nulls, those are not empty text. */
+void find_changes(Slice block, const Rows *rows, const ComparedColumn *columns, size_t count,
+                  Buffer *changes, Buffer *names);
+
+#endif

@@ -1,0 +1,68 @@
+"""Drops the rows that both tables have alike, which are most, before any cell is looked at."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from mrsort._kernel.block import Block, Blocks
+from mrsort._kernel.diff import Side, unmatched
+from mrsort.errors import DataError
+from mrsort.runtime.plan import TaskContext
+from mrsort.shuffle.cogroup import OpenGroup, RecordBuffer, cogroup
+from mrsort.tables.records import source_and_line
+
+
+class Matching:
+    """`files` are the inputs' names. Without keys, a group is rows that are equal."""
+
+    def __init__(
+        self, context: TaskContext, files: Sequence[str], *, have_keys: bool, have_slots: bool
+    ) -> None:
+        self.same = 0  # pairs
+        self._context, self._files = context, files
+        self._have_keys, self._have_slots = have_keys, have_slots
+
+    def unmatched(self, blocks: Blocks) -> Iterator[Block]:
+        """A key's two records are in one block."""
+        for each in cogroup(blocks):
+            if isinstance(each, Block):
+                yield self._of_whole_groups(each)
+            elif self._have_keys:  # so any third record repeats it
+                yield self._of_whole_groups(Block.concatenate(islice(filter(None, each.blocks), 3)))
+            else:
+                yield from self._surplus(each)
+
+    def _of_whole_groups(self, block: Block) -> Block:
+        records, same, repeated = unmatched(
+            block, have_keys=self._have_keys, have_slots=self._have_slots
+        )
+        if repeated:
+            source, line = source_and_line(repeated)
+            remedy = "add keys until each row has its own, or give none to compare whole rows"
+            raise DataError(
+                self._files[source], line, "an earlier row has the same key", remedy=remedy
+            )
+        self.same += same
+        return records
+
+    def _surplus(self, group: OpenGroup) -> Iterator[Block]:
+        """The old rows are held, until it is known how many new ones there are."""
+        context, old_count, new_count = self._context, 0, 0
+        name, max_size = f"{context.prefix}-old.spill", context.budget.buffer // 16
+        with RecordBuffer(context.scratch, name, max_size) as olds:
+            for side, records in group.by_side():
+                if side == Side.OLD:
+                    olds.add(records)
+                    old_count += records.measure().records
+                else:
+                    yield _past(records, old_count - new_count)
+                    new_count += records.measure().records
+            self.same += min(old_count, new_count)
+            for records in olds.blocks() if old_count > new_count else ():
+                yield _past(records, new_count)
+                new_count -= records.measure().records
+
+
+def _past(records: Block, count: int) -> Block:
+    """Of one key."""
+    offset = records.seek(records.first_key(), past_equal=True, limit=max(0, count))
+    return records.split_at(offset)[1]

@@ -1,0 +1,1 @@
+"""What `group` and `window` share: the functions of `-a`, their operands and their results."""

@@ -1,0 +1,35 @@
+"""What any function of `-a` declares."""
+
+from enum import Enum, auto
+from typing import ClassVar
+
+
+class Form(Enum):
+    """What is taken of each cell of a function's column."""
+
+    ONE = auto()  # for each row, whatever it holds
+    NUMBER = auto()
+    SQUARE = auto()
+    KEY = auto()  # which says whether the cell is missing, and what its order is
+    CELL = auto()  # as the output has it
+    KEYED_CELL = auto()
+
+
+class Result(Enum):
+    COUNT = auto()
+    EXACT = auto()  # a sum or a difference
+    FLOAT = auto()
+    CELL = auto()
+
+
+class Function:
+    """Each task makes its own, so it may carry state from block to block."""
+
+    # The type that its column is read as, unless another is stated. None if it takes no column.
+    reads: ClassVar[str | None] = "num"
+    needs_column = True
+    argument = ""  # the name of one that follows the column, in brackets if it is optional
+    result = Result.FLOAT
+
+    def __init__(self, name: str, argument: str) -> None:
+        """Raises ValueError, with what would be right, if either is not."""

@@ -1,0 +1,82 @@
+"""Reads the columns that functions are computed on, each in the forms that are wanted of it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from mrsort._kernel.block import Block, Sorter
+from mrsort._kernel.columns import MAX_PLACES, CellColumn
+from mrsort._kernel.rows import NO_VALUE, Rows
+from mrsort._kernel.series import ONE, Series
+from mrsort.errors import DataError, quote
+from mrsort.formats.base import RowBatch
+from mrsort.formats.output import RowPart, TableFormat
+from mrsort.keys.cells import Field, Operand, Quantity
+from mrsort.keys.codec import UNNUMBERED, Encoded, KeyCodec, Numbering, RowEncoder
+from mrsort.operations.functions.base import Form
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.records import read_records
+from mrsort.tables.row_table import RowTable
+from mrsort.tables.sources import Source
+
+
+class Need(NamedTuple):
+    form: Form
+    field: int = 0  # by its number in the run
+    place: int = 0  # of a cell, among the output's columns
+
+
+class OperandReader(NamedTuple):
+    table: RowTable
+    fields: Sequence[Field]
+    output: TableFormat
+
+    def read(
+        self, reader: SplitReader, keys: RowEncoder, needs: Iterable[Need], size: int
+    ) -> Iterator[tuple[Block, int, dict[Need, Series]]]:
+        """For each batch: the records of `keys`, how many they are, and a series for each need."""
+        squares = {need: need._replace(form=Form.NUMBER) for need in needs}
+        read = dict.fromkeys(
+            squares[need] if need.form is Form.SQUARE else need for need in squares
+        )
+        read.pop(Need(Form.ONE), None)
+        squares = {need: number for need, number in squares.items() if need.form is Form.SQUARE}
+        encoders = [keys, *(self._encoder(reader.source, need) for need in read)]
+        for batch, (keyed, *others) in read_records(reader, encoders, size):
+            found = {
+                need: Series(each.records.data, batch.count)
+                for need, each in zip(read, others, strict=True)
+            }
+            found |= {need: found[number] * found[number] for need, number in squares.items()}
+            yield keyed.records, batch.count, found | {Need(Form.ONE): ONE}
+
+    def _encoder(self, source: Source, need: Need) -> RowEncoder:
+        form, number, place = need
+        field, position = self.fields[number], self.table.keys_in(source)[number]
+        if form is Form.NUMBER:
+            return _NumberEncoder(source.name, Quantity(*field), position, number)
+        part = RowPart([self.table.key_columns[number]], place, ends_row=False, is_row=False)
+        cell = NO_VALUE if form is Form.KEY else self.table.projection(source, part, self.output)
+        if form is Form.CELL:
+            return RowEncoder(KeyCodec(()), (), cell)
+        return RowEncoder(KeyCodec([Operand(*field)]), [position], cell, [number])
+
+
+class _NumberEncoder(RowEncoder):
+    """Its records are a series of exact numbers, with no keys."""
+
+    def __init__(self, file: str, field: Field, position: int, number: int) -> None:
+        super().__init__(KeyCodec([field]), [position], NO_VALUE, [number])
+        self._file, self._field, self._reader = file, field, field.reader()
+
+    def encode(
+        self, rows: Rows, numbering: Numbering = UNNUMBERED, into: Sorter | None = None
+    ) -> Encoded:
+        (position,) = self.key_columns
+        series, classes, sketch, too_long = CellColumn(rows, position, self._reader).decimals()
+        if too_long:
+            assert isinstance(rows, RowBatch)
+            cell = f"{quote(rows.cell(position, too_long - 1))} in {quote(self._field.key.column)}"
+            problem = f"{cell} has more than {MAX_PLACES} digits on one side of its point"
+            remedy = "if it is no number, name it with --null"
+            raise DataError(self._file, rows.line_of(too_long - 1), problem, remedy=remedy)
+        return Encoded(rows.count, Block(series), classes, sketch, 0, True, 0)

@@ -1,0 +1,58 @@
+"""Turns the results of functions into the output's cells, and those into rows."""
+
+from collections.abc import Sequence
+
+from mrsort._kernel.convert import CellType, cell_types
+from mrsort._kernel.series import ONE, Quotient, Series, Spellings, number_texts, write_columns
+from mrsort.diagnostics import Diagnostics
+from mrsort.errors import Error, quote
+from mrsort.formats.computed import ComputedCells
+from mrsort.keys.cells import Field
+from mrsort.operations.functions.base import Result
+from mrsort.operations.functions.shape import ResultColumn, Shape
+
+IN_JSON = Spellings(b".", b"Infinity", b"NaN")
+
+
+class ResultWriter:
+    def __init__(self, shape: Shape, fields: Sequence[Field], diagnostics: Diagnostics) -> None:
+        self._output, self._columns, self._diagnostics = shape.format, shape.results, diagnostics
+        self._numbers: dict[int, tuple[ComputedCells, Spellings]] = {}
+        self._missing = [b""] * (1 + len(shape.results))
+        for at, column in enumerate(shape.results, 1):
+            if column.result is Result.CELL:
+                self._missing[at] = shape.format.text_cells([None], column.place)
+                continue
+            mark = fields[column.field].column_format.decimal if fields else ""
+            in_text = Spellings(mark.encode() or b".", b"inf", b"nan")
+            cells = ComputedCells(shape.format, column.place, are_numbers=True)
+            self._numbers[column.place] = cells, IN_JSON if shape.format.has_types else in_text
+
+    def cells(self, results: Sequence[Series | Quotient]) -> list[Series]:
+        return list(map(self._cells, self._columns, results))
+
+    def _cells(self, column: ResultColumn, result: Series | Quotient) -> Series:
+        if column.result is Result.CELL:
+            assert isinstance(result, Series)
+            return result
+        cells, spellings = self._numbers[column.place]
+        texts = number_texts(result, spellings)
+        if column.must_be_exact and self._output.has_footer:
+            self._check_stored(column, cell_types(cells.rows(texts), 0))
+        return cells(texts)
+
+    def _check_stored(self, column: ResultColumn, found: CellType) -> None:
+        kind, remedy = (
+            self._output.columns[column.place].type.kind,
+            "CSV or JSON Lines has it exactly",
+        )
+        if kind == "integer" and CellType.LONG_NUMBER in found:
+            problem = f"a value of {quote(column.name)} is too large for an integer of 64 bits"
+            raise Error(problem, remedy=remedy)
+        if kind == "float" and found & (CellType.LONG_NUMBER | CellType.WIDE_INTEGER):
+            problem = f"has more digits than a float, so it is rounded; {remedy}"
+            self._diagnostics.add_once(f"a value of {quote(column.name)}", problem)
+
+    def rows(self, cells: Sequence[Series], mask: Series = ONE) -> tuple[bytes, int]:
+        """Of the table's own cells, and then each function's. And how many they are."""
+        return write_columns(cells, self._missing, self._output.line_end, mask)

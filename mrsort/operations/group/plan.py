@@ -1,0 +1,98 @@
+"""The plan of `group`: rows become partial results, which are folded and then finished."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from mrsort._kernel.block import Blocks
+from mrsort._kernel.groups import FoldKind, fold
+from mrsort._kernel.rows import NO_VALUE
+from mrsort._kernel.series import MISSING, ZERO, Lockstep, Series
+from mrsort._kernel.slots import (
+    RankFollower,
+    SlotKind,
+    Statistic,
+    Unzipper,
+    Zip,
+    extend_keys,
+)
+from mrsort.counters import REDUCE_INPUT_GROUPS
+from mrsort.keys.cells import Field
+from mrsort.keys.codec import KeyCodec
+from mrsort.operations.functions.grammar import Call
+from mrsort.operations.functions.operands import OperandReader
+from mrsort.operations.functions.shape import Shape
+from mrsort.operations.functions.writing import ResultWriter
+from mrsort.operations.group.aggregates import Aggregate
+from mrsort.operations.group.layout import Layout
+from mrsort.operations.table_run import write_part
+from mrsort.runtime.plan import Plan, TaskContext
+from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.shuffle.merge import ReduceInput
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.row_table import RowTable
+
+
+class GroupPlan(Plan[None, None]):
+    name = "group"
+
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        *,
+        table: RowTable,
+        calls: Sequence[Call[Aggregate]],
+        shape: Shape,
+        parts: int,
+        has_keys: bool,
+    ) -> None:
+        self._fields, self._table, self._calls, self._shape = fields, table, calls, shape
+        self._layout, self._has_keys, keys = Layout(calls, shape), has_keys, len(shape.lead.columns)
+        self._codec = KeyCodec(fields[:keys], group_fields=keys, spelled_fields=keys)
+        self.shuffle = Shuffle(parts, ranged=True, grouped=True)
+        self.output_format = shape.format.as_rebuilt()
+
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
+        table, shape, layout, source = self._table, self._shape, self._layout, reader.source
+        cells = table.projection(source, shape.lead, shape.format) if self._has_keys else NO_VALUE
+        operands = OperandReader(table, self._fields, shape.format)
+        keys = table.encoder(source, self._codec, cells)
+        for keyed, count, found in operands.read(reader, keys, layout.needs, context.budget.chunk):
+            slots = [(kind, found[need]) for kind, need in layout.slots]
+            collector.add_combining(Zip(keyed, slots), count)
+            for ordering, number in layout.orderings.items():
+                slots = [(kind, found[need]) for kind, need in ordering.slots]
+                ordered = extend_keys(keyed, found[ordering.key], number)
+                collector.add_combining(Zip(ordered, slots), count)
+
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
+        groups = self._partials(fold(merged.blocks(), FoldKind.SLOTS))
+        if not (self._has_keys or context.number) and context.begins_part:
+            groups = iter(list(groups) or [self._of_no_rows()])
+        write_part(context, self._shape.header, self._rows(groups, context))
+
+    def _partials(self, folded: Blocks) -> Iterator[list[Series]]:
+        """Some groups at a time: their slots, and then what is ranked."""
+        slots, followers = 1 + len(self._layout.slots), list(map(RankFollower, self._layout.ranks))
+        unzip, lockstep = Unzipper(slots, only_groups=True), Lockstep(slots + len(followers))
+        for block in folded:
+            found = lockstep.advance([*unzip(block).slots, *(each(block) for each in followers)])
+            if found[0].count:
+                yield found
+
+    def _of_no_rows(self) -> list[Series]:
+        are_counts = [slot.kind is SlotKind.COUNT for slot in self._layout.slots]
+        are_counts += [each.statistic is Statistic.DISTINCT_VALUES for each in self._layout.ranks]
+        return [Series((ZERO if each else MISSING).data, 1) for each in [False, *are_counts]]
+
+    def _rows(
+        self, groups: Iterable[list[Series]], context: TaskContext
+    ) -> Iterator[tuple[bytes, int]]:
+        layout, functions = self._layout, [call.function() for call in self._calls]
+        writer = ResultWriter(self._shape, self._fields, context.diagnostics)
+        for cells, *partials in groups:
+            found = dict(zip([*layout.slots, *layout.ranks], partials, strict=True))
+            results = [
+                function.finish([found[each] for each in places])
+                for function, places in zip(functions, layout.partials, strict=True)
+            ]
+            context.counters.add(REDUCE_INPUT_GROUPS, cells.count)
+            yield writer.rows([cells, *writer.cells(results)])

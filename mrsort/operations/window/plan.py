@@ -1,0 +1,90 @@
+"""The plan of `window`: a secondary sort, whose records carry what the functions want of a row."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from mrsort._kernel.block import Blocks
+from mrsort._kernel.groups import top
+from mrsort._kernel.series import ONE, Lockstep, RunningSum, Series
+from mrsort._kernel.slots import SlotKind, Unzipper, Zip
+from mrsort.keys.cells import Field
+from mrsort.keys.codec import KeyCodec
+from mrsort.operations.functions.base import Form
+from mrsort.operations.functions.grammar import Call
+from mrsort.operations.functions.operands import OperandReader
+from mrsort.operations.functions.shape import Shape
+from mrsort.operations.functions.writing import ResultWriter
+from mrsort.operations.table_run import write_part
+from mrsort.operations.window.functions import Frame, WindowFunction
+from mrsort.runtime.plan import Plan, TaskContext
+from mrsort.shuffle.collector import Collector, Shuffle
+from mrsort.shuffle.merge import ReduceInput
+from mrsort.tables.reader import SplitReader
+from mrsort.tables.row_table import RowTable
+
+
+class Window(NamedTuple):
+    group_fields: int
+    key_fields: int  # with those
+    top: int | None
+    calls: Sequence[Call[WindowFunction]]
+
+
+class WindowPlan(Plan[None, None]):
+    name = "window"
+
+    def __init__(
+        self, fields: Sequence[Field], *, table: RowTable, window: Window, shape: Shape, parts: int
+    ) -> None:
+        self._fields, self._table, self._window, self._shape = fields, table, window, shape
+        self._codec = KeyCodec(
+            fields[: window.key_fields], window.group_fields, window.group_fields
+        )
+        forms = (call.kind.form for call in window.calls)
+        self._needs = list(map(shape.need, forms, shape.results))  # of each function
+        self._carried = list(
+            dict.fromkeys(need for need in self._needs if need.form is not Form.ONE)
+        )
+        ahead = max(call.function().rows_ahead for call in window.calls)
+        self._cut = partial(top, limit=window.top + ahead) if window.top else None
+        self.shuffle = Shuffle(parts, ranged=True, grouped=True)
+        self.output_format = shape.format.as_rebuilt()
+
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
+        table, output, source = self._table, self._shape.format, reader.source
+        collector.combine = self._cut
+        as_it_came = output.open_rows() if table.keeps_rows(source, output) else None
+        row = as_it_came or table.projection(source, self._shape.lead, output)
+        keys, operands = (
+            table.encoder(source, self._codec, row),
+            OperandReader(table, self._fields, output),
+        )
+        for keyed, count, found in operands.read(reader, keys, self._carried, context.budget.chunk):
+            records = Zip(keyed, [(SlotKind.AS_IT_IS, found[need]) for need in self._carried])
+            collector.add(records.write(collector.sorter), count)
+
+    def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
+        blocks = self._cut(merged.blocks()) if self._cut else merged.blocks()
+        writer = ResultWriter(self._shape, self._fields, context.diagnostics)
+        rows = (
+            writer.rows(cells[: 1 + len(self._needs)], cells[-1] if self._cut else ONE)
+            for cells in self._cells(blocks, writer)
+        )
+        write_part(context, self._shape.header, rows)
+
+    def _cells(self, blocks: Blocks, writer: ResultWriter) -> Iterator[list[Series]]:
+        """Some rows at a time: themselves, each function's cells, and under `--top` which stay."""
+        functions = [call.function() for call in self._window.calls]
+        unzip, numbering = Unzipper(1 + len(self._carried)), RunningSum()
+        lockstep = Lockstep(1 + len(functions) + bool(self._cut))
+        for unzipped in map(unzip, blocks):
+            frame, (rows, *carried) = Frame(unzipped, numbering), unzipped.slots
+            values = dict(zip(self._carried, carried, strict=True))
+            results = [
+                function.apply(frame, values.get(need, ONE))
+                for function, need in zip(functions, self._needs, strict=True)
+            ]
+            masks = [ONE - frame.is_past(self._window.top)] if self._window.top else []
+            yield lockstep.advance([rows, *writer.cells(results), *masks])
+        yield lockstep.finish()
