@@ -78,7 +78,7 @@ def compare(case: Case, places: dict[str, str], rounds: int) -> Result:
 @click.option("--data", type=Path, help="Keep the generated files in this folder.")
 @click.option("--write", is_flag=True, help="Put the results in docs/performance.md.")
 def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, write: bool) -> None:
-    """A name is that of a case, or of a table: peers, itself, dialects, formats, share or keys."""
+    """A name is that of a case, or of a table, such as peers or keys."""
     cases = [case for case in CASES if not names or {case.name, case.table} & set(names)]
     if not released.is_in_history():
         print(f"Git has no commit {released.COMMIT} here, so it is not timed.", file=sys.stderr)

@@ -28,6 +28,9 @@ DATA = {
     "clicks": ("clicks", 1_000_000),
     "new_york": ("new-york", 10_800_000),
     "new_york_iso": ("new-york-iso", 10_800_000),
+    "new_york_weather": ("new-york-weather", 10_800_000),
+    "old_dump": ("old-dump", GB // 2),
+    "new_dump": ("new-dump", GB // 2),
     "new_york_integers": ("new-york-integers", 10_800_000),
     **{f"key_{name}".replace("-", "_"): (f"key-{name}", 3_000_000) for name in SPELLINGS},
     **{name.replace("-", "_"): (name, GB) for name in LAYOUTS},
@@ -70,6 +73,8 @@ class Case(NamedTuple):
             return "keys"
         if self.name.startswith("dialect-"):
             return "dialects"
+        if self.name.startswith("table-"):
+            return "tables"
         if self.name.startswith("format-"):
             return "formats"
         if self.measure == "share":
@@ -209,6 +214,14 @@ def converted(source: str, result: str) -> Case:
     )
 
 
+def on_tables(name: str, work: str, ours: str, inputs: str, goal: float, check: Check) -> Case:
+    ours, others = f"mrsort {ours} {inputs} -S 256M -q -o {{out}}", peers(name, inputs)
+    if name == "diff":
+        ours += " || test $? = 1"
+    return Case(f"table-{name}".replace("_", "-"), work, ours, others, "speed-up", goal, check)
+
+
+TOTALS = "-a count -a sum:Distance -a max:DepDelay"
 FORMATS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
 NEW_YORK = "mrsort sort --secondary -k origin -k time_hour:desc"
 NEW_YORK_ORDER = (
@@ -521,6 +534,57 @@ CASES = [
         1,
         FLIGHTS._replace(format="parquet"),
         rivals={"DuckDB in 256 MB": 1.5},
+    ),
+    on_tables(
+        "few_groups",
+        "Count, sum and maximum, by 3,600 groups",
+        f"group -k Origin,Month {TOTALS}",
+        "{flights}",
+        1.1,
+        Check(["Origin", "Month"]),
+    ),
+    on_tables(
+        "many_groups",
+        "The same, by 1.9 million groups",
+        f"group -k Origin,FlightNum {TOTALS}",
+        "{flights}",
+        1,
+        Check(["Origin", "FlightNum"]),
+    ),
+    on_tables(
+        "median",
+        "A median by airport",
+        "group -k Origin -a median:DepDelay",
+        "{flights}",
+        1,
+        Check(["Origin"]),
+    ),
+    on_tables(
+        "window",
+        "Row number and running sum by plane, on real flights",
+        "window --group-by tailnum -k time_hour,flight,distance -a row_number -a cumsum:distance",
+        "{new_york_iso}",
+        2,
+        Check(["tailnum", "row_number"]),
+    ),
+    on_tables(
+        "diff",
+        "A diff of two shuffled dumps of 500 MB, with 0.5% changed",
+        "diff -k id",
+        "{old_dump} {new_dump}",
+        2,
+        Check(["id", "change"]),
+    ),
+    on_tables(
+        "as_of",
+        "Real flights joined to the weather as of their hour",
+        "join -k origin --asof time_hour --suffix _weather",
+        "{new_york_iso} {new_york_weather}",
+        1.5,
+        Check(["origin", "time_hour"]),
+    ),
+    on_tables(
+        "shuffle", "A shuffle", "sort --shuffle --seed 1", "{flights}", 2, Check(ordered=False)
     ),
     *(converted(*pair) for pair in permutations(FORMATS, 2)),
     *(spelled(name, spelling) for name, spelling in SPELLINGS.items()),

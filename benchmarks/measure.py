@@ -93,7 +93,7 @@ def fingerprint(path: Path, check: Check) -> tuple[int, ...]:
         with xopen(f"{path}{check.suffix}", "rb") as packed, path.open("wb") as plain:
             shutil.copyfileobj(packed, plain)
     if not check.ordered:
-        return (xxh3_64(b"".join(sorted(path.read_bytes().splitlines(True)))).intdigest(),)
+        return (pl.scan_lines(path).select(pl.first().hash().sum()).collect().item(),)
     if not check.keys:
         digest = xxh3_64()
         with path.open("rb") as file:

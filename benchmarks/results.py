@@ -16,6 +16,8 @@ HEADS = {
     "|---|--:|--:|---|--:|---|",
     "formats": "| Format | mrsort | Memory | Against | Times as fast | Goal |\n"
     "|---|--:|--:|---|--:|---|",
+    "tables": "| Operation | mrsort | Memory | Against | Times as fast | Goal |\n"
+    "|---|--:|--:|---|--:|---|",
     "share": "| Work | Main process | All processes | Share | Goal |\n|---|--:|--:|--:|---|",
     "keys": "| Key | mrsort | Times an integer's time | Against | Times as fast |\n"
     "|---|--:|--:|---|--:|",

@@ -94,3 +94,81 @@ def by(output: str, path: str, order: str) -> None:
 
 def lines_by(output: str, path: str, order: str, settings: str = "") -> None:
     _write_lines("line", f"{_lines(path)} ORDER BY {order}", output, _header(path), settings)
+
+
+def _totals(output: str, path: str, key: str) -> None:
+    cells = "splitByChar(',', line, 19)"
+    columns = f"""
+        {cells}[17] AS Origin, {key.format(cells)}, count() AS count,
+        sum(toInt32({cells}[19])) AS sum_Distance,
+        max(toInt32OrNull({cells}[16])) AS max_DepDelay"""
+    query = f"SELECT {columns} FROM {_lines(path)} GROUP BY ALL ORDER BY 1, 2"
+    _write(query, output, "CSVWithNames", "format_csv_null_representation = ''")
+
+
+def few_groups(output: str, path: str) -> None:
+    _totals(output, path, "toUInt8({}[2]) AS Month")
+
+
+def many_groups(output: str, path: str) -> None:
+    _totals(output, path, "toInt32({}[10]) AS FlightNum")
+
+
+def median(output: str, path: str) -> None:
+    found = f"toDecimalString(quantileExactInclusive(0.5)({DELAY}), 1) AS median_DepDelay"
+    query = f"SELECT {ORIGIN} AS Origin, {found} FROM {_lines(path)} GROUP BY 1 ORDER BY 1"
+    _write(query, output, "CSVWithNames")
+
+
+NEW_YORK = "splitByChar(',', line)"
+HOUR = "toDateTime(left({}, 19), 'UTC')"
+
+
+def window(output: str, path: str) -> None:
+    tail, hour, flight, distance = (f"{NEW_YORK}[{at}]" for at in (12, 19, 11, 16))
+    order = f"{HOUR.format(hour)}, toInt32({flight}), toInt32({distance})"
+    rows = f"""(
+        SELECT line, {tail} AS tail, row_number() OVER plane AS number,
+            sum(toInt32({distance})) OVER plane AS total FROM {_lines(path)}
+        WINDOW plane AS (PARTITION BY tail ORDER BY {order} ROWS UNBOUNDED PRECEDING)
+    ) ORDER BY tail, number"""
+    header = f"{_header(path)},row_number,cumsum_distance"
+    _write_lines("concat(line, ',', number, ',', total)", rows, output, header)
+
+
+def diff(output: str, old: str, new: str) -> None:
+    header, key = _header(old), "toUInt32(splitByChar(',', line, 1)[1]) AS key"
+    olds, news = (
+        f"(SELECT {key}, line AS {name} FROM {_lines(path)})"
+        for name, path in [("a", old), ("b", new)]
+    )
+    cells = ", ".join(
+        f"splitByChar(',', {each})"
+        for each in (f"'{header}'", "if(a = '', b, a)", "if(b = '', a, b)")
+    )
+    names = f"arrayStringConcat(arrayFilter((name, x, y) -> x != y, {cells}), '|')"
+    rows = f"""
+        (SELECT key, a, b FROM {olds} AS olds FULL JOIN {news} AS news USING key WHERE a != b)
+        ARRAY JOIN [(1, if(b = '', 'removed', 'before'), a), (2, if(a = '', 'added', 'after'), b)]
+            AS side
+        WHERE side.3 != '' ORDER BY key, side.1"""
+    _write_lines(
+        f"concat(side.2, ',', {names}, ',', side.3)", rows, output, f"change,columns,{header}"
+    )
+
+
+def as_of(output: str, path: str, weather: str) -> None:
+    def keyed(lines: str, origin: int, hour: int, row: str) -> str:
+        keys = f"{NEW_YORK}[{origin}] AS origin, {HOUR.format(f'{NEW_YORK}[{hour}]')} AS hour"
+        return f"(SELECT {keys}, {row} FROM {_lines(lines)})"
+
+    left, right = keyed(path, 13, 19, "line"), keyed(weather, 1, 11, "substring(line, 4) AS rest")
+    joined = (
+        f"{left} AS flights ASOF JOIN {right} AS hours USING (origin, hour) ORDER BY origin, hour"
+    )
+    header = _header(path) + _header(weather).removeprefix("origin") + "_weather"
+    _write_lines("line || rest", joined, output, header)
+
+
+def shuffle(output: str, path: str) -> None:
+    lines_by(output, path, "rand64()")
