@@ -18,7 +18,7 @@ as K, M or G.
 | Exit status | Meaning |
 |---|---|
 | 0 | Done |
-| 1 | Not sorted, or not found |
+| 1 | Not sorted, not found, or different |
 | 2 | An error |
 | 128 + N | Stopped by signal N. A closed pipe is 141 |
 

@@ -23,7 +23,9 @@ def check(path, columns, query):
     expected = duckdb.sql(query).fetchall()
     assert len(found) == len(expected) > 100
     for ours, theirs in zip(found, expected, strict=True):
-        assert ours == pytest.approx(list(theirs), rel=1e-12, abs=1e-12)
+        assert ours == [
+            pytest.approx(each, rel=1e-12) if isinstance(each, float) else each for each in theirs
+        ]
 
 
 def test_group(tmp_path):
@@ -73,5 +75,6 @@ def test_as_of_join(tmp_path):
     mrsort.join(PATH, right, out, "dest", **asof, **OPTIONS)
     query = f"""
         SELECT due.sched_dep_time, worst FROM {TABLE} AS flown ASOF LEFT JOIN '{right}' AS due
-        ON flown.dest = due.dest AND dep_time >= due.sched_dep_time ORDER BY flown.dest, dep_time, line"""
+        ON flown.dest = due.dest AND dep_time >= due.sched_dep_time
+        ORDER BY flown.dest, dep_time, line"""
     check(out, 2, query)
