@@ -51,6 +51,7 @@ sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%) $(OBJECTS:%=build/asan/%)
 	  LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so.6)" \
 	  ASAN_OPTIONS=detect_leaks=0 ../../$(BIN)/python -m pytest -q -n 2 --capture=sys \
 	  tests/kernel tests/keys tests/shuffle tests/operations/test_sort_properties.py \
+	  tests/operations/test_group.py tests/operations/test_window.py tests/operations/test_diff.py \
 	  tests/formats/test_jsonl.py tests/formats/test_parquet.py -m "not slow" \
 	  --ignore tests/keys/test_inference.py
 

@@ -169,39 +169,43 @@ FUNCTION(extend_keys) {
     return finish_block(&out, block);
 }
 
+/* Frees them all. The first may be in `block`. */
+static PyObject *finish_all(Buffer *series, size_t count, PyObject *block) {
+    PyObject *found = PyList_New(0);
+    for (size_t at = 0; at < count; at++) {
+        PyObject *each = finish_block(&series[at], at ? NULL : block);
+        if (found) append(&found, each);
+        else Py_XDECREF(each);
+    }
+    free(series);
+    return found;
+}
+
 FUNCTION(unzip_slots) {
     Slice block, carried;
     size_t count;
     int only_groups;
     PARSE("O&O&pO&", SLICE(block), SIZE(count), &only_groups, SLICE(carried));
-    Buffer starts = {0}, *series = calloc(count + 1, sizeof *series);
+    Buffer starts = {0}, *series = count ? calloc(count, sizeof *series) : NULL;
     if (!series) return PyErr_NoMemory();
     Record last = {.whole = {carried.data, 0}};
     record_next(&carried, &last);
     PyObject *first = begin_block(&series[0], block.size + MAX_FRAME); /* often most of it */
     unzip_slots(block, only_groups, &last, &starts, series, count);
-    PyObject *found = PyList_New(0);
-    for (size_t at = 0; at < MAX(count, 1); at++) {
-        PyObject *each = at ? finish(&series[at]) : finish_block(&series[0], first);
-        if (found) append(&found, each);
-        else Py_XDECREF(each);
-    }
-    free(series);
+    PyObject *found = finish_all(series, count, first);
     return Py_BuildValue("NNN", found, finish(&starts), to_bytes(last.whole));
 }
 
 FUNCTION(follow_ranks) {
-    Slice block;
-    RankRequest request;
-    RankProgress progress;
-    PARSE("O&(IHO&O&O&)(O&O&O&)", SLICE(block), &request.statistic, &request.ordering,
-          SIZE(request.count_slot), SIZE(request.fraction), SIZE(request.scale),
-          SIZE(progress.left), SIZE(progress.share), SIZE(progress.distinct));
-    if (request.scale > 18) return value_error("too many places");
-    Buffer out = {0};
-    const size_t groups = follow_ranks(block, &request, &progress, &out);
-    return Py_BuildValue("Nn(nnn)", finish(&out), COUNT(groups), COUNT(progress.left),
-                         COUNT(progress.share), COUNT(progress.distinct));
+    Slice block, given;
+    PARSE("O&O&", SLICE(block), SLICE(given));
+    const size_t count = given.size / sizeof(Rank);
+    Buffer ranks = {0}, *series = calloc(count + 1, sizeof *series);
+    if (!series) return PyErr_NoMemory();
+    buffer_add_slice(&ranks, given);
+    if (!ranks.failed) follow_ranks(block, (void *)ranks.data, count, series);
+    PyObject *found = finish_all(series, count, NULL);
+    return Py_BuildValue("NN", found, finish(&ranks));
 }
 
 PyMethodDef series_functions[] = {

@@ -52,13 +52,17 @@ METHOD(add) {
 
 METHOD(combine) {
     Zip zip;
+    size_t skip, max_size;
     Sorter *sorter = &SELF->sorter;
-    PARSE("O&", as_zip, &zip);
-    const size_t folded = sorter_combine(sorter, zip);
+    PARSE("O&O&O&", SIZE(skip), SIZE(max_size), as_zip, &zip);
+    for (Record record; skip-- && record_next(&zip.keyed, &record);)
+        for (size_t at = 0; at < zip.count; at++) series_next(&zip.sources[at].cells);
+    const size_t before = sorter->combined, taken = sorter_combine(sorter, &zip, max_size);
     free(zip.sources);
     if (sorter->records.failed) return PyErr_NoMemory();
     const size_t indexed = sorter->combined * (2 * sizeof(Entry) + 4 * sizeof(Bucket));
-    return Py_BuildValue("nn", COUNT(folded), COUNT(sorter->kept + indexed));
+    return Py_BuildValue("nnn", COUNT(taken), COUNT(sorter->combined - before),
+                         COUNT(sorter->kept + indexed));
 }
 
 METHOD(sort) {

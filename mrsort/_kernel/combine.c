@@ -31,8 +31,7 @@ static bool grow(Sorter *sorter) {
     return true;
 }
 
-/* False if its key is new. */
-ALWAYS_INLINE bool combine(Sorter *sorter, const Record *record, uint32_t hash, const Zip *zip,
+ALWAYS_INLINE void combine(Sorter *sorter, const Record *record, uint32_t hash, const Zip *zip,
                            Buffer *resized) {
     Buffer *records = &sorter->records;
     Bucket *bucket = sorter->buckets + home_of(sorter, hash);
@@ -42,27 +41,27 @@ ALWAYS_INLINE bool combine(Sorter *sorter, const Record *record, uint32_t hash, 
         if (bucket->hash != hash || !record_next(&rest, &kept)) continue;
         if (!slice_equal(kept.key, record->key)) continue;
         fold_sources(kept.value, zip, resized);
-        if (!resized->size) return true;
+        if (!resized->size) return;
         bucket->offset = (uint32_t)records->size;
         record_add(records, record->group_size, record->key, buffer_slice(resized));
-        return true;
+        return;
     }
     *bucket = (Bucket){hash, (uint32_t)records->size};
     add_zipped(records, record, zip);
     sorter->combined++;
-    return false;
 }
 
-FLATTEN size_t sorter_combine(Sorter *sorter, Zip zip) {
+FLATTEN size_t sorter_combine(Sorter *sorter, Zip *zip, size_t max_size) {
     Buffer resized = {0}, *held = &sorter->records;
-    size_t folded = 0;
-    for (size_t count = AHEAD; count == AHEAD && !held->failed;) {
+    size_t taken = 0;
+    for (size_t done = AHEAD; done == AHEAD && !held->failed; taken += done) {
         Record records[AHEAD];
         uint32_t hashes[AHEAD];
+        size_t count = 0;
         if (2 * (sorter->combined + AHEAD) > sorter->bucket_count && !grow(sorter))
             held->failed = true;
-        for (count = 0; count < AHEAD && !held->failed; count++) {
-            if (!record_next(&zip.keyed, &records[count])) break;
+        for (Slice ahead = zip->keyed; count < AHEAD && !held->failed; count++) {
+            if (!record_next(&ahead, &records[count])) break;
             hashes[count] = (uint32_t)(mix(hash_text(records[count].key)) >> 32) | 1;
             __builtin_prefetch(sorter->buckets + home_of(sorter, hashes[count]));
         }
@@ -71,11 +70,13 @@ FLATTEN size_t sorter_combine(Sorter *sorter, Zip zip) {
             __builtin_prefetch(kept);
             __builtin_prefetch((const void *)((uintptr_t)kept + 64));
         }
-        for (size_t at = 0; at < count && !held->failed; at++)
-            folded += combine(sorter, &records[at], hashes[at], &zip, &resized);
+        for (done = 0; done < count && held->size < max_size && !held->failed; done++) {
+            combine(sorter, &records[done], hashes[done], zip, &resized);
+            zip->keyed = slice_from(zip->keyed, records[done].whole.size);
+        }
         held->failed |= resized.failed || held->size > UINT32_MAX;
     }
     buffer_free(&resized);
     sorter->kept = held->size;
-    return folded;
+    return taken;
 }

@@ -33,7 +33,7 @@ Slice infinite_decimal(bool negative, DecimalRoom *room);
 typedef enum {
     ADD,      /* a missing number adds nothing */
     WITHDRAW, /* undoes an ADD, even that of an infinity */
-    SUBTRACT, /* this and MULTIPLY give none if either is missing */
+    SUBTRACT, /* from here on, a missing number gives none, or 0 under EXCEEDS */
     MULTIPLY, /* with an infinity, only for a square or a factor that is not negative */
     EXCEEDS,  /* 1 or 0 */
 } Operation;

@@ -13,7 +13,7 @@ Matching keep_unmatched(Slice block, bool have_keys, bool have_slots, Buffer *ou
     Matching matching = {0, {block.data, 0}};
     for (Cogroup group; cogroup_next(&block, &group);) {
         Slice olds = cogroup_side(&group, SIDE_OLD), news = cogroup_side(&group, SIDE_NEW);
-        Record old = {0}, new = {0};
+        Record old = {0}, new = {0}, second;
         if (!have_keys) {
             for (; olds.size && news.size; matching.same++) {
                 record_next(&olds, &old);
@@ -23,8 +23,8 @@ Matching keep_unmatched(Slice block, bool have_keys, bool have_slots, Buffer *ou
             Slice more_olds = olds, more_news = news;
             const bool has_old = record_next(&more_olds, &old);
             const bool has_new = record_next(&more_news, &new);
-            if (record_next(more_olds.size ? &more_olds : &more_news, &old)) {
-                matching.repeated = numbered_row(&old, have_slots);
+            if (record_next(more_olds.size ? &more_olds : &more_news, &second)) {
+                matching.repeated = numbered_row(&second, have_slots);
                 break;
             }
             if (has_old && has_new &&
@@ -39,11 +39,17 @@ Matching keep_unmatched(Slice block, bool have_keys, bool have_slots, Buffer *ou
     return matching;
 }
 
+/* A database's dump has `\N` for it, whose text is that of `\\N` too. */
+static inline bool is_any_null(Slice span, const Dialect *dialect) {
+    return is_null(span, dialect) ||
+           (dialect->escape == '\\' && slice_equal(span, (Slice){(const uint8_t *)"\\N", 2}));
+}
+
 static bool cells_differ(const Rows *rows, size_t row, size_t mark, Buffer spare[2]) {
     const Slice old = rows_span(rows, rows_at(rows, row), mark, mark + 1);
     const Slice new = rows_span(rows, rows_at(rows, row + 1), mark, mark + 1);
     if (slice_equal(old, new)) return false;
-    return is_null(old, &rows->dialect) != is_null(new, &rows->dialect) ||
+    return is_any_null(old, &rows->dialect) != is_any_null(new, &rows->dialect) ||
            !slice_equal(rows_text(rows, old, &spare[0]), rows_text(rows, new, &spare[1]));
 }
 

@@ -182,9 +182,9 @@ def unzip_slots(
 ) -> tuple[list[bytes], bytes, bytes]:
     """The series, the starts, and `last` for the next block."""
 
-def follow_ranks(
-    block: bytes, request: tuple[int, int, int, int, int], progress: tuple[int, int, int], /
-) -> tuple[bytes, int, tuple[int, int, int]]: ...
+def follow_ranks(block: bytes, ranks: bytes, /) -> tuple[list[bytes], bytes]:
+    """A series for each, and the ranks to go on with."""
+
 def unmatched(block: bytes, have_keys: bool, have_slots: bool, /) -> tuple[bytes, int, bytes]:
     """The records that are kept, and the members of Matching in diff.h."""
 
@@ -216,8 +216,8 @@ class Sorter:
     def __new__(cls, partitions: int, /) -> Sorter: ...
     def add(self, block: bytes, partitions: bytes, /) -> tuple[int, int]:
         """Returns the bytes that were added, and the memory in use."""
-    def combine(self, zip: _Zip, /) -> tuple[int, int]:
-        """How many records were folded into others, and the memory that it now needs."""
+    def combine(self, skip: int, max_size: int, zip: _Zip, /) -> tuple[int, int, int]:
+        """How many records it took, how many had new keys, and the memory that it now needs."""
 
     def sort(self) -> list[int]:
         """Returns the number of records in each partition."""
@@ -325,6 +325,7 @@ SKIP_MISSING: Final[int]
 SHUFFLED: Final[int]
 NUMBERED: Final[int]
 BAD_DISTINCT: Final[int]
+BAD_APART: Final[int]
 MEASURE_SPELLINGS: Final[int]
 TAG_BARE_ROW: Final[int]
 PART_GROUP: Final[int]

@@ -1,39 +1,52 @@
 #include "ranks.h"
 
-static RankProgress begin_group(const RankRequest *request, size_t count) {
-    if (request->statistic == DISTINCT_VALUES || !count) return (RankProgress){count, 0, 0};
-    size_t one = 1;
-    for (size_t place = 0; place < request->scale; place++) one *= 10;
-    const unsigned __int128 position = (unsigned __int128)(count - 1) * request->fraction;
-    const size_t below = (size_t)(position / one), past = (size_t)(position % one);
-    if (request->statistic == LOWER_SHARE) return (RankProgress){below + 1, one - past, 0};
-    return (RankProgress){MIN(below + 2, count), past, 0};
+static void begin_group(Rank *rank, uint64_t cells) {
+    rank->left = cells;
+    rank->distinct = 0;
+    if (rank->statistic == DISTINCT_VALUES || !cells) return;
+    uint64_t one = 1;
+    for (uint64_t place = 0; place < MIN(rank->scale, 18); place++) one *= 10;
+    const unsigned __int128 position = (unsigned __int128)(cells - 1) * rank->fraction;
+    const uint64_t below = (uint64_t)(position / one), past = (uint64_t)(position % one);
+    rank->left = rank->statistic == LOWER_SHARE ? below + 1 : MIN(below + 2, cells);
+    rank->share = rank->statistic == LOWER_SHARE ? one - past : past;
 }
 
-size_t follow_ranks(Slice block, const RankRequest *request, RankProgress *progress, Buffer *out) {
-    size_t groups = 0;
+static void add_result(const Rank *rank, Slice number, Buffer *series) {
     DecimalRoom room;
+    const Slice share = small_decimal((int64_t)rank->share, (uint8_t)rank->scale, &room);
+    series_add(series, rank->statistic == DISTINCT_VALUES
+                           ? small_decimal((int64_t)rank->distinct, 0, &room)
+                           : calculate(MULTIPLY, number, share, &room));
+}
+
+static void take_group(Slice slots, Rank *ranks, size_t count, Buffer *series) {
+    Slot counted = {0};
+    slot_next(&slots, &counted);
+    for (size_t at = 0; at < count; at++) {
+        if (!at || ranks[at].ordering != ranks[at - 1].ordering) slot_next(&slots, &counted);
+        begin_group(&ranks[at], (uint64_t)decimal_count(counted.value));
+        if (!ranks[at].left) add_result(&ranks[at], (Slice){slots.data, 0}, &series[at]);
+    }
+}
+
+void follow_ranks(Slice block, Rank *ranks, size_t count, Buffer *series) {
+    size_t first = 0; /* of the ranks whose ordering has not been passed */
     for (Record record; record_next(&block, &record);) {
         const Slice order = slice_from(record.key, record.group_size);
-        Slice found = {block.data, 0};
-        if (!order.size) {
-            const int64_t count = decimal_count(slot_value(record.value, request->count_slot));
-            *progress = begin_group(request, (size_t)count);
-        } else if (progress->left && order.size >= ORDERING_SIZE &&
-                   get_big_endian(order.data, ORDERING_SIZE) == request->ordering) {
-            const size_t times = (size_t)decimal_count(slot_value(record.value, 1));
-            progress->left -= MIN(times, progress->left);
-            progress->distinct++;
-            if (!progress->left) found = slot_value(record.value, 2);
-        } else {
+        if (order.size < ORDERING_SIZE) {
+            take_group(record.value, ranks, count, series);
+            first = 0;
             continue;
         }
-        if (progress->left) continue;
-        const Slice share = small_decimal((int64_t)progress->share, (uint8_t)request->scale, &room);
-        series_add(out, request->statistic == DISTINCT_VALUES
-                            ? small_decimal((int64_t)progress->distinct, 0, &room)
-                            : calculate(MULTIPLY, found, share, &room));
-        groups++;
+        const uint64_t ordering = get_big_endian(order.data, ORDERING_SIZE);
+        const uint64_t times = (uint64_t)decimal_count(slot_value(record.value, 1));
+        while (first < count && ranks[first].ordering < ordering) first++;
+        for (size_t at = first; at < count && ranks[at].ordering == ordering; at++) {
+            if (!ranks[at].left) continue;
+            ranks[at].left -= MIN(times, ranks[at].left);
+            ranks[at].distinct++;
+            if (!ranks[at].left) add_result(&ranks[at], slot_value(record.value, 2), &series[at]);
+        }
     }
-    return groups;
 }

@@ -175,6 +175,7 @@ ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
                              step);
             if (flags & BAD_DISTINCT && batch->findings[at] & HAS_BAD)
                 end = put_row_number(end, number);
+            if (flags & BAD_APART) group_end = end;
             if (flags & SHUFFLED) {
                 *end = TAG_OPAQUE;
                 put_word(end + 1, scramble(scramble(number + shape->seed) ^ shape->seed));

@@ -25,6 +25,7 @@ enum {
     QUOTE_STRAYS = 64,      /* under REQUOTE, a cell such as 5" is quoted, as RFC 4180 has it */
     SHUFFLED = 128,         /* a key ends in a hash of the seed and the row's number */
     NUMBERED = 256,         /* a value begins with the row's number */
+    BAD_APART = 512,        /* the group is all of the key, with what BAD_DISTINCT adds */
 };
 
 typedef struct {

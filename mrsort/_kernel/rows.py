@@ -1,6 +1,7 @@
 """Rows as the kernel takes them: a buffer, and where the rows and some of their cells lie in it."""
 
 import copy
+import sys
 from array import array
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, Self
@@ -129,6 +130,12 @@ class Rows:
     def widths(self) -> list[int]:
         counts = self._words[native.ROW_CELLS :: self.selection.stride]
         return [count & CELL_COUNT_MASK for count in counts]
+
+    def bare_rows(self) -> tuple[int, int]:
+        """How many have nothing but separators, and the first of those."""
+        top_byte = 4 * native.ROW_CELLS + (3 if sys.byteorder == "little" else 0)
+        flags = self.for_kernel[1][top_byte :: 4 * self.selection.stride]
+        return flags.count(0x80), flags.find(0x80)
 
     def width_of(self, row: int) -> int:
         return self._words[row * self.selection.stride + native.ROW_CELLS] & CELL_COUNT_MASK

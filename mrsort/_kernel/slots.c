@@ -128,7 +128,8 @@ ALWAYS_INLINE void fold_slots(Slice kept, const Zip *zip, Slice next, Buffer *re
 }
 
 FLATTEN void fold_sources(Slice kept, const Zip *zip, Buffer *resized) {
-    if (zip) fold_slots(kept, zip, kept, resized);
+    if (!zip) __builtin_unreachable(); /* which spares the loop its tests for that */
+    fold_slots(kept, zip, (Slice){0}, resized);
 }
 
 FLATTEN void fold_block_by_slots(Slice carried, Slice block, Buffer *out, size_t *last) {

@@ -12,7 +12,7 @@ typedef enum {
     SLOT_LAST,
     SLOT_SUM,
     SLOT_COUNT, /* a sum of 1 for each cell */
-    SLOT_LEAST,
+    SLOT_LEAST, /* from here on, they have keys */
     SLOT_GREATEST,
 } SlotKind;
 

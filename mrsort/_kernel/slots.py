@@ -1,5 +1,6 @@
 """Records whose value is several slots, as in `slots.h`, and what is found from sorted ones."""
 
+from array import array
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
@@ -31,11 +32,12 @@ class Zip:
         """As an encoder does."""
         return Block(native.zip_slots(into.for_kernel if into else None, self._for_kernel))
 
-    def combine(self, into: Sorter) -> int:
-        """For a sorter of one partition, which is given nothing else. Each is folded into any that
-        has its key. Returns how many were."""
-        folded, into.memory = into.for_kernel.combine(self._for_kernel)
-        return folded
+    def combine(self, into: Sorter, start: int, max_size: int) -> tuple[int, int]:
+        """For a sorter of one partition, which is given nothing else. From record `start` on, each
+        is folded into any that has its key. Returns how many it had room for, and how many of
+        those were new."""
+        taken, new, into.memory = into.for_kernel.combine(start, max_size, self._for_kernel)
+        return taken, new
 
 
 def extend_keys(keyed: Block, cells: Series, ordering: int) -> Block:
@@ -71,23 +73,24 @@ class Statistic(IntEnum):
     DISTINCT_VALUES = native.DISTINCT_VALUES
 
 
-class RankRequest(NamedTuple):
-    """As in `ranks.h`."""
+class Rank(NamedTuple):
+    """As `ranks.h` begins it."""
 
-    statistic: Statistic
     ordering: int
-    count_slot: int
+    statistic: Statistic
     fraction: int
     scale: int
 
 
 class RankFollower:
-    """Of folded blocks, in their order."""
+    """Of folded blocks, in their order. The ranks are sorted."""
 
-    def __init__(self, request: RankRequest) -> None:
-        self._request, self._progress = request, (0, 0, 0)
+    def __init__(self, ranks: Iterable[Rank]) -> None:
+        self._ranks = b"".join(array("Q", [*rank, 0, 0, 0]).tobytes() for rank in ranks)
 
-    def __call__(self, block: Block) -> Series:
-        """For each group that this block settles."""
-        data, count, self._progress = native.follow_ranks(block.data, self._request, self._progress)
-        return Series(data, count)
+    def __call__(self, block: Block) -> list[Series]:
+        """For each rank, the groups that this block settles."""
+        if not self._ranks:
+            return []
+        found, self._ranks = native.follow_ranks(block.data, self._ranks)
+        return [Series(each, Block(each).measure().records) for each in found]

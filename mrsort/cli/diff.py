@@ -35,7 +35,7 @@ def command(**options: Any) -> int:
     \b
     Examples:
       mrsort diff yesterday.csv today.csv -k id
-      mrsort diff export.csv table.parquet -k id --ignore updated_at -o changes.csv
+      mrsort diff old.parquet new.parquet -k id --ignore updated_at -o changes.csv
     """
     with loading_for_good():
         from mrsort.operations.diff import diff

@@ -107,7 +107,7 @@ class Operand(Field):
 
 
 class Quantity(Operand):
-    """Its cells are subtracted from each other, so any that is not of the column's kind is bad."""
+    """Its cells are computed with, so any that is not of the column's kind is bad."""
 
     @property
     def actions(self) -> bytes:

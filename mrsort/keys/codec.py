@@ -34,6 +34,7 @@ class KeyCodec(NamedTuple):
     bare_last: bool = False  # rows of bare separators go after all others
     skip_missing: bool = False  # a row with a missing field makes no record
     bad_distinct: bool = False  # a row with a bad cell equals no other row
+    bad_apart: bool = False  # and is a group of its own, where the group is all of the key
     measure_spellings: bool = False  # a group ends in the size of its spellings
     seed: int | None = None  # of 64 bits. Rows that tie are in the order of a hash of their numbers
     numbered: bool = False  # each value begins with its row's number
@@ -167,7 +168,8 @@ class RowEncoder:
             kernel.QUOTE_STRAYS: value.quotes_strays,
             kernel.BARE_LAST: codec.bare_last,
             kernel.SKIP_MISSING: codec.skip_missing,
-            kernel.BAD_DISTINCT: codec.bad_distinct,
+            kernel.BAD_DISTINCT: codec.bad_distinct or codec.bad_apart,
+            kernel.BAD_APART: codec.bad_apart,
             kernel.MEASURE_SPELLINGS: codec.measure_spellings,
             kernel.SHUFFLED: codec.seed is not None,
             kernel.NUMBERED: codec.numbered,

@@ -185,7 +185,8 @@ class _Rules:
             fault = Fault(f"mark decimals differently in {self._column}", CONVERT_ONE)
             return Verdict(column_format, Doubt.BLOCKING, fault.of(" and ".join(rivals)))
         if len(options) == 1:
-            return Verdict(column_format._replace(decimal=options[0]))
+            warning = self._overruled_semicolons() if options == ["."] else None
+            return Verdict(column_format._replace(decimal=options[0]), warning=warning)
         numbers = self._all.classes("number")
         if doubtful := [each for each in numbers if fits(each)]:
             return self._doubtful_numbers(column_format, doubtful)
@@ -196,6 +197,17 @@ class _Rules:
         if not numbers:
             return Verdict(column_format, Doubt.OPEN)
         return Verdict(column_format, Doubt.NONE if self._separators == {b","} else Doubt.ASSUMED)
+
+    def _overruled_semicolons(self) -> tuple[str, str] | None:
+        """A file of semicolons may mean thousands by 1.234, whatever one of commas means."""
+        for origin, profile in self._profiles.items() if len(self._separators) > 1 else ():
+            voters = [each for each in profile.classes("number") if fits(each)]
+            is_open = origin.separator == b";" and all(len(fits(each)) > 1 for each in voters)
+            if is_open and (cell := profile.first(voters)):
+                problem = f"{quote(cell.text)} in {quote(cell.column)} reads two ways"
+                guess = "and another input's decimal point is taken to hold for it"
+                return cell.location, f"{problem}, {guess}; give --decimal . or {CONVERT_ONE}"
+        return None
 
     def _doubtful_numbers(self, column_format: ColumnFormat, doubtful: list[int]) -> Verdict:
         """Every number with a mark is such as 1,234."""

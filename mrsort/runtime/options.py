@@ -87,3 +87,10 @@ def checked_parts(reducers: int | None, minimum: int = 1) -> int:
             f"--reducers is {reducers}", remedy=f"give a number from {minimum} to {MAX_PARTS:,}"
         )
     return 1 if reducers is None else reducers
+
+
+def checked_top(top: int | None) -> int | None:
+    """No group has more rows than the kernel can count."""
+    if top is not None and top < 1:
+        raise Error(f"--top is {top}", remedy="give a number above 0")
+    return top and min(top, 10**17)

@@ -83,14 +83,17 @@ class Collector:
 
     def add_combining(self, records: "Zip", count: int) -> None:
         """In place of `add`. Only one of each key is held, and no other is ever made."""
-        folded = records.combine(self.sorter)
         self.ledger.records_emitted += count
-        self.ledger.records_combined += folded
         self._counters.add(MAP_OUTPUT_RECORDS, count)
         self._counters.add(COMBINE_INPUT_RECORDS, count)
-        self._counters.add(COMBINE_OUTPUT_RECORDS, count - folded)
-        if self.sorter.memory >= self._run_size:
-            self._spill()
+        done, is_full = 0, True
+        while is_full:
+            taken, new = records.combine(self.sorter, done, max(1, self._run_size))
+            done += taken
+            self.ledger.records_combined += taken - new
+            self._counters.add(COMBINE_OUTPUT_RECORDS, new)
+            if is_full := self.sorter.memory >= max(1, self._run_size):
+                self._spill()
 
     def flush(self) -> None:
         if self.sorter.memory:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mrsort.errors import Error, plural, quote
 from mrsort.formats.base import BatchSpec, ReadSpec, Schema
-from mrsort.formats.columns import loosely
+from mrsort.formats.columns import is_number, loosely
 from mrsort.formats.options import InputOptions
 from mrsort.keys.grammar import CELL, QUANTITY, QUANTITY_TYPES, Key, modified, parse_keys
 from mrsort.sizes import MB
@@ -31,9 +31,11 @@ def open_tables(
     keep_lines: bool = False,
     exact_keys: int = 0,
     by_every_column: bool = True,
+    by_first_names: bool = False,
 ) -> list[RowTable]:
     """`defaults` are the modifiers of keys that have none of their own. In the first `exact_keys`,
-    cells are equal only if their bytes are. With no keys, the table is sorted `by_every_column`."""
+    cells are equal only if their bytes are. With no keys, the table is sorted `by_every_column`.
+    Under `by_first_names`, a key's number is the first table's, and the others go by its name."""
     tables, options = [], inference.inputs.options
     for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
         columns = [key.column for key in (*guessed, *spec.operands)]
@@ -52,8 +54,20 @@ def open_tables(
     else:
         parsed, keys = [[] for _ in tables], []
     for table, own in zip(tables, parsed, strict=True):
+        columns, first = [key.column for key in own], tables[0]
+        if (
+            by_first_names
+            and first.key_columns
+            and first.schema.has_header
+            and table.schema.has_header
+        ):
+            names = map(first.schema.name_of, first.key_columns)
+            columns = [
+                name if is_number(given) else given
+                for given, name in zip(columns, names, strict=True)
+            ]
         if keys:
-            table.find_keys([key.column for key in own], inference.inputs.diagnostics)
+            table.find_keys(columns, inference.inputs.diagnostics)
     keys = [
         _with_stored_type(key, {each.stored_key_type(at) for each in tables})
         for at, key in enumerate(keys)

@@ -29,6 +29,7 @@ class SplitReader:
         self.counters, self.diagnostics, self.ledger = accounts
         self.profiles: dict[int, ColumnProfile] = {}  # by the number of the field
         self.max_rows = MAX_BATCH_ROWS
+        self.warns_of_bare_rows = False  # for a result in which they would pass unseen
         self._scratch, self._advance, self._reject = scratch, advance, reject
 
     def chunks(self, size: int) -> Iterator[bytes]:
@@ -67,6 +68,8 @@ class SplitReader:
                 self.counters.add("Blank rows dropped", batch.blank_rows, INPUT)
             for note in batch.notes():
                 self._take_note(note)
+            if self.warns_of_bare_rows and len(self.source.schema.names) > 1:
+                self._note_bare_rows(batch)
             yield batch
 
     def mapped(self, rows: int) -> None:
@@ -104,6 +107,15 @@ class SplitReader:
             self.ledger.rows_skipped += len(skipped)
             batch.leave_out(skipped)
         return bool(skipped)
+
+    def _note_bare_rows(self, batch: RowBatch) -> None:
+        count, first = batch.bare_rows()
+        message = (
+            "this row has only separators, and is taken as one of missing cells; if a spreadsheet "
+            "left such rows at the end, give their number to --skip-footer"
+        )
+        if count:
+            self._take_note(Note("bare rows", count, lambda: (batch.line_of(first), message)))
 
     def _take_note(self, note: Note) -> None:
         self.counters.add(note.topic.capitalize(), note.rows, INPUT)

@@ -351,7 +351,9 @@ def test_a_path_leads_into_stored_json():
 )
 @pytest.mark.filterwarnings("ignore:.*several columns are named")
 def test_a_join_matches_values_and_not_their_spellings(left, right):
-    mrsort.join(io.BytesIO(left), io.BytesIO(right), output := io.BytesIO(), "c", workers=1)
+    mrsort.join(
+        io.BytesIO(left), io.BytesIO(right), output := io.BytesIO(), "c", workers=1, suffix="_r"
+    )
     assert pq.ParquetFile(output).read().column(0).to_pylist() == [0]
 
 

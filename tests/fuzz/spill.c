@@ -63,7 +63,7 @@ static void check_slots(Slice block, Buffer *out) {
     sort_block(buffer_slice(&zipped), 1, &sorted);
     fold_block((Slice){block.data, 0}, buffer_slice(&sorted), FOLD_SLOTS, &folded, &last);
     Sorter sorter = {.partitions = 1, .partition_sizes = sizes};
-    sorter_combine(&sorter, (Zip){block, sources[1], 3});
+    sorter_combine(&sorter, &(Zip){block, sources[1], 3}, SIZE_MAX);
     sorter_sort(&sorter);
     sorter_take(&sorter, SIZE_MAX, SIZE_MAX, &combined);
     Slice a = buffer_slice(&folded), b = buffer_slice(&combined);
@@ -71,7 +71,7 @@ static void check_slots(Slice block, Buffer *out) {
         assert(record_next(&b, &other) && slice_equal(own.value, other.value));
     assert(!b.size);
     extend_keys(block, (Series){block, block}, 1, out);
-    follow_ranks(block, &(RankRequest){UPPER_SHARE, 0, 0, 5, 1}, &(RankProgress){2, 0, 0}, out);
+    follow_ranks(block, &(Rank){0, UPPER_SHARE, 5, 1, 2, 0, 0}, 1, out);
     Buffer series[2] = {{0}};
     unzip_slots(block, false, &(Record){0}, out, series, 2);
     sorter.partition_sizes = NULL;

@@ -105,3 +105,12 @@ def test_formats_may_differ(tmp_path, keys):
         ["removed", None, 2, "b"],
         ["added", None, 3, "c"],
     ]
+
+
+def test_a_keys_number_is_that_of_the_old_tables_column():
+    assert written(mrsort.diff, ["a,b\n1,5\n", "b,a\n5,1\n"], 1) == "change,columns,a,b\n"
+
+
+def test_a_dumps_null_is_not_its_spelling():
+    found = written(mrsort.diff, ["k,v\n1,\\N\n", "k,v\n1,\\\\N\n"], "k", escape="\\")
+    assert found.splitlines()[1:] == ["before,v,1,\\N", "after,v,1,\\\\N"]

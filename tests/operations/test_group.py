@@ -90,6 +90,7 @@ def test_sums_are_combined_before_they_are_spilled(sh):
         ("c\nNA\nNO\n", "count:c count:c:text", "1,2"),
         ('n,m\n"1,5",x\n"2,25",x\n', "sum:n mean:n", '"3,75","1,875"'),
         ("n;m\n" + "1;x\n" * 2000 + "0,5;x\n", "sum:n", "2000,5"),
+        ("n;m\n" + "1;3\n" * 2000 + "1,0;3\n", "mean:n mean:m", "1,0;3,0"),
     ],
 )
 def test_cells_are_read_as_keys_read_them(text, calls, expected):
@@ -105,6 +106,20 @@ def test_a_bad_row_is_skipped_or_kept_for_every_function(sh):
     assert sh(f"{group} --bad-rows keep") == "k,count,sum_n\na,2,1\n"
 
 
+def test_a_bad_key_that_is_kept_joins_no_other():
+    found = written(
+        mrsort.group, ["k,n\n1,1\nx,2\n,4\ny,8\n,16\n"], "k:num", "p50:n", bad_rows="keep"
+    )
+    assert found == "k,p50_n\n1,1.0\n,10.0\nx,2.0\ny,8.0\n"
+
+
+def test_what_may_make_a_figure_wrong_gets_a_warning(sh):
+    sh.write("de.csv", "k;n\na;1.234\n;\n;\n"), sh.write("us.csv", "k,n\na,1.25\n")
+    said = sh.run("mrsort group -a count -a sum:n de.csv us.csv")[1]
+    assert "de.csv:3: this row has only separators" in said and "of 2 bare rows" in said
+    assert "de.csv:2: '1.234' in 'n' reads two ways" in said
+
+
 @pytest.mark.parametrize(
     ("call", "said"),
     [
@@ -112,6 +127,7 @@ def test_a_bad_row_is_skipped_or_kept_for_every_function(sh):
         ("avg:amount", "did you mean 'mean'"),
         ("sum(amount)", "write 'sum:amount'"),
         ("sum:amont", "did you mean 'amount'"),
+        ("sum:amount,mean:amount", "give each its own -a"),
         ("sum", "give sum:COLUMN"),
         ("p101:amount", "from 0 to 100"),
         ("sum:amount:date", "give num or size"),

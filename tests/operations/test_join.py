@@ -105,6 +105,8 @@ def test_an_as_of_key_may_have_two_names_and_its_markers_match_nothing(sh):
     sh.write("r.csv", "since,rate\n2024-01-01,1\n13/02/2024,2\nNA,9\n")
     joined = sh("mrsort join - r.csv --asof day --right-asof since", "day\nNA\n2024-02-13\n")
     assert joined == "day,since,rate\n2024-02-13,13/02/2024,2\n"
+    said = sh.error("mrsort join - r.csv --asof day --right-asof since", "day\n2024-02-13\n-\n")
+    assert "<stdin>:3: '-' in 'day' is not a date" in said
     assert "give inner or left" in sh.error("mrsort join a b --asof day --how full")
 
 

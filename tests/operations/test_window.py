@@ -97,3 +97,8 @@ def test_a_row_is_otherwise_unchanged(sh):
         '{ "n":1, "t": [ ],"lag_t":null}\n{"t": "\\u0041" , "n": 2.0,"lag_t":[ ]}\n'
     )
     assert sh("mrsort window -k 1 -a rank", "2,5\n1,6\n") == "1,6,1\n2,5,2\n"
+
+
+def test_sessions_of_a_descending_key_get_a_warning():
+    with pytest.warns(mrsort.DataWarning, match="leave out :desc"):
+        written(mrsort.window, ["at\n1\n99\n"], "at:desc", "session:at:5")

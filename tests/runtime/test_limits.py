@@ -27,6 +27,12 @@ def status_and_megabytes(sh, command):
         "sort -k k -c in.csv",
         "join in.csv in.csv -k k --how anti",
         "join one.csv in.csv -k k --how full",
+        "join in.csv in.csv -k k --asof n",
+        "sort -k k --duplicates --keep-order in.csv",
+        "group -k k -a median:n -a distinct:n -a last:rest in.csv",
+        "group -k n -a sum:n -a max:rest in.csv",
+        "window -k n:desc -a lead:rest:3 -a rolling_mean:n:100 in.csv",
+        "diff in.csv in.csv --ignore n",
         "run job.py in.csv -",
         "stream -input in.csv -output - -mapper cat -reducer cat",
     ],
@@ -44,6 +50,12 @@ def test_memory_does_not_grow_with_the_input_or_with_one_group(sh, command):
     sh("rm -rf in.csv out")
     assert status == 0, said
     assert megabytes < 60
+
+
+def test_a_long_cell_beside_one_that_keeps_changing_its_size_is_held_within_the_budget(sh):
+    sh.write("in.csv", f"t\n{'z' * 20_000}\n" + "b\nbb\n" * 30_000)
+    status, megabytes, _ = status_and_megabytes(sh, "mrsort group -a max:t -a last:t in.csv -S 16M")
+    assert status == 0 and megabytes < 60
 
 
 @pytest.mark.parametrize(

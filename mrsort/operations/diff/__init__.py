@@ -34,7 +34,9 @@ def diff(
     specs = [TableSpec(as_paths(old), listed(keys)), TableSpec(as_paths(new))]
     paths = [*specs[0].paths, *specs[1].paths]
     with open_run("diff", paths, Wanted(output, reducers, format, compress), options) as run:
-        tables = old_table, new_table = open_tables(run.inference, specs, by_every_column=False)
+        tables = old_table, new_table = open_tables(
+            run.inference, specs, by_every_column=False, by_first_names=True
+        )
         written = run.choose_format(tables)
         run.complete_columns(tables, written)
         shape = shape_rows(old_table, new_table, ignore, written, run.inputs)

@@ -50,11 +50,8 @@ class DiffPlan(Plan[None, None]):
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
         shape, source = self._shape, reader.source
         is_new = source.number not in self._tables[0].positions
-        table, part, side = (
-            self._tables[is_new],
-            shape.parts[is_new],
-            Side.NEW if is_new else Side.OLD,
-        )
+        table, part = self._tables[is_new], shape.parts[is_new]
+        side = Side.NEW if is_new else Side.OLD
         text, keys = table.projection(source, part, shape.text), _codec(self._fields, side)
         encoders = [table.encoder(source, keys._replace(numbered=bool(self._fields)), text)]
         if shape.format.has_types:
@@ -62,6 +59,7 @@ class DiffPlan(Plan[None, None]):
             encoders.append(RowEncoder(KeyCodec(()), (), cells))
         every_cell = _codec([Field(Key("", "bytes"))] * len(shape.compared), side)
         by_cells = RowEncoder(every_cell, list(shape.compared))
+        reader.warns_of_bare_rows = True
         into = collector.sorter if self._fields and not shape.format.has_types else None
         for batch, encoded in read_records(reader, encoders, context.budget.chunk, into):
             values = [each.records for each in encoded]
@@ -102,7 +100,7 @@ class DiffPlan(Plan[None, None]):
         for block in blocks:
             slots = unzip(block).slots if output.has_types else ()
             texts = Block(slots[0].data) if slots else block
-            texts = keyed_by_number(texts) if self._fields else texts
+            texts = keyed_by_number(texts) if self._fields else texts  # out of the value
             changes, names = find_changes(block, self._scan(texts), self._shape.compared)
             for name, change in COUNTED.items():
                 counters.add(name, changes.count(change), DIFF)

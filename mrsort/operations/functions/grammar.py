@@ -46,6 +46,8 @@ def parse_calls(specs: CallSpecs, functions: Mapping[str, type[F]]) -> list[Call
 
 
 def _parse(spec: str, functions: Mapping[str, type[F]]) -> Call[F]:
+    if any(name in functions for name in re.findall(r"(?<!\\),(\w+)(?::|\Z)", spec)):
+        raise Error(f"-a {spec} has several functions", remedy="give each its own -a")
     head, *words = re.split(r"(?<!\\):", spec)
     name, _, function_name = head.rpartition("=")
     kind = functions.get(re.sub(r"[0-9]+(\.[0-9]+)?\Z", "N", function_name))

@@ -1,6 +1,6 @@
 """Reads the columns that functions are computed on, each in the forms that are wanted of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mrsort._kernel.block import Block, Sorter
@@ -31,27 +31,27 @@ class OperandReader(NamedTuple):
     output: TableFormat
 
     def read(
-        self, reader: SplitReader, keys: RowEncoder, needs: Iterable[Need], size: int
+        self, reader: SplitReader, keys: RowEncoder, needs: Sequence[Need], size: int
     ) -> Iterator[tuple[Block, int, dict[Need, Series]]]:
         """For each batch: the records of `keys`, how many they are, and a series for each need."""
-        squares = {need: need._replace(form=Form.NUMBER) for need in needs}
-        read = dict.fromkeys(
-            squares[need] if need.form is Form.SQUARE else need for need in squares
+        squared = {
+            need: need._replace(form=Form.NUMBER) for need in needs if need.form is Form.SQUARE
+        }
+        read = list(
+            dict.fromkeys(squared.get(need, need) for need in needs if need.form is not Form.ONE)
         )
-        read.pop(Need(Form.ONE), None)
-        squares = {need: number for need, number in squares.items() if need.form is Form.SQUARE}
-        encoders = [keys, *(self._encoder(reader.source, need) for need in read)]
+        source, positions = reader.source, self.table.keys_in(reader.source)
+        encoders = [keys, *(self._encoder(source, need, positions[need.field]) for need in read)]
         for batch, (keyed, *others) in read_records(reader, encoders, size):
             found = {
                 need: Series(each.records.data, batch.count)
                 for need, each in zip(read, others, strict=True)
             }
-            found |= {need: found[number] * found[number] for need, number in squares.items()}
+            found |= {need: found[number] * found[number] for need, number in squared.items()}
             yield keyed.records, batch.count, found | {Need(Form.ONE): ONE}
 
-    def _encoder(self, source: Source, need: Need) -> RowEncoder:
-        form, number, place = need
-        field, position = self.fields[number], self.table.keys_in(source)[number]
+    def _encoder(self, source: Source, need: Need, position: int) -> RowEncoder:
+        (form, number, place), field = need, self.fields[need.field]
         if form is Form.NUMBER:
             return _NumberEncoder(source.name, Quantity(*field), position, number)
         part = RowPart([self.table.key_columns[number]], place, ends_row=False, is_row=False)

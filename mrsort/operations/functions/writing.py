@@ -19,12 +19,15 @@ class ResultWriter:
         self._output, self._columns, self._diagnostics = shape.format, shape.results, diagnostics
         self._numbers: dict[int, tuple[ComputedCells, Spellings]] = {}
         self._missing = [b""] * (1 + len(shape.results))
+        marks = [field.column_format.decimal for field in fields]
+        # A column of whole numbers may have no mark of its own.
+        shown = "," if marks and any(marks[each.field] == "," for each in shape.results) else "."
         for at, column in enumerate(shape.results, 1):
             if column.result is Result.CELL:
                 self._missing[at] = shape.format.text_cells([None], column.place)
                 continue
-            mark = fields[column.field].column_format.decimal if fields else ""
-            in_text = Spellings(mark.encode() or b".", b"inf", b"nan")
+            mark = (marks[column.field] if marks else "") or shown
+            in_text = Spellings(mark.encode(), b"inf", b"nan")
             cells = ComputedCells(shape.format, column.place, are_numbers=True)
             self._numbers[column.place] = cells, IN_JSON if shape.format.has_types else in_text
 

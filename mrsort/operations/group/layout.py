@@ -5,9 +5,11 @@ each column that is ranked, each value has a record too, whose key goes on from 
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from mrsort._kernel.slots import RankRequest, SlotKind, Statistic
+from mrsort._kernel.slots import Rank, SlotKind, Statistic
+from mrsort.keys.grammar import Key
 from mrsort.operations.functions.base import Form
 from mrsort.operations.functions.grammar import Call
 from mrsort.operations.functions.operands import Need
@@ -20,47 +22,37 @@ class Slot(NamedTuple):
     need: Need
 
 
-class Ordering(NamedTuple):
-    key: Need
-    slots: tuple[Slot, ...]  # as `ranks.h` wants them
-
-
 ROWS = Slot(SlotKind.COUNT, Need(Form.ONE))
 
 
 class Layout:
     def __init__(self, calls: Sequence[Call[Aggregate]], shape: Shape) -> None:
-        self._shape = shape
-        self.slots: dict[Slot, int] = {}  # and the number of each. The cells' is 0
-        self.orderings: dict[Ordering, int] = {}
-        # For each function, where its partials are.
-        self.partials = [
-            [self._place(each, call, column) for each in call.function().partials]
+        wanted = [
+            (call.function().partials, column, call.key)
             for call, column in zip(calls, shape.results, strict=True)
         ]
-        every = (each for partials in self.partials for each in partials)
-        self.ranks = list(dict.fromkeys(each for each in every if isinstance(each, RankRequest)))
+        # By the keys that each is in the order of, the slots that `ranks.h` wants of its records.
+        self.orderings: dict[Need, list[Slot]] = {}
+        for partials, column, _ in wanted:
+            for ranked in (each for each in partials if isinstance(each, Ranked)):
+                slots = self.orderings.setdefault(shape.need(Form.KEY, column), [ROWS])
+                if ranked.statistic is not Statistic.DISTINCT_VALUES:
+                    slots[1:] = [Slot(SlotKind.AS_IT_IS, shape.need(Form.NUMBER, column))]
+        numbers = {key: number for number, key in enumerate(self.orderings)}
+
+        def place(partial: Folded | Ranked, column: ResultColumn, key: Key | None) -> Slot | Rank:
+            if isinstance(partial, Ranked):
+                return Rank(numbers[shape.need(Form.KEY, column)], *partial)
+            return Slot(partial.kind, shape.need(partial.form, column)) if key else ROWS
+
+        # For each function, where its partials are.
+        self.partials = [
+            [place(each, column, key) for each in partials] for partials, column, key in wanted
+        ]
+        every = [Slot(SlotKind.COUNT, key) for key in self.orderings] + list(chain(*self.partials))
+        self.slots = [each for each in dict.fromkeys(every) if isinstance(each, Slot)]
+        self.ranks = sorted({each for each in every if isinstance(each, Rank)})
 
     @property
     def needs(self) -> list[Need]:
-        slots = [*self.slots, *(slot for ordering in self.orderings for slot in ordering.slots)]
-        return [slot.need for slot in slots] + [ordering.key for ordering in self.orderings]
-
-    def _place(
-        self, partial: Folded | Ranked, call: Call[Aggregate], column: ResultColumn
-    ) -> Slot | RankRequest:
-        need = self._shape.need
-        if isinstance(partial, Folded):
-            return self._add(
-                Slot(partial.kind, need(partial.form if call.key else Form.ONE, column))
-            )
-        key, numbers = need(Form.KEY, column), Slot(SlotKind.AS_IT_IS, need(Form.NUMBER, column))
-        is_distinct = partial.statistic is Statistic.DISTINCT_VALUES
-        ordering = Ordering(key, (ROWS,) if is_distinct else (ROWS, numbers))
-        number = self.orderings.setdefault(ordering, len(self.orderings))
-        count = self.slots[self._add(Slot(SlotKind.COUNT, key))]
-        return RankRequest(partial.statistic, number, count, partial.fraction, partial.scale)
-
-    def _add(self, slot: Slot) -> Slot:
-        self.slots.setdefault(slot, 1 + len(self.slots))
-        return slot
+        return [slot.need for slot in chain(self.slots, *self.orderings.values())]

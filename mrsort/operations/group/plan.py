@@ -46,7 +46,9 @@ class GroupPlan(Plan[None, None]):
     ) -> None:
         self._fields, self._table, self._calls, self._shape = fields, table, calls, shape
         self._layout, self._has_keys, keys = Layout(calls, shape), has_keys, len(shape.lead.columns)
-        self._codec = KeyCodec(fields[:keys], group_fields=keys, spelled_fields=keys)
+        self._codec = KeyCodec(
+            fields[:keys], group_fields=keys, spelled_fields=keys, bad_apart=True
+        )
         self.shuffle = Shuffle(parts, ranged=True, grouped=True)
         self.output_format = shape.format.as_rebuilt()
 
@@ -55,13 +57,15 @@ class GroupPlan(Plan[None, None]):
         cells = table.projection(source, shape.lead, shape.format) if self._has_keys else NO_VALUE
         operands = OperandReader(table, self._fields, shape.format)
         keys = table.encoder(source, self._codec, cells)
+        reader.warns_of_bare_rows = True
         for keyed, count, found in operands.read(reader, keys, layout.needs, context.budget.chunk):
-            slots = [(kind, found[need]) for kind, need in layout.slots]
-            collector.add_combining(Zip(keyed, slots), count)
-            for ordering, number in layout.orderings.items():
-                slots = [(kind, found[need]) for kind, need in ordering.slots]
-                ordered = extend_keys(keyed, found[ordering.key], number)
-                collector.add_combining(Zip(ordered, slots), count)
+            records = [(keyed, layout.slots)] + [
+                (extend_keys(keyed, found[key], number), slots)
+                for number, (key, slots) in enumerate(layout.orderings.items())
+            ]
+            for block, slots in records:
+                sources = [(kind, found[need]) for kind, need in slots]
+                collector.add_combining(Zip(block, sources), count)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
         groups = self._partials(fold(merged.blocks(), FoldKind.SLOTS))
@@ -71,10 +75,11 @@ class GroupPlan(Plan[None, None]):
 
     def _partials(self, folded: Blocks) -> Iterator[list[Series]]:
         """Some groups at a time: their slots, and then what is ranked."""
-        slots, followers = 1 + len(self._layout.slots), list(map(RankFollower, self._layout.ranks))
-        unzip, lockstep = Unzipper(slots, only_groups=True), Lockstep(slots + len(followers))
+        slots, ranks = 1 + len(self._layout.slots), self._layout.ranks
+        unzip, follow = Unzipper(slots, only_groups=True), RankFollower(ranks)
+        lockstep = Lockstep(slots + len(ranks))
         for block in folded:
-            found = lockstep.advance([*unzip(block).slots, *(each(block) for each in followers)])
+            found = lockstep.advance([*unzip(block).slots, *follow(block)])
             if found[0].count:
                 yield found
 

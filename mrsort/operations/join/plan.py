@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mrsort._kernel.groups import JoinOptions, Side, as_of_lines
 from mrsort.diagnostics import Diagnostics
 from mrsort.formats.output import RowPart
-from mrsort.keys.cells import Field, Operand
+from mrsort.keys.cells import Field, Operand, Quantity
 from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.profile import ColumnProfile
 from mrsort.operations.join.diagnostics import NearMisses, warn_of_matching_markers
@@ -73,7 +73,7 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
             ]
             matched = len(self._matched)
             codec = KeyCodec(
-                [*fields[:matched], *(Operand(*field) for field in fields[matched:])],
+                [*fields[:matched], *map(_as_of_field, fields[matched:])],
                 group_fields=matched,
                 spelled_fields=matched,
                 suffix=bytes([side]),
@@ -115,3 +115,9 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
 
     def all_reduced(self, diagnostics: Diagnostics) -> None:
         self._near_misses.warn(self._matched, self._names, diagnostics)
+
+
+def _as_of_field(field: Field) -> Field:
+    """Text among dates sorts after them all, where it would match the latest."""
+    has_values = field.has_values and field.column_format.kind != "plain"
+    return Quantity(*field) if has_values else Operand(*field)

@@ -20,7 +20,7 @@ from mrsort.operations.target import Compress, Format, Target, checked_target
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import has_no_path
 from mrsort.outputs.single import open_single
-from mrsort.runtime.options import Arguments, checked_parts, run_options
+from mrsort.runtime.options import Arguments, checked_parts, checked_top, run_options
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.stats import Stats
 from mrsort.tables.inference import TypeInference
@@ -70,12 +70,13 @@ def sort(
     given = parse_keys(specs, defaults)
     if seed is not None and not shuffle:
         raise Error("--seed is for a random order", remedy="give it with --shuffle")
-    drawn = int.from_bytes(os.urandom(4)) if shuffle and seed is None else None
-    seed = seed if drawn is None else drawn
+    is_seed_drawn = shuffle and seed is None
+    if is_seed_drawn:
+        seed = int.from_bytes(os.urandom(4))
     request = Request(
         group_fields=len(groups) or int(secondary or split),
         partial=partial,
-        top=top,
+        top=checked_top(top),
         keep=keep or ("first" if unique else ""),
         counts=count,
         duplicates=duplicates,
@@ -108,10 +109,8 @@ def sort(
             exact_keys=request.group_fields if hive else 0,
             by_every_column=not shuffle,
         )
-        if drawn is not None:
-            opened.diagnostics.add_once(
-                "--shuffle", f"to get this order again, give --seed {drawn}"
-            )
+        if is_seed_drawn:
+            opened.diagnostics.add_once("--shuffle", f"to get this order again, give --seed {seed}")
             opened.diagnostics.announce()
         if not check:
             written = target.choose_format(table.sources(opened), opened)

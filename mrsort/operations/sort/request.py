@@ -42,8 +42,6 @@ class Request(NamedTuple):
         return self.tells_keys_apart or bool(self.top)
 
     def refuse_conflicts(self, output: str, *, has_keys: bool) -> None:
-        if self.top is not None and self.top < 1:
-            raise Error(f"--top is {self.top}", remedy="give a number above 0")
         if self.keep not in ("", "first", "last"):
             raise Error(f"--keep is {quote(self.keep)}", remedy="give first or last")
         if self.keep and self.counts:

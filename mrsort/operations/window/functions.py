@@ -2,10 +2,9 @@
 for each row in turn. A group may run on through any number of frames."""
 
 import re
-from functools import cached_property
+from typing import NamedTuple
 
 from mrsort._kernel.series import ONE, Quotient, RunningSum, Series, SeriesQueue
-from mrsort._kernel.slots import Unzipped
 from mrsort.keys.grammar import CELL, QUANTITY
 from mrsort.operations.functions.base import Form, Function, Result
 
@@ -13,17 +12,12 @@ MAX_ROWS_AWAY = 100_000  # since that many are held
 SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 
-class Frame:
-    """Where groups and keys start in some rows, as `RunningSum` takes that."""
+class Frame(NamedTuple):
+    """Some rows. Where keys and groups start is as `RunningSum` takes it."""
 
-    def __init__(self, unzipped: Unzipped, numbering: RunningSum) -> None:
-        self.key_starts, self.group_starts = unzipped.key_starts, unzipped.group_starts
-        self._numbering = numbering
-
-    @cached_property
-    def row_numbers(self) -> Series:
-        """In their groups. They go on from the last frame's, so ask every frame or none."""
-        return self._numbering(ONE, self.group_starts)
+    key_starts: bytes
+    group_starts: bytes
+    row_numbers: Series  # in their groups
 
     def is_past(self, rows: int) -> Series:
         """Whether each row has at least so many before it in its group."""
@@ -83,7 +77,9 @@ class Lag(WindowFunction):
         return self._earlier(frame, values)
 
 
-class Lead(Lag):
+class Lead(WindowFunction):
+    reads, argument, form, result = CELL, "[N]", Form.CELL, Result.CELL
+
     def __init__(self, name: str, argument: str) -> None:
         self.rows_ahead = self._unwanted = _rows(argument or "1")
 

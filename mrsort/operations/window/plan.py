@@ -79,7 +79,8 @@ class WindowPlan(Plan[None, None]):
         unzip, numbering = Unzipper(1 + len(self._carried)), RunningSum()
         lockstep = Lockstep(1 + len(functions) + bool(self._cut))
         for unzipped in map(unzip, blocks):
-            frame, (rows, *carried) = Frame(unzipped, numbering), unzipped.slots
+            (rows, *carried), starts = unzipped.slots, unzipped.group_starts
+            frame = Frame(unzipped.key_starts, starts, numbering(ONE, starts))
             values = dict(zip(self._carried, carried, strict=True))
             results = [
                 function.apply(frame, values.get(need, ONE))
