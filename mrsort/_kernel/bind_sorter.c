@@ -57,12 +57,13 @@ METHOD(combine) {
     PARSE("O&O&O&", SIZE(skip), SIZE(max_size), as_zip, &zip);
     for (Record record; skip-- && record_next(&zip.keyed, &record);)
         for (size_t at = 0; at < zip.count; at++) series_next(&zip.sources[at].cells);
-    const size_t before = sorter->combined, taken = sorter_combine(sorter, &zip, max_size);
+    const size_t before = sorter->combined, kept = sorter->kept;
+    const size_t taken = sorter_combine(sorter, &zip, max_size);
     free(zip.sources);
     if (sorter->records.failed) return PyErr_NoMemory();
     const size_t indexed = sorter->combined * (2 * sizeof(Entry) + 4 * sizeof(Bucket));
-    return Py_BuildValue("nnn", COUNT(taken), COUNT(sorter->combined - before),
-                         COUNT(sorter->kept + indexed));
+    return Py_BuildValue("nnnn", COUNT(taken), COUNT(sorter->combined - before),
+                         COUNT(sorter->kept - kept), COUNT(sorter->kept + indexed));
 }
 
 METHOD(sort) {

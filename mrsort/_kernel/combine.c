@@ -54,6 +54,7 @@ ALWAYS_INLINE void combine(Sorter *sorter, const Record *record, uint32_t hash, 
 FLATTEN size_t sorter_combine(Sorter *sorter, Zip *zip, size_t max_size) {
     Buffer resized = {0}, *held = &sorter->records;
     size_t taken = 0;
+    use_huge_pages(held, held->size);
     for (size_t done = AHEAD; done == AHEAD && !held->failed; taken += done) {
         Record records[AHEAD];
         uint32_t hashes[AHEAD];

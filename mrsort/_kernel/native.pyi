@@ -216,8 +216,8 @@ class Sorter:
     def __new__(cls, partitions: int, /) -> Sorter: ...
     def add(self, block: bytes, partitions: bytes, /) -> tuple[int, int]:
         """Returns the bytes that were added, and the memory in use."""
-    def combine(self, skip: int, max_size: int, zip: _Zip, /) -> tuple[int, int, int]:
-        """How many records it took, how many had new keys, and the memory that it now needs."""
+    def combine(self, skip: int, max_size: int, zip: _Zip, /) -> tuple[int, int, int, int]:
+        """The records that it took, those with new keys, the bytes added, and its memory."""
 
     def sort(self) -> list[int]:
         """Returns the number of records in each partition."""

@@ -32,12 +32,12 @@ class Zip:
         """As an encoder does."""
         return Block(native.zip_slots(into.for_kernel if into else None, self._for_kernel))
 
-    def combine(self, into: Sorter, start: int, max_size: int) -> tuple[int, int]:
+    def combine(self, into: Sorter, start: int, max_size: int) -> tuple[int, int, int]:
         """For a sorter of one partition, which is given nothing else. From record `start` on, each
-        is folded into any that has its key. Returns how many it had room for, and how many of
-        those were new."""
-        taken, new, into.memory = into.for_kernel.combine(start, max_size, self._for_kernel)
-        return taken, new
+        is folded into any that has its key. Returns how many it had room for, how many of those
+        were new, and the bytes that it added."""
+        taken, new, size, into.memory = into.for_kernel.combine(start, max_size, self._for_kernel)
+        return taken, new, size
 
 
 def extend_keys(keyed: Block, cells: Series, ordering: int) -> Block:

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 enum { INSERTION_LIMIT = 24, MAX_RADIX_BITS = 14, KEYS_AHEAD = 48, RECORDS_AHEAD = 24 };
+enum { BUCKETS_AHEAD = 128 }; /* most of which are empty */
 #define PARTITION_DEPTH SIZE_MAX
 
 typedef struct {
@@ -18,10 +19,7 @@ typedef struct {
     uint32_t *buckets;
 } Spare;
 
-/* Records and entries are visited at random, and with small pages most visits would first walk the
- * page table. So a buffer that is to hold `size` bytes moves to huge pages, once it can fill one.
- * Its room costs nothing until it is touched. */
-static void use_huge_pages(Buffer *buffer, size_t size) {
+void use_huge_pages(Buffer *buffer, size_t size) {
     enum { HUGE_PAGE = 2 << 20, ROOM = 32 << 20 };
     uint8_t *data = size >= HUGE_PAGE && buffer->capacity < ROOM ? malloc(ROOM) : NULL;
     if (!data) return;
@@ -201,12 +199,14 @@ static void sort_keys(Slice records, Entry *entries, Spare spare, size_t count, 
 
 static void add_entries_of_buckets(Sorter *sorter) {
     const Slice records = buffer_slice(&sorter->records);
+    const size_t last = sorter->bucket_count - 1;
+    use_huge_pages(&sorter->entries, sorter->combined * sizeof(Entry));
     for (size_t at = 0; sorter->combined && at < sorter->bucket_count; at++) {
         const Bucket bucket = sorter->buckets[at];
         Slice rest = slice_from(records, bucket.offset);
         Record record;
         __builtin_prefetch(records.data +
-                           sorter->buckets[MIN(at + KEYS_AHEAD, sorter->bucket_count - 1)].offset);
+                           sorter->buckets[MIN(at + BUCKETS_AHEAD, last)].offset);
         if (!bucket.hash || !record_next(&rest, &record)) continue;
         const Entry entry = {key_window(record.key, records.data + records.size), bucket.offset,
                              (uint32_t)record.whole.size};

@@ -28,6 +28,11 @@ static inline size_t sorter_count(const Sorter *sorter) {
     return sorter->entries.size / sizeof(Entry);
 }
 
+/* Records and entries are visited at random, and with small pages most visits would first walk the
+ * page table. So a buffer that is to hold `size` bytes moves to huge pages, once it can fill one.
+ * Its room costs nothing until it is touched. */
+void use_huge_pages(Buffer *buffer, size_t size);
+
 /* Keeps any records that were written past `kept`, and then those of the block.
  * `assigned` has a partition for each record. If it is empty, the group's hash chooses.
  * False for a malformed block or partition, or past 4 GB. */

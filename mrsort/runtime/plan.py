@@ -48,6 +48,7 @@ class Plan(Generic[M, R]):
     preamble_size: int | None = None
     whole_files = False  # no file is written by more than one task
     min_split_size = 0
+    combines_early = False  # a map task holds one record of each key, so a larger one spills less
     cuts_compressed_files = True  # or else each is one split, as in Hadoop
     checks_order = False  # a row that is out of order is an error
     merges_inputs = False  # each is in order, so the one part can be merged straight from them

@@ -21,6 +21,8 @@ def split_size(plan: AnyPlan, total: int | None, budget: Budget, workers: int, s
         return max(MB, min(SPLIT, budget.buffer // 2))
     if plan.runs != "kernel":  # users' code is slow enough to be worth spreading, and to start
         return max(MB, min(total // max(16, 4 * workers), 8 * SPLIT))
+    if plan.combines_early:
+        return max(MB, min(max(SPLIT, total // (8 * workers)), 8 * SPLIT, budget.buffer))
     wanted = max(SPLIT, min(scale * SPLIT, total // (4 * workers)), total // 128)
     return max(MB, min(wanted, budget.buffer // 2))
 

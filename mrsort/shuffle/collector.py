@@ -88,8 +88,9 @@ class Collector:
         self._counters.add(COMBINE_INPUT_RECORDS, count)
         done, is_full = 0, True
         while is_full:
-            taken, new = records.combine(self.sorter, done, max(1, self._run_size))
+            taken, new, size = records.combine(self.sorter, done, max(1, self._run_size))
             done += taken
+            self._counters.add(MAP_OUTPUT_BYTES, size)
             self.ledger.records_combined += taken - new
             self._counters.add(COMBINE_OUTPUT_RECORDS, new)
             if is_full := self.sorter.memory >= max(1, self._run_size):

@@ -32,7 +32,7 @@ from mrsort.tables.row_table import RowTable
 
 
 class GroupPlan(Plan[None, None]):
-    name = "group"
+    name, combines_early = "group", True
 
     def __init__(
         self,
