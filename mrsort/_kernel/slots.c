@@ -4,7 +4,7 @@
 
 enum { MAX_SLOT_FRAME = 11 };
 
-/* Nothing is read from `limit` on, but the slot's own bytes. */
+/* `limit` is as for put_slice. */
 ALWAYS_INLINE void add_slot(Buffer *slots, const Slot *slot, const uint8_t *limit) {
     const Slice value = slot->value, key = slot->key;
     uint8_t *out = buffer_room(slots, MAX_SLOT_FRAME + value.size + key.size + COPY_SLACK);

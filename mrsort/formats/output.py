@@ -119,7 +119,7 @@ class TableFormat(OutputFormat, ABC):
 
     def open_rows(self) -> Projection | None:
         """For rows that it keeps as they came: each without its end, so that cells can follow.
-        None if `project` gives that."""
+        None if `project` gives that. Its table has some columns."""
         return None
 
     def before_cell(self, column: int) -> bytes:
@@ -142,12 +142,9 @@ class TableFormat(OutputFormat, ABC):
         self, texts: Sequence[str | None], first: int = 0, *, ends_row: bool = False
     ) -> bytes:
         """As neighbours in a row, from the column `first` on. None is a missing cell."""
-        cells = {
-            at: [(text or "").encode(errors="surrogateescape")] for at, text in enumerate(texts)
-        }
-        part = RowPart(
-            [None if text is None else at for at, text in enumerate(texts)], first, ends_row
-        )
+        given = {at: text for at, text in enumerate(texts) if text is not None}
+        cells = {at: [text.encode(errors="surrogateescape")] for at, text in given.items()}
+        part = RowPart([at if at in given else None for at in range(len(texts))], first, ends_row)
         encoder = RowEncoder(KeyCodec(()), (), self.project(part, TEXTS))
         encoded = encoder.encode(Rows.from_cells([b""], cells, TEXTS.dialect))
         if encoded.unwritable:

@@ -54,18 +54,9 @@ def open_tables(
     else:
         parsed, keys = [[] for _ in tables], []
     for table, own in zip(tables, parsed, strict=True):
-        columns, first = [key.column for key in own], tables[0]
-        if (
-            by_first_names
-            and first.key_columns
-            and first.schema.has_header
-            and table.schema.has_header
-        ):
-            names = map(first.schema.name_of, first.key_columns)
-            columns = [
-                name if is_number(given) else given
-                for given, name in zip(columns, names, strict=True)
-            ]
+        columns = [key.column for key in own]
+        if by_first_names and table is not tables[0] and table.schema.has_header:
+            columns = _as_named_in(tables[0], columns)
         if keys:
             table.find_keys(columns, inference.inputs.diagnostics)
     keys = [
@@ -77,6 +68,13 @@ def open_tables(
         table.choose_keys(inference, keys)
     inference.inputs.share_nulls()
     return tables
+
+
+def _as_named_in(first: RowTable, columns: list[str]) -> list[str]:
+    if not (first.key_columns and first.schema.has_header):
+        return columns
+    names = map(first.schema.name_of, first.key_columns)
+    return [name if is_number(given) else given for given, name in zip(columns, names, strict=True)]
 
 
 def _with_stated_types(operands: Sequence[Key], keys: Sequence[Key]) -> Iterator[Key]:

@@ -88,7 +88,12 @@ def test_a_secondary_sort_is_the_same_however_it_is_said(
 
 @pytest.mark.parametrize("in_batches", [False, True])
 @pytest.mark.parametrize(
-    "fold", [mrsort.SUM, mrsort.MIN, mrsort.MAX, staticmethod(lambda _, values: [sum(values)])]
+    "fold",
+    [
+        mrsort.SUM,
+        *(pytest.param(each, marks=pytest.mark.slow) for each in (mrsort.MIN, mrsort.MAX)),
+        staticmethod(lambda _, values: [sum(values)]),
+    ],
 )
 @given(
     rows=st.lists(

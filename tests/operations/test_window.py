@@ -96,6 +96,7 @@ def test_a_row_is_otherwise_unchanged(sh):
     assert sh(window, '{"t": "\\u0041" , "n": 2.0}\n{ "n":1, "t": [ ] }\n') == (
         '{ "n":1, "t": [ ],"lag_t":null}\n{"t": "\\u0041" , "n": 2.0,"lag_t":[ ]}\n'
     )
+    assert sh("mrsort window -a rank", "{}\n") == '{"rank":1}\n'
     assert sh("mrsort window -k 1 -a rank", "2,5\n1,6\n") == "1,6,1\n2,5,2\n"
 
 

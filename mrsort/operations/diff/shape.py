@@ -56,9 +56,8 @@ def shape_rows(
     for table, own in zip((old, new), lone, strict=True):
         if table.first and own:
             problem = f"only it has {', '.join(map(quote, own))}, so the tables differ"
-            inputs.diagnostics.add_once(
-                table.first.name, f"{problem}; to pass over that, give --ignore"
-            )
+            remedy = "to pass over that, give --ignore"
+            inputs.diagnostics.add_once(table.first.name, f"{problem}; {remedy}")
     parts = RowPart([pair.old for pair in kept]), RowPart([pair.new for pair in kept])
     formats = [source.format for source in inputs.sources] or [NO_INPUT]
     if written.has_types:
@@ -66,9 +65,8 @@ def shape_rows(
         text = output_format("csv", [NO_INPUT, *formats], "utf-8").derive(())
     else:
         output = text = written.derive(())
-        header = written.bom + output.text_cells(
-            [*LABELS, *(pair.name for pair in kept)], ends_row=True
-        )
+        titles = [*LABELS, *(pair.name for pair in kept)]
+        header = written.bom + output.text_cells(titles, ends_row=True)
     tells_nulls = all(each.dialect.is_json for each in formats)
     return DiffShape(output, header, text, parts, compared, tells_nulls, lone)
 

@@ -35,9 +35,8 @@ class Shape(NamedTuple):
         """Functions that have equal needs share what is read. Only types make places differ."""
         if form not in (Form.CELL, Form.KEYED_CELL):
             return Need(form, 0 if form is Form.ONE else column.field)
-        return Need(
-            form, column.field, column.place if self.format.has_types else min(column.place, 1)
-        )
+        place = column.place if self.format.has_types else min(column.place, 1)
+        return Need(form, column.field, place)
 
 
 def operands_of(calls: Sequence[Call[Any]]) -> list[Key]:
@@ -90,10 +89,9 @@ def _typed(
         return found[0].type if found else FLOAT
 
     columns = table.describe([at for at in lead.columns if at is not None], run.inputs)
+    fixed = {Result.COUNT: INTEGER, Result.FLOAT: FLOAT}
     for at, column in enumerate(results):
-        kind = {Result.COUNT: INTEGER, Result.FLOAT: FLOAT}.get(column.result) or source_type(
-            column
-        )
+        kind = fixed.get(column.result) or source_type(column)
         if column.result is Result.EXACT:
             # What was stored as a float is expected to be summed as one.
             is_float = bool(kind.stored) and kind.summed() is FLOAT

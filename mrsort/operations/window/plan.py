@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mrsort._kernel.block import Blocks
 from mrsort._kernel.groups import top
+from mrsort._kernel.rows import NO_VALUE
 from mrsort._kernel.series import ONE, Lockstep, RunningSum, Series
 from mrsort._kernel.slots import SlotKind, Unzipper, Zip
 from mrsort.keys.cells import Field
@@ -56,6 +57,7 @@ class WindowPlan(Plan[None, None]):
         collector.combine = self._cut
         as_it_came = output.open_rows() if table.keeps_rows(source, output) else None
         row = as_it_came or table.projection(source, self._shape.lead, output)
+        row = row if self._shape.lead.columns else NO_VALUE  # every line of JSON is {}
         keys, operands = (
             table.encoder(source, self._codec, row),
             OperandReader(table, self._fields, output),
