@@ -61,12 +61,13 @@ FUNCTION(running_sum) {
 
 typedef struct {
     Slice mark, infinity, nan;
+    Slice prefix; /* of every cell */
 } Spellings;
 
 static int as_spellings(PyObject *object, void *result) {
     Spellings *spellings = result;
-    return PyArg_ParseTuple(object, "O&O&O&", SLICE(spellings->mark), SLICE(spellings->infinity),
-                            SLICE(spellings->nan));
+    return PyArg_ParseTuple(object, "O&O&O&O&", SLICE(spellings->mark), SLICE(spellings->infinity),
+                            SLICE(spellings->nan), SLICE(spellings->prefix));
 }
 
 /* As Python prints it. */
@@ -96,6 +97,7 @@ FUNCTION(number_texts) {
     const bool is_exact = !divisors.all.size;
     for (double value; count-- && !(out.failed |= text.failed || spare.failed); text.size = 0) {
         const Slice number = series_next(&numbers).value;
+        if (spellings.prefix.size) buffer_add_slice(&text, spellings.prefix);
         if (!(is_exact && add_decimal_text(&text, number, peek(spellings.mark)))) {
             const Slice divisor =
                 is_exact ? small_decimal(1, 0, &room) : series_next(&divisors).value;

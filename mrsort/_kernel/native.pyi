@@ -166,10 +166,10 @@ def number_texts(
     divisors: bytes,
     wants_root: bool,
     count: int,
-    spellings: tuple[bytes, bytes, bytes],
+    spellings: tuple[bytes, bytes, bytes, bytes],
     /,
 ) -> bytes:
-    """Exact, unless there are divisors. The spellings are of the mark, infinity and NaN."""
+    """Exact, unless there are divisors."""
 
 def series_rows(series: bytes, /) -> bytes: ...
 def write_columns(

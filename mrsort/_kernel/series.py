@@ -104,6 +104,11 @@ class Spellings(NamedTuple):
     mark: bytes
     infinity: bytes
     nan: bytes
+    prefix: bytes = b""  # of every cell
+
+    @property
+    def characters(self) -> bytes:
+        return b"0123456789e+-" + self.mark + self.infinity + self.nan
 
 
 def number_texts(numbers: Series | Quotient, spellings: Spellings) -> Series:

@@ -117,6 +117,10 @@ class TableFormat(OutputFormat, ABC):
     def project(self, part: RowPart, source: CellSource) -> Projection:
         raise _unsupported("made from cells")
 
+    def holds_as_written(self, characters: bytes) -> bool:
+        """Whether a cell of those, or an empty one, needs nothing but a separator before it."""
+        return False
+
     def open_rows(self) -> Projection | None:
         """For rows that it keeps as they came: each without its end, so that cells can follow.
         None if `project` gives that. Its table has some columns."""
@@ -142,9 +146,9 @@ class TableFormat(OutputFormat, ABC):
         self, texts: Sequence[str | None], first: int = 0, *, ends_row: bool = False
     ) -> bytes:
         """As neighbours in a row, from the column `first` on. None is a missing cell."""
-        given = {at: text for at, text in enumerate(texts) if text is not None}
-        cells = {at: [text.encode(errors="surrogateescape")] for at, text in given.items()}
-        part = RowPart([at if at in given else None for at in range(len(texts))], first, ends_row)
+        cells = dict(enumerate([(text or "").encode(errors="surrogateescape")] for text in texts))
+        columns = [None if text is None else at for at, text in enumerate(texts)]
+        part = RowPart(columns, first, ends_row)
         encoder = RowEncoder(KeyCodec(()), (), self.project(part, TEXTS))
         encoded = encoder.encode(Rows.from_cells([b""], cells, TEXTS.dialect))
         if encoded.unwritable:

@@ -33,7 +33,8 @@ def fitted_budget(plan: AnyPlan, share: int, total: int | None) -> Budget:
     budget = Budget(share)
     if total is None or plan.runs != "kernel" or total > 32 * budget.buffer:
         return budget
-    max_run = 2 * SPLIT if total <= 8 * budget.buffer and total <= GB else budget.max_run
+    makes_few = plan.combines_early or (total <= 8 * budget.buffer and total <= GB)
+    max_run = 2 * SPLIT if makes_few else budget.max_run
     return Budget(share, 2 * budget.max_block, max_run)
 
 

@@ -60,6 +60,11 @@ class DelimitedOutput(TableFormat):
             return _for_cells(own)
         return None
 
+    def holds_as_written(self, characters: bytes) -> bool:
+        own = self.dialect
+        marks = own.separator + own.other_separator + own.quote + own.escape
+        return not own.blanks and set(marks).isdisjoint(characters)
+
     def before_cell(self, column: int) -> bytes:
         return self.separator
 

@@ -17,7 +17,7 @@ IN_JSON = Spellings(b".", b"Infinity", b"NaN")
 class ResultWriter:
     def __init__(self, shape: Shape, fields: Sequence[Field], diagnostics: Diagnostics) -> None:
         self._output, self._columns, self._diagnostics = shape.format, shape.results, diagnostics
-        self._numbers: dict[int, tuple[ComputedCells, Spellings]] = {}
+        self._numbers: dict[int, tuple[ComputedCells | None, Spellings]] = {}
         self._missing = [b""] * (1 + len(shape.results))
         marks = [field.column_format.decimal for field in fields]
         # A column of whole numbers may have no mark of its own.
@@ -27,9 +27,13 @@ class ResultWriter:
                 self._missing[at] = shape.format.text_cells([None], column.place)
                 continue
             mark = (marks[column.field] if marks else "") or shown
-            in_text = Spellings(mark.encode(), b"inf", b"nan")
+            spellings = Spellings(mark.encode(), b"inf", b"nan")
+            if shape.format.holds_as_written(spellings.characters):  # which spares a pass
+                prefix = shape.format.before_cell(column.place) if column.place else b""
+                self._numbers[column.place] = None, spellings._replace(prefix=prefix)
+                continue
             cells = ComputedCells(shape.format, column.place, are_numbers=True)
-            self._numbers[column.place] = cells, IN_JSON if shape.format.has_types else in_text
+            self._numbers[column.place] = cells, IN_JSON if shape.format.has_types else spellings
 
     def cells(self, results: Sequence[Series | Quotient]) -> list[Series]:
         return list(map(self._cells, self._columns, results))
@@ -40,6 +44,8 @@ class ResultWriter:
             return result
         cells, spellings = self._numbers[column.place]
         texts = number_texts(result, spellings)
+        if not cells:
+            return texts
         if column.must_be_exact and self._output.has_footer:
             self._check_stored(column, cell_types(cells.rows(texts), 0))
         return cells(texts)
