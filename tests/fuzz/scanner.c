@@ -63,8 +63,8 @@ static void read_cells(const Rows *rows, unsigned choice) {
     const CellRange ranges[] = {{2, 3, 3, 3}, {0, 0, 0, 0}, {0, 1, 0, 0}};
     const Slice none = {(const uint8_t *)"", 0};
     const RecordShape shape = {
-        fields, 2, 1, 1, none, ranges, 3, none, none, slice_of(";"), rows->dialect, choice & 127,
-        none, NULL,
+        fields, 2, 1, 1, none, ranges, 3, none, none, slice_of(";"), rows->dialect,
+        (choice & 127) | (choice & 128 ? SHUFFLED | NUMBERED : 0), choice, none, NULL,
     };
     uint8_t *keyed = calloc(2 * rows->count + 1, 1), *counted = malloc(rows->count + 1);
     uint8_t sketches[2 * SKETCH_SIZE] = {0}, sketch[SKETCH_SIZE] = {0};
