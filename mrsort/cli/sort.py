@@ -6,6 +6,7 @@ import click
 
 from mrsort.cli.options import (
     Command,
+    as_keywords,
     choice,
     compress_options,
     flag,
@@ -114,9 +115,7 @@ class SortCommand(Command):
 
 
 @click.command("sort", cls=SortCommand, params=PARAMETERS, hints=HINTS)
-def command(
-    inputs: tuple[str, ...], total: bool, stable: bool, codec: Any, quiet: bool, **options: Any
-) -> None:
+def command(inputs: tuple[str, ...], total: bool, stable: bool, **options: Any) -> None:
     """Sort CSV, JSON Lines or Parquet, and leave every row as it was.
 
     \b
@@ -149,5 +148,4 @@ def command(
         raise Error(
             f"{absent[0]}: there is no such file", remedy="if it is a column, give it with -k"
         )
-    options["compress"] = codec or options["compress"]
-    sort(inputs or "-", progress=not quiet, **options)
+    sort(inputs or "-", **as_keywords(**options))

@@ -86,14 +86,14 @@ class Collector:
         self.ledger.records_emitted += count
         self._counters.add(MAP_OUTPUT_RECORDS, count)
         self._counters.add(COMBINE_INPUT_RECORDS, count)
-        done, is_full = 0, True
+        done, is_full, max_size = 0, True, max(1, self._run_size)
         while is_full:
-            taken, new, size = records.combine(self.sorter, done, max(1, self._run_size))
+            taken, new, size = records.combine(self.sorter, done, max_size)
             done += taken
             self._counters.add(MAP_OUTPUT_BYTES, size)
             self.ledger.records_combined += taken - new
             self._counters.add(COMBINE_OUTPUT_RECORDS, new)
-            if is_full := self.sorter.memory >= max(1, self._run_size):
+            if is_full := self.sorter.memory >= max_size:
                 self._spill()
 
     def flush(self) -> None:
@@ -140,5 +140,5 @@ class Collector:
             yield block
 
 
-def spill_name(task_number: int, spill_number: int, task_kind: str = "map") -> str:
+def spill_name(task_number: int, spill_number: int, task_kind: str) -> str:
     return f"{task_kind}-{task_number:05}-{spill_number}.spill"

@@ -51,10 +51,8 @@ class ResultWriter:
         return cells(texts)
 
     def _check_stored(self, column: ResultColumn, found: CellType) -> None:
-        kind, remedy = (
-            self._output.columns[column.place].type.kind,
-            "CSV or JSON Lines has it exactly",
-        )
+        kind = self._output.columns[column.place].type.kind
+        remedy = "CSV or JSON Lines has it exactly"
         if kind == "integer" and CellType.LONG_NUMBER in found:
             problem = f"a value of {quote(column.name)} is too large for an integer of 64 bits"
             raise Error(problem, remedy=remedy)

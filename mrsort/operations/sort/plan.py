@@ -57,7 +57,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
         self.merges_inputs = (
             request.merge
             and request.parts == 1
-            and not (request.tells_keys_apart and request.keeps_bad_rows)
+            and not (request.one_row_a_key and request.keeps_bad_rows)
             and not request.duplicates
             and not self._has_asides
             and not any(source.format.is_columnar for source in inputs.sources)
