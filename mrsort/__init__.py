@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from mrsort import testing
     from mrsort.errors import DataError, DataWarning, Error, JobError, NotSortedError
-    from mrsort.job import MAX, MIN, SUM, Batch, Column, Context, Job, Records
+    from mrsort.job import MAX, MIN, SUM, Batch, Column, Context, Job, Pipeline, Records
     from mrsort.job_record import JobRecord
     from mrsort.keys.values import desc
     from mrsort.operations.diff import diff
@@ -38,6 +38,7 @@ __all__ = [
     "JobError",
     "JobRecord",
     "NotSortedError",
+    "Pipeline",
     "Records",
     "desc",
     "diff",
@@ -53,7 +54,7 @@ __all__ = [
 
 _HOMES = {
     "errors": ("DataError", "DataWarning", "Error", "JobError", "NotSortedError"),
-    "job": ("MAX", "MIN", "SUM", "Batch", "Column", "Context", "Job", "Records"),
+    "job": ("MAX", "MIN", "SUM", "Batch", "Column", "Context", "Job", "Pipeline", "Records"),
     "keys.values": ("desc",),
     "job_record": ("JobRecord",),
     **{

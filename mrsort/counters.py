@@ -39,7 +39,10 @@ class Counters:
         counts[name] = counts.get(name, 0) + amount
 
     def merge(self, other: "Counters") -> None:
-        for group, counts in other.groups.items():
+        self.add_all(other.groups)
+
+    def add_all(self, groups: dict[str, dict[str, int]]) -> None:
+        for group, counts in groups.items():
             for name, amount in counts.items():
                 self.add(name, amount, group)
 

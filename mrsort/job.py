@@ -43,6 +43,9 @@ class Context(Protocol):
     def write(self, output: str, key: Any, value: Any = None) -> None:
         """Writes a record to one of the job's named `outputs`."""
 
+    def write_to(self, path: str, key: Any, value: Any = None) -> None:
+        """Writes a record to `path-r-00000`, within the output."""
+
     def emit(self, key_columns: Any, values: Any = None) -> None:
         """From `map_batch`: a record for each row of some arrays. A scalar is a whole column."""
 
@@ -116,10 +119,14 @@ class Job:
     columns: Any = None
     #: Each row is a line of text, and not CSV.
     lines: bool = False
+    #: A job for each named input, whose `columns`, `lines` and `map` read it.
+    inputs: Any = None
     #: How many leading fields of the key make a group. By default, all.
     group_by: int | None = None
     #: The names that `ctx.write` may write to.
     outputs: Sequence[str] = ()
+    #: Names for the fields of a record's key, and then for those of its value.
+    output_columns: Sequence[str] = ()
     #: `SUM`, `MIN`, `MAX`, or a method that takes one key and its values, and yields values.
     combine: Any = None
     #: The same as `ctx.params`, for the methods that have no `ctx`.
@@ -155,6 +162,15 @@ class Job:
     def cleanup(self, ctx: Context) -> Iterable[Pair] | None:
         """Runs after each task, and may yield pairs."""
         return None
+
+
+class Pipeline:
+    """Jobs that run one after another. Each maps the `(key, value)` pairs of the one before."""
+
+    #: The jobs, or a method that gives them.
+    steps: Any = ()
+    #: The `-D NAME=VALUE` parameters, which each step has too.
+    params: Mapping[str, Any] = {}
 
 
 def defines(job: Job, method: str) -> bool:

@@ -26,12 +26,21 @@ class TaskAttempt(TaskDetails):
     attempt: int
     start: float
     end: float
+    step: NotRequired[int]
     error: NotRequired[str]
 
 
 class PartitionSize(TypedDict):
     rows: int
     bytes: int
+
+
+class StepRecord(TypedDict):
+    name: str
+    counters: dict[str, dict[str, int]]
+    partitions: list[PartitionSize]
+    start: float
+    end: float
 
 
 class JobRecord(TypedDict):
@@ -47,6 +56,8 @@ class JobRecord(TypedDict):
     workers: int
     memory: int
     output_format: NotRequired[str]
+    steps: NotRequired[list[StepRecord]]
+    headed_files: NotRequired[list[str]]
     hive_separator: NotRequired[str]
     error: NotRequired[str]
 

@@ -4,30 +4,36 @@ import copy
 import csv
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from mrsort.formats.options import input_options
-from mrsort.formats.pairs import as_text
-from mrsort.job import Pair
+from mrsort.formats.pairs.blocks import END, HEADER, in_blocks
+from mrsort.formats.pairs.codec import frozen, frozen_with_marks, packer
+from mrsort.formats.pairs.lines import as_text
+from mrsort.job import Job, Pair
 from mrsort.keys.values import plain
-from mrsort.operations.run.columns import open_job_table
-from mrsort.operations.run.loading import JobMaker, JobSpec
-from mrsort.operations.run.plan import JobPlan
-from mrsort.operations.run.sinks import MAIN, Sink
+from mrsort.operations.run.inputs import NamedPath, named_paths
+from mrsort.operations.run.loading import JobSpec
+from mrsort.operations.run.maker import load
+from mrsort.operations.run.partitioning import checked_reducers, shuffles_of
+from mrsort.operations.run.pipeline import Request, run_steps
+from mrsort.operations.run.sinks import MAIN, Layout, Sink
 from mrsort.outputs.base import Output
-from mrsort.runtime.engine import execute
-from mrsort.runtime.options import Arguments, checked_parts, run_options
+from mrsort.runtime.options import Arguments, run_options
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.stats import Stats
-from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
 
 __all__ = ["Result", "run"]
 
+Rows = Iterable[Mapping[str, Any]] | Iterable[str] | Iterable[Pair]
+
 
 class Result(list[Pair]):
-    """The main output's `(key, value)` pairs."""
+    """The main output's `(key, value)` pairs. `outputs` has the others, by name or by path."""
 
     outputs: dict[str, list[Pair]]
     counters: dict[str, dict[str, int]]
@@ -36,53 +42,64 @@ class Result(list[Pair]):
 class _Capture:
     format = ""
 
-    def __init__(self, outputs: Sequence[str]) -> None:
-        self.pairs: dict[str, list[Pair]] = {name: [] for name in (MAIN, *outputs)}
+    def __init__(self, outputs: Iterable[str]) -> None:
+        self.pairs = defaultdict[str, list[Pair]](list, {name: [] for name in (MAIN, *outputs)})
 
-    def open(
-        self, context: TaskContext, phase: str, outputs: Sequence[str], *, has_main: bool
-    ) -> Sink:
+    def open(self, context: TaskContext, phase: str, layout: Layout, *, has_main: bool) -> Sink:
         return self
 
     def write(self, output: str, key: Any, value: Any) -> None:
         self.pairs[output].append(copy.deepcopy((plain(key), value)))
 
-    def flush(self) -> None:
+    def write_usual(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
+        return 0, tuple(islice(pairs, 1))
+
+    def close(self) -> None:
         pass
 
 
 def run(
     job: JobSpec,
-    rows: Iterable[Mapping[str, Any]] | Iterable[str],
+    rows: Rows | Mapping[str, Rows],
     *,
     params: Mapping[str, Any] | None = None,
     reducers: int = 1,
     combiner: bool = True,
 ) -> Result:
-    """`rows` are dicts, or strings for a job with `lines = True`. They go through the real engine,
-    so each cell is parsed as the job's `columns` say."""
-    maker = JobMaker(job, params or {}, combiner=combiner)
-    capture = _Capture(maker.outputs)
-    options = Arguments(
-        workers=1, delimiter=",", decimal=".", header=not maker.sample.lines, skip=0
+    """`rows` are dicts, strings for a job with `lines = True`, or pairs for a later step alone. For
+    named inputs, give a mapping of those. They go through the real engine, so each cell is parsed
+    as the job's `columns` say."""
+    loaded = load(job, params or {}, combiner=combiner)
+    first, shuffles = (
+        loaded.steps[0],
+        shuffles_of(loaded, checked_reducers(reducers, {}, total=False), total=False),
     )
-    reading = input_options(options)._replace(keeps_repeats=True, input_format="csv")
+    capture = _Capture(name for maker in loaded.steps for name in maker.outputs)
+    by_name: Mapping[str, Any] = rows if isinstance(rows, Mapping) and first.readers else {"": rows}
+    options = Arguments(workers=1, delimiter=",", decimal=".", skip=0)
+    reading = input_options(options)._replace(has_own_header=True, input_format="csv")
     with tempfile.TemporaryDirectory() as folder, Inputs(reading, folder) as inputs:
-        path = os.path.join(folder, "rows")
-        _save(list(rows), path, lines=maker.sample.lines)
-        inference = TypeInference(inputs, folder, may_reread=False)
-        columns = open_job_table(maker.sample, inference, [path], run_options(options))
-        plan = JobPlan(maker, columns, capture, checked_parts(reducers, minimum=0))
-        stats = Stats(maker.name, run_options(options), [path], "-")
-        job_record = execute(plan, inputs, Output(), stats, inference)
+        paths = [
+            NamedPath(name, os.path.join(folder, "rows" + "_" * at))
+            for at, name in enumerate(by_name)
+        ]
+        for name, path in named_paths(by_name, paths, first):
+            _save(list(by_name[name]), path, first.readers.get(name, first.sample))
+        stats = Stats(loaded.name, run_options(options), (), "-")
+        job_record = run_steps(loaded, paths, Request(shuffles, capture), inputs, Output(), stats)
     result = Result(capture.pairs.pop(MAIN))
-    result.outputs, result.counters = capture.pairs, job_record["counters"]
+    result.outputs, result.counters = dict(capture.pairs), job_record["counters"]
     return result
 
 
-def _save(rows: list[Any], path: str, *, lines: bool) -> None:
+def _save(rows: list[Any], path: str, job: Job) -> None:
+    if rows and not job.lines and all(isinstance(row, tuple) for row in rows):
+        packed = [packer()((frozen_with_marks(key), frozen(value))) for key, value in rows]
+        with open(path, "wb") as binary:
+            binary.write(HEADER + in_blocks(packed) + END)
+        return
     with open(path, "w", encoding="utf-8", newline="") as file:
-        if lines:
+        if job.lines:
             file.writelines(f"{row}\n" for row in rows)
             return
         names = list({name: None for row in rows for name in row})

@@ -1,9 +1,11 @@
 """The by-row example is tested with delay-count, which it must equal."""
 
 import csv
+import math
+import random
 from collections import Counter
 
-from tests.support import FLIGHTS
+from tests.support import FLIGHTS, ROOT
 
 SLICE = FLIGHTS / "nycflights13-slice.csv"
 ROWS = list(csv.DictReader(SLICE.read_text().splitlines()))
@@ -15,15 +17,46 @@ def test_visits_end_after_a_gap(sh):
     assert sh(f"{run} -D gap=100") == "u1\t2\nu2\t3\nu3\t1\n"
 
 
-def test_the_chained_jobs_find_the_busiest_routes(sh):
-    routes = Counter((row["origin"], row["dest"]) for row in ROWS)
-    lines = sh("python $ROOT/examples/chained.py $FLIGHTS/nycflights13-slice.csv").splitlines()
-    found = [line.replace("\t", ",").split(",") for line in lines]
-    assert all(routes[origin, dest] == int(count) for origin, dest, count in found)
-    assert [(origin, int(count)) for origin, _, count in found] == [
-        (origin, count)
-        for origin in ("EWR", "JFK", "LGA")
-        for count in sorted((n for (o, _), n in routes.items() if o == origin), reverse=True)[:3]
+def test_the_pipeline_weighs_words_as_plain_python_does(sh):
+    pick = random.Random(1)
+    rows = [(f"d{n % 40}", pick.choices([*"abcdé7", "007"], k=n % 5)) for n in range(90)]
+    sh.write("in.csv", "id,text\n" + "".join(f"{doc},{' '.join(text)}\n" for doc, text in rows))
+    documents = {
+        doc: Counter(w for each, text in rows if each == doc for w in text) for doc, _ in rows
+    }
+    having = Counter(word for counts in documents.values() for word in counts)
+    weights = {
+        (word, doc): count / counts.total() * math.log(len(documents) / having[word])
+        for doc, counts in documents.items()
+        for word, count in counts.items()
+    }
+    printed = sh("mrsort run $ROOT/examples/tfidf.py in.csv - --format csv --reducers 3")
+    header, *found = csv.reader(printed.splitlines())
+    assert header == ["word", "id", "tfidf"]
+    assert sorted(found) == sorted([*key, str(round(each, 6))] for key, each in weights.items())
+
+
+def test_the_reduce_side_join_gives_each_sale_its_country(sh):
+    paths = {name: ROOT / "sample_data" / f"{name}.csv" for name in ("sales", "cities")}
+    sales, cities = (list(csv.DictReader(path.read_text().splitlines())) for path in paths.values())
+    countries = {row["name"]: row["country"] for row in cities}
+    named = " ".join(f"{name}={path}" for name, path in paths.items())
+    printed = sh(f"mrsort run $ROOT/examples/sales_by_country.py {named} - --format lines")
+    assert printed.splitlines() == [
+        f"{countries.get(row['city'], '')},{row['city']}\t{row['item']},{row['amount']}"
+        for row in sorted(sales, key=lambda row: row["city"])
+    ]
+
+
+def test_the_iterated_job_finds_connected_components(sh):
+    pick = random.Random(2)
+    links = [(f"n{pick.randrange(60)}", f"n{pick.randrange(60)}") for _ in range(35)]
+    sh.write("in.csv", "a,b\n" + "".join(f"{a},{b}\n" for a, b in links))
+    together = {node: {node} for link in links for node in link}
+    for a, b in links:
+        together |= dict.fromkeys(both := together[a] | together[b], both)
+    assert sh("python $ROOT/examples/components.py in.csv").splitlines() == [
+        f"{node}\t{min(together[node])}" for node in sorted(together)
     ]
 
 

@@ -70,18 +70,13 @@ static int as_spellings(PyObject *object, void *result) {
                             SLICE(spellings->nan), SLICE(spellings->prefix));
 }
 
-/* As Python prints it. */
 static void add_float_text(Buffer *out, double value, const Spellings *spellings) {
     if (!isfinite(value)) {
         if (value < 0) buffer_add_byte(out, '-');
         buffer_add_slice(out, isnan(value) ? spellings->nan : spellings->infinity);
         return;
     }
-    char *text = PyOS_double_to_string(value, 'r', 0, Py_DTSF_ADD_DOT_0, NULL);
-    char *point = text ? strchr(text, '.') : NULL;
-    if (point) *point = (char)peek(spellings->mark);
-    if (text) buffer_add_text(out, text);
-    PyMem_Free(text);
+    add_float_repr(out, value, (uint8_t)peek(spellings->mark));
 }
 
 FUNCTION(number_texts) {

@@ -74,7 +74,8 @@ static const struct {
     CONSTANT(SLOT_GREATEST), CONSTANT(NEW_GROUP),
     CONSTANT(LOWER_SHARE), CONSTANT(UPPER_SHARE), CONSTANT(DISTINCT_VALUES), CONSTANT(SIDE_OLD),
     CONSTANT(SIDE_NEW), CONSTANT(UNCHANGED), CONSTANT(REMOVED), CONSTANT(ADDED), CONSTANT(BEFORE),
-    CONSTANT(AFTER),
+    CONSTANT(AFTER), CONSTANT(KEY_FIRST), CONSTANT(VALUE_FIRST), CONSTANT(AS_LINE),
+    CONSTANT(AS_QUOTED_LINE),
 };
 
 static bool add_type(PyObject *module, PyType_Spec *spec) {
@@ -95,6 +96,7 @@ PyMODINIT_FUNC PyInit_native(void) {
                 PyModule_AddFunctions(module, format_functions) == 0 &&
                 PyModule_AddFunctions(module, series_functions) == 0 &&
                 PyModule_AddFunctions(module, diff_functions) == 0 &&
+                PyModule_AddFunctions(module, pair_functions) == 0 &&
                 PyModule_AddStringConstant(module, "SPACES", SPACES) == 0 &&
                 add_type(module, &sorter_spec) && add_type(module, &merger_spec) &&
                 add_type(module, &reader_spec);

@@ -2,9 +2,8 @@
 
 #include "arrow.h"
 #include "key.h"
+#include "pack.h"
 #include "slots.h"
-
-enum { PACK_FLOAT64 = 0xcb, PACK_UINT8 = 0xcc, PACK_INT8 = 0xd0, PACK_INT64 = 0xd3 };
 
 enum { WIDEST_OPERAND = 10 }; /* with the pair that it begins */
 

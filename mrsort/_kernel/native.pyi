@@ -105,6 +105,17 @@ def encode_field(text: bytes | None, kind: int, flags: int, /) -> bytes:
 def frame(columns: Sequence[Sequence[object]], values: list[bytes], group_fields: int, /) -> bytes:
     """Records from lists of None, 64-bit int, str, bytes, or bytearray for an encoded field."""
 
+def take_pairs(
+    pairs: object,
+    form: tuple[int, int, int, int],
+    records: list[Any],
+    keys: list[Any] | None,
+    room: int,
+    overhead: int,
+    /,
+) -> tuple[int, int, tuple[Any, ...]]:
+    """As in pairs.py."""
+
 def measure(block: bytes, /) -> _Measure:
     """How many records, the offset of the last, and the bytes of their keys and values."""
 
@@ -417,3 +428,7 @@ REMOVED: Final[int]
 ADDED: Final[int]
 BEFORE: Final[int]
 AFTER: Final[int]
+KEY_FIRST: Final[int]
+VALUE_FIRST: Final[int]
+AS_LINE: Final[int]
+AS_QUOTED_LINE: Final[int]

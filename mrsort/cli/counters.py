@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import click
 
-from mrsort.counters import FRAMEWORK
+from mrsort.counters import FRAMEWORK, MAP_INPUT_RECORDS
 from mrsort.job_record import JobRecord
 
 
@@ -14,6 +14,13 @@ def show_counters(job_record: JobRecord) -> None:
         _as_shown(group): {_as_shown(name): f"{count:,}" for name, count in counts.items()}
         for group, counts in job_record["counters"].items()
     }
+    if steps := job_record.get("steps"):
+        groups["Steps, and the records that each read"] = {
+            _as_shown(
+                f"{number:>{len(str(len(steps)))}} {step['name']}"
+            ): f"{step['counters'][FRAMEWORK][MAP_INPUT_RECORDS]:,}"
+            for number, step in enumerate(steps, 1)
+        }
     rows = [row for counts in groups.values() for row in counts.items()]
     left, right = (max(map(len, column)) for column in zip(*rows, strict=True))
     with suppress(OSError):  # the output is in place, so the run has not failed

@@ -89,12 +89,18 @@ def _run() -> int:
     except Error as error:
         is_from_job = isinstance(error, JobError) or type(error).__module__ != Error.__module__
         _say(str(error), keep_lines=is_from_job)
+        _say_notes(error)
         return 1 if isinstance(error, NotSortedError) else 2
     except MemoryError:
         _say("ran out of memory; lower --memory or -j")
     except OSError as cause:
         _say(str(cause))
     return 2
+
+
+def _say_notes(failure: BaseException) -> None:
+    for note in getattr(failure, "__notes__", ()):
+        _say(note)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -34,8 +34,14 @@ PARAMETERS = [
         "Job",
         option("-D params", "NAME=VALUE", "A parameter.", multiple=True, callback=assignments),
         option("--reducers", "N", "Partitions; 0 is map-only. Default: 1.", type=int),
+        flag("--total", "Make the parts, in name order, one sorted whole."),
         flag("--no-combiner", "Do not run the job's combiner."),
-        choice("--format", "text|csv|jsonl", "Of the output. Default: text.", default="text"),
+        choice(
+            "--format",
+            "text|lines|csv|tsv|jsonl|msgpack|parquet",
+            "Of the output. Default: text.",
+            default="text",
+        ),
         *compress_options(),
         flag("--lazy-output", "Make no empty part files."),
     ),
@@ -50,13 +56,14 @@ def command(
 ) -> None:
     """Run a MapReduce job that is built in, or written in Python.
 
-    JOB is a name from `mrsort jobs`, FILE.py[:CLASS] or MODULE:CLASS. OUTPUT is a new directory,
-    or - for standard output.
+    JOB is a name from `mrsort jobs`, FILE.py[:CLASS] or MODULE:CLASS. For a job with named inputs,
+    an INPUT is NAME=PATH. OUTPUT is a new directory, or - for standard output.
 
     \b
     Examples:
       mrsort run delay-count flights/ out/
       mrsort run visits.py clicks.csv - -D gap=600
+      mrsort run join.py planes=planes.csv flights=flights/ out/ --format csv
     """
     with loading_for_good():
         from mrsort.operations.run import run

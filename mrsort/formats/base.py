@@ -38,6 +38,7 @@ class ReadSpec(NamedTuple):
     keep_bom: bool = False  # a byte order mark is part of the first line
     keep_empty: bool = False  # an empty file has a split
     keep_lines: bool = False  # that are not rows, even in a file that has nothing else
+    takes_pairs: bool = False  # a file of typed pairs will do too
 
 
 class Schema(NamedTuple):
@@ -169,6 +170,7 @@ class InputFormat(ABC):
     # It reads its own file, and no chunks. Its offsets are of rows of one size, which is a guess.
     is_columnar = False
     size = 0  # of those rows
+    holds_pairs = False  # a job's, in place of rows of cells
     schema: Schema
     dialect = BARE_CELLS  # of its batches' cells
     preamble = b""  # all that comes before the rows

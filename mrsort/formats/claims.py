@@ -7,11 +7,18 @@ import re
 from mrsort.formats.base import Probe
 from mrsort.formats.columns import is_number
 from mrsort.sizes import KB
-from mrsort.storage.streams import PARQUET_MAGIC
+from mrsort.storage.streams import PAIRS_MAGIC, PARQUET_MAGIC
 
 SUFFIXES = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 SUFFIXES |= {"parquet": "parquet", "pq": "parquet"}
 OBJECT = rb'\{\s*("(\\.|[^"\\])*"\s*:|\}\s)'  # its start
+
+
+def is_pairs(probe: Probe) -> bool:
+    """No text begins so, whatever the options say."""
+    start = probe.stream.peek(len(PAIRS_MAGIC))[: len(PAIRS_MAGIC)]
+    is_cut_short = PAIRS_MAGIC.startswith(start) and (start or probe.written_as == "msgpack")
+    return start == PAIRS_MAGIC or bool(is_cut_short)
 
 
 def is_parquet(probe: Probe) -> bool:
@@ -24,7 +31,7 @@ def is_parquet(probe: Probe) -> bool:
 
 
 def is_json_lines(probe: Probe) -> bool:
-    if stated := probe.options.input_format or probe.written_as:
+    if (stated := probe.options.input_format or probe.written_as) not in ("", "lines"):
         return stated == "jsonl"
     head = probe.stream.peek(64 * KB).removeprefix(codecs.BOM_UTF8).lstrip()
     is_named = probe.stream.suffix in ("json", "jsonl", "ndjson")

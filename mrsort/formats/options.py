@@ -54,7 +54,7 @@ class InputOptions(NamedTuple):
     bad_rows: str = "error"
     rejects: str = ""
     max_row_size: int = 64 * MB
-    keeps_repeats: bool = False  # of the header, for rows that come from no file
+    has_own_header: bool = False  # mrsort wrote it, so a row that repeats it is a row
     input_format: str = ""
 
     @property

@@ -7,7 +7,7 @@ from typing import Any
 from mrsort._kernel.dialect import Dialect
 from mrsort.errors import Error
 from mrsort.formats.base import InputFormat, Probe
-from mrsort.formats.claims import is_json_lines, is_parquet
+from mrsort.formats.claims import is_json_lines, is_pairs, is_parquet
 from mrsort.formats.csv.layout import Layout
 from mrsort.formats.csv.output import SEPARATORS, DelimitedOutput, delimited_output
 from mrsort.formats.csv.sniffing import CsvFormat
@@ -33,11 +33,17 @@ def _parquet(module: str = "input") -> Any:
 
 # Whether each format claims an input, and then its class. The first that does has the input.
 FORMATS: list[tuple[Callable[[Probe], bool], Callable[[], type[InputFormat]]]] = [
+    (is_pairs, lambda: import_module("mrsort.formats.pairs.input").PairsFormat),
     (lambda probe: probe.spec.lines, lambda: LinesFormat),
     (is_parquet, lambda: _parquet().ParquetFormat),
     (is_json_lines, lambda: _json_lines().JsonFormat),
     (lambda probe: True, lambda: CsvFormat),
 ]
+
+
+def parquet_of_values() -> Any:
+    """The module that writes Python's values. Raises if pyarrow is not installed."""
+    return _parquet("values")
 
 
 def format_of(probe: Probe) -> type[InputFormat]:

@@ -11,6 +11,7 @@ from mrsort.diagnostics import Diagnostics
 from mrsort.errors import quote
 
 MAX_STRUCT_MEMBERS = 1000  # objects with more names than this are maps, and stay JSON
+MAX_TYPED_DEPTH = 16  # below which values stay JSON
 NESTED = CellType.OBJECT | CellType.ARRAY
 NUMBERS = CellType.INTEGER | CellType.WIDE_INTEGER | CellType.FLOAT | CellType.LONG_NUMBER
 LITERALS = NUMBERS | CellType.BOOLEAN

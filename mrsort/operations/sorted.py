@@ -7,8 +7,9 @@ from typing import Any, TypeVar, Unpack, cast
 from mrsort._kernel.block import Block, MergeOutput
 from mrsort.counters import Counters
 from mrsort.errors import Error
+from mrsort.formats.pairs.codec import SCALARS, frozen, packer
 from mrsort.keys.values import FieldKinds, frame_keys
-from mrsort.operations.run.payload import RECORD_OVERHEAD, SCALARS, frozen, packer, unpack_block
+from mrsort.operations.run.payload import RECORD_OVERHEAD, unpack_block
 from mrsort.runtime.options import Arguments, RunArguments, RunOptions, run_options
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, Shuffle

@@ -1,6 +1,6 @@
 """What all outputs have in common. An output is whole, or what was there before is untouched."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
@@ -31,6 +31,10 @@ class Output:
 
     def adopt(self, fragment: Fragment) -> None:
         """Takes a fragment from `staging`, as the start of its file."""
+
+    def file_names(self) -> Collection[str]:
+        """Of a directory, so far."""
+        return ()
 
     def describe(self, sorting: "Sorting") -> None:
         """Is told how its rows are sorted, which an index records."""

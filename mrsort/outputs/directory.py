@@ -8,7 +8,7 @@ from mrsort.errors import Error, quote
 from mrsort.formats.output import OutputFormat
 from mrsort.job_record import JOB_RECORD, JobRecord, dump_job_record, load_job_record
 from mrsort.outputs.base import Output, StagedOutput
-from mrsort.outputs.fragments import Fragment
+from mrsort.outputs.fragments import Fragment, read_fragment
 from mrsort.outputs.names import check_compression, has_no_path, refuse_other_format
 from mrsort.outputs.single import open_stream
 from mrsort.storage.compression import compression_of
@@ -17,10 +17,15 @@ from mrsort.storage.open_files import OpenFile
 SUCCESS = "_SUCCESS"
 
 
-def open_parts(path: str, compression: str, *, overwrite: bool) -> Output:
+def open_parts(
+    path: str, compression: str, *, overwrite: bool, suffixes: Collection[str] = ()
+) -> Output:
     """A job's output: a directory, or all of its parts in turn on standard output for `-`."""
     check_compression(compression)
-    output = open_stream(path) if has_no_path(path) else DirectoryOutput(path, overwrite=overwrite)
+    if has_no_path(path):
+        output: Output = open_stream(path)
+    else:
+        output = DirectoryOutput(path, overwrite=overwrite, suffixes=suffixes)
     output.compression = compression
     return output
 
@@ -88,22 +93,32 @@ class DirectoryOutput(StagedOutput):
                 raise Error(f"{self.name}: holds the input {path}", remedy="write somewhere else")
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
+        name, _ = self._admit(fragment)
         with self.writing():
-            self.draft.append(self.admit(fragment), chunks)
+            self.draft.append(name, chunks)
 
     def adopt(self, fragment: Fragment) -> None:
-        if self.draft.stamp(name := self.admit(fragment)):
+        name, is_begun = self._admit(fragment)
+        with self.writing():
+            if is_begun:  # by an earlier step
+                self.draft.append(name, read_fragment(self.draft.staging, fragment))
+                self.draft.staging.remove(fragment.stored)
+            else:
+                self.draft.adopt(fragment.stored, name)
+
+    def _admit(self, fragment: Fragment) -> tuple[str, bool]:
+        """Counts a fragment into its file. Returns that file's name, and whether it was begun."""
+        name = self.file_name(fragment.name)
+        if not (is_begun := name in self.sizes) and self.draft.stamp(name):
             raise Error(
-                f"{self.name}: two of its files would be named {quote(name)}",
+                f"{self.name}: two of its files or folders would be named {quote(name)}",
                 remedy="give the outputs names that differ in more than case",
             )
-        with self.writing():
-            self.draft.adopt(fragment.stored, name)
+        self.count(name, fragment)
+        return name, is_begun
 
-    def admit(self, fragment: Fragment) -> str:
-        """Counts a fragment into its file, and returns that file's name."""
-        self.count(name := self.file_name(fragment.name), fragment)
-        return name
+    def file_names(self) -> Collection[str]:
+        return self.sizes
 
     def file_name(self, name: str) -> str:
         return name + self.suffix(self.written.suffix)

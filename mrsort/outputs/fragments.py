@@ -13,6 +13,7 @@ from mrsort.storage.base import Destination, SharedFile, Store, Writer
 from mrsort.storage.compression import Compressor, compress, compressor
 
 MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
+MAX_COMPRESSORS = 32  # past that many files, each write is a stream of its own
 MAX_STORED_KEY = 512  # bytes, in the index
 
 # A row's key cells. None is a line that has no key, and no cells are ones not stored.
@@ -22,6 +23,11 @@ EndKeys = tuple[KeyCells, KeyCells]  # of a first row and a last
 
 def part_name(number: int, output: str = "part", phase: str = "reduce") -> str:
     return f"{output}-{phase[0]}-{number:05}"
+
+
+def output_of(file: str) -> str:
+    """The `output` of a `part_name`, with any suffix."""
+    return file.rsplit("-", 2)[0]
 
 
 def stored_cells(rows: Rows, columns: Iterable[int], row: int) -> list[bytes]:
@@ -97,6 +103,8 @@ class TaskFiles:
             stored = f"{self._prefix}-{next(self._numbers)}"
             self._open[name] = _OpenFile(self._store.create(stored), stored, self._output_encoding)
         self._open[name].write(self._output_encoding.encode(data), ends)
+        if len(self._open) > MAX_COMPRESSORS:
+            self._open[name].end_stream()
         if len(self._open) > MAX_DESCRIPTORS:
             self._open[name].writer.release_descriptor()
         if self._hand_over and self._open[name].writer.size >= self._max_held:
@@ -143,10 +151,14 @@ class _OpenFile:
             data = self._compressor.compress(data)
         self.writer.write(data)
 
-    def finish(self, name: str) -> Fragment:
+    def end_stream(self) -> None:
         if self._compressor:
             self.writer.write(self._compressor.flush())
-        elif not self.writer.size:
+            self._compressor = None
+
+    def finish(self, name: str) -> Fragment:
+        self.end_stream()
+        if not self.writer.size:
             self.writer.write(compress(b"", self._compression))
         self.writer.finish()
         return Fragment(name, self._stored, self.writer.size, self._entries)

@@ -40,8 +40,8 @@ def refuse_other_format(path: str, written: Collection[str], *, is_directory: bo
         return
     problem = f"{path}: .{suffix} files are not written"
     if suffix in ("parquet", "pq"):
-        problem = f"{path}: Parquet is not written here, but only for the tables of sort and join"
-        raise Error(problem, remedy="give a name such as one in .csv, and sort that")
+        problem = f"{path}: Parquet is not written here"
+        raise Error(problem, remedy="give another name, or for a table or a job --format parquet")
     if suffix in TABLES or (suffix in DATABASES | OTHER_BINARIES and not is_directory):
         raise Error(problem, remedy="give a name such as one in .csv, and convert that")
     if suffix in ARCHIVES and not is_directory:

@@ -8,9 +8,11 @@ commit <- outputs <- reduce <- group <- k-way merge <- ranges -+
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_SHUFFLE_BYTES
 from mrsort.errors import DataError
+from mrsort.formats.output import OutputFormat
 from mrsort.job_record import JobRecord
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import fitting_suffixes
@@ -37,25 +39,33 @@ def execute(
     inference: TypeInference | None = None,
 ) -> JobRecord:
     """`inference` is shown what the map tasks met, and may raise RereadError."""
-    output.accept(plan.output_format, inputs.paths, inputs.diagnostics)
-    if output.staging and stats.options.fsync:
-        output.staging.will_be_synced = True
-    with _open_rejects(inputs) as rejects:
-        with start_execution(plan, inputs, output, rejects, stats) as execution:
-            if execution.placement.merges_inputs:
-                _merge_inputs(execution, inference)
-            else:
-                catalog = _map(execution, _map_tasks(execution), inference)
-                if plan.reshuffles:
-                    from mrsort.runtime.reshuffle import reshuffle
-
-                    catalog = reshuffle(execution, catalog)
-                if plan.shuffle.parts:
-                    _reduce(execution, _reduce_tasks(execution, catalog), catalog)
-            execution.scheduler.finish_chores()
-            execution.footers.append_to(output)
-        _commit(inputs, output, rejects, stats)
+    with committing(plan.output_format, inputs, output, stats) as rejects:
+        run_plan(plan, inputs, output, rejects, stats, inference)
     return stats.job_record
+
+
+def run_plan(
+    plan: AnyPlan,
+    inputs: Inputs,
+    output: Output,
+    rejects: Output,
+    stats: Stats,
+    inference: TypeInference | None,
+) -> None:
+    """Inputs -> outputs. A pipeline does this for each step, and commits once."""
+    with start_execution(plan, inputs, output, rejects, stats) as execution:
+        if execution.placement.merges_inputs:
+            _merge_inputs(execution, inference)
+        else:
+            catalog = _map(execution, _map_tasks(execution), inference)
+            if plan.reshuffles:
+                from mrsort.runtime.reshuffle import reshuffle
+
+                catalog = reshuffle(execution, catalog)
+            if plan.shuffle.parts:
+                _reduce(execution, _reduce_tasks(execution, catalog), catalog)
+        execution.scheduler.finish_chores()
+        execution.footers.append_to(output)
 
 
 def _map_tasks(execution: Execution) -> Iterator[MapTask]:
@@ -181,6 +191,19 @@ def _merge_inputs(execution: Execution, inference: TypeInference | None) -> None
     _end_reading(execution, inference)
     _take_reduced(execution, 0, finished.result, route)
     _end_reducing(execution)
+
+
+@contextmanager
+def committing(
+    written: OutputFormat, inputs: Inputs, output: Output, stats: Stats
+) -> Iterator[Output]:
+    """Yields the output for rejected rows. All is committed unless there is an exception."""
+    output.accept(written, inputs.paths, inputs.diagnostics)
+    if output.staging and stats.options.fsync:
+        output.staging.will_be_synced = True
+    with _open_rejects(inputs) as rejects:
+        yield rejects
+        _commit(inputs, output, rejects, stats)
 
 
 def _commit(inputs: Inputs, output: Output, rejects: Output, stats: Stats) -> None:

@@ -68,7 +68,8 @@ class _Monitor(NamedTuple):
 def start_execution(
     plan: AnyPlan, inputs: Inputs, output: Output, rejects: Output, stats: Stats
 ) -> Iterator[Execution]:
-    options, progress = stats.options, Progress(wanted=stats.options.progress)
+    options = stats.options
+    progress = Progress(f"step {stats.step}" if stats.step else "", wanted=options.progress)
     inputs.diagnostics.announce()
     with ExitStack() as stack:
         stack.callback(progress.stop)

@@ -30,7 +30,8 @@ class _Phase:
 
 
 class Progress:
-    def __init__(self, *, wanted: bool) -> None:
+    def __init__(self, label: str = "", *, wanted: bool) -> None:
+        self._label = label
         self._shown = wanted and sys.stderr is not None and sys.stderr.isatty()
         self._due = time.monotonic() + QUIET_SECONDS
         self._phases: dict[str, _Phase] = {}
@@ -39,7 +40,7 @@ class Progress:
     def begin(self, name: str, total: int | None) -> None:
         for phase in self._phases.values():
             phase.end = phase.end or time.monotonic()
-        self._phases[name] = _Phase(name, total)
+        self._phases[name] = _Phase(f"{self._label} {name}".lstrip(), total)
 
     def update(self, name: str, task: int, done: int) -> None:
         if self._shown and name in self._phases:

@@ -71,6 +71,8 @@ def ranges_per_part(plan: AnyPlan, workers: int, spills: Sequence[Spill], scale:
     parts = plan.shuffle.parts
     if not plan.shuffle.ranged or not plan.output_format.can_concatenate:
         return 1
+    if plan.runs != "kernel":  # a reducer of the user's sees all of its part
+        return 1
     if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
         return 1
     return -(-range_count(workers, spills, scale) // parts)

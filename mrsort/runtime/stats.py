@@ -20,6 +20,8 @@ from mrsort.storage.paths import list_files
 class Stats:
     """Enter it before anything is opened. The engine fills in `job_record` as the run goes."""
 
+    step = 0  # of a pipeline, from 1
+
     def __init__(
         self, name: str, options: RunOptions, inputs: Iterable[str], output: str, rejects: str = ""
     ) -> None:
@@ -44,6 +46,10 @@ class Stats:
         if self.options.stats:
             self._file = open_single(self.options.stats, TEXT_SUFFIXES)
         return self
+
+    def apart(self) -> "Stats":
+        """For a pass that has a record of its own, and no file."""
+        return Stats(self.job_record["name"], self.options._replace(stats=""), (), "-")
 
     def prepare(self) -> Output:
         """Writes the record. It is in place once what this returns is committed."""

@@ -31,13 +31,16 @@ class _LocalDraft:
     def _locate(self, name: str) -> str:
         return os.path.join(self._path, name) if name else self._path
 
-    def adopt(self, staged: str, name: str) -> None:
+    def _make_way(self, name: str) -> str:
         if "/" in name:
             os.makedirs(os.path.dirname(self._locate(name)), exist_ok=True)
-        os.rename(os.path.join(self._workspace.path, staged), self._locate(name))
+        return self._locate(name)
+
+    def adopt(self, staged: str, name: str) -> None:
+        os.rename(os.path.join(self._workspace.path, staged), self._make_way(name))
 
     def append(self, name: str, chunks: Iterable[bytes]) -> None:
-        with open(self._locate(name), "ab") as file:
+        with open(self._make_way(name), "ab") as file:
             file.writelines(chunks)
 
     def stamp(self, name: str) -> Stamp | None:

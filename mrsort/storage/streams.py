@@ -21,6 +21,7 @@ from mrsort.storage.open_files import OpenFile
 
 STANDARD_INPUT = "<stdin>"
 PARQUET_MAGIC = b"PAR1\x15"
+PAIRS_MAGIC = b"\x82\xa6mrsort\xa5pairs"
 ZIP_MAGIC = b"PK\3\4"
 UNSUPPORTED_MAGIC = {
     "lz4": (b"\x04\x22\x4d\x18", b"\x02\x21\x4c\x18"),
@@ -65,7 +66,7 @@ class InputStream:
             start = file.peek(8)
         except (OSError, EOFError) as cause:
             raise unreadable(self.name, cause) from None
-        if start.startswith(PARQUET_MAGIC):
+        if start.startswith((PARQUET_MAGIC, PAIRS_MAGIC[:8])):
             self.encoding = "utf-8"  # another was stated for the inputs that are text
         if found := "zip" if start.startswith(ZIP_MAGIC) else sniff_compression(start, self.name):
             return found

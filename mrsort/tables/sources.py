@@ -111,6 +111,12 @@ class Inputs:
             stream.skip(len(found.preamble))
         return source, sample
 
+    def add_known(self, name: str, store: Store, path: str, found: InputFormat, size: int) -> None:
+        """A file that this run wrote, and so need not sniff."""
+        rows = size - len(found.preamble)
+        source = Source(len(self.sources), name, store, path, found, "utf-8", None, True, rows)
+        self.sources.append(source)
+
     def _copy_to_file(self, stream: InputStream) -> str:
         """For a format that is read from its end."""
         scratch = self._copies.enter_context(scratch_folder(self.temp_dir, keep=False))

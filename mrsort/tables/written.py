@@ -13,9 +13,12 @@ from mrsort.storage.paths import store_of
 class WrittenFile(NamedTuple):
     format: str = ""
     hive_separator: bytes | None = None  # if `--hive` wrote it as delimited text
+    has_header: bool = False  # though a job wrote it
 
     def input_options(self, given: InputOptions) -> InputOptions:
         """With only one column, or numbers for names, such a file cannot be sniffed."""
+        if self.has_header and not given.skip:
+            return given._replace(has_own_header=True, names=())
         if self.hive_separator is None or given.skip:
             return given
         separator = given.separator or self.hive_separator
@@ -46,6 +49,9 @@ def _listed(folder: str) -> dict[str, WrittenFile]:
             str(job_record.get("output_format", unstated)),
             None if separator is None else os.fsencode(separator),
         )
-        return dict.fromkeys(job_record["files"], written)
+        headed = dict.fromkeys(
+            job_record.get("headed_files", ()), written._replace(has_header=True)
+        )
+        return dict.fromkeys(job_record["files"], written) | headed
     except (Error, LookupError, TypeError, UnicodeError):
         return {}

@@ -16,6 +16,7 @@ from mrsort._kernel.block import Block, MergeOutput
 from mrsort._kernel.columns import CellColumn, Conversion
 from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.groups import FoldKind, fold
+from mrsort._kernel.pairs import VALUE_FIRST, PairForm
 from mrsort._kernel.rows import Selection
 from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.keys.cells import Field
@@ -166,6 +167,16 @@ def test_calls_leak_neither_memory_nor_references():
         RowEncoder(KeyCodec([Field(Key("k", "text"))]), [1]).keys(table)
         kernel.fold(b"", block, kernel.KEEP_FIRST), kernel.top(block, 1, b"", 0)
         kernel.values(block)
+        for form in (VALUE_FIRST, PairForm.line(",", ",", quotes=True, width=0)):
+            form.take(
+                iter([(text, 1e300), (text, {text: [text]}), (text, data)]),
+                [],
+                [],
+                room=999,
+                overhead=0,
+            )
+        with pytest.raises(ZeroDivisionError):
+            VALUE_FIRST.take(((text, 1 / n) for n in (1, 0)), [], room=999, overhead=0)
         list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))
         sorter = kernel.Sorter(3)
         sorter.add(block, b""), sorter.take(sum(sorter.sort()), 100)

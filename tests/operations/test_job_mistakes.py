@@ -1,8 +1,11 @@
 """What a job catches, raises, or does by mistake."""
 
+import re
+
 import pytest
 
 import mrsort
+import mrsort.testing
 
 ROWS = "k,v\n" + "".join(f"k{n % 7},{n}\n" for n in range(3000))
 COLUMNS = 'columns = {"k": str, "v": int}\n'
@@ -151,3 +154,59 @@ def test_map_output_is_counted_before_it_is_summed(sh, values):
     sh("tee in | mrsort run job.py - summed; mrsort run job.py in plain --no-combiner", ROWS)
     for name in ("Map output records", "Map output bytes"):
         assert sh.counters("summed")[name] == sh.counters("plain")[name]
+
+
+def returning(self, row, ctx):
+    if row:
+        return row["k"], 1
+    yield
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ({"map": lambda _, r, c: (r["k"], 1)}, "map returned ('a', 1); write `yield key, value`"),
+        ({"map": lambda _, r, c: [r["k"], 1]}, "map returned ['a', 1]"),
+        ({"map": lambda _, r, c: [(1, 1)], "reduce": lambda *_: 7}, "reduce returned 7"),
+        ({"columns": {"k": str}, "map": lambda _, r, c: r["v"]}, "has 'k'; add it there"),
+        (
+            {"columns": {"k": str}, "map": lambda _, r, c: r["x"]},
+            "or in the file, which has 'k', 'v'",
+        ),
+        ({"map": lambda _, r, c: r["K"]}, "no 'K'; the file's columns are 'k', 'v'"),
+        ({"map": lambda _, r, c: r.k}, "write `row['k']`"),
+        ({"map": lambda _, r, c: r.split()}, "add `lines = True`"),
+        ({"map": lambda _, r, c: r[0]}, "add `lines = True`"),
+        ({"map": lambda _, r, c: re.findall("a", r)}, "add `lines = True`"),
+        ({"map": lambda _, r, c: [(r, 1)]}, "add `lines = True`"),
+        ({"lines": True, "map": lambda _, r, c: r["k"]}, "a row is one string"),
+    ],
+)
+def test_a_beginners_mistake_is_named(members, words):
+    with pytest.raises(mrsort.Error) as caught:
+        mrsort.testing.run(type("Job", (mrsort.Job,), members), [{"k": "a", "v": 1}])
+    assert words in "\n".join([str(caught.value), *getattr(caught.value, "__notes__", ())])
+
+
+def test_a_key_that_another_dict_lacks_gets_no_hint():
+    job = type("Job", (mrsort.Job,), {"map": lambda _, row, ctx: {}[row["k"]]})
+    with pytest.raises(mrsort.JobError, match=r"KeyError: 'a'\Z"):
+        mrsort.testing.run(job, [{"k": "a"}])
+
+
+@pytest.mark.parametrize(
+    ("method", "words"),
+    [
+        (returning, "the pair that it returns is lost"),
+        (lambda _, row, ctx: ((1, 2), (3, 4)), "write `yield` for `return`"),
+        (lambda _, line, ctx: None, "add `lines = True`"),
+    ],
+)
+def test_one_that_raises_nothing_gets_a_warning(method, words):
+    with pytest.warns(mrsort.DataWarning, match=words):
+        mrsort.testing.run(type("Job", (mrsort.Job,), {"map": method}), [{"k": "a"}])
+
+
+def test_prose_that_fails_as_a_table_suggests_lines(sh):
+    sh.job("def map(s, text, c): yield len(text), 1")
+    assert "add `lines = True`" in sh.error("mrsort run job.py - -", 'a, b\n"c, d\n')

@@ -36,15 +36,15 @@ def sniff_header(sample: FirstRows, probe: Probe) -> Layout:
             f"passed over {plural(row, 'title row')} above this one; give --skip N to say how many",
         )
     has_header, is_sure = options.header, True
-    if has_header is None and (from_job or names):
-        has_header = not from_job
+    if has_header is None and (from_job or names or options.has_own_header):
+        has_header = options.has_own_header or not from_job
     elif has_header is None:
         has_header, is_sure = _guess_header(sample, row, probe)
     if not has_header:
         start = sample.rows.offset(row) if row else sample.start
         width = _width_of_rows(sample, row, probe, from_job=from_job)
         return Layout(sample.dialect, numbered(width), sample.head[:start])
-    layout = with_header(sample, row)._replace(drops_repeats=is_sure and not options.keeps_repeats)
+    layout = with_header(sample, row)._replace(drops_repeats=is_sure and not options.has_own_header)
     if options.bad_rows == "keep" or not _has_row_names(sample, row):
         return layout
     probe.diagnostics.add(

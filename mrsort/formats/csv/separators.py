@@ -12,7 +12,7 @@ from mrsort.job_record import UNQUOTED_LINES
 from mrsort.sizes import KB
 
 CANDIDATES = (b",", b"\t", b";", b"|")
-JOB_FORMATS = ("text", "csv")  # of an output, as its job record names them
+JOB_FORMATS = {"text": b",", "csv": b",", "tsv": b"\t"}  # as job records name them
 MAX_TITLE_ROWS = 100
 
 
@@ -21,7 +21,7 @@ def stated_dialect(probe: Probe) -> Dialect:
     options, written_as = probe.options, probe.written_as
     is_jobs = written_as in JOB_FORMATS and not options.separator
     dialect = Dialect(
-        separator=b"," if is_jobs else options.separator,
+        separator=JOB_FORMATS[written_as] if is_jobs else options.separator,
         quote=options.quote_mark,
         escape=options.escape,
         comment=options.comment,

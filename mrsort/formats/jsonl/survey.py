@@ -4,9 +4,8 @@ from typing import Any
 
 from mrsort._kernel.convert import CellType, Taking, cell_types, take_column
 from mrsort.formats.jsonl.scanner import JsonRows, Members, ScanRules
-from mrsort.formats.types import MAX_STRUCT_MEMBERS, ColumnType
+from mrsort.formats.types import MAX_STRUCT_MEMBERS, MAX_TYPED_DEPTH, ColumnType
 
-MAX_TYPED_DEPTH = 16  # below which values stay JSON
 RULES = ScanRules(finds_strangers=True)
 
 

@@ -112,8 +112,8 @@ class ParquetOutput(TableFormat):
     def open_piece(
         self, write: Callable[[bytes], None], memory: int, *, is_first: bool
     ) -> PieceWriter:
-        size = max(MIN_ROW_GROUP, min(memory // 12, MAX_ROW_GROUP))
-        return _PieceWriter(self, _Sink(write, skipped=0 if is_first else len(MAGIC)), size)
+        sink = Sink(write, skipped=0 if is_first else len(MAGIC))
+        return _PieceWriter(self, sink, row_group_size(memory))
 
     def open_footer(self) -> Footer:
         return ParquetFooter([each.annotations if each else () for each in self._stored()])
@@ -130,7 +130,11 @@ class ParquetOutput(TableFormat):
         ]
 
 
-class _Sink(io.RawIOBase):
+def row_group_size(memory: int) -> int:
+    return max(MIN_ROW_GROUP, min(memory // 12, MAX_ROW_GROUP))
+
+
+class Sink(io.RawIOBase):
     """Passes on what pyarrow writes, but for its first bytes."""
 
     def __init__(self, write: Callable[[bytes], None], skipped: int) -> None:
@@ -146,7 +150,7 @@ class _Sink(io.RawIOBase):
 
 
 class _PieceWriter:
-    def __init__(self, output: ParquetOutput, sink: _Sink, size: int) -> None:
+    def __init__(self, output: ParquetOutput, sink: Sink, size: int) -> None:
         self._output, self._sink, self._size = output, sink, size
         self._held: list[bytes] = []
         self._room = size

@@ -1,69 +1,81 @@
 """`mrsort.run`: runs a job that is written in Python."""
 
 import threading
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, Unpack
 
-from mrsort.errors import DataWarning, Error, quote
-from mrsort.formats.options import File, as_path, as_paths, input_options
-from mrsort.formats.pairs import LINE_FORMATS
+from mrsort.errors import Error, quote
+from mrsort.formats.options import File, as_path, input_options
+from mrsort.formats.pairs.lines import LINE_FORMATS
+from mrsort.formats.registry import parquet_of_values
 from mrsort.job_record import JobRecord
-from mrsort.operations.run.columns import open_job_table
-from mrsort.operations.run.emitter import has_unhashable_groups
-from mrsort.operations.run.loading import JobMaker, JobSpec
-from mrsort.operations.run.plan import JobPlan
-from mrsort.operations.run.sinks import LineWriting
+from mrsort.operations.run.checks import check_output_columns
+from mrsort.operations.run.inputs import JobInputs, given_paths, named_paths, possible_paths
+from mrsort.operations.run.loading import JobSpec
+from mrsort.operations.run.maker import LoadedJob, load
+from mrsort.operations.run.partitioning import checked_reducers, shuffles_of
+from mrsort.operations.run.pipeline import Request, run_steps
+from mrsort.operations.run.sinks import FileWriting, one_stream_only
+from mrsort.outputs.base import Output
 from mrsort.outputs.directory import open_parts
-from mrsort.runtime.engine import execute
-from mrsort.runtime.options import Arguments, checked_parts, run_options
+from mrsort.outputs.names import check_compression
+from mrsort.runtime.options import Arguments, run_options
 from mrsort.runtime.stats import Stats
 from mrsort.stdout import printing_to_stderr
-from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
+
+FORMATS = (*LINE_FORMATS, "msgpack", "parquet")
 
 
 def run(
     job: JobSpec,
-    inputs: File | Iterable[File],
+    inputs: JobInputs,
     output: File,
     *,
     params: Mapping[str, Any] | None = None,
     reducers: int | None = None,
-    format: Literal["text", "csv", "jsonl"] = "text",
+    total: bool = False,
+    format: Literal["text", "lines", "csv", "tsv", "jsonl", "msgpack", "parquet"] = "text",
     compress: bool | Literal["gz", "bz2", "xz", "zst"] = False,
     lazy_output: bool = False,
     combiner: bool = True,
     **options: Unpack[Arguments],
 ) -> JobRecord:
-    """Runs a job, as `mrsort run` does. `job` is a Job, its class, or a name as JOB takes it.
+    """Runs a job, as `mrsort run` does. `job` is a Job or a Pipeline, its class, or a name as JOB
+    takes it. `inputs` may map the names of the job's inputs to their files.
 
     `output` is a new directory, an open file, or `-` for standard output.
     """
-    running, parts = run_options(options), checked_parts(reducers, minimum=0)
-    if format not in LINE_FORMATS:
-        raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(LINE_FORMATS)}")
-    compression = "gz" if compress is True else compress or ""
-    paths, path, input_settings = as_paths(inputs), as_path(output), input_options(options)
-    with Stats("run", running, paths, path, input_settings.rejects) as stats:
+    running, params = run_options(options), params or {}
+    parts = checked_reducers(reducers, params, total=total)
+    if format not in FORMATS:
+        raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(FORMATS)}")
+    check_compression(compression := "gz" if compress is True else compress or "")
+    codec = parquet_of_values().codec_for(compression) if format == "parquet" else ""
+    given, path, input_settings = given_paths(inputs), as_path(output), input_options(options)
+    with Stats("run", running, possible_paths(given), path, input_settings.rejects) as stats:
         bystanders = threading.enumerate() if path == "-" else None
-        maker = _load(job, params or {}, parts, combiner=combiner)
+        with printing_to_stderr():
+            loaded = load(job, params, combiner=combiner)
+        paths = named_paths(inputs, given, loaded.steps[0])
+        shuffles = shuffles_of(loaded, parts, total=total)
         with (
-            open_parts(path, compression, overwrite=running.overwrite) as destination,
+            open_parts(
+                path, "" if codec else compression, overwrite=running.overwrite, suffixes=[format]
+            ) as destination,
             Inputs(input_settings, running.temp_dir) as opened,
             printing_to_stderr(bystanders),
         ):
-            writing = LineWriting(format, destination.is_stream, lazy_output)
-            inference = TypeInference(opened, running.temp_dir, may_reread=False)
-            columns = open_job_table(maker.sample, inference, paths, running)
-            plan = JobPlan(maker, columns, writing, parts)
-            return execute(plan, opened, destination, stats, inference)
+            request = Request(
+                shuffles, _writing(loaded, format, destination, lazy=lazy_output), codec
+            )
+            return run_steps(loaded, paths, request, opened, destination, stats)
 
 
-def _load(job: JobSpec, params: Mapping[str, Any], parts: int, *, combiner: bool) -> JobMaker:
-    with printing_to_stderr():
-        maker = JobMaker(job, params, combiner=combiner)
-    if parts > 1 and has_unhashable_groups(maker.sample):
-        message = "the job has compare_groups and no partition, so one reducer gets every record"
-        warnings.warn(f"{message}; define partition to spread them", DataWarning, stacklevel=3)
-    return maker
+def _writing(job: LoadedJob, format: str, output: Output, *, lazy: bool) -> FileWriting:
+    is_tagged = output.is_stream and any(maker.outputs for maker in job.steps)
+    if is_tagged and format not in LINE_FORMATS:
+        raise one_stream_only(format)
+    for maker in job.steps if format not in ("text", "lines", "msgpack") else ():
+        check_output_columns(maker.output_columns)
+    return FileWriting(format, lazy, output.is_stream, is_tagged)

@@ -1,8 +1,10 @@
 """Finds a job's columns in each input, and settles how each is read."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 from types import NoneType, UnionType
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from mrsort.errors import Error, quote
 from mrsort.formats.base import SAMPLE_ROWS, ReadSpec, Sample
@@ -13,7 +15,10 @@ from mrsort.keys.cells import Field, fits_date_format
 from mrsort.keys.column_format import ColumnFormat
 from mrsort.keys.date_formats import is_date_format
 from mrsort.keys.grammar import Key
+from mrsort.operations.run.checks import check_reads_pairs, has_map
 from mrsort.operations.run.errors import reporting_job_errors, shown
+from mrsort.operations.run.inputs import NamedPath
+from mrsort.operations.run.maker import JobMaker
 from mrsort.runtime.options import RunOptions
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.keyed import KeyColumn, KeyedTable
@@ -26,39 +31,62 @@ LINE = "line"
 Columns = dict[Any, TypedColumn]  # by the job's own name for each
 
 
-def open_job_table(
-    job: Job, inference: TypeInference, paths: Iterable[str], running: RunOptions
-) -> dict[int, Columns]:
-    """Each source's columns, by its number."""
-    table = _JobTable(job, inference, paths)
+class Reading(NamedTuple):
+    """How one source is mapped."""
+
+    input_name: str = ""
+    columns: Columns | None = None  # unless it holds typed pairs
+
+
+def open_job_inputs(
+    maker: JobMaker, inference: TypeInference, paths: Iterable[NamedPath], running: RunOptions
+) -> dict[int, Reading]:
+    """By the source's number."""
+    tables = [
+        _open_table(maker.readers.get(name, maker.sample), name, some, inference, running)
+        for name, some in groupby(paths, itemgetter(0))
+    ]
+    inference.guess()
+    return {number: each for table in tables for number, each in table.readings(inference).items()}
+
+
+def _open_table(
+    job: Job, name: str, paths: Iterable[NamedPath], inference: TypeInference, running: RunOptions
+) -> "_JobTable":
+    table = _JobTable(job, name, inference, [path for _, path in paths])
     table.resolve(inference, is_required=False)
     inputs = inference.inputs
-    if job.columns is None and (
-        sources := [each for each in inputs.sources if each.schema.is_open]
-    ):
+    sources = [inputs.sources[number] for number in table.columns]
+    if job.columns is None and (sources := [each for each in sources if each.schema.is_open]):
         from mrsort.operations.survey import survey
 
         survey([sources], inputs, running, typed=False)  # for the members of later lines
         for source in sources:
             table.find_columns(inputs.sources[source.number], inputs.options)
-    inference.guess()
-    for (number, own_name), identity in table.identities.items():
-        columns, field = table.columns[number], inference.numbers[identity]
-        columns[own_name] = columns[own_name]._replace(number=field, field=inference.fields[field])
-    return table.columns
+    return table
 
 
 class _JobTable(KeyedTable):
     """Its keys are the columns that have a type to be read as. Each is read one way in all the
     inputs that have it, but that a date format holds only for those that it fits."""
 
-    def __init__(self, job: Job, inference: TypeInference, paths: Iterable[str]) -> None:
+    def __init__(
+        self, job: Job, input_name: str, inference: TypeInference, paths: Iterable[str]
+    ) -> None:
         is_fixed = not job.lines and job.columns is not None and not callable(job.columns)
         names = [str(column.name) for column in _specs(job.columns).values()] if is_fixed else []
-        super().__init__(inference, paths, ReadSpec(names, job.lines))
+        super().__init__(inference, paths, ReadSpec(names, job.lines, takes_pairs=True))
         self.columns: dict[int, Columns] = {}
-        self.identities: dict[tuple[int, Any], Hashable] = {}  # by source and own name
-        self._job = job
+        self._identities: dict[tuple[int, Any], Hashable] = {}  # by source and own name
+        self._job, self._input_name, self._of_pairs = job, input_name, list[int]()
+
+    def readings(self, inference: TypeInference) -> dict[int, Reading]:
+        """Once `inference` has guessed."""
+        for (number, own_name), identity in self._identities.items():
+            columns, at = self.columns[number], inference.numbers[identity]
+            columns[own_name] = columns[own_name]._replace(number=at, field=inference.fields[at])
+        every = dict.fromkeys(self._of_pairs) | self.columns
+        return {number: Reading(self._input_name, columns) for number, columns in every.items()}
 
     def find_columns(self, source: Source, options: InputOptions) -> dict[Any, Column]:
         schema, found = source.schema, _locate(self._job, source)
@@ -70,6 +98,14 @@ class _JobTable(KeyedTable):
         return {own_name: spec for own_name, (spec, _) in found.items()}
 
     def locate(self, inputs: Inputs, source: Source, sample: Sample) -> Iterator[KeyColumn]:
+        if source.format.holds_pairs:
+            if not self._of_pairs:
+                check_reads_pairs(self._job, f"from {source.name}, the job")
+            self._of_pairs.append(source.number)
+            return
+        if not has_map(self._job):
+            problem = f"the job {type(self._job).__name__} has no map"
+            raise Error(problem, remedy="define map or map_batch")
         options, specs = inputs.options, self.find_columns(source, inputs.options)
         columns = self.columns[source.number]
         if source.format.dialect.is_json:
@@ -79,7 +115,8 @@ class _JobTable(KeyedTable):
             if stated := STATED_AS[spec.type]:
                 formats = (options.date_format, spec.date_format) if stated == "date" else ()
                 date_format = _fitting_format(formats, sample, position)
-                identity = self.identities[source.number, own_name] = own_name, stated, date_format
+                identity = self._input_name, own_name, stated, date_format
+                self._identities[source.number, own_name] = identity
                 yield KeyColumn(identity, Key(name, stated), position, date_format)
 
 

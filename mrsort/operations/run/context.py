@@ -1,40 +1,70 @@
 """The `ctx` that a job's methods are given."""
 
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import date
 from typing import Any, Literal
 
-from mrsort.counters import Counters
+from mrsort._kernel.pairs import with_neighbours
 from mrsort.errors import Error, quote
-from mrsort.operations.run.errors import as_pair
+from mrsort.keys.cache import BoundedCache
+from mrsort.operations.run.errors import as_pair, shown
 from mrsort.operations.run.sinks import MAIN, Sink
+from mrsort.runtime.plan import TaskContext
+from mrsort.runtime.steps import ONWARD
+from mrsort.storage.paths import is_hidden
+
+MAX_NAME, MAX_PATH = 230, 1000  # bytes, which leave room for a part's number and suffixes
 
 
 class JobContext:
+    """With an `onward` sink, the main output goes there, for the next step."""
+
     def __init__(
         self,
         phase: Literal["map", "reduce"],
         params: Mapping[str, Any],
-        outputs: Sequence[str],
+        outputs: Collection[str],
+        task: TaskContext,
         sink: Sink,
-        counters: Counters,
+        onward: Sink | None,
     ) -> None:
         self.phase, self.params, self.input_file = phase, params, ""
         self.emitter: Callable[[Any, Any], None] | None = None
-        self.sink, self.main_records = sink, 0
-        self._outputs, self._counters = outputs, counters
+        self.main_records = 0
+        self._outputs, self._task, self._sink, self._onward = outputs, task, sink, onward
+        self._paths = BoundedCache(self._checked_path, weigh=len)
 
     def count(self, group: str, name: str, amount: int = 1) -> None:
-        self._counters.add(str(name), operator.index(amount), str(group))
+        self._task.counters.add(str(name), operator.index(amount), str(group))
 
     def write(self, output: str, key: Any, value: Any = None) -> None:
         if output not in self._outputs:
             known = ", ".join(map(quote, self._outputs)) or "none"
             raise Error(
                 f"the job wrote to the unknown output {quote(str(output))}",
-                remedy=f"add it to the job's `outputs`, which has {known}",
+                remedy=f"add it to the job's `outputs`, which has {known}, or use ctx.write_to",
             )
-        self.sink.write(output, key, value)
+        self._sink.write(output, key, value)
+
+    def write_to(self, path: str, key: Any, value: Any = None) -> None:
+        self._sink.write(self._paths[path if type(path) is str else _as_path(path)], key, value)
+
+    def _checked_path(self, path: str) -> str:
+        """Each file has one spelling."""
+        *folders, name = path.split("/")
+        parts = [*(folder for folder in folders if folder not in ("", ".")), name]
+        if problem := _fault_of(path, parts):
+            raise Error(
+                f"the job wrote to the path {quote(path)}, which {problem}",
+                remedy="give ctx.write_to a relative one, and escape what comes from the data, as "
+                "urllib.parse.quote_plus does",
+            )
+        if any(map(is_hidden, parts)):
+            message = "a name in it begins with _ or a dot, so a run that reads the folder skips it"
+            self._task.diagnostics.add("hidden paths", f"the job's path {quote(path)}", message, 0)
+        return "/".join(parts)
 
     def emit(self, key_columns: Any, values: Any = None) -> None:
         if not self.emitter:
@@ -44,7 +74,38 @@ class JobContext:
         self.emitter(key_columns, values)
 
     def write_main(self, pairs: Iterable[Any] | None) -> None:
-        for pair in pairs or ():
-            key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
-            self.sink.write(MAIN, key, value)
-            self.main_records += 1
+        sink, output = (self._onward, ONWARD) if self._onward else (self._sink, MAIN)
+        due = iter(pairs or ())
+        while True:
+            count, left = sink.write_usual(output, due)
+            self.main_records += count
+            if not left:
+                return
+            for pair in with_neighbours(left, due):
+                key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
+                sink.write(output, key, value)
+                self.main_records += 1
+
+    def close(self) -> None:
+        for sink in filter(None, (self._sink, self._onward)):
+            sink.close()
+
+
+def _as_path(given: object) -> str:
+    if isinstance(given, str | os.PathLike | int | date):
+        return str(given)
+    raise Error(f"the job wrote to the path {shown(given)}", remedy="give ctx.write_to a str")
+
+
+def _fault_of(path: str, parts: list[str]) -> str:
+    if path.startswith("/") or ".." in parts:
+        return "leads out of the output"
+    if parts == [""]:
+        return "is empty"
+    try:
+        sizes = [len(os.fsencode(part)) for part in parts]
+    except UnicodeError:
+        return "is not text that a file system takes"
+    if max(sizes) > MAX_NAME or sum(sizes) + len(sizes) > MAX_PATH:
+        return f"has over {MAX_NAME} bytes in one name, or {MAX_PATH:,} in all"
+    return "holds a NUL" if "\0" in path else ""

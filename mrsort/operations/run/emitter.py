@@ -9,22 +9,15 @@ from typing import Any
 from xxhash import xxh3_64_intdigest
 
 from mrsort._kernel.block import Block
+from mrsort._kernel.pairs import VALUE_FIRST, with_neighbours
 from mrsort.errors import Error
+from mrsort.formats.pairs.codec import SCALARS, frozen, frozen_key, packer
 from mrsort.job import Job, defines
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.values import FieldKinds, frame_keys, plain
 from mrsort.operations.run.errors import as_pair, reporting_job_errors, shown
-from mrsort.operations.run.payload import (
-    PLAIN_KEYS,
-    RECORD_OVERHEAD,
-    SCALARS,
-    frozen,
-    frozen_key,
-    pack,
-    packer,
-    unpack_key,
-)
-from mrsort.shuffle.collector import Collector
+from mrsort.operations.run.payload import PLAIN_KEYS, RECORD_OVERHEAD, pack, unpack_key
+from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.sizes import KB
 
 MAX_WAITING = 512 * KB  # which stays in the processor's cache
@@ -33,6 +26,12 @@ MAX_WAITING = 512 * KB  # which stays in the processor's cache
 def has_unhashable_groups(job: Job) -> bool:
     """Only its own partitioner can know which keys a grouping comparator will put together."""
     return defines(job, "compare_groups") and job.group_by is None and not defines(job, "partition")
+
+
+def has_ranges(job: Job) -> bool:
+    """Whether the bytes of its keys give their order, and show where groups end."""
+    has_own_groups = defines(job, "compare_groups") and job.group_by is None
+    return not (has_own_groups or defines(job, "compare"))
 
 
 def _is_missing(key: Any) -> bool:
@@ -44,10 +43,13 @@ class Emitter:
     """Packs each record at once, since the job may go on to change it, and since only then is its
     size known. They wait until they come to `size` bytes."""
 
-    def __init__(self, job: Job, collector: Collector, partitions: int, size: int) -> None:
+    def __init__(self, job: Job, collector: Collector, shuffle: Shuffle, size: int) -> None:
         self.kinds = FieldKinds()
         self.has_keys = False  # a key that is not None
-        self._job, self._collector, self._partitions = job, collector, partitions
+        self._job, self._collector, self._partitions = job, collector, shuffle.partitions
+        self._is_total = shuffle.ranged
+        # No range ends within a group, so the first gets all if they are one.
+        self._group_by = 0 if shuffle.ranged and not has_ranges(job) else job.group_by
         self._compares = defines(job, "compare")
         self._chosen = BoundedCache(self._partition_of, weigh=len)
         self._size, self._pack = min(size, MAX_WAITING), packer()
@@ -62,25 +64,31 @@ class Emitter:
     def add(self, pairs: Iterable[Any] | None) -> None:
         """The code that yields `pairs` may call this too, through `ctx.emit`."""
         keys, payloads, pack_one, room = self._keys, self._payloads, self._pack, self._size
-        for pair in pairs or ():
-            key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
-            if type(value) not in SCALARS:
-                value = frozen(value)
-            payload = pack_one((value, key if type(key) in PLAIN_KEYS else frozen_key(key)))
-            keys.append(key)
-            payloads.append(payload)
-            room -= len(payload) + RECORD_OVERHEAD
-            if room < 0:
-                self._collect()
-                room = self._size
+        due = iter(pairs or ())
+        while True:
+            _, used, left = VALUE_FIRST.take(
+                due, payloads, keys, room=room, overhead=RECORD_OVERHEAD
+            )
+            if not left:
+                break
+            room -= used
+            for pair in with_neighbours(left, due):
+                key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
+                if type(value) not in SCALARS:
+                    value = frozen(value)
+                payload = pack_one((value, key if type(key) in PLAIN_KEYS else frozen_key(key)))
+                keys.append(key)
+                payloads.append(payload)
+                room -= len(payload) + RECORD_OVERHEAD
+                if room < 0:
+                    self._collect()
+                    room = self._size
         if keys:
             self._collect()
 
     def _collect(self) -> None:
         keys, payloads = self._keys, self._payloads
-        block = frame_keys(
-            keys, payloads, self._job.group_by, None if self._compares else self.kinds
-        )
+        block = frame_keys(keys, payloads, self._group_by, None if self._compares else self.kinds)
         partitions = array("I", self._choose(keys, block)).tobytes()
         if self._compares:
             block = Block.without_keys(payloads)
@@ -102,10 +110,12 @@ class Emitter:
 
     def size_of(self, keys: list[Any]) -> int:
         """The bytes of their records, with values of one byte."""
-        return frame_keys(keys, pack(keys, repeat(0)), self._job.group_by, None).size
+        return frame_keys(keys, pack(keys, repeat(0)), self._group_by, None).size
 
     def _choose(self, keys: list[Any], block: Block) -> Iterable[int]:
         """Nothing, if the kernel can choose."""
+        if self._is_total:
+            return ()
         if defines(self._job, "partition"):
             return map(self._chosen.__getitem__, pack(keys, repeat(None)))
         if has_unhashable_groups(self._job):

@@ -14,11 +14,18 @@ ENGINE = os.path.dirname(mrsort.job.__file__)
 
 
 @contextmanager
-def reporting_job_errors(location: Callable[[], str]) -> Iterator[None]:
-    """`location` says where the job was at, and is called only if it fails."""
+def reporting_job_errors(
+    location: Callable[[], str], hint: Callable[[BaseException], str] = lambda _: ""
+) -> Iterator[None]:
+    """`location` says where the job was at, and `hint` what may be wrong, if anything is known.
+    They are called only if it fails."""
     try:
         yield
-    except (Error, MemoryError):
+    except (JobError, MemoryError):
+        raise
+    except Error as error:
+        if advice := hint(error):
+            error.add_note(advice)
         raise
     except (Exception, SystemExit) as mistake:
         report = traceback.TracebackException.from_exception(mistake)
@@ -28,9 +35,8 @@ def reporting_job_errors(location: Callable[[], str]) -> Iterator[None]:
         if isinstance(mistake, BrokenPipeError) and not own:
             raise
         report.stack[:] = own
-        raise JobError(
-            f"{printable(location())}:\n{''.join(report.format()).rstrip()}"
-        ) from mistake
+        lines = [f"{printable(location())}:", "".join(report.format()).rstrip(), hint(mistake)]
+        raise JobError("\n".join(filter(None, lines))) from mistake
 
 
 class Latch:

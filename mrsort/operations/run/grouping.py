@@ -10,16 +10,10 @@ from mrsort._kernel.block import Block, Blocks
 from mrsort._kernel.groups import FoldKind, fold
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
+from mrsort.formats.pairs.codec import frozen, frozen_key, packer
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
 from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
-from mrsort.operations.run.payload import (
-    RECORD_OVERHEAD,
-    frozen,
-    frozen_key,
-    packer,
-    unpack_block,
-    unpack_key,
-)
+from mrsort.operations.run.payload import RECORD_OVERHEAD, unpack_block, unpack_key
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
 from mrsort.shuffle.order import ByteOrder, ComparatorOrder
 

@@ -2,49 +2,16 @@
 
 The value comes first, where the kernel's SUM finds it. The key is there because its encoding cannot
 be undone: 1, 1.0 and True are one key, and a reducer sees each as it was yielded.
-
-Outside of an OBJECT, an array is a tuple, which makes the usual record one call of msgpack each
-way. Inside one, it is a list. No type is ever imported or called because a spill names it.
 """
 
-from collections import namedtuple
-from collections.abc import Callable, Iterable, Sequence
-from datetime import date, datetime
-from decimal import Decimal
-from functools import cache
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import msgpack
-from msgpack import ExtType
-
 from mrsort._kernel.block import Block
-from mrsort.errors import Error
-from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar, plain, warn_of_nanoseconds
+from mrsort.formats.pairs.codec import SCALARS, frozen_key, packer, unpack, unpack_all
 
-OBJECT, TUPLE, NAMED_TUPLE, INTEGER, DECIMAL, DATE, DATETIME = range(7)
-SCALARS = frozenset({type(None), bool, int, float, str, bytes})
-TEXT = "surrogatepass"
 PLAIN_KEYS = SCALARS | {tuple}
 RECORD_OVERHEAD = 200  # bytes of Python objects for each one that waits to be framed, roughly
-
-
-def frozen(value: Any) -> Any:
-    """The value in a form that the job cannot change any more."""
-    kind = type(value)
-    if kind in SCALARS or (kind is tuple and SCALARS.issuperset(map(type, value))):
-        return value
-    return frozen(from_numpy(value)) if is_numpy_scalar(value) else ExtType(OBJECT, _exactly(value))
-
-
-def frozen_key(key: Any) -> Any:
-    """msgpack would take a named tuple for a plain one."""
-    return _reduced(plain(key)) if isinstance(key, tuple) and type(key) is not tuple else key
-
-
-def packer() -> Callable[[tuple[Any, Any]], bytes]:
-    """Of a frozen value and a frozen key."""
-    pack_one: Callable[[Any], bytes] = msgpack.Packer(default=_reduced, unicode_errors=TEXT).pack
-    return pack_one
 
 
 def pack(keys: Sequence[Any], frozen_values: Iterable[Any]) -> list[bytes]:
@@ -53,87 +20,10 @@ def pack(keys: Sequence[Any], frozen_values: Iterable[Any]) -> list[bytes]:
     return list(map(packer(), zip(frozen_values, keys, strict=False)))
 
 
-def _exactly(value: Any) -> bytes:
-    try:
-        packed: bytes = msgpack.packb(
-            value, default=_reduced, strict_types=True, unicode_errors=TEXT
-        )
-    except (ValueError, RecursionError):
-        raise Error("a value holds itself", remedy="give one that has an end") from None
-    return packed
-
-
-def _reduced(value: Any) -> Any:
-    """Something that msgpack knows, for something that it does not."""
-    if isinstance(value, tuple):
-        kind = type(value)
-        if names := getattr(kind, "_fields", None):
-            return ExtType(NAMED_TUPLE, _exactly([kind.__name__, " ".join(names), *value]))
-        return ExtType(TUPLE, _exactly(list(value)))
-    if isinstance(value, int):
-        return ExtType(INTEGER, value.to_bytes(value.bit_length() // 8 + 1, signed=True))
-    if isinstance(value, Decimal):
-        return ExtType(DECIMAL, str(value).encode())
-    if isinstance(value, date) and value == value:  # which pandas' NaT is not
-        if getattr(value, "nanosecond", 0):
-            warn_of_nanoseconds()
-        return ExtType(
-            DATETIME if isinstance(value, datetime) else DATE, value.isoformat().encode()
-        )
-    if type(value) is Descending or is_numpy_scalar(value):
-        inner = value.value if type(value) is Descending else from_numpy(value)
-        is_ready = type(inner) in SCALARS and not (type(inner) is int and inner.bit_length() > 63)
-        return inner if is_ready else _reduced(inner)
-    bases: tuple[type, ...] = (dict, list, float, bytes)
-    for base in bases:
-        if isinstance(value, base):
-            return base(value)
-    if isinstance(value, str):
-        return str.__str__(value)
-    raise Error(
-        f"a key or a value holds the unsupported type {type(value).__name__}",
-        remedy="use None, bool, int, float, str, bytes, date, datetime, Decimal, and tuples of "
-        "them, and in values lists and dicts too",
-    )
-
-
-def _unpack(data: bytes, *, lists: bool) -> Any:
-    return msgpack.unpackb(
-        data, use_list=lists, ext_hook=_restored, strict_map_key=False, unicode_errors=TEXT
-    )
-
-
-def _restored(code: int, data: bytes) -> Any:
-    if code == INTEGER:
-        return int.from_bytes(data, signed=True)
-    if code == DECIMAL:
-        return Decimal(data.decode())
-    if code in (DATE, DATETIME):
-        return (date if code == DATE else datetime).fromisoformat(data.decode())
-    content = _unpack(data, lists=True)
-    if code == NAMED_TUPLE:
-        return tuple.__new__(_named_tuple(*content[:2]), content[2:])
-    return tuple(content) if code == TUPLE else content
-
-
-@cache
-def _named_tuple(name: str, fields: str) -> Any:
-    """The job's own class, or one like it if this process has none."""
-    kinds: list[type] = [tuple]
-    for kind in kinds:
-        kinds += type.__subclasses__(kind)
-    for kind in reversed(kinds):
-        if (kind.__name__, getattr(kind, "_fields", None)) == (name, tuple(fields.split())):
-            return kind
-    return namedtuple(name, fields, rename=True)
-
-
 def unpack_key(payload: bytes) -> Any:
-    return _unpack(payload, lists=False)[1]
+    return unpack(payload, lists=False)[1]
 
 
 def unpack_block(block: Block) -> tuple[tuple[Any, Any], ...]:
     """The `(value, key)` of each record."""
-    data, count = block.joined_values()
-    records: tuple[tuple[Any, Any], ...] = _unpack(b"\xdd" + count.to_bytes(4) + data, lists=False)
-    return records
+    return unpack_all(*block.joined_values())

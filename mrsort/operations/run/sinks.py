@@ -1,22 +1,55 @@
 """Takes a job's output records, and writes them to its task's files."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
+from mrsort._kernel.pairs import KEY_FIRST, PairForm
 from mrsort.errors import Error
-from mrsort.formats.pairs import LINE_FORMATS
+from mrsort.formats.pairs.blocks import END, HEADER, in_blocks
+from mrsort.formats.pairs.codec import frozen, frozen_with_marks, packer
+from mrsort.formats.pairs.lines import HEADED_FORMATS, LINE_FORMATS, Line, kernel_form, line_under
 from mrsort.operations.run.errors import Latch
-from mrsort.outputs.fragments import part_name
+from mrsort.outputs.fragments import Fragment, part_name
 from mrsort.runtime.plan import TaskContext
+from mrsort.runtime.steps import ONWARD
+from mrsort.sizes import KB
+from mrsort.storage.base import Store
 
 MAIN = "part"
+RECORD_OVERHEAD = 50
+MIN_WRITE = 8 * KB  # to each of many files, which is opened for it
 
 
 class Sink(Protocol):
     """Takes one task's output records."""
 
     def write(self, output: str, key: Any, value: Any) -> None: ...
-    def flush(self) -> None: ...
+
+    def write_usual(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
+        """Writes as many as it can at once. Returns their number, and the next pair, if any."""
+
+    def close(self) -> None: ...
+
+
+class Layout(NamedTuple):
+    """Of one step's files."""
+
+    outputs: Collection[str] = ()  # the named ones
+    columns: Sequence[str] = ()  # of all the others
+    begun: Collection[str] = ()  # the files that earlier steps wrote to
+
+    def columns_of(self, output: str) -> Sequence[str]:
+        return () if output in self.outputs else self.columns
+
+
+class HeldFile(NamedTuple):
+    """One of the output's, or a step's share of one, that waits in a temporary folder."""
+
+    store: Store
+    fragment: Fragment
+    layout: Layout
 
 
 class Writing(Protocol):
@@ -24,58 +57,152 @@ class Writing(Protocol):
 
     @property
     def format(self) -> str: ...
-    def open(
-        self, context: TaskContext, phase: str, outputs: Sequence[str], *, has_main: bool
-    ) -> Sink: ...
+    def open(self, context: TaskContext, phase: str, layout: Layout, *, has_main: bool) -> Sink: ...
 
 
-class LineWriting(NamedTuple):
+class FileWriting(NamedTuple):
     format: str
-    to_stream: bool
-    lazy: bool
+    lazy: bool = True
+    to_stream: bool = False
+    tags_main: bool = False  # its lines too begin with their output's name, on a stream
 
-    def open(
-        self, context: TaskContext, phase: str, outputs: Sequence[str], *, has_main: bool
-    ) -> Sink:
-        if has_main and not self.lazy and not self.to_stream:
-            context.files.write(part_name(context.number, MAIN, phase), b"")
-        return _LineSink(self, context, phase, tagged=self.to_stream and bool(outputs))
+    def open(self, context: TaskContext, phase: str, layout: Layout, *, has_main: bool) -> Sink:
+        kind = _LineSink if self.format in LINE_FORMATS else _PairSink
+        sink = kind(self, layout, context, phase)
+        if has_main:
+            sink.begin_main()
+        return sink
 
 
-class _LineSink:
+class _FileSink:
+    end = b""  # of each file
+    _has_main = False
+    _form: PairForm | None
+
     def __init__(
-        self, writing: LineWriting, context: TaskContext, phase: str, *, tagged: bool
+        self, writing: FileWriting, layout: Layout, context: TaskContext, phase: str
     ) -> None:
-        self._line, self._context = LINE_FORMATS[writing.format], context
-        self._phase, self._tagged = phase, tagged
-        self._errors = "backslashreplace" if writing.format == "jsonl" else "surrogateescape"
-        self._lines: dict[str, list[str]] = {}
+        self._writing, self._layout, self._context, self._phase = writing, layout, context, phase
+        self._held = defaultdict[str, list[Any]](list)
+        self._files: dict[str, str] = {}  # those that are begun, by output
         self._room, self._latch = context.budget.chunk, Latch()
 
-    def write(self, output: str, key: Any, value: Any) -> None:
-        line = self._line(key, value)
-        if self._tagged:
-            output, line = MAIN, f"{output}\t{line}"
-        self._lines.setdefault(output, []).append(line)
-        self._room -= len(line) + 50
+    def _start(self, output: str, file: str) -> bytes:
+        """What that file begins with."""
+        raise NotImplementedError
+
+    def _joined(self, records: list[Any]) -> bytes:
+        raise NotImplementedError
+
+    def write_usual(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
+        if not self._form:
+            return 0, tuple(islice(pairs, 1))
+        count, used, left = self._form.take(
+            pairs, self._held[output], room=self._room, overhead=RECORD_OVERHEAD
+        )
+        self._room -= used
         if self._room < 0:
-            self.flush()
+            self._flush()
+        return count, left
 
-    def flush(self) -> None:
-        held, self._lines, self._room = self._lines, {}, self._context.budget.chunk
+    def begin_main(self) -> None:
+        self._has_main = True
+        if self._start(MAIN, "") if self._writing.to_stream else not self._writing.lazy:
+            self._send(MAIN, b"")
+
+    def _send(self, output: str, data: bytes) -> None:
+        if output not in self._files:
+            file = self._files[output] = part_name(self._context.number, output, self._phase)
+            data = self._start(output, file) + data
+        self._context.files.write(self._files[output], data)
+
+    def _flush(self) -> None:
+        """The main output's list stays, since the kernel may be adding to it."""
+        held, budget = self._held, self._context.budget
+        self._held = defaultdict(list, {name: held[name] for name in (MAIN, ONWARD)})
         with self._latch:
-            for output, lines in held.items():
-                data = self._encode("".join(lines))
-                self._context.files.write(
-                    part_name(self._context.number, output, self._phase), data
-                )
+            for output, records in held.items():
+                if records:
+                    self._send(output, self._joined(records))
+                    records.clear()
+        self._room = max(budget.chunk, min(len(held) * MIN_WRITE, budget.share // 8))
 
-    def _encode(self, text: str) -> bytes:
+    def close(self) -> None:
+        self._flush()
+        for output in self._files if self.end else ():
+            self._send(output, self.end)
+
+
+class _LineSink(_FileSink):
+    def __init__(
+        self, writing: FileWriting, layout: Layout, context: TaskContext, phase: str
+    ) -> None:
+        super().__init__(writing, layout, context, phase)
+        self._line: Line = line_under(layout.columns, writing.format)
+        self._named_line, self._named = LINE_FORMATS[writing.format], frozenset(layout.outputs)
+        self._to_stream = writing.to_stream
+        self._form = None if writing.tags_main else kernel_form(layout.columns, writing.format)
+
+    def write(self, output: str, key: Any, value: Any) -> None:
+        line = (self._named_line if output in self._named else self._line)(key, value)
+        if self._to_stream and (output != MAIN or self._writing.tags_main):
+            output, line = MAIN, self._tagged(output, line)
+        self._held[output].append(line)
+        self._room -= len(line) + RECORD_OVERHEAD
+        if self._room < 0:
+            self._flush()
+
+    def _tagged(self, output: str, line: str) -> str:
+        tag = output if output in self._named else LINE_FORMATS["tsv"](output, None)[:-1]
+        return f"{tag}\t{line}"
+
+    def _start(self, output: str, file: str) -> bytes:
+        writing, columns = self._writing, tuple(self._layout.columns_of(output))
+        is_first = self._has_main and not self._context.number  # of all that go to a stream
+        is_begun = not is_first if writing.to_stream else file in self._layout.begun
+        if not columns or writing.format not in HEADED_FORMATS or is_begun:
+            return b""
+        header = self._line(columns, None)
+        return self._joined([self._tagged(MAIN, header) if writing.tags_main else header])
+
+    def _joined(self, records: list[str]) -> bytes:
+        text = "".join(records)
+        errors = "backslashreplace" if self._writing.format == "jsonl" else "surrogateescape"
         try:
-            return text.encode(errors=self._errors)
+            return text.encode(errors=errors)
         except UnicodeEncodeError as cause:
             half = text[cause.start]
             raise Error(
                 f"the job wrote the lone surrogate {half!r}, which UTF-8 cannot hold",
                 remedy="remove it, or give --format jsonl",
             ) from None
+
+
+class _PairSink(_FileSink):
+    end, _form = END, KEY_FIRST
+
+    def __init__(
+        self, writing: FileWriting, layout: Layout, context: TaskContext, phase: str
+    ) -> None:
+        super().__init__(writing, layout, context, phase)
+        self._pack: Callable[[tuple[Any, Any]], bytes] = packer()
+
+    def write(self, output: str, key: Any, value: Any) -> None:
+        if output != MAIN and self._writing.to_stream:
+            raise one_stream_only(self._writing.format)
+        packed = self._pack((frozen_with_marks(key), frozen(value)))
+        self._held[output].append(packed)
+        self._room -= len(packed) + RECORD_OVERHEAD
+        if self._room < 0:
+            self._flush()
+
+    def _start(self, output: str, file: str) -> bytes:
+        return HEADER
+
+    def _joined(self, records: list[bytes]) -> bytes:
+        return in_blocks(records)
+
+
+def one_stream_only(format: str) -> Error:
+    problem = f"the job has several outputs, which one stream of {format} cannot tell apart"
+    return Error(problem, remedy="name a directory")

@@ -4,17 +4,25 @@ from collections.abc import Iterator
 
 from mrsort import counters
 from mrsort.errors import plural
-from mrsort.job_record import JobRecord
+from mrsort.job_record import JobRecord, StepRecord, TaskAttempt
 from mrsort.sizes import MB, show_size
 
 MANY_RECORDS = 100_000
 
 
 def advice(job_record: JobRecord) -> Iterator[str]:
-    tasks, counts = job_record["tasks"], job_record["counters"][counters.FRAMEWORK]
     if "error" in job_record:
         yield f"The run failed: {job_record['error']}."
-        return
+    elif "steps" not in job_record:
+        yield from _on_step(job_record, job_record, job_record["tasks"])
+    else:
+        for number, step in enumerate(job_record["steps"], 1):
+            tasks = [task for task in job_record["tasks"] if task.get("step") == number]
+            yield from (f"Step {number}: {each}" for each in _on_step(job_record, step, tasks))
+
+
+def _on_step(job_record: JobRecord, step: StepRecord, tasks: list[TaskAttempt]) -> Iterator[str]:
+    counts = step["counters"][counters.FRAMEWORK]
     if failed := [task for task in tasks if "error" in task]:
         yield (
             f"{plural(len(failed), 'attempt')} failed and had to run again. "
@@ -31,7 +39,7 @@ def advice(job_record: JobRecord) -> Iterator[str]:
             f"{records:,} records were shuffled for {plural(groups, 'group')}. "
             "If the reducer adds them up, a combiner would shrink them before they are spilled."
         )
-    sizes = [partition["bytes"] for partition in job_record["partitions"]]
+    sizes = [partition["bytes"] for partition in step["partitions"]]
     if len(sizes) > 1 and max(sizes) > max(1.5 * sum(sizes) / len(sizes), MB / 16):
         yield (
             f"Partition {sizes.index(max(sizes))} has {max(sizes) / sum(sizes):.0%} of the data, "
@@ -39,7 +47,7 @@ def advice(job_record: JobRecord) -> Iterator[str]:
             "with smaller groups or another partitioner."
         )
     reduces = [task["end"] - task["start"] for task in tasks if task["kind"] == "reduce"]
-    seconds = job_record["end"] - job_record["start"]
+    seconds = step["end"] - step["start"]
     if len(reduces) == 1 and job_record["workers"] > 1 and reduces[0] > max(1, seconds / 3):
         yield (
             f"One reducer ran for {reduces[0]:.1f} s while the other workers waited. "

@@ -44,16 +44,31 @@ def timeline(job_record: JobRecord) -> str:
         x = LEFT + tick * scale
         shapes.append(f'<line x1="{x:.1f}" x2="{x:.1f}" y1="0" y2="{bottom}"/>')
         shapes.append(_text(x, bottom + 15, "middle", f"{tick:g} s"))
+    for number, step in enumerate(job_record.get("steps", ()), 1):
+        if step["start"] >= origin:  # or else an earlier run did it
+            x = LEFT + (step["start"] - origin) * scale
+            shapes.append(
+                f'<line class="mean" x1="{x:.1f}" x2="{x:.1f}" y1="0" y2="{bottom + 36}"/>'
+            )
+            shapes.append(_text(x + 3, bottom + 34, "start", str(number)))
+    if "steps" in job_record:
+        shapes.append(_text(LEFT - 8, bottom + 34, "end", "step"))
     for task in tasks:
         x, width = LEFT + (task["start"] - origin) * scale, (task["end"] - task["start"]) * scale
         box = (x, LANE * lanes[task["worker"]] + 3, max(width - 0.6, 1), LANE - 6)
         style = f"{task['kind']} retry" if task["attempt"] > 1 else task["kind"]
         shapes.append(_bar("failed" if "error" in task else style, box, _describe(task)))
-    return _svg("Tasks of each worker over time", WIDTH, bottom + 22, shapes)
+    return _svg(
+        "Tasks of each worker over time",
+        WIDTH,
+        bottom + (40 if "steps" in job_record else 22),
+        shapes,
+    )
 
 
 def _describe(task: TaskAttempt) -> str:
-    words = f"{task['kind']} {task['number']}, attempt {task['attempt']}: "
+    words = f"step {task['step']}, " if "step" in task else ""
+    words += f"{task['kind']} {task['number']}, attempt {task['attempt']}: "
     words += f"{task['end'] - task['start']:.2f} s"
     return "; ".join(filter(None, (words, task.get("error"), task.get("status"))))
 

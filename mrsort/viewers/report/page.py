@@ -1,12 +1,12 @@
 """Lays the report out. Every word that comes from the record is escaped here or in a chart."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 
 from mrsort import counters
 from mrsort.errors import plural
-from mrsort.job_record import JobRecord
+from mrsort.job_record import JobRecord, PartitionSize, StepRecord
 from mrsort.sizes import show_size
 from mrsort.viewers.report.advice import advice
 from mrsort.viewers.report.charts import partition_bars, timeline
@@ -31,13 +31,19 @@ LEGEND = (
 
 
 def render_page(job_record: JobRecord) -> str:
-    rows = job_record["counters"][counters.FRAMEWORK][counters.MAP_INPUT_RECORDS]
+    first = (job_record.get("steps") or [job_record])[0]
+    rows = first["counters"][counters.FRAMEWORK][counters.MAP_INPUT_RECORDS]
     names = job_record["files"]
     more = [f"and {len(names) - MAX_FILES:,} more"] if len(names) > MAX_FILES else []
     sections = {
         "Worth a look": _list([*advice(job_record), *job_record["warnings"]], "advice"),
+        "Steps": _steps(job_record.get("steps", [])),
         "Tasks": timeline(job_record) + LEGEND,
-        "Partitions": _partitions(job_record),
+        "Partitions": "".join(
+            _partitions(step["partitions"], f" of step {number}")
+            for number, step in enumerate(job_record.get("steps", ()), 1)
+        )
+        or _partitions(job_record["partitions"]),
         "Spills and merge passes": _table("", _shuffle_figures(job_record)),
         "Counters": "".join(
             _table(group, {name: f"{count:,}" for name, count in counts.items()})
@@ -69,15 +75,34 @@ def _table(title: str, figures: Mapping[str, str]) -> str:
     return f"<table><caption>{escape(title)}</caption>{''.join(rows)}</table>"
 
 
-def _partitions(job_record: JobRecord) -> str:
-    if not (partitions := job_record["partitions"]):
+def _steps(steps: Sequence[StepRecord]) -> str:
+    def figures(step: StepRecord) -> dict[str, str]:
+        counts = step["counters"][counters.FRAMEWORK]
+        written = (
+            counters.REDUCE_OUTPUT_RECORDS if step["partitions"] else counters.MAP_OUTPUT_RECORDS
+        )
+        return {
+            "Time": f"{step['end'] - step['start']:.2f} s",
+            "Records read": f"{counts[counters.MAP_INPUT_RECORDS]:,}",
+            "Records shuffled": f"{counts[counters.REDUCE_INPUT_RECORDS]:,}",
+            "Records written": f"{counts[written]:,}",
+        }
+
+    return "".join(
+        _table(f"Step {number}: {step['name']}", figures(step))
+        for number, step in enumerate(steps, 1)
+    )
+
+
+def _partitions(partitions: Sequence[PartitionSize], of_step: str = "") -> str:
+    if not partitions:
         return ""
     charts = {
         "Rows": partition_bars([each["rows"] for each in partitions], "{:,}".format, "Rows"),
         "Bytes": partition_bars([each["bytes"] for each in partitions], show_size, "Bytes"),
     }
     return "".join(
-        f"<figure><figcaption>{title} by partition; "
+        f"<figure><figcaption>{title} by partition{of_step}; "
         f"the dashes are the mean</figcaption>{chart}</figure>"
         for title, chart in charts.items()
     )

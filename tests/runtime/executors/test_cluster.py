@@ -44,6 +44,7 @@ def test_every_port_is_on_the_loopback(cluster):
         "sort -k k -u --keep-order in.csv -o OUT",
         "run delay-count $FLIGHTS OUT --reducers 3",
         "run jobs/job.py in.csv OUT --reducers 2",
+        "run jobs/steps.py rows=in.csv OUT --reducers 2 --total",
         "stream -input in.csv -output OUT -files jobs/m.sh -mapper m.sh -reducer 'uniq -c'",
     ],
 )
@@ -66,6 +67,12 @@ def test_results_and_counters_are_those_of_a_local_run(sh, cluster, command):
         "def reduce(s, g, r, c): yield g.twice(), sum(r.values())",
         "jobs/job.py",
         above="import helper",
+    )
+    sh.write(
+        "jobs/steps.py",
+        "import mrsort, job\nclass First(mrsort.Job): inputs = {'rows': job.Job}\n"
+        "class Last(mrsort.Job): reduce = job.Job.reduce\n"
+        "class Both(mrsort.Pipeline): steps = First, Last",
     )
     for name, where in (("here", ""), ("there", f"--cluster {cluster.address}")):
         sh(f"mrsort {command.replace('OUT', name)} --split-size 20K --stats {name}.json {where}")

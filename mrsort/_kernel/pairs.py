@@ -1,0 +1,44 @@
+"""The kernel's loop over what a job yields."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self
+
+from mrsort._kernel import native
+
+NEIGHBOURS = 8
+
+
+class PairForm(NamedTuple):
+    """What is made of each pair."""
+
+    kind: int
+    separator: int = 0
+    before_value: int = 0
+    width: int = 0  # that a line must have, if any
+
+    @classmethod
+    def line(cls, separator: str, before_value: str, *, quotes: bool, width: int) -> Self:
+        kind = native.AS_QUOTED_LINE if quotes else native.AS_LINE
+        return cls(kind, ord(separator), ord(before_value), width)
+
+    def take(
+        self,
+        pairs: Iterator[Any],
+        records: list[Any],
+        keys: list[Any] | None = None,
+        *,
+        room: int,
+        overhead: int,
+    ) -> tuple[int, int, tuple[Any, ...]]:
+        """Appends to the lists, until a pair is one for Python or the records are past `room`.
+        Returns how many it took, their size with the `overhead` of each, and that pair, if any."""
+        return native.take_pairs(pairs, self, records, keys, room, overhead)
+
+
+KEY_FIRST, VALUE_FIRST = PairForm(native.KEY_FIRST), PairForm(native.VALUE_FIRST)  # in msgpack
+
+
+def with_neighbours(left: tuple[Any, ...], pairs: Iterator[Any]) -> Iterator[Any]:
+    """Those after a pair that the kernel has left are most often like it."""
+    return chain(left, islice(pairs, NEIGHBOURS))

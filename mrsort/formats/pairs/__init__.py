@@ -1,0 +1,1 @@
+"""A job's `(key, value)` pairs: as lines of text, and in msgpack with their types."""

@@ -1,0 +1,100 @@
+"""Runs a job's steps, each on the typed pairs of the one before, and commits once."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mrsort.formats.options import InputOptions
+from mrsort.formats.output import OutputFormat
+from mrsort.formats.pairs.lines import HEADED_FORMATS
+from mrsort.job_record import JobRecord
+from mrsort.operations.run.columns import open_job_inputs
+from mrsort.operations.run.inputs import NamedPath
+from mrsort.operations.run.maker import LoadedJob
+from mrsort.operations.run.plan import JobPlan, Outlet
+from mrsort.operations.run.sinks import HeldFile, Layout, Writing
+from mrsort.outputs.base import Output
+from mrsort.outputs.fragments import Fragment, output_of
+from mrsort.outputs.held import send_on
+from mrsort.runtime.engine import committing
+from mrsort.runtime.stats import Stats
+from mrsort.runtime.steps import Step, Steps
+from mrsort.shuffle.collector import Shuffle
+from mrsort.storage.base import Store
+from mrsort.tables.inference import TypeInference
+from mrsort.tables.sources import Inputs
+
+
+class Request(NamedTuple):
+    shuffles: Sequence[Shuffle]  # of each step
+    writing: Writing
+    codec: str = ""  # of Parquet
+
+
+def run_steps(
+    job: LoadedJob,
+    paths: Iterable[NamedPath],
+    request: Request,
+    inputs: Inputs,
+    output: Output,
+    stats: Stats,
+) -> JobRecord:
+    inference = TypeInference(inputs, stats.options.temp_dir, may_reread=False)
+    readings = open_job_inputs(job.steps[0], inference, paths, stats.options)
+    written, job_record = _output_format(request.writing.format), stats.job_record
+    job_record["name"] = job.name
+    job_record["output_format"] = written.name
+    names = [maker.name for maker in job.steps] if job.is_pipeline else []
+    with (
+        committing(written, inputs, output, stats) as rejects,
+        Steps(names, stats, rejects) as steps,
+    ):
+        held: list[HeldFile] = []
+        for number, (maker, shuffle) in enumerate(zip(job.steps, request.shuffles, strict=True), 1):
+            is_last = number == len(job.steps)
+            begun = {each.fragment.name for each in held}
+            layout = Layout(maker.outputs, maker.output_columns, begun)
+            plan = JobPlan(maker, readings, shuffle, Outlet(request.writing, layout, not is_last))
+            step = Step(plan, inputs, inference if number == 1 else None)
+            if is_last and not written.has_footer:
+                for each in held:
+                    send_on(each.store, each.fragment, output, output.compression)
+                steps.run(step, output)
+            else:
+                store, onward, files = steps.hold(step)
+                held += [HeldFile(store, fragment, layout) for fragment in files]
+                inputs, readings = _as_inputs(store, onward, f"step {number}, {maker.name}"), {}
+        if written.has_footer:
+            from mrsort.operations.run.parquet import convert
+
+            convert(held, output, request.codec, stats)
+        elif written.name in HEADED_FORMATS and (headed := _headed(output, held, layout)):
+            job_record["headed_files"] = headed
+    return job_record
+
+
+def _output_format(name: str) -> OutputFormat:
+    written = OutputFormat(name)
+    if name == "parquet":
+        written.suffix, written.has_footer = ".parquet", True
+    return written
+
+
+def _as_inputs(store: Store, fragments: Iterable[Fragment], step: str) -> Inputs:
+    from mrsort.formats.pairs.input import PairsFormat
+
+    inputs = Inputs(InputOptions())
+    for fragment in fragments:
+        name = f"part{fragment.name} of {step}"
+        inputs.add_known(name, store, fragment.stored, PairsFormat(name), fragment.size)
+    return inputs
+
+
+def _headed(output: Output, held: Sequence[HeldFile], last: Layout) -> list[str]:
+    """The files that have a header. That is up to the first step that wrote to each."""
+    first = {each.fragment.name: each.layout for each in reversed(held)}
+    suffix = f".{output.compression}" if output.compression else ""
+    return sorted(
+        name
+        for name in output.file_names()
+        if first.get(name.removesuffix(suffix), last).columns_of(output_of(name))
+    )

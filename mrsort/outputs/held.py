@@ -1,0 +1,45 @@
+"""An output that waits in a temporary folder, for a later step or for the end of the run."""
+
+from collections.abc import Iterable, Iterator
+
+from mrsort.outputs.base import Output
+from mrsort.outputs.fragments import Fragment, read_fragment
+from mrsort.storage.base import Store
+from mrsort.storage.compression import compressor
+
+
+class HeldOutput(Output):
+    is_directory = True
+
+    def __init__(self, store: Store) -> None:
+        self.staging = self._store = store
+        self.fragments: list[Fragment] = []
+
+    def adopt(self, fragment: Fragment) -> None:
+        self.fragments.append(fragment)
+
+    def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
+        self.adopt(hold(self._store, fragment, chunks))
+
+
+def hold(store: Store, fragment: Fragment, chunks: Iterable[bytes]) -> Fragment:
+    """Returns one of the same name, which has those chunks."""
+    writer = store.create(stored := f"held-{fragment.stored}")
+    try:
+        for chunk in chunks:
+            writer.write(chunk)
+        writer.finish()
+    finally:
+        writer.abandon()
+    return Fragment(fragment.name, stored, writer.size, [])
+
+
+def send_on(store: Store, fragment: Fragment, output: Output, compression: str = "") -> None:
+    chunks = read_fragment(store, fragment)
+    output.append(fragment, _compressed(chunks, compression) if compression else chunks)
+
+
+def _compressed(chunks: Iterable[bytes], compression: str) -> Iterator[bytes]:
+    stream = compressor(compression)
+    yield from map(stream.compress, chunks)
+    yield stream.flush()
