@@ -43,6 +43,14 @@ class StepRecord(TypedDict):
     end: float
 
 
+class Resumed(TypedDict):
+    """What earlier runs had finished. The tasks are those of the other steps."""
+
+    steps: int
+    maps: int
+    reduces: int
+
+
 class JobRecord(TypedDict):
     format: int
     name: str
@@ -57,6 +65,7 @@ class JobRecord(TypedDict):
     memory: int
     output_format: NotRequired[str]
     steps: NotRequired[list[StepRecord]]
+    resumed: NotRequired[Resumed]
     headed_files: NotRequired[list[str]]
     hive_separator: NotRequired[str]
     error: NotRequired[str]

@@ -40,7 +40,8 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:  # which click would turn into the status 1
+        except BrokenPipeError as cause:  # which click would turn into the status 1
+            _say_notes(cause)
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             raise Stopped(signal.SIGPIPE) from None
 
@@ -70,6 +71,7 @@ def main() -> NoReturn:
         sys.exit(_run())
     except Stopped as stop:
         number = stop.args[0]
+        _say_notes(stop)
     if number == signal.SIGINT and os.isatty(2):
         # A shell stops a loop only for a command that really died of Ctrl-C.
         signal.signal(number, signal.SIG_DFL)
@@ -91,10 +93,12 @@ def _run() -> int:
         _say(str(error), keep_lines=is_from_job)
         _say_notes(error)
         return 1 if isinstance(error, NotSortedError) else 2
-    except MemoryError:
+    except MemoryError as cause:
         _say("ran out of memory; lower --memory or -j")
+        _say_notes(cause)
     except OSError as cause:
         _say(str(cause))
+        _say_notes(cause)
     return 2
 
 

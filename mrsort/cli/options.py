@@ -164,6 +164,7 @@ def run_options() -> list[click.Parameter]:
         path("-T --temp-dir", "DIR", "Where spills go. Default: TMPDIR."),
         flag("--keep-temp", "Leave the spills there."),
         flag("--compress-temp", "Compress the spills, for a disk that is small or slow."),
+        flag("--resume", "Keep finished work there, and go on from any that was kept."),
         option("--split-size", "SIZE", "Bytes of input for each map task."),
         flag("--overwrite", "Replace an output directory that holds only what mrsort wrote."),
         path("--stats", "FILE", "Write the job record there, as JSON, even on failure."),

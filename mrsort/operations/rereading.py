@@ -22,6 +22,10 @@ def execute_keyed(
     """Rows that reach the output before all are read must be ones that it can take again."""
     inputs = inference.inputs
     inference.guess()
+    if kept := stats.kept:
+        kept.begin(inputs, inference.fields)
+        if kept.column_formats is not None:
+            inference.restore(kept.column_formats)
     if inputs.options.rejects and is_stream(inputs.options.rejects):
         inference.revise()  # a row that has gone there cannot be taken back
     plan = make_plan(tuple(inference.fields))
@@ -34,4 +38,6 @@ def execute_keyed(
         if not ((isinstance(error, MisfitError) or is_in_doubt) and inference.revise()):
             raise
     inference.start_again()
+    if kept:
+        kept.note_reread(inference.fields)
     return execute(make_plan(tuple(inference.fields)), inputs, output, stats, inference)

@@ -38,7 +38,7 @@ def sorted(
     if unknown := running.keys() - RunArguments.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     options = run_options(cast(Arguments, running))
-    for name in ("cluster", "stats"):
+    for name in ("cluster", "stats", "resume"):
         if running.get(name):
             raise Error(f"sorted has no tasks, so it takes no {name}", remedy="leave it out")
     return _sorted(iter(iterable), key, options, reverse=reverse)

@@ -26,6 +26,11 @@ class Target(NamedTuple):
     lines: bool
 
     @property
+    def settings(self) -> tuple[object, ...]:
+        """All but the paths."""
+        return self.format, self.compression, self.lines
+
+    @property
     def suffixes(self) -> set[str]:
         """Those that it may have, until the inputs have been opened."""
         fitting = fitting_suffixes(self.inputs, lines=self.lines)

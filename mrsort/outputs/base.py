@@ -31,6 +31,14 @@ class Output:
 
     def adopt(self, fragment: Fragment) -> None:
         """Takes a fragment from `staging`, as the start of its file."""
+        self.adopt_as(fragment, self.admit(fragment))
+
+    def admit(self, fragment: Fragment) -> str:
+        """Counts a fragment into its file, and returns that file's name."""
+        return ""
+
+    def adopt_as(self, fragment: Fragment, name: str) -> None:
+        """Takes one from `staging`, whose rows have been admitted."""
 
     def file_names(self) -> Collection[str]:
         """Of a directory, so far."""

@@ -39,6 +39,7 @@ class DirectoryOutput(StagedOutput):
         refuse_other_format(path, suffixes, is_directory=True)
         super().__init__(path)
         self.sizes: dict[str, int] = {}
+        self._begun: set[str] = set()
         if self.draft.replaces and not overwrite:
             raise Error(f"{path}: already exists", remedy="choose a new name, or give --overwrite")
         with self.writing():
@@ -93,29 +94,33 @@ class DirectoryOutput(StagedOutput):
                 raise Error(f"{self.name}: holds the input {path}", remedy="write somewhere else")
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
-        name, _ = self._admit(fragment)
+        self._claim(name := self.admit(fragment))
         with self.writing():
             self.draft.append(name, chunks)
 
-    def adopt(self, fragment: Fragment) -> None:
-        name, is_begun = self._admit(fragment)
+    def adopt_as(self, fragment: Fragment, name: str) -> None:
         with self.writing():
-            if is_begun:  # by an earlier step
+            if self._claim(name):
+                self.draft.adopt(fragment.stored, name)
+            else:  # an earlier step has begun it
                 self.draft.append(name, read_fragment(self.draft.staging, fragment))
                 self.draft.staging.remove(fragment.stored)
-            else:
-                self.draft.adopt(fragment.stored, name)
 
-    def _admit(self, fragment: Fragment) -> tuple[str, bool]:
-        """Counts a fragment into its file. Returns that file's name, and whether it was begun."""
-        name = self.file_name(fragment.name)
-        if not (is_begun := name in self.sizes) and self.draft.stamp(name):
+    def _claim(self, name: str) -> bool:
+        """Whether the file is new."""
+        if name in self._begun:
+            return False
+        if self.draft.stamp(name):
             raise Error(
                 f"{self.name}: two of its files or folders would be named {quote(name)}",
                 remedy="give the outputs names that differ in more than case",
             )
-        self.count(name, fragment)
-        return name, is_begun
+        self._begun.add(name)
+        return True
+
+    def admit(self, fragment: Fragment) -> str:
+        self.count(name := self.file_name(fragment.name), fragment)
+        return name
 
     def file_names(self) -> Collection[str]:
         return self.sizes

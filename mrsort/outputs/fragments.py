@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from mrsort._kernel.rows import Rows
 from mrsort.errors import Error, TaskFailedError
@@ -72,6 +72,8 @@ class Fragment(NamedTuple):
     stored: str
     size: int
     entries: list[IndexEntry]  # with offsets in the fragment
+    checksum: int | None = None  # if it is kept for a later run
+    offset: int = 0  # in `stored`, if that is a file which it shares
 
 
 class Piece(NamedTuple):
@@ -88,8 +90,14 @@ class TaskFiles:
     pieces: Sequence[Piece] = ()
 
     def __init__(
-        self, store: Destination, prefix: str, output_encoding: OutputEncoding = AS_IT_IS
+        self,
+        store: Destination,
+        prefix: str,
+        output_encoding: OutputEncoding = AS_IT_IS,
+        *,
+        are_kept: bool = False,
     ) -> None:
+        self._are_kept = are_kept
         self._store, self._prefix, self._output_encoding = store, prefix, output_encoding
         self._open: dict[str, _OpenFile] = {}
         self._done: list[Fragment] = []
@@ -101,7 +109,10 @@ class TaskFiles:
         """`data` is whole rows, in UTF-8. With `ends`, it gets an entry in the index."""
         if name not in self._open:
             stored = f"{self._prefix}-{next(self._numbers)}"
-            self._open[name] = _OpenFile(self._store.create(stored), stored, self._output_encoding)
+            compression = self._output_encoding.compression
+            self._open[name] = _OpenFile(
+                self._store.create(stored), stored, compression, is_kept=self._are_kept
+            )
         self._open[name].write(self._output_encoding.encode(data), ends)
         if len(self._open) > MAX_COMPRESSORS:
             self._open[name].end_stream()
@@ -134,10 +145,10 @@ class TaskFiles:
 
 
 class _OpenFile:
-    def __init__(self, writer: Writer, stored: str, output_encoding: OutputEncoding) -> None:
+    def __init__(self, writer: Writer, stored: str, compression: str, *, is_kept: bool) -> None:
         self.writer, self._stored = writer, stored
         self._entries: list[IndexEntry] = []
-        self._compression = output_encoding.compression
+        self._compression, self._digest = compression, xxh3_64() if is_kept else None
         self._compressor: Compressor | None = None
 
     def write(self, data: bytes, ends: EndKeys | None) -> None:
@@ -149,19 +160,25 @@ class _OpenFile:
         elif self._compression and data:
             self._compressor = self._compressor or compressor(self._compression)
             data = self._compressor.compress(data)
+        self._send(data)
+
+    def _send(self, data: bytes) -> None:
         self.writer.write(data)
+        if self._digest:
+            self._digest.update(data)
 
     def end_stream(self) -> None:
         if self._compressor:
-            self.writer.write(self._compressor.flush())
+            self._send(self._compressor.flush())
             self._compressor = None
 
     def finish(self, name: str) -> Fragment:
         self.end_stream()
         if not self.writer.size:
-            self.writer.write(compress(b"", self._compression))
+            self._send(compress(b"", self._compression))
         self.writer.finish()
-        return Fragment(name, self._stored, self.writer.size, self._entries)
+        checksum = self._digest.intdigest() if self._digest else None
+        return Fragment(name, self._stored, self.writer.size, self._entries, checksum)
 
 
 def _as_stored(cells: KeyCells) -> KeyCells:
@@ -178,6 +195,18 @@ def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
             yield from file.chunks(0, fragment.size, 512 * KB)
     except (FileNotFoundError, EOFError):
         raise lost from None
+
+
+def is_intact(store: Store, fragment: Fragment) -> bool:
+    """Of one that was kept."""
+    digest = xxh3_64()
+    try:
+        with store.open(fragment.stored) as file:
+            for chunk in file.chunks(fragment.offset, fragment.offset + fragment.size, 512 * KB):
+                digest.update(chunk)
+    except (OSError, EOFError):
+        return False
+    return digest.intdigest() == fragment.checksum
 
 
 class SharedFilePart(TaskFiles):

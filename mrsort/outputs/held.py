@@ -1,11 +1,21 @@
 """An output that waits in a temporary folder, for a later step or for the end of the run."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+from mrsort.job_record import StepRecord
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, read_fragment
 from mrsort.storage.base import Store
 from mrsort.storage.compression import compressor
+
+
+class FinishedStep(NamedTuple):
+    record: StepRecord
+    warnings: list[str]
+    onward: list[Fragment]  # for the next step
+    files: list[Fragment]  # for the run's output
+    rejects: list[Fragment]
 
 
 class HeldOutput(Output):
@@ -15,11 +25,14 @@ class HeldOutput(Output):
         self.staging = self._store = store
         self.fragments: list[Fragment] = []
 
-    def adopt(self, fragment: Fragment) -> None:
+    def admit(self, fragment: Fragment) -> str:
+        return fragment.name
+
+    def adopt_as(self, fragment: Fragment, name: str) -> None:
         self.fragments.append(fragment)
 
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
-        self.adopt(hold(self._store, fragment, chunks))
+        self.adopt(hold(self._store, fragment, chunks)._replace(checksum=fragment.checksum))
 
 
 def hold(store: Store, fragment: Fragment, chunks: Iterable[bytes]) -> Fragment:

@@ -185,7 +185,7 @@ class FileOutput(StagedOutput):
         with self.writing():
             self.draft.append("", chunks)
 
-    def adopt(self, fragment: Fragment) -> None:
+    def adopt_as(self, fragment: Fragment, name: str) -> None:
         with self.writing():
             self.draft.adopt(fragment.stored, "")
 

@@ -4,22 +4,21 @@ import time
 
 from mrsort.errors import DamagedSpillError, Error
 from mrsort.runtime.options import RunOptions
+from mrsort.runtime.placement import Placement
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.tasks import MapTask
-from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Shuffle
 from mrsort.shuffle.ranges import Range, choose_ranges
 from mrsort.shuffle.samples import Samples, SampleSet
 from mrsort.shuffle.spill import Spill
-from mrsort.storage.base import Store
 from mrsort.tables.splits import restore_spool
 
 
 class SpillCatalog:
-    def __init__(self, scratch: Store, scheduler: Scheduler, options: RunOptions) -> None:
+    def __init__(self, placement: Placement, scheduler: Scheduler, options: RunOptions) -> None:
         self.spills: list[Spill] = []  # in input order, which is that of ties
-        self._scratch, self._scheduler, self._attempts = scratch, scheduler, options.attempts
-        self._samples = SampleSet(Budget(options.memory).samples)
+        self._scratch, self._scheduler = placement.config.scratch, scheduler
+        self._samples, self._attempts = SampleSet(placement.division.samples), options.attempts
         self._makers: dict[str, MapTask] = {}
         self._repairs: dict[int, list[float]] = {}  # when each map task was run again
 

@@ -65,6 +65,7 @@ class Delivery:
     """Tasks write to scratch, and the main process copies their files to the output."""
 
     backlog = 2  # reduce tasks for each worker that may be begun and not yet delivered
+    keeps = False  # what tasks wrote, for a run that resumes
 
     def __init__(
         self, output: Output, config: RunConfig, progress: Progress, scheduler: Scheduler
@@ -86,6 +87,9 @@ class Delivery:
         """From a task that is still running, and waits for this."""
         self._copy(fragment, self._read(fragment))
 
+    def finish(self) -> None:
+        """Once it has taken the last."""
+
     def _read(self, fragment: Fragment) -> Iterator[bytes]:
         return read_fragment(self._config.scratch, fragment)
 
@@ -93,6 +97,9 @@ class Delivery:
         if self._output.is_terminal:
             self._progress.stop()
         self._output.append(fragment, chunks)
+        self._release(fragment)
+
+    def _release(self, fragment: Fragment) -> None:
         self._config.scratch.remove(fragment.stored)
 
 
@@ -128,7 +135,7 @@ class StagedDelivery(Delivery):
             super().take(fragments)
 
 
-class _CopyTask(NamedTuple):
+class CopyTask(NamedTuple):
     number: int
     fragment: Fragment
     file: SharedFile
@@ -158,7 +165,7 @@ class SharedCopyDelivery(StagedDelivery):
 
     def _copy_aside(self, fragment: Fragment, offset: int) -> None:
         assert self._output.shared_file
-        task = _CopyTask(self._copies, fragment, self._output.shared_file, offset)
+        task = CopyTask(self._copies, fragment, self._output.shared_file, offset)
         self._copies += 1
         self._scheduler.add_chore(task, lambda _: self._config.scratch.remove(fragment.stored))
 
@@ -180,10 +187,14 @@ class InPlaceDelivery(Delivery):
             self._config.scratch.remove(edge.stored)
 
 
+def has_offsets(config: RunConfig) -> bool:
+    """Whether the spills say where each range belongs in the output."""
+    return config.plan.preamble_size is not None and config.output_encoding == AS_IT_IS
+
+
 def choose_delivery(output: Output, placement: Placement) -> type[Delivery]:
     config = placement.config
-    has_offsets = config.plan.preamble_size is not None and config.output_encoding == AS_IT_IS
-    if output.shared_file and has_offsets and not placement.merges_inputs:
+    if output.shared_file and has_offsets(config) and not placement.merges_inputs:
         return InPlaceDelivery
     if output.shared_file and config.plan.shuffle.ranged and not config.is_remote:
         return SharedCopyDelivery

@@ -22,7 +22,6 @@ from mrsort.runtime.catalog import SpillCatalog
 from mrsort.runtime.delivery import Route
 from mrsort.runtime.execution import Execution, start_execution
 from mrsort.runtime.plan import AnyPlan
-from mrsort.runtime.reclaim import Reclaimer
 from mrsort.runtime.small_files import combine_small_files
 from mrsort.runtime.stats import Stats
 from mrsort.runtime.tasks import MapTask, ReduceResult, ReduceTask
@@ -53,7 +52,8 @@ def run_plan(
     inference: TypeInference | None,
 ) -> None:
     """Inputs -> outputs. A pipeline does this for each step, and commits once."""
-    with start_execution(plan, inputs, output, rejects, stats) as execution:
+    keys = inference.fields if inference else ()
+    with start_execution(plan, inputs, output, rejects, stats, keys) as execution:
         if execution.placement.merges_inputs:
             _merge_inputs(execution, inference)
         else:
@@ -65,18 +65,17 @@ def run_plan(
             if plan.shuffle.parts:
                 _reduce(execution, _reduce_tasks(execution, catalog), catalog)
         execution.scheduler.finish_chores()
+        execution.delivery.finish()
         execution.footers.append_to(output)
 
 
 def _map_tasks(execution: Execution) -> Iterator[MapTask]:
     """Inputs -> splits."""
-    plan, inputs, placement = execution.plan, execution.inputs, execution.placement
-    splits = cut_splits(inputs, placement.config.scratch, execution.split_rules())
-    is_timed = bool(execution.options.task_timeout)
-    files = sizing.files_per_task(plan, len(inputs.sources), placement.workers, is_timed=is_timed)
-    first_split = 0
-    for number, combined in enumerate(combine_small_files(splits, placement.split_size, files)):
-        yield MapTask(number, combined, first_split, execution.delivery.map_route())
+    placement, first_split = execution.placement, 0
+    splits = cut_splits(execution.inputs, placement.config.scratch, execution.split_rules())
+    size, files = placement.division.split_size, placement.division.files_per_task
+    for number, combined in enumerate(combine_small_files(splits, size, files)):
+        yield MapTask(number, combined, first_split, execution.map_delivery.map_route())
         first_split += len(combined)
 
 
@@ -86,9 +85,11 @@ def _map(
     """Splits -> spills."""
     plan, inputs, scheduler = execution.plan, execution.inputs, execution.scheduler
     scratch = execution.placement.config.scratch
-    catalog = SpillCatalog(scratch, scheduler, execution.options)
+    catalog = SpillCatalog(execution.placement, scheduler, execution.options)
     execution.progress.begin("map", inputs.total_size())
-    for finished in scheduler.run(tasks, sizing.maps_ahead(scheduler.slots)):
+    if journal := execution.journal:
+        tasks = journal.map_tasks(tasks, inputs, execution.map_delivery.map_route())
+    for finished in scheduler.run(tasks, sizing.maps_ahead(scheduler.slots), memory=journal):
         task, result = finished.task, finished.result
         execution.accounts.merge(result.accounts)
         catalog.add(result.spills, result.samples, task)
@@ -99,7 +100,7 @@ def _map(
                 inference.observe(split.source, profiles)
             plan.mapped(summary)
         execution.reject_delivery.take(result.rejects)
-        execution.delivery.take(result.fragments, task.route)
+        execution.map_delivery.take(result.fragments, task.route)
     _end_reading(execution, inference)
     return catalog
 
@@ -120,7 +121,7 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
     plan, placement = execution.plan, execution.placement
     per_part = 1
     if not placement.config.scratch.is_in_memory:  # where no range's output could wait its turn
-        per_part = sizing.ranges_per_part(plan, placement.workers, catalog.spills, placement.scale)
+        per_part = sizing.ranges_per_part(plan, placement.division, catalog.spills)
     shuffle = plan.shuffle._replace(grouped=False) if plan.reshuffles else plan.shuffle
     ranges = catalog.ranges(shuffle, per_part)
     usual_size = catalog.size // len(ranges)
@@ -133,18 +134,18 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
 def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCatalog) -> None:
     """Ranges -> outputs."""
     scheduler, delivery = execution.scheduler, execution.delivery
-    reclaimer = Reclaimer(catalog.spills, scheduler)
+    free = execution.freeing(catalog.spills, is_kept=delivery.keeps)
     execution.progress.begin("reduce", catalog.size)
     for finished in scheduler.run(
         tasks,
         delivery.backlog * scheduler.slots,
         repair=catalog.repair,
         take_early=delivery.take_early,
+        memory=execution.journal if delivery.keeps else None,
     ):
         task, result = finished.task, finished.result
         _take_reduced(execution, task.part, result, task.route)
-        if not execution.options.keep_temp:
-            reclaimer.free(result.spent)
+        free(result.spent)
     _end_reducing(execution)
 
 

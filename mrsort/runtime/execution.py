@@ -1,13 +1,14 @@
 """Sets up what the engine works with, for one pass over the inputs, and takes it down again."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrsort.accounts import Accounts
 from mrsort.counters import Counters
 from mrsort.job_record import JobRecord, PartitionSize
+from mrsort.keys.cells import Field
 from mrsort.ledger import Ledger
 from mrsort.outputs.base import Output
 from mrsort.outputs.pieces import Footers
@@ -17,12 +18,17 @@ from mrsort.runtime.options import RunOptions
 from mrsort.runtime.placement import Placement, choose_placement
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.progress import Progress
+from mrsort.runtime.reclaim import Reclaimer, Spent
 from mrsort.runtime.scatter import WorkerScatter
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.stats import Stats
 from mrsort.shuffle.collector import release_buffers
+from mrsort.shuffle.spill import Spill
 from mrsort.tables.sources import Inputs
 from mrsort.tables.splits import SplitRules
+
+if TYPE_CHECKING:
+    from mrsort.runtime.resume.tasks import TaskJournal
 
 
 class Execution(NamedTuple):
@@ -31,6 +37,7 @@ class Execution(NamedTuple):
     options: RunOptions
     placement: Placement
     scheduler: Scheduler
+    map_delivery: Delivery
     delivery: Delivery
     reject_delivery: Delivery
     progress: Progress
@@ -38,9 +45,18 @@ class Execution(NamedTuple):
     output: Output
     footers: Footers
     partitions: list[PartitionSize]
+    journal: "TaskJournal | None"
+
+    def freeing(self, spills: Sequence[Spill], *, is_kept: bool) -> Callable[[Spent], None]:
+        """Frees what a task has merged, unless a later run may have to merge it again. That is
+        so unless what the task made of it `is_kept`."""
+        free, journal = Reclaimer(spills, self.scheduler).free, self.journal
+        if self.options.keep_temp or (journal and not is_kept):
+            return lambda _: None
+        return (lambda spent: journal.once_safe(partial(free, spent))) if journal else free
 
     def split_rules(self) -> SplitRules:
-        size, scale = self.placement.split_size, self.placement.scale
+        size, scale = self.placement.division.split_size, self.placement.division.scale
         scatter_over = partial(WorkerScatter, self.scheduler, size, scale)
         return SplitRules(size, self.plan.cuts_compressed_files, self.scheduler.poll, scatter_over)
 
@@ -66,33 +82,65 @@ class _Monitor(NamedTuple):
 
 @contextmanager
 def start_execution(
-    plan: AnyPlan, inputs: Inputs, output: Output, rejects: Output, stats: Stats
+    plan: AnyPlan,
+    inputs: Inputs,
+    output: Output,
+    rejects: Output,
+    stats: Stats,
+    keys: Sequence[Field],
 ) -> Iterator[Execution]:
     options = stats.options
     progress = Progress(f"step {stats.step}" if stats.step else "", wanted=options.progress)
     inputs.diagnostics.announce()
+    journal = _open_journal(plan, inputs, stats, keys)
     with ExitStack() as stack:
         stack.callback(progress.stop)
         stack.callback(release_buffers)
-        placement = choose_placement(plan, inputs, output, options, stack)
+        placement = choose_placement(
+            plan, inputs, output, options, stack, journal.store if journal else None
+        )
         scheduler = Scheduler(placement.executor, options.attempts, _Monitor(progress, output))
-        config, delivery_type = placement.config, choose_delivery(output, placement)
+        tools = (placement.config, progress, scheduler)
+        map_delivery = delivery = choose_delivery(output, placement)(output, *tools)
+        reject_delivery = Delivery(rejects, *tools)
+        if journal:
+            from mrsort.runtime.resume.delivery import CopyingDelivery, keeping_delivery
+
+            placement = placement._replace(division=journal.pinned(placement.division))
+            delivery = keeping_delivery(output, *tools, journal) or delivery
+            journal.check(type(delivery).__name__, scheduler, progress)
+            map_delivery = delivery if delivery.keeps else CopyingDelivery(output, *tools)
+            reject_delivery = CopyingDelivery(rejects, *tools)
         execution = Execution(
             plan=plan,
             inputs=inputs,
             options=options,
             placement=placement,
             scheduler=scheduler,
-            delivery=delivery_type(output, config, progress, scheduler),
-            reject_delivery=Delivery(rejects, config, progress, scheduler),
+            map_delivery=map_delivery,
+            delivery=delivery,
+            reject_delivery=reject_delivery,
             progress=progress,
             output=output,
             footers=Footers(plan.output_format),
             accounts=Accounts(Counters(), inputs.diagnostics, Ledger()),
             partitions=[PartitionSize(rows=0, bytes=0) for _ in range(plan.shuffle.parts)],
+            journal=journal,
         )
         _share_with(stats.job_record, execution)
         yield execution
+
+
+def _open_journal(
+    plan: AnyPlan, inputs: Inputs, stats: Stats, keys: Sequence[Field]
+) -> "TaskJournal | None":
+    if not stats.kept:
+        return None
+    from mrsort.runtime.resume.tasks import TaskJournal
+
+    stats.kept.begin(inputs, keys)
+    of_earlier_step = [source.path for source in inputs.sources if not source.stamp]
+    return TaskJournal(stats.kept, max(0, stats.step - 1), plan, ascii([keys, of_earlier_step]))
 
 
 def _share_with(job_record: JobRecord, execution: Execution) -> None:

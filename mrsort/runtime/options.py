@@ -19,6 +19,7 @@ class RunArguments(TypedDict, total=False):
     temp_dir: Path | None
     keep_temp: bool
     compress_temp: bool
+    resume: bool
     split_size: int | str | None
     overwrite: bool
     stats: Path | None
@@ -39,6 +40,7 @@ class RunOptions(NamedTuple):
     temp_dir: str
     keep_temp: bool
     compress_temp: bool
+    resume: bool
     split_size: int | None
     overwrite: bool
     stats: str
@@ -69,6 +71,7 @@ def run_options(given: Arguments) -> RunOptions:
         temp_dir=temp_dir or os.environ.get("TMPDIR") or "/tmp",
         keep_temp=given.get("keep_temp", False),
         compress_temp=given.get("compress_temp", False),
+        resume=given.get("resume", False),
         split_size=None if split_size is None else parse_size(split_size, "--split-size"),
         overwrite=given.get("overwrite", False),
         stats=os.fspath(given.get("stats") or ""),

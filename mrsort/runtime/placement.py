@@ -12,7 +12,7 @@ from mrsort.runtime.executors.inline import InlineExecutor
 from mrsort.runtime.machine import affordable_workers
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.plan import AnyPlan
-from mrsort.runtime.sizing import CLUSTER_SCALE
+from mrsort.runtime.sizing import CLUSTER_SCALE, Division
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import keep_freed_memory
 from mrsort.storage.base import Store
@@ -26,15 +26,19 @@ class Placement(NamedTuple):
     config: RunConfig
     executor: Executor
     workers: int
-    split_size: int
-    scale: int = 1  # of its tasks' sizes
+    division: Division
     merges_inputs: bool = False  # straight from where they are
 
 
 def choose_placement(
-    plan: AnyPlan, inputs: Inputs, output: Output, options: RunOptions, stack: ExitStack
+    plan: AnyPlan,
+    inputs: Inputs,
+    output: Output,
+    options: RunOptions,
+    stack: ExitStack,
+    kept: Store | None,
 ) -> Placement:
-    """What it opens, `stack` closes."""
+    """What it opens, `stack` closes. With a store that is `kept`, all temporary files go there."""
     sweep(options.temp_dir)
     keep_freed_memory()
 
@@ -43,15 +47,18 @@ def choose_placement(
         is_remote = options.cluster is not None
         return RunConfig(plan, inputs.options, budget, encoding, scratch, is_remote)
 
-    def split_size(budget: Budget, workers: int, scale: int) -> int:
+    def divide(budget: Budget, workers: int, scale: int) -> Division:
         usual = sizing.split_size(plan, inputs.total_size(), budget, workers, scale)
-        return max(plan.min_split_size, options.split_size or usual)
+        is_timed = bool(options.task_timeout)
+        files = sizing.files_per_task(plan, len(inputs.sources), workers, is_timed=is_timed)
+        size = max(plan.min_split_size, options.split_size or usual)
+        return Division(size, files, workers, scale, Budget(options.memory).samples)
 
     def open_scratch() -> Store:
         folder = scratch_folder(
             options.temp_dir, keep=options.keep_temp, is_scarce=options.compress_temp
         )
-        scratch = stack.enter_context(folder)
+        scratch = kept or stack.enter_context(folder)
         plan.prepare(scratch)
         return scratch
 
@@ -62,29 +69,31 @@ def choose_placement(
         config = configure(Budget(options.memory // cluster.max_threads_on_a_host), open_scratch())
         stack.callback(cluster.close)
         cluster.prepare(config, inputs.sources, output.staging)
-        size = split_size(config.budget, cluster.threads, CLUSTER_SCALE)
-        return Placement(config, cluster, cluster.threads, size, CLUSTER_SCALE)
+        division = divide(config.budget, cluster.threads, CLUSTER_SCALE)
+        return Placement(config, cluster, cluster.threads, division)
 
     workers = affordable_workers(options.workers)
     budget = sizing.fitted_budget(plan, options.memory // workers, inputs.total_size())
-    size = split_size(budget, workers, scale=1)
+    division = divide(budget, workers, scale=1)
     may_inline = not options.supervised and plan.runs != "commands"
     whole = Budget(options.memory)
-    if plan.merges_inputs and may_inline and sizing.decompressors_fit(inputs.sources, whole):
+    may_merge = plan.merges_inputs and may_inline and not kept  # a merge leaves nothing to keep
+    if may_merge and sizing.decompressors_fit(inputs.sources, whole):
         config = configure(whole, open_scratch() if inputs.options.rejects else MemoryStore())
-        return Placement(config, InlineExecutor(config), workers, size, merges_inputs=True)
+        return Placement(config, InlineExecutor(config), workers, division, merges_inputs=True)
 
     may_skip_disk = may_inline and plan.runs == "kernel" and not options.keep_temp
-    if may_skip_disk and inputs.fit_within(min(size, options.memory // 16)):
-        config = configure(whole, MemoryStore())
-        return Placement(config, InlineExecutor(config), 1, size)
+    if may_skip_disk and inputs.fit_within(min(division.split_size, options.memory // 16)):
+        config = configure(whole, kept or MemoryStore())
+        alone = divide(budget, 1, scale=1)._replace(split_size=division.split_size)
+        return Placement(config, InlineExecutor(config), 1, alone)
 
     config = configure(budget, open_scratch())
     if may_inline and workers == 1:
-        return Placement(config, InlineExecutor(config), 1, size)
+        return Placement(config, InlineExecutor(config), 1, division)
 
     from mrsort.runtime.executors.local import LocalExecutor
 
     executor = LocalExecutor(config, workers, options.task_timeout)
     stack.callback(executor.close)
-    return Placement(config, executor, workers, size)
+    return Placement(config, executor, workers, division)

@@ -55,6 +55,7 @@ class Plan(Generic[M, R]):
     reshuffles = False  # what the shuffle brings together gets other keys, and is shuffled again
     # Users' code can crash, so a job forks even for small input, and commands even for one worker.
     runs: Literal["kernel", "python", "commands"] = "kernel"
+    summary_types: Sequence[type] = ()  # in its summaries, which a journal may hold
     own_modules: Sequence[str] = ()  # of the user's, which a cluster's workers cannot import
 
     def prepare(self, scratch: Store) -> None:

@@ -19,6 +19,8 @@ MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
 # Some kernels write data out before they drop it, which costs more than the space is worth.
 MAX_SECONDS_A_GB, MAX_SHARE_WAITING = 0.5, 0.5
 
+Spent = Mapping[str, int]  # as in RangeSegments
+
 
 class DiscardTask(NamedTuple):
     """Its result is the seconds that it took. They are infinite if the store cannot do it."""
@@ -47,7 +49,7 @@ class Reclaimer:
         self._freed: dict[str, int] = {}
         self._start, self._waited, self._tasks = time.monotonic(), 0.0, 0
 
-    def free(self, spent: Mapping[str, int]) -> None:
+    def free(self, spent: Spent) -> None:
         allowed = max(self._patience, MAX_SHARE_WAITING * (time.monotonic() - self._start))
         spans = []
         for name, offset in spent.items() if self._waited < allowed else ():

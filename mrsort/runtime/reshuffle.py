@@ -12,8 +12,7 @@ from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.catalog import SpillCatalog
 from mrsort.runtime.delivery import TO_SCRATCH, Route
 from mrsort.runtime.execution import Execution
-from mrsort.runtime.reclaim import Reclaimer
-from mrsort.runtime.tasks import begin_task, open_merge
+from mrsort.runtime.tasks import Footprint, begin_task, open_merge
 from mrsort.shuffle.collector import Collector, release_buffers
 from mrsort.shuffle.ranges import Range, find_segments
 from mrsort.shuffle.samples import Samples
@@ -26,6 +25,9 @@ class RekeyResult(NamedTuple):
     samples: list[Samples]
     spent: dict[str, int]  # as in RangeSegments
 
+    def footprint(self) -> Footprint:
+        return Footprint(self.spills, [], self.spent)
+
 
 class RekeyTask(NamedTuple):
     number: int
@@ -36,6 +38,9 @@ class RekeyTask(NamedTuple):
     @property
     def kind(self) -> str:
         return "rekey"
+
+    def outline(self) -> object:
+        return self.wanted
 
     def run(self, config: RunConfig, reporter: Reporter) -> RekeyResult:
         """It merges and collects at once, so each gets half of the memory."""
@@ -59,18 +64,18 @@ class RekeyTask(NamedTuple):
 def reshuffle(execution: Execution, first: SpillCatalog) -> SpillCatalog:
     """Returns the new spills. They cannot be made again, since the first are freed as it goes."""
     plan, placement, scheduler = execution.plan, execution.placement, execution.scheduler
-    second = SpillCatalog(placement.config.scratch, scheduler, execution.options)
-    count = sizing.range_count(placement.workers, first.spills, placement.scale)
+    second = SpillCatalog(placement, scheduler, execution.options)
+    count = sizing.range_count(placement.division, first.spills)
     ranges = first.ranges(plan.shuffle._replace(parts=1), count)
     tasks = (RekeyTask(number, wanted, first.spills) for number, wanted in enumerate(ranges))
-    reclaimer, merged = Reclaimer(first.spills, scheduler), 0
+    free, merged = execution.freeing(first.spills, is_kept=True), 0
     execution.progress.begin("rekey", first.size)
-    for finished in scheduler.run(tasks, sizing.maps_ahead(scheduler.slots), repair=first.repair):
+    ahead = sizing.maps_ahead(scheduler.slots)
+    for finished in scheduler.run(tasks, ahead, repair=first.repair, memory=execution.journal):
         result = finished.result
         merged += result.records_merged
         second.add(result.spills, result.samples)
-        if not execution.options.keep_temp:
-            reclaimer.free(result.spent)
+        free(result.spent)
     ledger = execution.accounts.ledger
     ledger.check_reduces(merged)
     ledger.records_spilled = sum(spill.records for spill in second.spills)

@@ -31,6 +31,15 @@ class Observer(Protocol):
         """Is called at least ten times a second while the scheduler waits."""
 
 
+class Memory(Protocol):
+    """Of the tasks that have succeeded, in this run or an earlier one."""
+
+    def recall(self, task: Any) -> Outcome | None: ...
+
+    def record(self, task: Any, outcome: Outcome) -> None:
+        """Is called as soon as it has, whether or not its turn has come."""
+
+
 class Finished(Generic[T_co]):
     def __init__(self, task: T_co, result: Any) -> None:
         self.task, self._result = task, result
@@ -45,6 +54,7 @@ class _Entry:
 
     def __init__(self, task: Any, take_early: Callable[[Fragment], None] | None) -> None:
         self.task, self.take_early = task, take_early
+        self.memory: Memory | None = None
         self.failures = 0
         self.has_sent_output = False
         self.started = 0.0
@@ -71,6 +81,7 @@ class Scheduler:
         *,
         repair: Repair | None = None,
         take_early: Callable[[Fragment], None] | None = None,
+        memory: Memory | None = None,
     ) -> Iterator[Finished[T]]:
         """At most `ahead` tasks are begun and not yet yielded. An error too comes in its turn, so
         it is always the first in the input. `tasks` and `repair` may themselves call this."""
@@ -80,8 +91,12 @@ class Scheduler:
             while len(window) < ahead and not self._waiting and not _has_failed(window):
                 if (task := next(upcoming, None)) is None:
                     break
-                window.append(_Entry(task, take_early))
-                self._waiting.append(window[-1])
+                window.append(entry := _Entry(task, take_early))
+                entry.memory, entry.outcome = memory, memory.recall(task) if memory else None
+                if entry.outcome:
+                    self._observer.advanced(task, entry.outcome.done)
+                else:
+                    self._waiting.append(entry)
                 self._due = window[0]
                 self.poll()
             if not window and not self._waiting:
@@ -152,6 +167,8 @@ class Scheduler:
             error = Error(f"{failed} {plural(entry.failures, 'attempt')}: {error}")
         elif not error:
             self._observer.advanced(task, outcome.done)
+            if entry.memory:
+                entry.memory.record(task, outcome)
         entry.outcome = outcome._replace(error=error)
         if entry.then and error:
             raise error

@@ -1,6 +1,7 @@
 """How much work goes in a task. docs/cluster.md works these rules through for 10 TB."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from mrsort.runtime.plan import AnyPlan
 from mrsort.shuffle.budget import Budget
@@ -13,6 +14,16 @@ MIN_READ = MB  # from each run, by each range, which also reads two blocks at it
 RANGE = 32 * MB
 MIN_MERGE_CHUNK = 8 * KB
 CLUSTER_SCALE = 2  # tasks there are this many times as large, since each costs more to start
+
+
+class Division(NamedTuple):
+    """How a plan's work is cut into tasks."""
+
+    split_size: int
+    files_per_task: int
+    workers: int  # that its ranges are meant for
+    scale: int  # of its tasks' sizes
+    samples: int  # bytes of sampled keys that they are chosen from
 
 
 def split_size(plan: AnyPlan, total: int | None, budget: Budget, workers: int, scale: int) -> int:
@@ -66,18 +77,19 @@ def maps_ahead(slots: int) -> int:
     return 8 * slots if slots > 1 else 2
 
 
-def ranges_per_part(plan: AnyPlan, workers: int, spills: Sequence[Spill], scale: int) -> int:
+def ranges_per_part(plan: AnyPlan, division: Division, spills: Sequence[Spill]) -> int:
     """Enough to keep the workers busy, but not so many that each reads crumbs of every run."""
-    parts = plan.shuffle.parts
+    parts, workers = plan.shuffle.parts, division.workers
     if not plan.shuffle.ranged or not plan.output_format.can_concatenate:
         return 1
     if plan.runs != "kernel":  # a reducer of the user's sees all of its part
         return 1
     if (parts >= 2 * workers and parts > 1) or (workers == 1 and parts > 1):
         return 1
-    return -(-range_count(workers, spills, scale) // parts)
+    return -(-range_count(division, spills) // parts)
 
 
-def range_count(workers: int, spills: Sequence[Spill], scale: int) -> int:
+def range_count(division: Division, spills: Sequence[Spill]) -> int:
+    workers, scale = division.workers, division.scale
     total = sum(spill.record_bytes for spill in spills)
     return workers * max(1, round(total / max(scale * RANGE, len(spills) * MIN_READ) / workers))

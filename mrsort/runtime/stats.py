@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from mrsort.counters import Counters
 from mrsort.errors import Error
@@ -16,11 +16,15 @@ from mrsort.runtime.options import RunOptions
 from mrsort.storage.compression import compress
 from mrsort.storage.paths import list_files
 
+if TYPE_CHECKING:
+    from mrsort.runtime.resume.work import KeptWork
+
 
 class Stats:
     """Enter it before anything is opened. The engine fills in `job_record` as the run goes."""
 
     step = 0  # of a pipeline, from 1
+    kept: "KeptWork | None" = None  # under `--resume`
 
     def __init__(
         self, name: str, options: RunOptions, inputs: Iterable[str], output: str, rejects: str = ""

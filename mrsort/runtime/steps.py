@@ -1,17 +1,18 @@
 """Runs plans one after another, as the steps of one run with one job record."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import warnings
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple, Self
 
 from mrsort.counters import Counters
-from mrsort.errors import Error
+from mrsort.errors import DataWarning, Error, printable
 from mrsort.job_record import StepRecord
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, output_of
-from mrsort.outputs.held import HeldOutput
+from mrsort.outputs.held import FinishedStep, HeldOutput, send_on
 from mrsort.runtime.engine import run_plan
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.stats import Stats
@@ -52,55 +53,80 @@ class Steps:
         return self._stack.enter_context(scratch_folder(options.temp_dir, keep=options.keep_temp))
 
     def hold(self, step: Step) -> HeldStep:
-        """Runs it, and then frees what the one before wrote for it."""
-        output = HeldOutput(self._folder)
-        self.run(step, output)
-        onward = [each for each in output.fragments if output_of(each.name) == ONWARD]
-        files = [each for each in output.fragments if output_of(each.name) != ONWARD]
-        self._last = HeldStep(self._folder, onward, files)
+        """Runs it, unless an earlier run has."""
+        kept, number = self._stats.kept, self._begun
+        if kept:
+            kept.begin(step.inputs, step.inference.fields if step.inference else ())
+        store = kept.store(number) if kept else self._folder
+        if kept and number < len(kept.steps):
+            finished = self._recall(kept.steps[number])
+        else:
+            finished = self._run_into(store, step)
+            if kept:
+                kept.finish_step(finished)
+        for fragment in finished.rejects:
+            send_on(store, fragment, self._rejects)
+        self._free_last()
+        self._last = HeldStep(store, finished.onward, finished.files)
         return self._last
 
-    def run(self, step: Step, output: Output) -> None:
-        with self._recording() as stats:
-            run_plan(step.plan, step.inputs, output, self._rejects, stats, step.inference)
+    def finish(self, step: Step, output: Output) -> None:
+        """Runs the last one, straight into the output."""
+        self._run(step, output, self._rejects)
+
+    def _free_last(self) -> None:
         if self._last and not self._stats.options.keep_temp:
             for fragment in self._last.onward:
                 self._last.store.remove(fragment.stored)
 
-    @contextmanager
-    def _recording(self) -> Iterator[Stats]:
+    def _run_into(self, store: Store, step: Step) -> FinishedStep:
+        output, rejects = HeldOutput(store), HeldOutput(store)
+        record, warned = self._run(step, output, rejects)
+        onward = [each for each in output.fragments if output_of(each.name) == ONWARD]
+        files = [each for each in output.fragments if output_of(each.name) != ONWARD]
+        return FinishedStep(record, warned, onward, files, rejects.fragments)
+
+    def _run(self, step: Step, output: Output, rejects: Output) -> tuple[StepRecord, list[str]]:
         self._begun += 1
+        whole, stats = self._stats.job_record, self._stats.apart()
         name = self._names[self._begun - 1] if self._names else ""
-        stats = self._stats.apart()
-        stats.step = self._begun if self._names else 0
+        stats.step, stats.kept = self._begun if self._names else 0, self._stats.kept
         try:
-            yield stats
+            run_plan(step.plan, step.inputs, output, rejects, stats, step.inference)
         except Error as error:
             if self._names:
                 error.add_note(f"that was in step {self._begun} of {len(self._names)}, {name}")
             raise
         finally:
-            self._add_to_record(stats, name)
-
-    def _add_to_record(self, stats: Stats, name: str) -> None:
-        whole, own = self._stats.job_record, stats.job_record
-        self._counters.add_all(own["counters"])
-        whole["workers"], whole["partitions"] = own["workers"], own["partitions"]
-        whole["warnings"] += own["warnings"]
-        whole["tasks"] += own["tasks"]
-        if not self._names:
-            return
-        for task in own["tasks"]:
-            task["step"] = stats.step
-        whole.setdefault("steps", []).append(
-            StepRecord(
+            own = stats.job_record
+            whole["workers"] = own["workers"]
+            whole["tasks"] += [
+                {**task, "step": stats.step} if stats.step else task for task in own["tasks"]
+            ]
+            record = StepRecord(
                 name=name,
                 counters=own["counters"],
                 partitions=own["partitions"],
                 start=own["start"],
                 end=time.time(),
             )
-        )
+            self._add_to_record(record, own["warnings"])
+        return record, own["warnings"]
+
+    def _recall(self, finished: FinishedStep) -> FinishedStep:
+        self._begun += 1
+        for text in finished.warnings:
+            warnings.warn(printable(text), DataWarning, stacklevel=2)
+        self._add_to_record(finished.record, finished.warnings)
+        return finished
+
+    def _add_to_record(self, step: StepRecord, warned: list[str]) -> None:
+        whole = self._stats.job_record
+        self._counters.add_all(step["counters"])
+        whole["partitions"] = step["partitions"]
+        whole["warnings"] += warned
+        if self._names:
+            whole.setdefault("steps", []).append(step)
 
     def __enter__(self) -> Self:
         return self

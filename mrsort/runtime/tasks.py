@@ -27,6 +27,14 @@ from mrsort.tables.reader import SplitReader
 from mrsort.tables.splits import Split
 
 
+class Footprint(NamedTuple):
+    """What a task has written, and what it has used up."""
+
+    spills: list[Spill]
+    fragments: list[Fragment]
+    spent: dict[str, int]  # as in RangeSegments
+
+
 class SplitResult(NamedTuple):
     profiles: dict[int, ColumnProfile]
     summary: object
@@ -39,6 +47,9 @@ class MapResult(NamedTuple):
     rejects: list[Fragment]
     spills: list[Spill]
     samples: list[Samples]
+
+    def footprint(self) -> Footprint:
+        return Footprint(self.spills, self.fragments + self.rejects, {})
 
 
 class MapTask(NamedTuple):
@@ -53,6 +64,10 @@ class MapTask(NamedTuple):
     def kind(self) -> str:
         return "map"
 
+    def outline(self) -> object:
+        """What tells it from another of its number, for a journal."""
+        return self.first_split, [(split.source.number, *split[1:]) for split in self.splits]
+
     def run(self, config: RunConfig, reporter: Reporter) -> MapResult:
         context, options = begin_task(self, config, reporter), config.input_options
         collector = Collector(
@@ -60,7 +75,9 @@ class MapTask(NamedTuple):
         )
         accounts = Accounts(context.counters, context.diagnostics, collector.ledger)
         encoding = OutputEncoding(self.splits[0].source.encoding, compression_of(options.rejects))
-        rejects = TaskFiles(config.scratch, f"{context.prefix}-rejects", encoding)
+        rejects = TaskFiles(
+            config.scratch, f"{context.prefix}-rejects", encoding, are_kept=config.scratch.is_kept
+        )
         reject = partial(rejects.write, "rejects") if options.rejects else lambda _: None
         results = []
         try:
@@ -101,6 +118,9 @@ class ReduceResult(NamedTuple):
     spent: dict[str, int]  # as in RangeSegments
     pieces: Sequence[Piece]
 
+    def footprint(self) -> Footprint:
+        return Footprint([], self.fragments, self.spent)
+
 
 class ReduceTask(NamedTuple):
     """Spills -> k-way merge -> group -> reduce."""
@@ -115,6 +135,9 @@ class ReduceTask(NamedTuple):
     @property
     def kind(self) -> str:
         return "reduce"
+
+    def outline(self) -> object:
+        return self.part, self.wanted, self.begins_part
 
     def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
         release_buffers()

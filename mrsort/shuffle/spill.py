@@ -178,6 +178,18 @@ def _read_block(store: Store, spill: Spill, offset: int) -> tuple[Block, int]:
     return Block(decompress_block(data) if kind == BIN else data), offset + BLOCK_HEAD.size + size
 
 
+def is_whole(store: Store, spill: Spill, start: int) -> bool:
+    """Reads all of its blocks from that offset on."""
+    try:
+        index = read_index(store, spill.name)
+        for offset in index.offsets[bisect_left(index.offsets, start) : -1]:
+            _read_block(store, spill, offset)
+    except DamagedSpillError:
+        return False
+    stamp = store.stamp(spill.name)
+    return (stamp and stamp.size, index.records_before[-1]) == (spill.size, spill.records)
+
+
 def read_segment(store: Store, segment: Segment) -> Iterator[Block]:
     """Never yields an empty block."""
     offset, skip = segment.start, segment.skip

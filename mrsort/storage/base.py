@@ -127,6 +127,7 @@ class Store(ABC):
     name = ""  # for messages
     is_in_memory = False  # so no other process sees it, and a file that waits there costs memory
     is_scarce = False  # its space or its speed is worth the time that compression takes
+    is_kept = False  # a later run may read it, so what tasks write there needs a checksum
     will_be_synced = False  # so it pays to begin writing to the disk early
 
     @abstractmethod
@@ -158,6 +159,18 @@ class Store(ABC):
     def local_path(self, name: str) -> str | None:
         """The absolute path by which other programs can open it."""
         return None
+
+    def move(self, name: str, other: "Store") -> bool:
+        """Gives a file to another store, with no copy. False if it cannot."""
+        return False
+
+    def shared(self, name: str) -> SharedFile:
+        """A file that tasks write side by side."""
+        raise NotImplementedError
+
+    def finish_shared(self, name: str, size: int) -> None:
+        """Cuts off whatever lies past `size`, and syncs it if it `will_be_synced`."""
+        raise NotImplementedError
 
     def discard(self, name: str, start: int, stop: int) -> bool:
         """Frees these bytes of a file, which will not be read again. False if it never can."""

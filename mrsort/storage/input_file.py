@@ -39,7 +39,7 @@ def open_input_file(path: str, name: str) -> OpenedInput:
     if not file.stamp:
         widen_pipe(file.fileno())
         _pipes[file] = status.st_dev, status.st_ino
-    return OpenedInput(file, file.stamp, can_reopen=bool(file.stamp) and not _is_descriptor(path))
+    return OpenedInput(file, file.stamp, can_reopen=bool(file.stamp) and not is_descriptor(path))
 
 
 def input_pipes() -> set[tuple[int, int]]:
@@ -85,6 +85,6 @@ def _has_size(status: os.stat_result) -> bool:
     return stat.S_ISREG(status.st_mode) and status.st_size > 0 and not is_made_up
 
 
-def _is_descriptor(path: str) -> bool:
+def is_descriptor(path: str) -> bool:
     """Such a path means something else in another process."""
     return path in ("-", "/dev/stdin") or path.startswith(("/dev/fd/", "/proc/self/"))

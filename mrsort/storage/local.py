@@ -16,13 +16,14 @@ from mrsort.storage.base import (
     Draft,
     OpenedInput,
     Reader,
+    SharedFile,
     Stamp,
     Store,
     Writer,
     write_error,
 )
 from mrsort.storage.input_file import open_input_file, stamp_of
-from mrsort.storage.local_draft import DRAFT, FileDraft, FolderDraft
+from mrsort.storage.local_draft import DRAFT, FileDraft, FolderDraft, sync
 from mrsort.storage.workspace import Workspace
 
 CLOSED = -1
@@ -61,10 +62,26 @@ class Folder(Store):
         staging.will_be_synced = os.path.exists(target)
         if is_folder:
             return FolderDraft(target, workspace, staging)
-        return FileDraft(target, workspace, staging, partial(Slot, staging, DRAFT))
+        return FileDraft(target, workspace, staging, staging.shared(DRAFT))
 
     def local_path(self, name: str) -> str:
         return os.path.abspath(self.locate(name))
+
+    def move(self, name: str, other: Store) -> bool:
+        with suppress(OSError):
+            if path := other.local_path(name):
+                os.rename(self.locate(name), path)
+                return True
+        return False
+
+    def shared(self, name: str) -> SharedFile:
+        return partial(Slot, self, name)
+
+    def finish_shared(self, name: str, size: int) -> None:
+        if os.path.getsize(path := self.locate(name)) > size:
+            os.truncate(path, size)
+        if self.will_be_synced:
+            sync(path)
 
     def discard(self, name: str, start: int, stop: int) -> bool:
         import mmap

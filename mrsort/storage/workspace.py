@@ -11,7 +11,9 @@ import io
 import os
 import re
 import stat
+from collections.abc import Container
 from contextlib import suppress
+from functools import partial
 
 from xxhash import xxh3_64_hexdigest
 
@@ -19,6 +21,7 @@ from mrsort.signals import signals_held
 from mrsort.storage.descriptors import close_on_fork
 
 SET_ASIDE = "old"
+KEPT_PREFIX = "mrsort-kept-"
 
 
 def _lock_name() -> str:
@@ -29,15 +32,16 @@ def _lock_name() -> str:
     return f"{xxh3_64_hexdigest(machine)}.lock"
 
 
+def new_workspace_path(parent: str, *, hidden: bool = False) -> str:
+    return os.path.join(parent, (".mrsort-" if hidden else "mrsort-") + os.urandom(6).hex())
+
+
 class Workspace:
     def __init__(self, parent: str, *, hidden: bool = False) -> None:
-        self._stem = os.path.join(os.path.abspath(parent), ".mrsort-" if hidden else "mrsort-")
+        self._new_path = partial(new_workspace_path, os.path.abspath(parent), hidden=hidden)
         self.path = self._new_path()
         self._lock_path = os.path.join(self.path, _lock_name())
         self._lock: io.FileIO | None = None
-
-    def _new_path(self) -> str:
-        return self._stem + os.urandom(6).hex()
 
     def create(self) -> None:
         with signals_held():
@@ -77,17 +81,29 @@ class Workspace:
 
 
 def sweep(parent: str) -> None:
-    """Removes the folders in `parent` that this user's dead runs on this machine left."""
+    """Removes the folders in `parent` that this user's dead runs on this machine left, and
+    the kept work that nobody has come back for."""
     with suppress(OSError):
         for name in os.listdir(parent):
             if "mrsort-" in name and re.fullmatch(r"\.?mrsort-[0-9a-f]{12}", name):
                 with suppress(OSError):
                     _remove_if_dead(os.path.join(parent, name))
+            elif name.startswith(KEPT_PREFIX) and re.fullmatch(
+                r"[0-9a-f]{16}", name[len(KEPT_PREFIX) :]
+            ):
+                from mrsort.storage.kept import remove_if_stale
+
+                with suppress(OSError):
+                    remove_if_stale(os.path.join(parent, name))
+
+
+def is_own_folder(path: str) -> bool:
+    status = os.lstat(path)
+    return stat.S_ISDIR(status.st_mode) and status.st_uid == os.geteuid()
 
 
 def _remove_if_dead(path: str) -> None:
-    status = os.lstat(path)
-    if stat.S_ISDIR(status.st_mode) and status.st_uid == os.geteuid():
+    if is_own_folder(path):
         with open(os.path.join(path, _lock_name()), "r+b") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             _restore_old_output(path)
@@ -104,10 +120,17 @@ def _restore_old_output(path: str) -> None:
 
 
 def _remove(path: str) -> None:
-    """The lock must be closed, since NFS keeps an open file under another name. It goes last, so
-    that a sweep can finish a removal that was killed."""
+    """The lock must be closed, since NFS keeps an open file under another name."""
+    empty_folder(path)
     with suppress(OSError):
-        for name in sorted(os.listdir(path), key=lambda name: name.endswith(".lock")):
+        os.rmdir(path)
+
+
+def empty_folder(path: str, but: Container[str] = ()) -> None:
+    """As far as it can. A lock goes last, so that a sweep can finish a removal that was killed."""
+    with suppress(OSError):
+        names = (name for name in os.listdir(path) if name not in but)
+        for name in sorted(names, key=lambda name: name.endswith(".lock")):
             with suppress(OSError):
                 entry = os.path.join(path, name)
                 if stat.S_ISDIR(os.lstat(entry).st_mode):
@@ -116,4 +139,3 @@ def _remove(path: str) -> None:
                     shutil.rmtree(entry, ignore_errors=True)
                 else:
                     os.unlink(entry)
-        os.rmdir(path)

@@ -223,6 +223,12 @@ class TypeInference:
             for cell_class in profile.counts
         )
 
+    def restore(self, column_formats: Iterable[ColumnFormat]) -> None:
+        """Those that all the cells gave, in an earlier run."""
+        for number, column_format in enumerate(column_formats):
+            self.fields[number] = self.fields[number]._replace(column_format=column_format)
+        self._has_read_all = True
+
     def start_again(self) -> None:
         self.inputs.rewind()
         for column in self._columns.values():

@@ -33,7 +33,8 @@ def diff(
     """
     specs = [TableSpec(as_paths(old), listed(keys)), TableSpec(as_paths(new))]
     paths = [*specs[0].paths, *specs[1].paths]
-    with open_run("diff", paths, Wanted(output, reducers, format, compress), options) as run:
+    wanted, ignore = Wanted(output, reducers, format, compress), listed(ignore)
+    with open_run("diff", paths, wanted, options, (specs, ignore)) as run:
         tables = old_table, new_table = open_tables(
             run.inference, specs, by_every_column=False, by_first_names=True
         )

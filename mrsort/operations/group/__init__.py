@@ -33,7 +33,8 @@ def group(
     calls = parse_calls(aggregates, AGGREGATES)
     spec = TableSpec(as_paths(inputs), listed(keys), operands_of(calls))
     given = parse_keys(spec.keys)
-    with open_run("group", spec.paths, Wanted(output, reducers, format, compress), options) as run:
+    wanted = Wanted(output, reducers, format, compress)
+    with open_run("group", spec.paths, wanted, options, (spec, calls)) as run:
         (table,) = open_tables(run.inference, [spec], by_every_column=False)
         written = run.choose_format([table])
         # It has only the cells that were named, which JSON takes from JSON as they are.

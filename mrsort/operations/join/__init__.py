@@ -43,7 +43,8 @@ def join(
     specs = [TableSpec(as_paths(left), keys), TableSpec(as_paths(right), right_keys)]
     check_keys(specs)
     paths = [*specs[0].paths, *specs[1].paths]
-    with open_run("join", paths, Wanted(output, reducers, format, compress), options) as run:
+    wanted = Wanted(output, reducers, format, compress)
+    with open_run("join", paths, wanted, options, (specs, kind, suffix)) as run:
         tables = left_table, right_table = open_tables(run.inference, specs)
         written = run.choose_format(tables)
         run.complete_columns(tables, written)

@@ -35,6 +35,7 @@ class MapSummary(NamedTuple):
 
 class JoinPlan(Plan[MapSummary, list[bytes]]):
     name = "join"
+    summary_types = (MapSummary,)
 
     def __init__(
         self,

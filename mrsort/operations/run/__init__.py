@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Literal, Unpack
 
 from mrsort.errors import Error, quote
@@ -20,6 +21,7 @@ from mrsort.outputs.base import Output
 from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import check_compression
 from mrsort.runtime.options import Arguments, run_options
+from mrsort.runtime.resume import Command, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.stdout import printing_to_stderr
 from mrsort.tables.sources import Inputs
@@ -59,7 +61,15 @@ def run(
             loaded = load(job, params, combiner=combiner)
         paths = named_paths(inputs, given, loaded.steps[0])
         shuffles = shuffles_of(loaded, parts, total=total)
+        stated = (loaded.name, paths, parts, total, format, compression, lazy_output, combiner)
+        command = Command(
+            [each.path for each in paths],
+            path,
+            (stated, running.split_size, input_settings),
+            partial(_digests, loaded),
+        )
         with (
+            resumable(stats, command),
             open_parts(
                 path, "" if codec else compression, overwrite=running.overwrite, suffixes=[format]
             ) as destination,
@@ -70,6 +80,12 @@ def run(
                 shuffles, _writing(loaded, format, destination, lazy=lazy_output), codec
             )
             return run_steps(loaded, paths, request, opened, destination, stats)
+
+
+def _digests(job: LoadedJob) -> dict[str, str]:
+    from mrsort.operations.run.digests import digests_of
+
+    return digests_of(job)
 
 
 def _writing(job: LoadedJob, format: str, output: Output, *, lazy: bool) -> FileWriting:

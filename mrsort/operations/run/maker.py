@@ -110,6 +110,7 @@ def modules_beside(jobs: Iterable[object]) -> list[str]:
 class LoadedJob(NamedTuple):
     name: str
     original: object
+    is_named: bool  # so its file says all there is to it
     steps: list[JobMaker]
 
     @property
@@ -125,7 +126,7 @@ def load(job: JobSpec, params: Mapping[str, Any], *, combiner: bool) -> LoadedJo
         if number == MAX_STEPS:
             raise Error(f"the pipeline has over {MAX_STEPS:,} steps", remedy="run it in parts")
         steps.append(JobMaker(step, _Origin(spec, params, number), combiner=combiner))
-    loaded = LoadedJob(spec or class_of(original).__name__, original, steps)
+    loaded = LoadedJob(spec or class_of(original).__name__, original, bool(spec), steps)
     if loaded.is_pipeline and (columns := getattr(original, "output_columns", ())):
         steps[-1].output_columns = names_of(columns)
     return loaded

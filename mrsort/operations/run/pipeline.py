@@ -58,7 +58,7 @@ def run_steps(
             if is_last and not written.has_footer:
                 for each in held:
                     send_on(each.store, each.fragment, output, output.compression)
-                steps.run(step, output)
+                steps.finish(step, output)
             else:
                 store, onward, files = steps.hold(step)
                 held += [HeldFile(store, fragment, layout) for fragment in files]

@@ -49,6 +49,7 @@ class Outlet(NamedTuple):
 
 class JobPlan(Plan[MapSummary, list[bytes]]):
     runs = "python"
+    summary_types = (MapSummary, FieldKinds)
 
     def __init__(
         self, maker: JobMaker, readings: Mapping[int, Reading], shuffle: Shuffle, outlet: Outlet

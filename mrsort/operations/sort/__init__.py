@@ -22,6 +22,7 @@ from mrsort.outputs.names import has_no_path
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, checked_top, run_options
 from mrsort.runtime.plan import AnyPlan
+from mrsort.runtime.resume import Command, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.key_specs import TableSpec, open_tables
@@ -70,9 +71,8 @@ def sort(
     given = parse_keys(specs, defaults)
     if seed is not None and not shuffle:
         raise Error("--seed is for a random order", remedy="give it with --shuffle")
-    is_seed_drawn = shuffle and seed is None
-    if is_seed_drawn:
-        seed = int.from_bytes(os.urandom(4))
+    if check and running.resume:
+        raise Error("-c sorts nothing, so it has no work to keep", remedy="leave out --resume")
     request = Request(
         group_fields=len(groups) or int(secondary or split),
         partial=partial,
@@ -81,7 +81,7 @@ def sort(
         counts=count,
         duplicates=duplicates,
         keeps_order=keep_order,
-        seed=None if seed is None else xxh3_64_intdigest(b"%d" % seed),
+        seed=_mixed(seed or 0) if shuffle else None,
         split=split,
         hive=hive,
         merge=merge,
@@ -94,8 +94,12 @@ def sort(
     request.refuse_conflicts(path, has_keys=bool(specs))
     paths, input_settings = as_paths(inputs), input_options(options)
     target = checked_target(path, paths, format, compress, lines=lines)
+    command = Command(
+        paths, path, (request, seed, specs, defaults, target.settings, input_settings)
+    )
     with (
         Stats("sort", running, paths, path, input_settings.rejects) as stats,
+        resumable(stats, command),
         Inputs(input_settings, running.temp_dir) as opened,
         _open_output(target, request, overwrite=running.overwrite) as destination,
     ):
@@ -109,7 +113,9 @@ def sort(
             exact_keys=request.group_fields if hive else 0,
             by_every_column=not shuffle,
         )
-        if is_seed_drawn:
+        if shuffle and seed is None:
+            seed = stats.kept.seed if stats.kept else int.from_bytes(os.urandom(4))
+            request = request._replace(seed=_mixed(seed))
             opened.diagnostics.add_once("--shuffle", f"to get this order again, give --seed {seed}")
             opened.diagnostics.announce()
         if not check:
@@ -127,6 +133,10 @@ def sort(
             return plan
 
         return execute_keyed(make_plan, inference, destination, stats)
+
+
+def _mixed(seed: int) -> int:
+    return xxh3_64_intdigest(b"%d" % seed)
 
 
 def _open_output(target: Target, request: Request, *, overwrite: bool) -> Output:

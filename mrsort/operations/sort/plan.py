@@ -11,7 +11,7 @@ from mrsort.errors import Error
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import RowEncoder
 from mrsort.operations.sort.asides import COMMENTS, FOOTER, AsideCollector, Sections, sections
-from mrsort.operations.sort.check import OrderCheck, OrderWatch
+from mrsort.operations.sort.check import Disorder, OrderCheck, OrderWatch, Row
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.shape import RowShape, stated_order
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 class SortPlan(Plan[OrderWatch | None, None]):
     name = "sort"
+    summary_types = (OrderWatch, Row, Disorder)
 
     def __init__(
         self,

@@ -19,6 +19,7 @@ from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import has_no_path
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
+from mrsort.runtime.resume import Command, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.tables.sources import Inputs
 
@@ -65,10 +66,24 @@ def stream(
     patterns = as_paths(inputs)
     expand = partial(input_files, recursive=settings.recursive, skip_folders=settings.skips_folders)
     with Stats("stream", running, _as_far_as_known(patterns, expand), output) as stats:
-        paths = expand(patterns)
+        paths, input_settings = expand(patterns), input_options(options)
+        stated = (
+            mapper,
+            *given,
+            partitioner,
+            reducers,
+            job.values,
+            dict(environment or {}),
+            linked,
+            lazy_output,
+        )
+        command = Command(
+            paths, output, (stated, running.split_size, input_settings), commands.digests
+        )
         with (
+            resumable(stats, command),
             open_parts(output, settings.compression, overwrite=running.overwrite) as destination,
-            Inputs(input_options(options)) as opened,
+            Inputs(input_settings) as opened,
         ):
             warn_of_ignored(settings, given, opened.diagnostics)
             for _ in opened.add(paths, ReadSpec(lines=True, keep_empty=True)):

@@ -39,7 +39,8 @@ def window(
     calls, group_by = parse_calls(aggregates, WINDOW_FUNCTIONS), listed(group_by)
     spec = TableSpec(as_paths(inputs), group_by + listed(keys), operands_of(calls))
     wanted = Window(len(parse_keys(group_by)), len(parse_keys(spec.keys)), checked_top(top), calls)
-    with open_run("window", spec.paths, Wanted(output, reducers, format, compress), options) as run:
+    destination = Wanted(output, reducers, format, compress)
+    with open_run("window", spec.paths, destination, options, (spec, wanted)) as run:
         (table,) = open_tables(run.inference, [spec], by_every_column=False)
         written = run.choose_format([table])
         run.complete_columns([table], written)

@@ -11,6 +11,13 @@ MANY_RECORDS = 100_000
 
 
 def advice(job_record: JobRecord) -> Iterator[str]:
+    if resumed := job_record.get("resumed"):
+        steps, maps = plural(resumed["steps"], "step"), plural(resumed["maps"], "map task")
+        reduces = plural(resumed["reduces"], "reduce task")
+        yield (
+            f"Earlier runs had finished {steps}, {maps} and {reduces}. "
+            "The counters include that work, and the tasks do not."
+        )
     if "error" in job_record:
         yield f"The run failed: {job_record['error']}."
     elif "steps" not in job_record:

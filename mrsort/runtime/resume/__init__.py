@@ -1,0 +1,31 @@
+"""`--resume`: a run keeps its finished work, and the same run again goes on from there.
+
+`work.py` has the run's part, and `tasks.py` that of one plan. They are loaded on use.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from mrsort.runtime.stats import Stats
+
+
+class Command(NamedTuple):
+    """All that a run's result depends on."""
+
+    inputs: Sequence[str]
+    output: str
+    options: object  # whose repr changes if any does
+    code: Callable[[], Mapping[str, str]] = dict  # digests of the user's, by what to call each
+
+
+@contextmanager
+def resumable(stats: Stats, command: Command) -> Iterator[None]:
+    """Enter it before any input is opened. It sets `stats.kept`, if the options say so."""
+    if not stats.options.resume:
+        yield
+        return
+    from mrsort.runtime.resume.work import KeptWork
+
+    with KeptWork(command, stats.options, stats.job_record) as stats.kept:
+        yield

@@ -1,0 +1,75 @@
+"""Tells whether a run is the one that left some work, and if not, what has changed."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from xxhash import xxh3_128, xxh3_128_hexdigest
+
+import mrsort
+from mrsort.errors import Error
+from mrsort.outputs.single import is_stream
+from mrsort.runtime.resume import Command
+from mrsort.sizes import MB
+from mrsort.storage.input_file import is_descriptor
+from mrsort.storage.open_files import OpenFile
+from mrsort.storage.paths import list_files, store_of
+from mrsort.storage.streams import STANDARD_INPUT
+
+VERSION = "the version of mrsort"
+Fingerprint = dict[str, str]  # digests, by what a message calls each thing
+
+
+def identity_of(name: str, command: Command) -> bytes:
+    """Runs that have the same one take the same folder: a place has one output at a time."""
+    places = command.inputs if is_stream(command.output) else [command.output]
+    return ascii([name, is_stream(command.output), *map(os.path.realpath, places)]).encode()
+
+
+def refuse_pipes(paths: Iterable[str]) -> None:
+    """Before they are opened, which may wait for a writer."""
+    for path, _ in list_files(paths):
+        if (
+            isinstance(path, OpenFile)
+            or is_descriptor(path)
+            or store_of(path).kind(path) == "other"
+        ):
+            raise not_a_file(STANDARD_INPUT if path == "-" else path)
+
+
+def not_a_file(name: str) -> Error:
+    problem = f"{name}: a pipe or an open file cannot be read again, so it cannot be resumed"
+    return Error(problem, remedy="save it and give the file's name, or leave out --resume")
+
+
+def fingerprint_of(command: Command, keys: object) -> Fingerprint:
+    """`keys` are as they were read, since an order may come from a file."""
+    files = [file.path for file in list_files(command.inputs)]
+    return {
+        VERSION: mrsort.__version__,
+        "the list of inputs": _digest([(path, os.path.realpath(path)) for path in files]),
+        **{f"the input {path}": _digest(store_of(path).stamp(path)) for path in files},
+        **command.code(),
+        "an option": _digest((command.options, keys)),
+    }
+
+
+def what_changed(old: Mapping[str, str], new: Mapping[str, str]) -> str:
+    """A module that only one of them had imported is no change."""
+    return next((name for name, digest in new.items() if old.get(name, digest) != digest), "")
+
+
+def _digest(value: object) -> str:
+    return xxh3_128_hexdigest(ascii(value).encode())
+
+
+def digests_of_files(paths: Iterable[str]) -> Fingerprint:
+    """Of a job's code. A folder stands for its files."""
+    found = {}
+    for path, _ in list_files(paths):
+        digest = xxh3_128()
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                while chunk := file.read(MB):
+                    digest.update(chunk)
+        found[f"the job's file {os.path.abspath(path)}"] = digest.hexdigest()
+    return found

@@ -1,0 +1,132 @@
+"""The private folder of a run's finished work, which outlives the run unless it succeeds.
+
+Its name comes from what the run is, so the next one finds it. A lock keeps it to one run at a time.
+The work lies in a folder within, which each run renames as it comes and as it goes: tasks that are
+left over from another, on any machine, then find nothing to write to.
+"""
+
+import errno
+import fcntl
+import io
+import os
+import stat
+import time
+from contextlib import suppress
+
+from xxhash import xxh3_64_hexdigest
+
+from mrsort.errors import Error
+from mrsort.signals import signals_held
+from mrsort.storage.base import SCRATCH_REMEDY, Store
+from mrsort.storage.descriptors import close_on_fork
+from mrsort.storage.local import Folder
+from mrsort.storage.workspace import KEPT_PREFIX, empty_folder, is_own_folder, new_workspace_path
+
+KEPT_SECONDS = 7 * 24 * 3600
+LOCK, WORK = "lock", "work-"
+PATIENCE = 2  # seconds, for a run that has just been killed to let go
+
+
+class KeptFolder:
+    def __init__(self, parent: str, run: bytes, *, is_scarce: bool) -> None:
+        name = KEPT_PREFIX + xxh3_64_hexdigest(run, os.geteuid())
+        self.path = os.path.join(os.path.abspath(parent), name)
+        self._parent, self._is_scarce, self._work = parent, is_scarce, ""
+        self._lock: io.FileIO | None = None
+
+    def take(self) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while not (lock := _locked(self._made())):
+            if time.monotonic() > deadline:
+                problem = f"{self.path}: another run is using this kept work"
+                raise Error(problem, remedy="wait for it to end, or give another --temp-dir")
+            time.sleep(0.02)
+        self._lock = lock
+        if not (found := [name for name in os.listdir(self.path) if name.startswith(WORK)]):
+            os.mkdir(os.path.join(self.path, WORK))
+        self._work = os.path.join(self.path, min(found, default=WORK))
+        self._rename_work()
+
+    def _made(self) -> str:
+        with suppress(FileExistsError):
+            os.mkdir(self.path, 0o700)
+        with suppress(FileNotFoundError):  # a run that has succeeded may be removing it
+            if not is_own_folder(self.path) or os.lstat(self.path).st_mode & stat.S_IWOTH:
+                problem = f"{self.path}: is not a private folder of yours"
+                raise Error(problem, remedy="remove it, or give another --temp-dir")
+        return self.path
+
+    def _rename_work(self) -> None:
+        os.rename(self._work, fresh := os.path.join(self.path, WORK + os.urandom(4).hex()))
+        self._work = fresh
+
+    def locate(self, *names: str) -> str:
+        return os.path.join(self._work, *names)
+
+    def store(self, name: str) -> Store:
+        os.makedirs(path := self.locate(name), exist_ok=True)
+        store = Folder(path, self._parent, SCRATCH_REMEDY)
+        store.is_scarce, store.is_kept = self._is_scarce, True
+        return store
+
+    def touch(self) -> None:
+        with suppress(OSError):
+            os.utime(self.path)
+
+    def leave(self) -> None:
+        with signals_held():
+            with suppress(OSError):
+                self._rename_work()
+            self._unlock()
+
+    def remove(self, *, keeps_files: bool = False) -> None:
+        """With `keeps_files`, the work becomes a folder that no run takes or sweeps."""
+        with signals_held():
+            with suppress(OSError):
+                if keeps_files:
+                    os.rename(self._work, new_workspace_path(self._parent))
+                else:
+                    self._rename_work()
+            _remove(self.path, self._lock)
+            self._lock = None
+
+    def _unlock(self) -> None:
+        if self._lock is not None:
+            self._lock.close()
+            self._lock = None
+
+
+def _locked(folder: str) -> io.FileIO | None:
+    """None if another run has it, or has just removed it."""
+    path = os.path.join(folder, LOCK)
+    try:
+        lock = io.FileIO(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+    except FileNotFoundError:
+        return None
+    close_on_fork(lock)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if os.path.samestat(os.fstat(lock.fileno()), os.stat(path)):
+            return lock
+    except OSError as cause:
+        if cause.errno in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            return lock  # the renaming then ends the earlier of two runs
+    lock.close()
+    return None
+
+
+def _remove(folder: str, lock: io.FileIO | None) -> None:
+    """NFS keeps an open file under another name, so the lock is closed before its folder goes."""
+    empty_folder(folder, but=(LOCK,))
+    with suppress(OSError):
+        os.unlink(os.path.join(folder, LOCK))
+    if lock is not None:
+        lock.close()
+    with suppress(OSError):
+        os.rmdir(folder)
+
+
+def remove_if_stale(folder: str) -> None:
+    is_stale = is_own_folder(folder) and time.time() - os.stat(folder).st_mtime > KEPT_SECONDS
+    if is_stale and (lock := _locked(folder)):
+        _remove(folder, lock)
