@@ -5,7 +5,7 @@
 #include "binding.h"
 #include "pack.h"
 
-enum { MAX_DEPTH = 16, EXT_OBJECT = 0, EXT_TUPLE = 1 }; /* as in formats/pairs/codec.py */
+enum { MAX_DEPTH = 16 };
 
 typedef struct {
     int kind, separator, before_value;

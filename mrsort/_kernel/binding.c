@@ -97,6 +97,7 @@ PyMODINIT_FUNC PyInit_native(void) {
                 PyModule_AddFunctions(module, series_functions) == 0 &&
                 PyModule_AddFunctions(module, diff_functions) == 0 &&
                 PyModule_AddFunctions(module, pair_functions) == 0 &&
+                PyModule_AddFunctions(module, unpack_functions) == 0 &&
                 PyModule_AddStringConstant(module, "SPACES", SPACES) == 0 &&
                 add_type(module, &sorter_spec) && add_type(module, &merger_spec) &&
                 add_type(module, &reader_spec);

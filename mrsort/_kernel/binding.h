@@ -13,7 +13,8 @@ enum { CELLS_AS_TEXT, CELLS_AS_WRITTEN, CELLS_AS_BYTES, CELLS_AS_STR };
 enum { KEY_FIRST, VALUE_FIRST, AS_LINE, AS_QUOTED_LINE };
 
 extern PyMethodDef row_functions[], record_functions[], block_functions[], column_functions[];
-extern PyMethodDef format_functions[], series_functions[], diff_functions[], pair_functions[];
+extern PyMethodDef format_functions[], series_functions[], diff_functions[];
+extern PyMethodDef pair_functions[], unpack_functions[];
 extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
 /* As Python prints it, with that decimal mark. */

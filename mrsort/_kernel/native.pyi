@@ -116,6 +116,11 @@ def take_pairs(
 ) -> tuple[int, int, tuple[Any, ...]]:
     """As in pairs.py."""
 
+def unpack(
+    data: bytes, count: int, lists: bool, restore: Callable[[int, bytes], object], /
+) -> Sequence[Any]:
+    """As in pairs.py."""
+
 def measure(block: bytes, /) -> _Measure:
     """How many records, the offset of the last, and the bytes of their keys and values."""
 

@@ -1,12 +1,13 @@
-/* Writes msgpack's values, each in its shortest form. */
+/* msgpack's codes, and how its values are written, each in its shortest form. */
 #ifndef MRSORT_PACK_H
 #define MRSORT_PACK_H
 
 #include "bytes.h"
 
-enum { PACK_NIL = 0xc0, PACK_FALSE = 0xc2, PACK_EXT32 = 0xc9, PACK_FLOAT64 = 0xcb };
-enum { PACK_UINT8 = 0xcc, PACK_INT8 = 0xd0, PACK_INT64 = 0xd3, PACK_STR8 = 0xd9 };
-enum { PACK_ARRAY16 = 0xdc, PACK_MAP16 = 0xde, EXTENSION_HEAD = 6 };
+enum { PACK_NIL = 0xc0, PACK_FALSE = 0xc2, PACK_EXT8 = 0xc7, PACK_EXT32 = 0xc9 };
+enum { PACK_FLOAT64 = 0xcb, PACK_UINT8 = 0xcc, PACK_INT8 = 0xd0, PACK_INT64 = 0xd3 };
+enum { PACK_STR8 = 0xd9, PACK_ARRAY16 = 0xdc, PACK_MAP16 = 0xde, EXTENSION_HEAD = 6 };
+enum { EXT_OBJECT, EXT_TUPLE }; /* as in formats/pairs/codec.py */
 
 static inline void pack_head(Buffer *out, int code, uint64_t value, int size) {
     uint8_t head[9] = {(uint8_t)code};

@@ -1,6 +1,6 @@
-"""The kernel's loop over what a job yields."""
+"""The kernel's loops over what a job yields, and over what it is given back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self
 
@@ -42,3 +42,11 @@ KEY_FIRST, VALUE_FIRST = PairForm(native.KEY_FIRST), PairForm(native.VALUE_FIRST
 def with_neighbours(left: tuple[Any, ...], pairs: Iterator[Any]) -> Iterator[Any]:
     """Those after a pair that the kernel has left are most often like it."""
     return chain(left, islice(pairs, NEIGHBOURS))
+
+
+def unpack_values(
+    data: bytes, count: int, restore: Callable[[int, bytes], object], *, lists: bool
+) -> Sequence[Any]:
+    """That many lie end to end, or it raises ValueError. `restore` is given each extension that the
+    kernel does not know. Unless `lists`, an array outside of any is a tuple."""
+    return native.unpack(data, count, lists, restore)

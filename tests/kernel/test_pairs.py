@@ -1,13 +1,14 @@
 """The kernel's loop over a job's pairs, against Python's way with the same pairs."""
 
 import random
+from contextlib import suppress
 
 import msgpack
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from mrsort._kernel.pairs import KEY_FIRST, VALUE_FIRST
+from mrsort._kernel.pairs import KEY_FIRST, VALUE_FIRST, unpack_values
 from mrsort.formats.pairs.codec import unpack
 from mrsort.formats.pairs.lines import DELIMITED, kernel_form, line_under
 
@@ -41,12 +42,37 @@ def taken(form, pairs):
 @example("x" * 70_000, (["y" * 300] * 70_000, dict.fromkeys(range(20), "z" * 32)))
 def test_a_packed_pair_comes_back_with_its_types(key, value):
     (packed,) = taken(KEY_FIRST, [(key, value)])
-    assert repr(unpack(packed, lists=False)) == repr((key, value))
+    assert repr(unpack(packed, 1)) == repr(((key, value),))
 
 
 def test_numbers_take_the_bytes_that_msgpack_gives_them():
     numbers = [*EDGES, 2**63 - 1, -(2**63), 0.5]
     assert taken(VALUE_FIRST, [(0, n) for n in numbers]) == [msgpack.packb((n, 0)) for n in numbers]
+
+
+@pytest.mark.parametrize("narrow", [False, True])
+def test_it_reads_every_form_that_msgpack_writes(narrow):
+    sizes = (0, 1, 2, 4, 8, 16, 17, 32, 300, 70_000)
+    values = [*EDGES, 2**64 - 1, -(2**63), 0.5, None, True, False]
+    for size in sizes:
+        values += ["x" * size, b"y" * size, (0,) * size, dict.fromkeys(range(size))]
+        values.append(msgpack.ExtType(9, b"z" * size))
+    data = b"".join(msgpack.packb(each, use_single_float=narrow) for each in values)
+    assert repr(unpack_values(data, len(values), msgpack.ExtType, lists=False)) == repr(
+        tuple(values)
+    )
+
+
+def test_no_bytes_make_it_read_past_their_end():
+    pick, (whole,) = random.Random(4), taken(KEY_FIRST, [(("é", -300), [{1.5: (None,)}, 2**40])])
+    for data in (*(whole[:size] for size in range(len(whole))), whole + b"\0", b"\x91" * 100_000):
+        with pytest.raises(ValueError, match="malformed"):
+            unpack(data, 1)
+    for _ in range(5000):
+        changed = bytearray(whole)
+        changed[pick.randrange(len(whole))] = pick.randrange(256)
+        with suppress(ValueError, TypeError, LookupError, ArithmeticError):
+            assert len(unpack(bytes(changed), 1)) == 1
 
 
 def test_what_it_does_not_know_is_left_to_python():

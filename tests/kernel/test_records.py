@@ -19,6 +19,7 @@ from mrsort._kernel.groups import FoldKind, fold
 from mrsort._kernel.pairs import VALUE_FIRST, PairForm
 from mrsort._kernel.rows import Selection
 from mrsort.formats.csv.scanner import ScannedRows
+from mrsort.formats.pairs.codec import unpack
 from mrsort.keys.cells import Field
 from mrsort.keys.characters import composed, page_of
 from mrsort.keys.codec import KeyCodec, RowEncoder
@@ -175,6 +176,10 @@ def test_calls_leak_neither_memory_nor_references():
                 room=999,
                 overhead=0,
             )
+        VALUE_FIRST.take(iter([(text, {text: [(text,)]})]), packed := [], room=999, overhead=0)
+        unpack(packed[0], 1)
+        with pytest.raises(ValueError, match="malformed"):
+            unpack(packed[0][:-1], 1)
         with pytest.raises(ZeroDivisionError):
             VALUE_FIRST.take(((text, 1 / n) for n in (1, 0)), [], room=999, overhead=0)
         list(ByteOrder().merge([iter([Block(block)]), iter([Block(block)])], 20))

@@ -5,7 +5,7 @@ way. Inside one, it is a list. No type is ever imported or called because a spil
 """
 
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
@@ -14,6 +14,7 @@ from typing import Any
 import msgpack
 from msgpack import ExtType
 
+from mrsort._kernel.pairs import unpack_values
 from mrsort.errors import Error
 from mrsort.keys.values import Descending, from_numpy, is_numpy_scalar, plain, warn_of_nanoseconds
 
@@ -93,12 +94,13 @@ def _reduced(value: Any) -> Any:
     )
 
 
-def unpack(data: bytes, *, lists: bool, marks: bool = False) -> Any:
-    """With `marks`, a key gets its `desc` back."""
-    restore = _restored_with_marks if marks else _restored
-    return msgpack.unpackb(
-        data, use_list=lists, ext_hook=restore, strict_map_key=False, unicode_errors=TEXT
-    )
+def unpack(data: bytes, count: int, *, marks: bool = False) -> Sequence[Any]:
+    """Values that lie end to end. With `marks`, a key gets its `desc` back."""
+    return unpack_values(data, count, _restored_with_marks if marks else _restored, lists=False)
+
+
+def _content(data: bytes) -> Any:
+    return unpack_values(data, 1, _restored, lists=True)[0]
 
 
 def _restored(code: int, data: bytes) -> Any:
@@ -108,18 +110,18 @@ def _restored(code: int, data: bytes) -> Any:
         return Decimal(data.decode())
     if code in (DATE, DATETIME):
         return (date if code == DATE else datetime).fromisoformat(data.decode())
-    content = unpack(data, lists=True)
-    if code == MARKED_KEY:
-        return content[0]
     if code == NAMED_TUPLE:
-        return tuple.__new__(_named_tuple(*content[:2]), content[2:])
-    return tuple(content) if code == TUPLE else content
+        name, fields, *items = _content(data)
+        return tuple.__new__(_named_tuple(name, fields), items)
+    if code == MARKED_KEY:
+        return _content(data)[0]
+    raise ValueError(code)
 
 
 def _restored_with_marks(code: int, data: bytes) -> Any:
     if code != MARKED_KEY:
         return _restored(code, data)
-    key, marks = unpack(data, lists=True)
+    key, marks = _content(data)
     if not isinstance(key, tuple):
         return Descending(key)
     fields = zip(key, marks, strict=True)
@@ -136,9 +138,3 @@ def _named_tuple(name: str, fields: str) -> Any:
         if (kind.__name__, getattr(kind, "_fields", None)) == (name, tuple(fields.split())):
             return kind
     return namedtuple(name, fields, rename=True)
-
-
-def unpack_all(data: bytes, count: int, *, marks: bool = False) -> tuple[Any, ...]:
-    """Values that lie end to end."""
-    values: tuple[Any, ...] = unpack(b"\xdd" + count.to_bytes(4) + data, lists=False, marks=marks)
-    return values

@@ -1,6 +1,6 @@
 """Reads a file of typed pairs. It has no cells, so only a job can. A line is a pair, from 1."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NoReturn
 
 from mrsort.errors import Error
@@ -15,7 +15,7 @@ from mrsort.formats.base import (
     Schema,
 )
 from mrsort.formats.pairs.blocks import HEADER, PairBlock, damaged, read_blocks
-from mrsort.formats.pairs.codec import unpack_all
+from mrsort.formats.pairs.codec import unpack
 
 
 class PairBatch(RowBatch):
@@ -26,13 +26,20 @@ class PairBatch(RowBatch):
     def line_of(self, row: int) -> int:
         return self._first + row
 
-    def pairs(self, *, marks: bool = False) -> tuple[tuple[Any, Any], ...]:
+    def pairs(self, *, marks: bool = False) -> Sequence[tuple[Any, Any]]:
         """With `marks`, keys have the `desc` that they were yielded with."""
         try:
-            pairs = unpack_all(self.data, self.count, marks=marks)
+            pairs = unpack(self.data, self.count, marks=marks)
             if set(map(type, pairs)) <= {tuple} and set(map(len, pairs)) <= {2}:
                 return pairs
-        except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError):
+        except (
+            ValueError,
+            TypeError,
+            LookupError,
+            ArithmeticError,
+            AttributeError,
+            RecursionError,
+        ):
             pass
         raise damaged(self._name, self._first, "holds something else")
 

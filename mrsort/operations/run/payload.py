@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mrsort._kernel.block import Block
-from mrsort.formats.pairs.codec import SCALARS, frozen_key, packer, unpack, unpack_all
+from mrsort.formats.pairs.codec import SCALARS, frozen_key, packer, unpack
 
 PLAIN_KEYS = SCALARS | {tuple}
 RECORD_OVERHEAD = 200  # bytes of Python objects for each one that waits to be framed, roughly
@@ -21,9 +21,9 @@ def pack(keys: Sequence[Any], frozen_values: Iterable[Any]) -> list[bytes]:
 
 
 def unpack_key(payload: bytes) -> Any:
-    return unpack(payload, lists=False)[1]
+    return unpack(payload, 1)[0][1]
 
 
-def unpack_block(block: Block) -> tuple[tuple[Any, Any], ...]:
+def unpack_block(block: Block) -> Sequence[tuple[Any, Any]]:
     """The `(value, key)` of each record."""
-    return unpack_all(*block.joined_values())
+    return unpack(*block.joined_values())
