@@ -9,8 +9,9 @@ enum { MAX_NESTING = 1100 }; /* msgpack packs no deeper than 1024 */
 typedef struct {
     Slice rest;
     PyObject *restore;
-    int depth;
 } Unpacker;
+
+static _Thread_local int depth; /* since `restore` may call this module again */
 
 static PyObject *malformed(void) { return value_error("malformed msgpack"); }
 
@@ -49,10 +50,11 @@ static PyObject *unpack_extension(Unpacker *in, size_t size) {
     if (!take(in, 1, &type) || !take(in, size, &data)) return malformed();
     if (*type.data > EXT_TUPLE)
         return PyObject_CallFunction(in->restore, "iy#", *type.data, data.data, COUNT(size));
-    Unpacker inner = {data, in->restore, in->depth};
+    Unpacker inner = {data, in->restore};
     PyObject *content = unpack_value(&inner, true);
-    if (!content || *type.data == EXT_OBJECT) return content;
-    PyObject *tuple = PyList_Check(content) ? PyList_AsTuple(content) : malformed();
+    if (!content || (*type.data == EXT_OBJECT && !inner.rest.size)) return content;
+    const bool is_tuple = !inner.rest.size && PyList_Check(content);
+    PyObject *tuple = is_tuple ? PyList_AsTuple(content) : malformed();
     Py_DECREF(content);
     return tuple;
 }
@@ -92,10 +94,10 @@ static PyObject *unpack_coded(Unpacker *in, uint8_t code, bool lists) {
 
 static PyObject *unpack_value(Unpacker *in, bool lists) {
     Slice code;
-    if (in->depth >= MAX_NESTING || !take(in, 1, &code)) return malformed();
-    in->depth++;
+    if (depth >= MAX_NESTING || !take(in, 1, &code)) return malformed();
+    depth++;
     PyObject *value = unpack_coded(in, *code.data, lists);
-    in->depth--;
+    depth--;
     return value;
 }
 

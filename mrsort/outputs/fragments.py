@@ -9,7 +9,7 @@ from xxhash import xxh3_64, xxh3_64_intdigest
 from mrsort._kernel.rows import Rows
 from mrsort.errors import Error, TaskFailedError
 from mrsort.sizes import KB
-from mrsort.storage.base import Destination, SharedFile, Store, Writer
+from mrsort.storage.base import Destination, SharedFile, Store, Writer, write_whole
 from mrsort.storage.compression import Compressor, compress, compressor
 
 MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
@@ -190,7 +190,7 @@ def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
     lost = TaskFailedError(f"the temporary file {fragment.stored} was damaged", remedy="run again")
     try:
         with store.open(fragment.stored) as file:
-            if file.size() != fragment.size:
+            if file.size() != fragment.size and fragment.checksum is None:  # or it was checked
                 raise lost
             yield from file.chunks(0, fragment.size, 512 * KB)
     except (FileNotFoundError, EOFError):
@@ -238,10 +238,4 @@ class SharedFilePart(TaskFiles):
 
 
 def write_at(file: SharedFile, offset: int, chunks: Iterable[bytes]) -> None:
-    writer = file(offset, None).create("")
-    try:
-        for chunk in chunks:
-            writer.write(chunk)
-        writer.finish()
-    finally:
-        writer.abandon()
+    write_whole(file(offset, None).create(""), chunks)

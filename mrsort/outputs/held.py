@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mrsort.job_record import StepRecord
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, read_fragment
-from mrsort.storage.base import Store
+from mrsort.storage.base import Store, write_whole
 from mrsort.storage.compression import compressor
 
 
@@ -37,14 +37,8 @@ class HeldOutput(Output):
 
 def hold(store: Store, fragment: Fragment, chunks: Iterable[bytes]) -> Fragment:
     """Returns one of the same name, which has those chunks."""
-    writer = store.create(stored := f"held-{fragment.stored}")
-    try:
-        for chunk in chunks:
-            writer.write(chunk)
-        writer.finish()
-    finally:
-        writer.abandon()
-    return Fragment(fragment.name, stored, writer.size, [])
+    stored = f"held-{fragment.stored}"
+    return Fragment(fragment.name, stored, write_whole(store.create(stored), chunks), [])
 
 
 def send_on(store: Store, fragment: Fragment, output: Output, compression: str = "") -> None:

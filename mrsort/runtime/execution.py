@@ -96,9 +96,7 @@ def start_execution(
     with ExitStack() as stack:
         stack.callback(progress.stop)
         stack.callback(release_buffers)
-        placement = choose_placement(
-            plan, inputs, output, options, stack, journal.store if journal else None
-        )
+        placement = choose_placement(plan, inputs, output, options, stack, journal)
         scheduler = Scheduler(placement.executor, options.attempts, _Monitor(progress, output))
         tools = (placement.config, progress, scheduler)
         map_delivery = delivery = choose_delivery(output, placement)(output, *tools)
@@ -106,7 +104,7 @@ def start_execution(
         if journal:
             from mrsort.runtime.resume.delivery import CopyingDelivery, keeping_delivery
 
-            placement = placement._replace(division=journal.pinned(placement.division))
+            placement = journal.pinned(placement)
             delivery = keeping_delivery(output, *tools, journal) or delivery
             journal.check(type(delivery).__name__, scheduler, progress)
             map_delivery = delivery if delivery.keeps else CopyingDelivery(output, *tools)

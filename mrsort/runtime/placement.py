@@ -1,7 +1,7 @@
 """Decides where a run's tasks and temporary files go: this process, forked workers or a cluster."""
 
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import OutputEncoding
@@ -21,6 +21,9 @@ from mrsort.storage.memory import MemoryStore
 from mrsort.storage.workspace import sweep
 from mrsort.tables.sources import Inputs
 
+if TYPE_CHECKING:
+    from mrsort.runtime.resume.tasks import TaskJournal
+
 
 class Placement(NamedTuple):
     config: RunConfig
@@ -36,15 +39,18 @@ def choose_placement(
     output: Output,
     options: RunOptions,
     stack: ExitStack,
-    kept: Store | None,
+    journal: "TaskJournal | None",
 ) -> Placement:
-    """What it opens, `stack` closes. With a store that is `kept`, all temporary files go there."""
+    """What it opens, `stack` closes. With a `journal`, all temporary files go beside that."""
+    kept = journal.store if journal else None
     sweep(options.temp_dir)
     keep_freed_memory()
 
     def configure(budget: Budget, scratch: Store) -> RunConfig:
         encoding = OutputEncoding(plan.output_format.encoding, output.compression)
         is_remote = options.cluster is not None
+        if journal and journal.begun:
+            budget = budget.resuming(journal.begun.budget)
         return RunConfig(plan, inputs.options, budget, encoding, scratch, is_remote)
 
     def divide(budget: Budget, workers: int, scale: int) -> Division:

@@ -47,7 +47,7 @@ class RekeyTask(NamedTuple):
         release_buffers()
         shuffle, budget = config.plan.shuffle, config.budget
         found = find_segments(config.scratch, self.spills, self.wanted, shuffle.rows)
-        half = budget._replace(share=budget.share // 2)
+        half = budget.halved()
         context = begin_task(self, config, reporter)._replace(budget=half)
         _, merged = open_merge(found.segments, context, reporter)
         ungrouped = shuffle._replace(grouped=False)

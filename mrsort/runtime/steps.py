@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from mrsort.counters import Counters
-from mrsort.errors import DataWarning, Error, printable
+from mrsort.errors import DataError, DataWarning, Error, printable
 from mrsort.job_record import StepRecord
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, output_of
@@ -94,7 +94,7 @@ class Steps:
         try:
             run_plan(step.plan, step.inputs, output, rejects, stats, step.inference)
         except Error as error:
-            if self._names:
+            if self._names and not isinstance(error, DataError):  # which has its own place
                 error.add_note(f"that was in step {self._begun} of {len(self._names)}, {name}")
             raise
         finally:

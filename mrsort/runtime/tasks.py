@@ -199,7 +199,7 @@ def for_part(
         files = PieceFiles(
             files,
             plan.output_format,
-            config.budget.share,
+            config.budget.grain,
             is_first=begins_part,
             is_whole=plan.whole_files,
         )

@@ -79,6 +79,17 @@ class Writer(Protocol):
         """Does nothing to a finished file."""
 
 
+def write_whole(writer: Writer, chunks: Iterable[bytes]) -> int:
+    """Finishes the file or abandons it. Returns its size."""
+    try:
+        for chunk in chunks:
+            writer.write(chunk)
+        writer.finish()
+    finally:
+        writer.abandon()
+    return writer.size
+
+
 class Destination(Protocol):
     def create(self, name: str) -> Writer: ...
 

@@ -13,7 +13,7 @@ from mrsort.formats.base import InputFormat, Probe, ReadSpec, Sample, Schema
 from mrsort.formats.options import InputOptions
 from mrsort.formats.registry import format_of
 from mrsort.sizes import MB
-from mrsort.storage.base import Stamp, Store, changed
+from mrsort.storage.base import Stamp, Store, changed, write_whole
 from mrsort.storage.local import scratch_folder
 from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import LOCAL, ListedFile, list_files, store_of
@@ -121,11 +121,7 @@ class Inputs:
         """For a format that is read from its end."""
         scratch = self._copies.enter_context(scratch_folder(self.temp_dir, keep=False))
         with closing(stream):
-            writer = scratch.create("input")
-            self._copies.callback(writer.abandon)
-            while chunk := stream.read(MB):
-                writer.write(chunk)
-            writer.finish()
+            write_whole(scratch.create("input"), iter(lambda: stream.read(MB), b""))
         return scratch.local_path("input") or ""
 
     def only(self, sources: list[Source], options: InputOptions) -> Self:

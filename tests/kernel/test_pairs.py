@@ -75,6 +75,14 @@ def test_no_bytes_make_it_read_past_their_end():
             assert len(unpack(bytes(changed), 1)) == 1
 
 
+def test_extensions_do_not_hide_how_deep_a_value_is():
+    data = b"\0"
+    for _ in range(200):
+        data = msgpack.packb(msgpack.ExtType(2, b"\x93\xa1T\xa1x" + b"\x91" * 1000 + data))
+    with pytest.raises(ValueError, match="malformed"):
+        unpack(data, 1)
+
+
 def test_what_it_does_not_know_is_left_to_python():
     endless = []
     endless.append(endless)

@@ -114,6 +114,12 @@ class TestParquet:
             {"key": {"1": 2, "2": "b"}, "value": "0.5"},
         ]
 
+    @pytest.mark.filterwarnings("ignore::mrsort.DataWarning")
+    @pytest.mark.parametrize("value", ["\udc80", {"\udc80": 1}, 10**5000], ids=range(3))
+    def test_a_value_that_it_cannot_hold_is_refused(self, run, value):
+        with pytest.raises(mrsort.Error, match="the job wrote"):
+            run([(1, value)], format="parquet")
+
 
 class TestTypedPairs:
     PAIRS = [((n, "007"), [Decimal(n), "x" * 50]) for n in range(3000)]
@@ -260,3 +266,11 @@ def test_hadoops_property_for_the_reducers_yields_to_the_option(run):
     assert len(run((), params={"mapreduce.job.reduces": "2"}, reducers=3)["partitions"]) == 3
     with pytest.raises(mrsort.Error, match="reduces is 'two'"):
         run((), params={"mapreduce.job.reduces": "two"})
+
+
+def test_setup_may_choose_the_reduce_and_an_output_may_be_a_number(sh, run):
+    def setup(self, ctx):
+        self.reduce = lambda key, records, ctx: ctx.write(1, "chosen")
+
+    run((), {"setup": setup, "outputs": range(2)})
+    assert sh.read("out/1-r-00000") == "chosen\n"

@@ -176,6 +176,21 @@ def test_a_pipeline_that_cannot_run_is_refused(line, words):
         mrsort.testing.run(line, [{"a": 1}])
 
 
+def test_steps_that_write_to_one_path_share_its_header_or_are_refused(sh):
+    def writing(*columns):
+        def reduce(self, key, records, ctx):
+            ctx.write_to("both", 1, 2)
+            yield 3, 4
+
+        return job_of(map=lambda *_: [(0, 0)], reduce=reduce, output_columns=columns)
+
+    source, options = sh.write("in", "k\n1\n"), {"format": "csv", "workers": 1}
+    mrsort.run(pipeline_of(writing("a", "b"), writing("a", "b")), source, sh / "out", **options)
+    assert sh.read("out/both-r-00000") == "a,b\n1,2\n1,2\n"
+    with pytest.raises(mrsort.Error, match="output_columns differ"):
+        mrsort.run(pipeline_of(writing("a", "b"), writing("a", "c")), source, sh / "no", **options)
+
+
 class Planes(mrsort.Job):
     columns = {"id": str, "n": float}
 

@@ -112,8 +112,8 @@ class ParquetOutput(TableFormat):
     def open_piece(
         self, write: Callable[[bytes], None], memory: int, *, is_first: bool
     ) -> PieceWriter:
-        sink = Sink(write, skipped=0 if is_first else len(MAGIC))
-        return _PieceWriter(self, sink, row_group_size(memory))
+        size = max(MIN_ROW_GROUP, min(memory // 12, MAX_ROW_GROUP))
+        return _PieceWriter(self, Sink(write, skipped=0 if is_first else len(MAGIC)), size)
 
     def open_footer(self) -> Footer:
         return ParquetFooter([each.annotations if each else () for each in self._stored()])
@@ -128,10 +128,6 @@ class ParquetOutput(TableFormat):
             pq.SortingColumn(paths.index(column.name), key.descending, key.nulls_first)
             for column, key in known
         ]
-
-
-def row_group_size(memory: int) -> int:
-    return max(MIN_ROW_GROUP, min(memory // 12, MAX_ROW_GROUP))
 
 
 class Sink(io.RawIOBase):

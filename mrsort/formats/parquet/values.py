@@ -10,10 +10,12 @@ import pyarrow.parquet as pq
 from mrsort.errors import Error
 from mrsort.formats.pairs.lines import as_text
 from mrsort.formats.pairs.types import ValueType, members_of
-from mrsort.formats.parquet.output import ParquetOutput, Sink, row_group_size
+from mrsort.formats.parquet.output import ParquetOutput, Sink
 from mrsort.formats.parquet.types import ARROW_TYPES
+from mrsort.sizes import MB
 
 MAX_NARROW_DECIMAL = 38  # digits
+ROW_GROUP = 16 * MB
 
 
 def codec_for(compression: str) -> str:
@@ -24,21 +26,33 @@ def write_values(
     write: Callable[[bytes], None],
     types: Mapping[str, ValueType],
     batches: Iterable[Sequence[Sequence[Any]]],
-    *,
     codec: str,
-    memory: int,
 ) -> None:
     """A batch has a sequence for each column."""
+    try:
+        _write(Sink(write, skipped=0), types, batches, codec)
+    except UnicodeError:
+        problem = "the job wrote text that is not UTF-8, as that of Parquet must be"
+        raise Error(problem, remedy="write it as bytes, or give --format jsonl") from None
+    except ValueError as cause:  # such as an integer that is too long to print
+        problem = f"the job wrote a value that Parquet cannot hold ({cause})"
+        raise Error(problem, remedy="give --format msgpack") from None
+
+
+def _write(
+    sink: Sink,
+    types: Mapping[str, ValueType],
+    batches: Iterable[Sequence[Sequence[Any]]],
+    codec: str,
+) -> None:
     schema = pa.schema([(name, _arrow_type(each)) for name, each in types.items()])
-    held, room = list[pa.RecordBatch](), row_group_size(memory)
-    with pq.ParquetWriter(
-        Sink(write, skipped=0), schema, compression=codec, write_page_checksum=True
-    ) as writer:
+    held, room = list[pa.RecordBatch](), ROW_GROUP
+    with pq.ParquetWriter(sink, schema, compression=codec, write_page_checksum=True) as writer:
         for columns in batches:
             held.append(pa.record_batch(list(map(_array, columns, types.values())), schema=schema))
             if (room := room - held[-1].nbytes) <= 0:
                 writer.write_table(pa.Table.from_batches(held))
-                held, room = [], row_group_size(memory)
+                held, room = [], ROW_GROUP
         if held:
             writer.write_table(pa.Table.from_batches(held))
 
@@ -55,11 +69,7 @@ def _arrow_type(column: ValueType) -> pa.DataType:
 
 
 def _array(values: Sequence[Any], column: ValueType) -> pa.Array:
-    try:
-        return pa.array(_for_arrow(values, column), _arrow_type(column))
-    except UnicodeError:
-        problem = "the job wrote text that is not UTF-8, as that of Parquet must be"
-        raise Error(problem, remedy="write it as bytes, or give --format jsonl") from None
+    return pa.array(_for_arrow(values, column), _arrow_type(column))
 
 
 def _for_arrow(values: Sequence[Any], column: ValueType) -> Sequence[Any]:

@@ -40,10 +40,10 @@ class JobContext:
         self._task.counters.add(str(name), operator.index(amount), str(group))
 
     def write(self, output: str, key: Any, value: Any = None) -> None:
-        if output not in self._outputs:
+        if output not in self._outputs and (output := str(output)) not in self._outputs:
             known = ", ".join(map(quote, self._outputs)) or "none"
             raise Error(
-                f"the job wrote to the unknown output {quote(str(output))}",
+                f"the job wrote to the unknown output {quote(output)}",
                 remedy=f"add it to the job's `outputs`, which has {known}, or use ctx.write_to",
             )
         self._sink.write(output, key, value)

@@ -8,7 +8,7 @@ from typing import Any
 
 from xxhash import xxh3_128
 
-from mrsort.operations.run.loading import class_of
+from mrsort.operations.run.loading import FILE_MODULE, class_of
 from mrsort.operations.run.maker import LoadedJob, modules_beside
 from mrsort.runtime.resume.fingerprint import digests_of_files
 
@@ -20,8 +20,8 @@ def digests_of(job: LoadedJob) -> dict[str, str]:
     ]
     homes = {base.__module__ for each in jobs for base in class_of(each).__mro__[:-2]}
     modules = homes.union(modules_beside(jobs))
-    files = (getattr(sys.modules.get(name), "__file__", None) for name in sorted(modules))
-    found = digests_of_files(filter(None, files))
+    files = {name: getattr(sys.modules.get(name), "__file__", "") for name in sorted(modules)}
+    found = digests_of_files({_file_name(name): path for name, path in files.items() if path})
     found["a parameter"] = _digest(
         sorted(job.steps[0].params.items(), key=lambda each: str(each[0])), modules
     )
@@ -30,13 +30,17 @@ def digests_of(job: LoadedJob) -> dict[str, str]:
     return found
 
 
+def _file_name(module: str) -> str:
+    return module.removeprefix(FILE_MODULE).replace(".", "/") + ".py"
+
+
 def _digest(root: object, own_modules: Collection[str]) -> str:
     """The same in any process, as a pickle is not. Only the user's own code is looked into."""
     digest, due, seen = xxh3_128(), [root], dict[int, tuple[int, object]]()
     while due:
         value = due.pop()
         if value is None or type(value) in (bool, float, complex, str):
-            digest.update(ascii(value).encode())
+            digest.update(b"%a " % value)
         elif type(value) is int:
             digest.update(b"%x " % value)
         elif isinstance(value, bytes | bytearray):

@@ -16,6 +16,8 @@ BUILT_IN = {
     "delay-count-text": "mrsort.jobs.delay_count_text:DelayCountText",
     "word-count": "mrsort.jobs.word_count:WordCount",
 }
+FILE_MODULE = "_job_"  # keeps a job in csv.py or random.py from standing in for that module
+
 Runnable = type[Job] | Job | type[Pipeline] | Pipeline
 JobSpec = str | os.PathLike[str] | Runnable
 loaded_for_jobs: set[str] = set()  # modules
@@ -100,8 +102,9 @@ def _load_file(path: str) -> ModuleType:
             f"{path}: there is no such file", remedy="give the job's file before the inputs"
         )
     folder, file = os.path.split(os.path.abspath(path))
-    # The prefix keeps a job in csv.py or random.py from standing in for that module.
-    spec = importlib.util.spec_from_file_location(f"_job_{file[:-3]}", os.path.join(folder, file))
+    spec = importlib.util.spec_from_file_location(
+        FILE_MODULE + file[:-3], os.path.join(folder, file)
+    )
     assert spec
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     if folder not in sys.path:

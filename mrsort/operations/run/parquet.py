@@ -76,13 +76,12 @@ class _WritingPlan(Plan[None, None]):
         self._tables, self._types, self._codec = tables, types, codec
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
-        table, budget = self._tables[reader.source.number], context.budget
+        table = self._tables[reader.source.number]
         parquet_of_values().write_values(
             partial(context.files.write, reader.source.name),
             self._types[table],
-            _columns(reader, table, budget.chunk),
-            codec=self._codec,
-            memory=budget.share,
+            _columns(reader, table, context.budget.chunk),
+            self._codec,
         )
 
 

@@ -9,7 +9,7 @@ from mrsort.formats.pairs.lines import HEADED_FORMATS
 from mrsort.job_record import JobRecord
 from mrsort.operations.run.columns import open_job_inputs
 from mrsort.operations.run.inputs import NamedPath
-from mrsort.operations.run.maker import LoadedJob
+from mrsort.operations.run.maker import JobMaker, LoadedJob
 from mrsort.operations.run.plan import JobPlan, Outlet
 from mrsort.operations.run.sinks import HeldFile, Layout, Writing
 from mrsort.outputs.base import Output
@@ -51,8 +51,7 @@ def run_steps(
         held: list[HeldFile] = []
         for number, (maker, shuffle) in enumerate(zip(job.steps, request.shuffles, strict=True), 1):
             is_last = number == len(job.steps)
-            begun = {each.fragment.name for each in held}
-            layout = Layout(maker.outputs, maker.output_columns, begun)
+            layout = _layout(maker, held)
             plan = JobPlan(maker, readings, shuffle, Outlet(request.writing, layout, not is_last))
             step = Step(plan, inputs, inference if number == 1 else None)
             if is_last and not written.has_footer:
@@ -67,7 +66,9 @@ def run_steps(
             from mrsort.operations.run.parquet import convert
 
             convert(held, output, request.codec, stats)
-        elif written.name in HEADED_FORMATS and (headed := _headed(output, held, layout)):
+        elif written.name in HEADED_FORMATS and (
+            headed := _headed(output, _layout(job.steps[-1], held))
+        ):
             job_record["headed_files"] = headed
     return job_record
 
@@ -89,12 +90,16 @@ def _as_inputs(store: Store, fragments: Iterable[Fragment], step: str) -> Inputs
     return inputs
 
 
-def _headed(output: Output, held: Sequence[HeldFile], last: Layout) -> list[str]:
-    """The files that have a header. That is up to the first step that wrote to each."""
-    first = {each.fragment.name: each.layout for each in reversed(held)}
+def _layout(maker: JobMaker, held: Iterable[HeldFile]) -> Layout:
+    begun = {each.fragment.name: each.columns() for each in held}
+    return Layout(maker.outputs, maker.output_columns, begun)
+
+
+def _headed(output: Output, last: Layout) -> list[str]:
+    """The files that have a header."""
     suffix = f".{output.compression}" if output.compression else ""
     return sorted(
         name
         for name in output.file_names()
-        if first.get(name.removesuffix(suffix), last).columns_of(output_of(name))
+        if last.begun.get(name.removesuffix(suffix), last.columns_of(output_of(name)))
     )

@@ -113,12 +113,12 @@ class JobPlan(Plan[MapSummary, list[bytes]]):
         job, ctx = self._begin("reduce", context)
         blocks = merged.blocks(grouping.order_of(job))
         reduces, fields, count = defines(job, "reduce"), job.group_by, 0
-        reduce = checking_returns(job.reduce, "reduce", context.diagnostics)
         if self._maker.combines and not reduces:
             # Otherwise, what is written would depend on where the splits fell.
             blocks = grouping.Combiner(job, context.budget.block, context.diagnostics)(blocks)
         with reporting_job_errors(lambda: "the job's setup failed"):
             job.setup(ctx)
+        reduce = checking_returns(job.reduce, "reduce", context.diagnostics)
         group, latch, watch = None, Latch(), Watch(context.diagnostics, "reduce", "records")
         sample = GroupSample(job, context.number, self.shuffle.partitions)
 

@@ -1,17 +1,17 @@
 """Takes a job's output records, and writes them to its task's files."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from mrsort._kernel.pairs import KEY_FIRST, PairForm
-from mrsort.errors import Error
+from mrsort.errors import Error, quote
 from mrsort.formats.pairs.blocks import END, HEADER, in_blocks
 from mrsort.formats.pairs.codec import frozen, frozen_with_marks, packer
 from mrsort.formats.pairs.lines import HEADED_FORMATS, LINE_FORMATS, Line, kernel_form, line_under
 from mrsort.operations.run.errors import Latch
-from mrsort.outputs.fragments import Fragment, part_name
+from mrsort.outputs.fragments import Fragment, output_of, part_name
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.steps import ONWARD
 from mrsort.sizes import KB
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
     outputs: Collection[str] = ()  # the named ones
     columns: Sequence[str] = ()  # of all the others
-    begun: Collection[str] = ()  # the files that earlier steps wrote to
+    begun: Mapping[str, Sequence[str]] = {}  # the columns of the files that earlier steps wrote to
 
     def columns_of(self, output: str) -> Sequence[str]:
         return () if output in self.outputs else self.columns
@@ -50,6 +50,9 @@ class HeldFile(NamedTuple):
     store: Store
     fragment: Fragment
     layout: Layout
+
+    def columns(self) -> Sequence[str]:
+        return self.layout.columns_of(output_of(self.fragment.name))
 
 
 class Writing(Protocol):
@@ -105,16 +108,33 @@ class _FileSink:
             self._flush()
         return count, left
 
+    def _hold(self, output: str, record: str | bytes) -> None:
+        self._held[output].append(record)
+        self._room -= len(record) + RECORD_OVERHEAD
+        if self._room < 0:
+            self._flush()
+
     def begin_main(self) -> None:
+        """An empty part is a file all the same. A stream needs only what a part begins with."""
         self._has_main = True
-        if self._start(MAIN, "") if self._writing.to_stream else not self._writing.lazy:
+        is_due = bool(self._start(MAIN, "")) if self._writing.to_stream else not self._writing.lazy
+        if is_due:
             self._send(MAIN, b"")
 
     def _send(self, output: str, data: bytes) -> None:
         if output not in self._files:
             file = self._files[output] = part_name(self._context.number, output, self._phase)
+            self._check_columns(file, self._layout.columns_of(output))
             data = self._start(output, file) + data
         self._context.files.write(self._files[output], data)
+
+    def _check_columns(self, file: str, columns: Sequence[str]) -> None:
+        is_table = (
+            self._writing.format in (*HEADED_FORMATS, "parquet") and not self._writing.to_stream
+        )
+        if is_table and list(self._layout.begun.get(file, columns)) != list(columns):
+            problem = f"two steps write to {quote(file)}, and their output_columns differ"
+            raise Error(problem, remedy="give each a path of its own")
 
     def _flush(self) -> None:
         """The main output's list stays, since the kernel may be adding to it."""
@@ -125,7 +145,7 @@ class _FileSink:
                 if records:
                     self._send(output, self._joined(records))
                     records.clear()
-        self._room = max(budget.chunk, min(len(held) * MIN_WRITE, budget.share // 8))
+        self._room = max(budget.chunk, min(len(held) * MIN_WRITE, budget.grain // 8))
 
     def close(self) -> None:
         self._flush()
@@ -147,10 +167,7 @@ class _LineSink(_FileSink):
         line = (self._named_line if output in self._named else self._line)(key, value)
         if self._to_stream and (output != MAIN or self._writing.tags_main):
             output, line = MAIN, self._tagged(output, line)
-        self._held[output].append(line)
-        self._room -= len(line) + RECORD_OVERHEAD
-        if self._room < 0:
-            self._flush()
+        self._hold(output, line)
 
     def _tagged(self, output: str, line: str) -> str:
         tag = output if output in self._named else LINE_FORMATS["tsv"](output, None)[:-1]
@@ -190,11 +207,7 @@ class _PairSink(_FileSink):
     def write(self, output: str, key: Any, value: Any) -> None:
         if output != MAIN and self._writing.to_stream:
             raise one_stream_only(self._writing.format)
-        packed = self._pack((frozen_with_marks(key), frozen(value)))
-        self._held[output].append(packed)
-        self._room -= len(packed) + RECORD_OVERHEAD
-        if self._room < 0:
-            self._flush()
+        self._hold(output, self._pack((frozen_with_marks(key), frozen(value))))
 
     def _start(self, output: str, file: str) -> bytes:
         return HEADER

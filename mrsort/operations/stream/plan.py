@@ -66,8 +66,9 @@ class Commands(NamedTuple):
 
         words = re.findall(r"[^\s;&|<>()'\"`]+", f"{self.mapper} {self.combiner} {self.reducer}")
         named = (self.mapper, self.combiner, self.reducer, *words)
-        scripts = (shutil.which(word) or word for word in named)
-        return digests_of_files([*self.files.values(), *filter(_is_script, scripts)])
+        found = {word: shutil.which(word) or word for word in named}
+        files = {word: path for word, path in found.items() if _is_script(path)} | dict(self.files)
+        return digests_of_files(files) | {"the list of the job's files": ascii(list(files))}
 
 
 def _is_script(path: str) -> bool:

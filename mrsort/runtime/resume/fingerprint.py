@@ -21,8 +21,9 @@ Fingerprint = dict[str, str]  # digests, by what a message calls each thing
 
 def identity_of(name: str, command: Command) -> bytes:
     """Runs that have the same one take the same folder: a place has one output at a time."""
-    places = command.inputs if is_stream(command.output) else [command.output]
-    return ascii([name, is_stream(command.output), *map(os.path.realpath, places)]).encode()
+    to_stream = is_stream(command.output) and not os.path.isdir(command.output)
+    places = command.inputs if to_stream else [command.output]
+    return ascii([name, to_stream, *map(os.path.realpath, places)]).encode()
 
 
 def refuse_pipes(paths: Iterable[str]) -> None:
@@ -62,14 +63,15 @@ def _digest(value: object) -> str:
     return xxh3_128_hexdigest(ascii(value).encode())
 
 
-def digests_of_files(paths: Iterable[str]) -> Fingerprint:
-    """Of a job's code. A folder stands for its files."""
+def digests_of_files(paths: Mapping[str, str]) -> Fingerprint:
+    """Of a job's code, by names that do not depend on where it lies. A folder is all its files."""
     found = {}
-    for path, _ in list_files(paths):
+    for name, given in paths.items():
         digest = xxh3_128()
-        if os.path.isfile(path):
+        for path in filter(os.path.isfile, (each.path for each in list_files([given]))):
+            digest.update(os.fsencode(f"{path.removeprefix(given)}:{os.path.getsize(path)}:"))
             with open(path, "rb") as file:
                 while chunk := file.read(MB):
                     digest.update(chunk)
-        found[f"the job's file {os.path.abspath(path)}"] = digest.hexdigest()
+        found[f"the job's file {name}"] = digest.hexdigest()
     return found

@@ -19,6 +19,7 @@ from mrsort.ledger import Ledger
 from mrsort.outputs.fragments import Fragment, IndexEntry, Piece
 from mrsort.runtime.attempt import Outcome
 from mrsort.runtime.delivery import Route
+from mrsort.runtime.placement import Placement
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.progress import Progress
 from mrsort.runtime.reclaim import Spent
@@ -29,6 +30,7 @@ from mrsort.runtime.resume.work import JOURNAL, WRITE_BACK_SECONDS, KeptWork
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.sizing import Division
 from mrsort.runtime.tasks import Footprint, MapResult, MapTask, ReduceResult, SplitResult
+from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.ranges import Bound, Range
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
@@ -37,25 +39,15 @@ from mrsort.tables.sources import Inputs
 from mrsort.tables.splits import Split
 
 PHASES = ("map", "rekey", "reduce")
-RESULT_TYPES = (
-    *(
-        MapResult,
-        SplitResult,
-        RekeyResult,
-        ReduceResult,
-        Spill,
-        Samples,
-        Fragment,
-        IndexEntry,
-        Piece,
-    ),
-    *(Accounts, Counters, Diagnostics, Diagnostic, Ledger, ColumnProfile, Example, Range, Bound),
-)
+RESULT_TYPES: tuple[type, ...] = (MapResult, SplitResult, RekeyResult, ReduceResult, Range, Bound)
+RESULT_TYPES += (Spill, Samples, Fragment, IndexEntry, Piece, ColumnProfile, Example)
+RESULT_TYPES += (Accounts, Counters, Diagnostics, Diagnostic, Ledger)
 
 
 class Begun(NamedTuple):
     plan: str  # what else its tasks depend on, beside the run's fingerprint
     division: Division
+    budget: Budget
 
 
 class Done(NamedTuple):
@@ -92,7 +84,7 @@ class Dropped(NamedTuple):
     numbers: list[int]
 
 
-ENTRY_TYPES = (Begun, Division, Done, Footprint, AllMapped, Delivered, Placed, Dropped)
+ENTRY_TYPES = (Begun, Division, Budget, Done, Footprint, AllMapped, Delivered, Placed, Dropped)
 
 
 class TaskJournal:
@@ -102,7 +94,7 @@ class TaskJournal:
         self._journal = Journal(self.store.local_path(JOURNAL) or "", types)
         self._done: dict[str, dict[int, Done]] = {phase: {} for phase in PHASES}
         self._placed: dict[str, Placed] = {}
-        self._division: Division | None = None
+        self.begun: Begun | None = None
         self._map_tasks: int | None = None
         self._delivery = ""
         self._deferred = deque[tuple[float, Callable[[], None]]]()
@@ -117,7 +109,7 @@ class TaskJournal:
                     self._journal.clear()
                     break
                 case Begun():
-                    self._division = entry.division
+                    self.begun = entry
                 case AllMapped():
                     self._map_tasks = entry.tasks
                 case Delivered():
@@ -165,12 +157,12 @@ class TaskJournal:
         self._kept.add(self._journal, dropped := Dropped(kind, numbers))
         return self._forget(dropped)
 
-    def pinned(self, division: Division) -> Division:
-        """The first that it was given."""
-        if not self._division:
-            self._division = division
-            self._kept.add(self._journal, Begun(self._identity, division))
-        return self._division
+    def pinned(self, placement: Placement) -> Placement:
+        """With the work divided as in the first that it was given."""
+        if not self.begun:
+            self.begun = Begun(self._identity, placement.division, placement.config.budget)
+            self._kept.add(self._journal, self.begun)
+        return placement._replace(division=self.begun.division)
 
     def check(self, delivery: str, scheduler: Scheduler, progress: Progress) -> None:
         """Drops the tasks whose files are damaged, or were written for another delivery."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, Self
 
-from mrsort.errors import DataWarning, printable
+from mrsort.errors import DataError, DataWarning, printable
 from mrsort.job_record import JobRecord, Resumed
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import ColumnFormat
@@ -154,7 +154,8 @@ class KeptWork:
         if failure and is_wanted:
             self._folder.leave()
             note = f"the finished work is kept in {self._folder.path}"
-            failure.add_note(f"{note}; to go on from there, give the same command again")
+            advice = "; to go on from there, give the same command again"
+            failure.add_note(note if isinstance(failure, DataError) else note + advice)
         else:
             with suppress(OSError):
                 self._journal.clear()  # first, so that what a kill leaves is taken for nothing

@@ -176,6 +176,24 @@ def test_a_change_starts_afresh_and_says_so(failed, change, options, words):
     assert len(failed.record("out")["tasks"]) > 14
 
 
+def test_so_does_the_job_of_another_checkout_and_an_old_output_is_no_change(failed):
+    failed("mkdir new; cp *.py new; echo >> new/job.py; touch new/fail")
+    again = f"mrsort run job.py {failed.folder}/in.csv ../out --split-size 12K --resume -j 1"
+    failed.error(f"touch fail; {again.replace('../', '')}")
+    assert "job.py has changed" in failed.error(f"cd new; {again}")
+    failed(f"cd new; rm fail; mrsort run job.py job.py ../out; {again} --overwrite")
+    assert failed.record("out")["resumed"]["maps"] > 10
+
+
+def test_less_memory_changes_no_batch_and_no_byte(sh):
+    sh.write("in.csv", GIVEN)
+    sh.job("def map_batch(s, b, c): yield from [(len(b), n) for n in b['n'].tolist()]")
+    command = "run job.py in.csv OUT --split-size 50K --format msgpack"
+    kill(sh, f"{command.replace('OUT', 'out')} -j 1", "1:map", 1)
+    sh(f"mrsort {command.replace('OUT', 'out')} --resume -S 400K")
+    sh(f"mrsort {command.replace('OUT', 'clean')} -j 1; cmp out/part* clean/part*")
+
+
 class Failing(mrsort.Job):
     lines = True
 
