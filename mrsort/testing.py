@@ -9,15 +9,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
+from mrsort.errors import Error
 from mrsort.formats.options import input_options
 from mrsort.formats.pairs.blocks import END, HEADER, in_blocks
 from mrsort.formats.pairs.codec import frozen, frozen_with_marks, packer
 from mrsort.formats.pairs.lines import as_text
 from mrsort.job import Job, Pair
 from mrsort.keys.values import plain
+from mrsort.operations.run.checks import has_map
 from mrsort.operations.run.inputs import NamedPath, named_paths
 from mrsort.operations.run.loading import JobSpec
-from mrsort.operations.run.maker import load
+from mrsort.operations.run.maker import JobMaker, load
 from mrsort.operations.run.partitioning import checked_reducers, shuffles_of
 from mrsort.operations.run.pipeline import Request, run_steps
 from mrsort.operations.run.sinks import MAIN, Layout, Sink
@@ -75,7 +77,7 @@ def run(
         shuffles_of(loaded, checked_reducers(reducers, {}, total=False), total=False),
     )
     capture = _Capture(name for maker in loaded.steps for name in maker.outputs)
-    by_name: Mapping[str, Any] = rows if isinstance(rows, Mapping) and first.readers else {"": rows}
+    by_name = _by_name(rows, first)
     options = Arguments(workers=1, delimiter=",", decimal=".", skip=0)
     reading = input_options(options)._replace(has_own_header=True, input_format="csv")
     with tempfile.TemporaryDirectory() as folder, Inputs(reading, folder) as inputs:
@@ -92,8 +94,18 @@ def run(
     return result
 
 
+def _by_name(rows: Any, first: JobMaker) -> Mapping[str, Any]:
+    if first.readers and isinstance(rows, Mapping):
+        return rows
+    if first.readers and not has_map(first.sample):
+        raise Error("the job has named inputs", remedy="give a mapping from each name to its rows")
+    if isinstance(rows, Mapping) and not first.sample.lines:
+        raise Error("the rows are one mapping", remedy="give a list of them")
+    return {"": rows}
+
+
 def _save(rows: list[Any], path: str, job: Job) -> None:
-    if rows and not job.lines and all(isinstance(row, tuple) for row in rows):
+    if rows and not job.lines and all(isinstance(row, tuple | list) for row in rows):
         packed = [packer()((frozen_with_marks(key), frozen(value))) for key, value in rows]
         with open(path, "wb") as binary:
             binary.write(HEADER + in_blocks(packed) + END)

@@ -17,8 +17,7 @@ OBJECT = rb'\{\s*("(\\.|[^"\\])*"\s*:|\}\s)'  # its start
 def is_pairs(probe: Probe) -> bool:
     """No text begins so, whatever the options say."""
     start = probe.stream.peek(len(PAIRS_MAGIC))[: len(PAIRS_MAGIC)]
-    is_cut_short = PAIRS_MAGIC.startswith(start) and (start or probe.written_as == "msgpack")
-    return start == PAIRS_MAGIC or bool(is_cut_short)
+    return probe.written_as == "msgpack" or (bool(start) and PAIRS_MAGIC.startswith(start))
 
 
 def is_parquet(probe: Probe) -> bool:

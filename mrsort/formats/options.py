@@ -58,6 +58,11 @@ class InputOptions(NamedTuple):
     input_format: str = ""
 
     @property
+    def settings(self) -> "InputOptions":
+        """Without the limit, which can stop a run but never changes its result."""
+        return self._replace(max_row_size=0)
+
+    @property
     def quote_mark(self) -> bytes:
         return b'"' if self.quote is None else self.quote
 

@@ -70,7 +70,9 @@ def open_run(
     if has_no_path(path) and wanted.reducers is not None:
         raise Error("--reducers writes a directory", remedy="name it with -o")
     target = checked_target(path, paths, wanted.format, wanted.compress)
-    command = Command(paths, path, (settings, wanted.reducers, target.settings, input_settings))
+    command = Command(
+        paths, path, (settings, wanted.reducers, target.settings, input_settings.settings)
+    )
     with (
         Stats(name, running, paths, path, input_settings.rejects) as stats,
         resumable(stats, command),

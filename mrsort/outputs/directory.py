@@ -110,10 +110,11 @@ class DirectoryOutput(StagedOutput):
         """Whether the file is new."""
         if name in self._begun:
             return False
-        if self.draft.stamp(name):
+        folders = (name[:at] for at, each in enumerate(name) if each == "/")
+        if self.draft.stamp(name) or not self._begun.isdisjoint(folders):
             raise Error(
-                f"{self.name}: two of its files or folders would be named {quote(name)}",
-                remedy="give the outputs names that differ in more than case",
+                f"{self.name}: {quote(name)} clashes with another of its files",
+                remedy="give files and folders names that differ in more than case",
             )
         self._begun.add(name)
         return True

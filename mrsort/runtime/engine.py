@@ -88,7 +88,7 @@ def _map(
     catalog = SpillCatalog(execution.placement, scheduler, execution.options)
     execution.progress.begin("map", inputs.total_size())
     if journal := execution.journal:
-        tasks = journal.map_tasks(tasks, inputs, execution.map_delivery.map_route())
+        tasks = journal.all_map_tasks(inputs, execution.map_delivery.map_route()) or tasks
     for finished in scheduler.run(tasks, sizing.maps_ahead(scheduler.slots), memory=journal):
         task, result = finished.task, finished.result
         execution.accounts.merge(result.accounts)
@@ -101,6 +101,8 @@ def _map(
             plan.mapped(summary)
         execution.reject_delivery.take(result.rejects)
         execution.map_delivery.take(result.fragments, task.route)
+    if journal:
+        journal.note_all_mapped()
     _end_reading(execution, inference)
     return catalog
 
@@ -218,6 +220,8 @@ def _commit(inputs: Inputs, output: Output, rejects: Output, stats: Stats) -> No
     # may be the only other copy, are safe.
     for each in (stats.prepare(), rejects, output):
         each.commit(fsync=fsync)
+    if stats.kept:
+        stats.kept.note_committed()
 
 
 def _open_rejects(inputs: Inputs) -> Output:

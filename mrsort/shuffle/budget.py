@@ -2,6 +2,8 @@ from typing import NamedTuple
 
 from mrsort.sizes import GB, KB, MB
 
+MAX_BORROWED = 32 * MB
+
 
 class Budget(NamedTuple):
     """How one worker spends its share of `--memory`. It maps or merges, never both at once."""
@@ -26,6 +28,13 @@ class Budget(NamedTuple):
     def buffer(self) -> int:
         """For records waiting to be sorted, or for the blocks of a merge. Offsets are 32-bit."""
         return min(self.share * 5 // 8, GB)
+
+    @property
+    def run(self) -> int:
+        """Of the records that are sorted and spilled together. Ranges are cut by the spills' keys,
+        so a run that resumes makes the same spills if that takes little more than its buffer."""
+        first = Budget(self.grain).buffer
+        return min(first, self.max_run, max(self.buffer, MAX_BORROWED))
 
     @property
     def chunk(self) -> int:

@@ -68,7 +68,7 @@ class Collector:
         self.samples, self.ledger = SampleSet(budget.samples), Ledger()
         self._number, self._shuffle, self._budget = number, shuffle, budget
         self._store, self._counters, self._task_kind = store, counters, task_kind
-        self._run_size, partitions = min(budget.buffer, budget.max_run), shuffle.partitions
+        self._run_size, partitions = budget.run, shuffle.partitions
         idle = _idle_sorters.pop(partitions, None)
         self.sorter = idle or Sorter(partitions)
 

@@ -156,6 +156,10 @@ def test_map_output_is_counted_before_it_is_summed(sh, values):
         assert sh.counters("summed")[name] == sh.counters("plain")[name]
 
 
+def one(self, row, ctx):
+    yield 1, 1
+
+
 def returning(self, row, ctx):
     if row:
         return row["k"], 1
@@ -179,6 +183,12 @@ def returning(self, row, ctx):
         ({"map": lambda _, r, c: r[0]}, "add `lines = True`"),
         ({"map": lambda _, r, c: re.findall("a", r)}, "add `lines = True`"),
         ({"map": lambda _, r, c: [(r, 1)]}, "add `lines = True`"),
+        ({"columns": {"K": str}, "map": lambda _, r, c: r["k"]}, "write it as there, 'K'"),
+        ({"map": lambda _, key, line: [(line, 1)]}, "`def map(self, row, ctx)`"),
+        ({"map": one, "reduce": lambda _, k, r, c: [(k, sum(r))]}, "use `records.values()`"),
+        ({"map": one, "reduce": lambda _, k, r, c: [(k, len(r))]}, "write `list(...)`"),
+        ({"map": one, "combine": lambda _, k, v: sum(v)}, "combine yields its values"),
+        ({"map": lambda _, r, c: [(1, r["v"])] * 2, "combine": mrsort.SUM}, "a cell is text"),
         ({"lines": True, "map": lambda _, r, c: r["k"]}, "a row is one string"),
     ],
 )

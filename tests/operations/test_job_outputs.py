@@ -56,10 +56,17 @@ def test_output_columns_are_the_header_of_a_delimited_file(sh, run, name, text):
 
 @pytest.mark.parametrize("name", ["csv", "tsv", "jsonl", "parquet"])
 def test_the_next_job_reads_those_columns_by_name(sh, run, name):
-    run([(("k", "2020"), "v"), (("1", "2"), "3")], NAMES, format=name, reducers=2, compress=True)
+    run(
+        [(("k", "2020"), "v"), (("1", "2"), "3"), (("", ""), "")],
+        NAMES,
+        format=name,
+        reducers=2,
+        compress=True,
+    )
     assert read_back(sh, sh / "out") == [
         "{'k': 'k', '2020': '2020', 'v': 'v'}",
         "{'k': '1', '2020': '2', 'v': '3'}",
+        "{'k': '', '2020': '', 'v': ''}",
     ]
 
 
@@ -151,6 +158,7 @@ class TestTypedPairs:
             (lambda data: b"", "cut short"),
             (lambda data: data[: -len(END)] + data, "damaged"),
             (lambda data: data.replace(b"007", b"008", 1), "part-r-00000:1: .* fails its checksum"),
+            (lambda data: data.replace(b"mrsort", b"mrport"), "damaged header"),
             (lambda data: data.replace(b"format\x01", b"format\x02"), "newer"),
         ],
     )
@@ -187,6 +195,10 @@ class TestComputedPaths:
         with pytest.raises(mrsort.Error, match="wrote to the path"):
             run((), self.writing([path]))
         assert [each.name for each in sh.folder.iterdir()] == ["in"]
+
+    def test_a_folder_cannot_have_a_files_name(self, run):
+        with pytest.raises(mrsort.Error, match="'a-r-00000/b-r-00000' clashes"):
+            run((), self.writing(["a", "a-r-00000/b"]))
 
     def test_one_that_readers_pass_over_gets_a_warning(self, run):
         with pytest.warns(mrsort.DataWarning, match="'a/_b'.*skips it"):

@@ -165,6 +165,7 @@ def test_a_failure_names_its_step_and_its_key_and_commits_nothing(sh):
         (pipeline_of(job_of(reduce=print), Count), "has no map"),
         (pipeline_of(Count, job_of(map_batch=print)), "map_batch does not take"),
         (pipeline_of(Count, job_of(inputs={"a": Count})), "only a first step"),
+        (type("Set", (mrsort.Pipeline,), {"steps": {Count}}), "has no order"),
         (pipeline_of(Count, reduce=print), "move it to a step"),
         (type("Loop", (mrsort.Pipeline,), {"steps": lambda self: [type(self)]}), "holds itself"),
         (type("Long", (mrsort.Pipeline,), {"steps": lambda _: iter(ByCount, 0)}), "1,000 steps"),
@@ -189,6 +190,12 @@ def test_steps_that_write_to_one_path_share_its_header_or_are_refused(sh):
     assert sh.read("out/both-r-00000") == "a,b\n1,2\n1,2\n"
     with pytest.raises(mrsort.Error, match="output_columns differ"):
         mrsort.run(pipeline_of(writing("a", "b"), writing("a", "c")), source, sh / "no", **options)
+
+
+def test_a_step_that_no_pipeline_names_gets_a_warning(sh):
+    sh.job("lines = True\ndef map(s, text, c): yield text, 1", above="class Next(mrsort.Job): pass")
+    with pytest.warns(mrsort.DataWarning, match="only Job is run, and Next is not"):
+        assert mrsort.testing.run(sh / "job.py", ["a"]) == [("a", 1)]
 
 
 class Planes(mrsort.Job):
@@ -250,6 +257,10 @@ class TestNamedInputs:
     def test_a_wrong_name_is_refused(self, sh, given, words):
         with pytest.raises(mrsort.Error, match=words):
             mrsort.run(Joined, given, sh / "out")
+
+    def test_a_forgotten_output_does_not_take_an_inputs_place(self):
+        with pytest.raises(mrsort.Error, match="give the output last"):
+            mrsort.run(Joined, ["planes=a", "log=b", "sums=c"], "log=d")
 
     def test_a_path_is_not_split_for_a_job_that_has_other_uses_for_the_names(self, sh):
         sh.write("a=b", "x\n")

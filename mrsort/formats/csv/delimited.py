@@ -141,7 +141,7 @@ class DelimitedFormat(InputFormat):
             max_rows=max(1, min(spec.max_rows, MB // selection.stride)),
             max_row_size=self._max_row_size,
             drop_blank=is_table and not has_empty_cells,
-            drop_bare=is_table and spec.drop_bare,
+            drop_bare=is_table and spec.drop_bare and not self.layout.keeps_bare_rows,
             doubted_width=len(schema.names) if self.layout.doubts_quotes else 0,
         )
 

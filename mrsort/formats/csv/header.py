@@ -45,6 +45,7 @@ def sniff_header(sample: FirstRows, probe: Probe) -> Layout:
         width = _width_of_rows(sample, row, probe, from_job=from_job)
         return Layout(sample.dialect, numbered(width), sample.head[:start])
     layout = with_header(sample, row)._replace(drops_repeats=is_sure and not options.has_own_header)
+    layout = layout._replace(keeps_bare_rows=from_job and options.has_own_header)
     if options.bad_rows == "keep" or not _has_row_names(sample, row):
         return layout
     probe.diagnostics.add(

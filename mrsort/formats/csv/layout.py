@@ -16,6 +16,7 @@ class Layout(NamedTuple):
     has_row_names: bool = False  # in a first column that the header lacks
     doubts_quotes: bool = False  # as `doubted_width` in scan.h
     is_vacant: bool = False  # as in Schema
+    keeps_bare_rows: bool = False  # since a job wrote each as a record
 
     @property
     def bom(self) -> bytes:

@@ -58,6 +58,8 @@ class PairsFormat(InputFormat):
             found.refuse()
         if HEADER.startswith(start):
             raise damaged(found._file, 1, "is cut short")
+        if not start.startswith(HEADER[:-1]):
+            raise damaged(found._file, 1, "has a damaged header")
         if not start.startswith(HEADER):
             problem = f"{found._file}: its typed pairs have a format that is newer than this mrsort"
             raise Error(problem, remedy="upgrade it")

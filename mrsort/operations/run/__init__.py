@@ -11,7 +11,13 @@ from mrsort.formats.pairs.lines import LINE_FORMATS
 from mrsort.formats.registry import parquet_of_values
 from mrsort.job_record import JobRecord
 from mrsort.operations.run.checks import check_output_columns
-from mrsort.operations.run.inputs import JobInputs, given_paths, named_paths, possible_paths
+from mrsort.operations.run.inputs import (
+    JobInputs,
+    given_paths,
+    named_paths,
+    possible_paths,
+    refuse_input_as_output,
+)
 from mrsort.operations.run.loading import JobSpec
 from mrsort.operations.run.maker import LoadedJob, load
 from mrsort.operations.run.partitioning import checked_reducers, shuffles_of
@@ -59,13 +65,14 @@ def run(
         bystanders = threading.enumerate() if path == "-" else None
         with printing_to_stderr():
             loaded = load(job, params, combiner=combiner)
+        refuse_input_as_output(path, loaded.steps[0])
         paths = named_paths(inputs, given, loaded.steps[0])
         shuffles = shuffles_of(loaded, parts, total=total)
         stated = (loaded.name, paths, parts, total, format, compression, lazy_output, combiner)
         command = Command(
             [each.path for each in paths],
             path,
-            (stated, running.split_size, input_settings),
+            (stated, running.split_size, input_settings.settings),
             partial(_digests, loaded),
         )
         with (

@@ -3,7 +3,7 @@
 import inspect
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from mrsort.errors import DataWarning, Error, quote
 from mrsort.job import Job, Pipeline, defines
@@ -18,8 +18,12 @@ OTHER_NAMES = {
     "reducer": "reduce",
     "groupby": "group_by",
     "teardown": "cleanup",
+    **dict.fromkeys(("mapper_init", "reducer_init"), "setup"),
+    **dict.fromkeys(("mapper_final", "reducer_final"), "cleanup"),
 }
-OF_STEPS = ("columns", "lines", "inputs", "map", "map_batch", "combine", "group_by", "reduce")
+OF_STEPS = [
+    name for name in vars(Job) if name[0] != "_" and name not in ("params", "output_columns")
+]
 
 
 def names_of(member: str | Iterable[object] | None) -> list[str]:
@@ -60,6 +64,8 @@ def _check_members(job: Job, *, reads_files: bool) -> None:
     for other, own in OTHER_NAMES.items():
         if hasattr(job, other) and not defines(job, own):
             _warn(f"the job has `{other}`, which mrsort does not use; name it `{own}`")
+    if inspect.ismethod(getattr(job, "steps", None)):
+        _warn("the job has `steps`, which mrsort uses only in a subclass of mrsort.Pipeline")
     if inspect.isgeneratorfunction(job.setup):
         raise Error("the job's setup yields", remedy="yield from map, reduce or cleanup instead")
     for method in ("map", "combine", "reduce", "cleanup"):
@@ -101,6 +107,8 @@ def check_pipeline(pipeline: Pipeline, steps: Sequence[object]) -> None:
     name = f"the pipeline {type(pipeline).__name__}"
     if not steps:
         raise Error(f"{name} has no steps", remedy="give it jobs, as in `steps = (First, Second)`")
+    if isinstance(pipeline.steps, Set):
+        raise Error(f"{name} has a set of steps, which has no order", remedy="give a tuple")
     if member := next((each for each in OF_STEPS if hasattr(pipeline, each)), ""):
         raise Error(f"{name} has `{member}`, which only a job can", remedy="move it to a step")
 

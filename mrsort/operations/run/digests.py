@@ -1,5 +1,8 @@
 """Digests of a job's code and state, by which a run that resumes sees that they have changed."""
 
+import copyreg
+import gc
+import os
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -65,7 +68,7 @@ def _parts_of(value: Any, own_modules: Collection[str]) -> Iterable[object]:
         return [value.__name__]
     if isinstance(value, CodeType):
         return value.co_code, value.co_consts, value.co_names
-    if isinstance(value, type | FunctionType) and value.__module__ not in own_modules:
+    if isinstance(value, type | FunctionType) and not _is_own(value, own_modules):
         return value.__module__, value.__qualname__
     if isinstance(value, type):
         return value.__bases__, {
@@ -75,14 +78,26 @@ def _parts_of(value: Any, own_modules: Collection[str]) -> Iterable[object]:
         return _parts_of_function(value)
     if isinstance(value, staticmethod | classmethod | property):
         return [value.fget if isinstance(value, property) else value.__func__]
-    with suppress(Exception):  # as an open file has no state to compare
-        reduced = value.__reduce_ex__(4)
-        return (
-            [reduced]
-            if isinstance(reduced, str)
-            else [*reduced[:3], *(list(each or ()) for each in reduced[3:5])]
-        )
-    return ()
+    try:
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+    except Exception:  # it cannot be pickled, as a view of a dict cannot
+        return gc.get_referents(value)
+    if isinstance(reduced, str):
+        return reduced, getattr(value, "__wrapped__", None)
+    return [*reduced[:3], *(list(each or ()) for each in reduced[3:5])]
+
+
+def _is_own(value: type | FunctionType, own_modules: Collection[str]) -> bool:
+    members = vars(value).values() if isinstance(value, type) else [value]
+    functions = (each for each in members if isinstance(each, FunctionType))
+    return value.__module__ in own_modules or any(map(_has_no_file, functions))
+
+
+def _has_no_file(function: FunctionType) -> bool:
+    """As in a notebook. A named tuple's constructor has none either, and is nobody's own."""
+    names = function.__globals__
+    return not os.path.isfile(names.get("__file__") or "") and "_tuple_new" not in names
 
 
 def _parts_of_function(function: FunctionType) -> Iterator[object]:
@@ -90,7 +105,7 @@ def _parts_of_function(function: FunctionType) -> Iterator[object]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # it is still empty
             yield cell.cell_contents
-    if "__file__" not in function.__globals__:  # in a notebook, no file stands for them
+    if _has_no_file(function):  # that would stand for its globals
         yield [function.__globals__.get(name) for name in _names_in(function.__code__)]
 
 

@@ -13,6 +13,7 @@ from mrsort.errors import Error
 from mrsort.formats.pairs.codec import frozen, frozen_key, packer
 from mrsort.job import MAX, MIN, SUM, Fold, Job, Pair, defines
 from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
+from mrsort.operations.run.mistakes import hint_for_combine
 from mrsort.operations.run.payload import RECORD_OVERHEAD, unpack_block, unpack_key
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
 from mrsort.shuffle.order import ByteOrder, ComparatorOrder
@@ -138,7 +139,9 @@ class Combiner:
     def _combined(self, blocks: Blocks) -> Iterator[tuple[bytearray, bytearray, bytes]]:
         latch, watch, pack_one = Latch(), Watch(self._diagnostics, "combine", "values"), packer()
         key, labelled = None, chain.from_iterable(map(self._labelled, latch.guarding(blocks)))
-        with reporting_job_errors(lambda: f"the job's combine failed at the key {shown(key)}"):
+        with reporting_job_errors(
+            lambda: f"the job's combine failed at the key {shown(key)}", hint_for_combine
+        ):
             for number, ((encoded, group_size, _), members) in enumerate(
                 groupby(labelled, first), 1
             ):

@@ -51,6 +51,12 @@ def named_paths(inputs: JobInputs, given: list[NamedPath], maker: JobMaker) -> l
     return found
 
 
+def refuse_input_as_output(output: str, maker: JobMaker) -> None:
+    if _split(output, list(maker.readers)).name:
+        problem = f"{output}: names an input, but is in the output's place"
+        raise Error(problem, remedy="give the output last, or - for standard output")
+
+
 def _split(path: str, names: list[str]) -> NamedPath:
     name, sign, rest = path.partition("=")
     is_named = sign and name in names and not isinstance(path, OpenFile)

@@ -4,10 +4,11 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Collection, Mapping, Sequence
 from types import ModuleType
 
-from mrsort.errors import Error, quote
+from mrsort.errors import DataWarning, Error, printable, quote
 from mrsort.job import Job, Pipeline
 from mrsort.operations.run.errors import reporting_job_errors
 
@@ -60,7 +61,8 @@ def load_job(name: str) -> type[Job] | type[Pipeline]:
     unused = {job for job in own if not any(_uses(other, job) for other in own - {job})}
     meant = set(filter(_can_start, unused)) or unused
     if not class_name and len(meant) == 1:
-        return meant.pop()
+        _warn_of_unused(chosen := meant.pop(), unused, location)
+        return chosen
     if not jobs:
         raise Error(f"{location}: defines no job", remedy="write a subclass of mrsort.Job there")
     problem = f"has no job {quote(class_name)}" if class_name else "defines several jobs"
@@ -80,6 +82,17 @@ def named_inputs(job: object) -> Mapping[str, type[Job] | Job]:
     if isinstance(inputs, Mapping) and all(issubclass(class_of(v), Job) for v in inputs.values()):
         return inputs
     return {}
+
+
+def _warn_of_unused(chosen: type, unused: Collection[type], location: str) -> None:
+    """Such as a second step, when no pipeline names it."""
+    bases = {base for job in unused for base in job.__mro__[1:]}
+    for name in sorted(job.__name__ for job in unused if job is not chosen and job not in bases):
+        message = (
+            f"{location}: only {chosen.__name__} is run, and {name} is not; to chain jobs, name "
+            f"them in the `steps` of a mrsort.Pipeline, or else give {location}:{chosen.__name__}"
+        )
+        warnings.warn(printable(message), DataWarning, stacklevel=5)
 
 
 def _can_start(job: type[Job] | type[Pipeline]) -> bool:

@@ -78,6 +78,8 @@ def hint_for(failure: BaseException, row: object, header: Collection[str], job: 
     frames = (frame for frame, _ in traceback.walk_tb(failure.__traceback__))
     own = [frame for frame in frames if any(each is row for each in frame.f_locals.values())]
     text = str(failure)
+    if "JobContext" in text:
+        return "map takes a row or a pair, and then the context: `def map(self, row, ctx)`"
     if type(row) is tuple and re.search("tuple indices|'tuple' object", text):
         return "a step's map gets a pair of the step before; write `key, value = pair`"
     if type(row) is str and "string indices" in text:
@@ -92,6 +94,22 @@ def hint_for(failure: BaseException, row: object, header: Collection[str], job: 
     if job.columns is None and _is_use_as_text(failure, row):
         return f"map gets each row of a table as a dict of its cells; {ADD_LINES}"
     return ""
+
+
+def hint_for_reduce(failure: BaseException) -> str:
+    if not isinstance(failure, TypeError | Error):
+        return ""
+    if re.search("operand type.* 'tuple'|between instances of .*'tuple'", str(failure)):
+        return "`records` has `(key, value)` pairs; for the values alone, use `records.values()`"
+    is_of_stream = re.search("(Records|Watched|map)(' has no len|' object is not|;)", str(failure))
+    return "`records` and its values stream; for a list, write `list(...)`" if is_of_stream else ""
+
+
+def hint_for_combine(failure: BaseException) -> str:
+    if re.search("operand type.* 'int' and 'str'", str(failure)):
+        return "a cell is text, unless the job's `columns` give it a type such as int"
+    is_returned = re.search("'(int|float|decimal.Decimal)' object is not iterable", str(failure))
+    return "combine yields its values; write `yield`, and not `return`" if is_returned else ""
 
 
 def _is_use_as_text(failure: BaseException, row: object) -> bool:
@@ -111,6 +129,8 @@ def _lacking_column(name: str, row: Collection[str], header: Collection[str], jo
     if job.columns is None:
         return f"the row has no {quote(name)}; the file's columns are {listed(row)}"
     problem = f"{quote(name)} is not in the job's `columns`, which has {listed(row) or 'none'}"
+    if own := next((each for each in row if str(each).lower() == name.lower()), None):
+        return f"{problem}; write it as there, {quote(own)}"
     if name in header:
         return f"{problem}; add it there, with its type"
     return f"{problem}, or in the file, which has {listed(header)}"

@@ -61,7 +61,7 @@ def run_steps(
             else:
                 store, onward, files = steps.hold(step)
                 held += [HeldFile(store, fragment, layout) for fragment in files]
-                inputs, readings = _as_inputs(store, onward, f"step {number}, {maker.name}"), {}
+                inputs, readings = _as_inputs(store, onward, number), {}
         if written.has_footer:
             from mrsort.operations.run.parquet import convert
 
@@ -80,12 +80,12 @@ def _output_format(name: str) -> OutputFormat:
     return written
 
 
-def _as_inputs(store: Store, fragments: Iterable[Fragment], step: str) -> Inputs:
+def _as_inputs(store: Store, fragments: Iterable[Fragment], step: int) -> Inputs:
     from mrsort.formats.pairs.input import PairsFormat
 
     inputs = Inputs(InputOptions())
     for fragment in fragments:
-        name = f"part{fragment.name} of {step}"
+        name = f"step {step}'s part{fragment.name}"
         inputs.add_known(name, store, fragment.stored, PairsFormat(name), fragment.size)
     return inputs
 

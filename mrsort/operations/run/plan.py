@@ -22,7 +22,7 @@ from mrsort.operations.run.emitter import Emitter
 from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
 from mrsort.operations.run.maker import JobMaker
 from mrsort.operations.run.mapper import Mapper
-from mrsort.operations.run.mistakes import checking_returns
+from mrsort.operations.run.mistakes import checking_returns, hint_for_reduce
 from mrsort.operations.run.sinks import FileWriting, Layout, Writing
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
 from mrsort.runtime.plan import Plan, TaskContext
@@ -132,7 +132,9 @@ class JobPlan(Plan[MapSummary, list[bytes]]):
                 records = (Records if count > MAX_WATCHED else watch.begin)(chain((first,), pairs))
                 yield reduce(group, records, ctx) if reduces else records
 
-        with reporting_job_errors(lambda: f"the job's reduce failed at the key {shown(group)}"):
+        with reporting_job_errors(
+            lambda: f"the job's reduce failed at the key {shown(group)}", hint_for_reduce
+        ):
             ctx.write_main(chain.from_iterable(filter(None, outputs())))
             latch.check()
         with reporting_job_errors(lambda: "the job's cleanup failed"):

@@ -94,9 +94,8 @@ def sort(
     request.refuse_conflicts(path, has_keys=bool(specs))
     paths, input_settings = as_paths(inputs), input_options(options)
     target = checked_target(path, paths, format, compress, lines=lines)
-    command = Command(
-        paths, path, (request, seed, specs, defaults, target.settings, input_settings)
-    )
+    stated = (request._replace(seed=None), shuffle, specs, defaults, target.settings)
+    command = Command(paths, path, (stated, input_settings.settings), seed=seed)
     with (
         Stats("sort", running, paths, path, input_settings.rejects) as stats,
         resumable(stats, command),

@@ -78,7 +78,10 @@ def stream(
             lazy_output,
         )
         command = Command(
-            paths, output, (stated, running.split_size, input_settings), commands.digests
+            paths,
+            output,
+            (stated, running.split_size, input_settings.settings),
+            partial(_digests, commands, environment or {}),
         )
         with (
             resumable(stats, command),
@@ -91,6 +94,12 @@ def stream(
             plan = StreamPlan(commands, settings, opened.options.max_row_size, lazy=lazy_output)
             plan.min_split_size = min_split_size(job, opened.total_size(), running)
             return execute(plan, opened, destination, stats)
+
+
+def _digests(commands: Commands, variables: Mapping[str, str]) -> dict[str, str]:
+    from mrsort.operations.stream.digests import digests_of
+
+    return digests_of(commands, variables)
 
 
 def _as_far_as_known(

@@ -1,7 +1,6 @@
 """The plan of a Streaming job: its commands' lines go through the kernel's sort and merge."""
 
 import os
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -31,25 +30,8 @@ from mrsort.shuffle.coalesce import coalesce
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput
 from mrsort.storage.base import SCRATCH_REMEDY, Store, write_error
-from mrsort.storage.compression import format_suffix
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.splits import Split
-
-SCRIPT_SUFFIXES = (
-    "py",
-    "sh",
-    "bash",
-    "awk",
-    "sed",
-    "pl",
-    "rb",
-    "js",
-    "php",
-    "lua",
-    "r",
-    "jq",
-    "jar",
-)
 
 
 class Commands(NamedTuple):
@@ -59,22 +41,6 @@ class Commands(NamedTuple):
     files: Mapping[str, str]  # paths, by the name that the commands know
     environment: Environment
     aggregates: bool  # `aggregate` stands in for the combiner and the reducer
-
-    def digests(self) -> dict[str, str]:
-        """Of the files, and of the scripts that the commands name."""
-        from mrsort.runtime.resume.fingerprint import digests_of_files
-
-        words = re.findall(r"[^\s;&|<>()'\"`]+", f"{self.mapper} {self.combiner} {self.reducer}")
-        named = (self.mapper, self.combiner, self.reducer, *words)
-        found = {word: shutil.which(word) or word for word in named}
-        files = {word: path for word, path in found.items() if _is_script(path)} | dict(self.files)
-        return digests_of_files(files) | {"the list of the job's files": ascii(list(files))}
-
-
-def _is_script(path: str) -> bool:
-    """Any other file that a command names may well be its log."""
-    is_program = os.access(path, os.X_OK) or format_suffix(path) in SCRIPT_SUFFIXES
-    return is_program and os.path.isfile(path)
 
 
 class StreamPlan(Plan[None, None]):

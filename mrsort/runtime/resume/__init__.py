@@ -17,6 +17,7 @@ class Command(NamedTuple):
     output: str
     options: object  # whose repr changes if any does
     code: Callable[[], Mapping[str, str]] = dict  # digests of the user's, by what to call each
+    seed: int | None = None  # if one was given
 
 
 @contextmanager

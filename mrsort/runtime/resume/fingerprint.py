@@ -50,7 +50,8 @@ def fingerprint_of(command: Command, keys: object) -> Fingerprint:
         "the list of inputs": _digest([(path, os.path.realpath(path)) for path in files]),
         **{f"the input {path}": _digest(store_of(path).stamp(path)) for path in files},
         **command.code(),
-        "an option": _digest((command.options, keys)),
+        "an option": _digest(command.options),
+        "the order of a key": _digest(keys),
     }
 
 

@@ -7,7 +7,7 @@ the first time, whatever the workers and the memory are now.
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -95,7 +95,7 @@ class TaskJournal:
         self._done: dict[str, dict[int, Done]] = {phase: {} for phase in PHASES}
         self._placed: dict[str, Placed] = {}
         self.begun: Begun | None = None
-        self._map_tasks: int | None = None
+        self._map_tasks = self._maps_seen = 0  # of an earlier run that did all, and of this one
         self._delivery = ""
         self._deferred = deque[tuple[float, Callable[[], None]]]()
         with kept.writing():
@@ -195,6 +195,7 @@ class TaskJournal:
 
     def recall(self, task: Any) -> Outcome | None:
         done = self._done[task.kind]
+        self._maps_seen += task.kind == "map"
         if task.number in done and done[task.number].outline != task.outline():
             self._drop(task.kind, list(done))
         if not (entry := done.pop(task.number, None)):
@@ -227,19 +228,14 @@ class TaskJournal:
         while self._deferred and self._deferred[0][0] <= now:
             self._deferred.popleft()[1]()
 
-    def map_tasks(
-        self, fresh: Iterable[MapTask], inputs: Inputs, route: Route
-    ) -> Iterator[MapTask]:
-        """If all are done, the inputs are not read for their splits."""
-        done = self._done["map"]
-        if self._map_tasks == len(done):
-            for number, outline in sorted((number, each.outline) for number, each in done.items()):
-                first_split, extents = outline
-                splits = [Split(inputs.sources[source], *rest) for source, *rest in extents]
-                yield MapTask(number, splits, first_split, route)
-            return
-        count = 0
-        for task in fresh:
-            count += 1
-            yield task
-        self._kept.add(self._journal, AllMapped(count))
+    def all_map_tasks(self, inputs: Inputs, route: Route) -> list[MapTask]:
+        """Empty unless all are done. The inputs then need not be read for their splits."""
+        tasks = []
+        for number in range(self._map_tasks if self._map_tasks == len(self._done["map"]) else 0):
+            first_split, extents = self._done["map"][number].outline
+            splits = [Split(inputs.sources[source], *rest) for source, *rest in extents]
+            tasks.append(MapTask(number, splits, first_split, route))
+        return tasks
+
+    def note_all_mapped(self) -> None:
+        self._kept.add(self._journal, AllMapped(self._maps_seen))

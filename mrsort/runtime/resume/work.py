@@ -64,6 +64,7 @@ class KeptWork:
                     self.column_formats = entry.column_formats
                 else:
                     self.steps.append(entry)
+        self.seed = self.seed if self._command.seed is None else self._command.seed
         return self
 
     def begin(self, inputs: Inputs, keys: Sequence[Field]) -> None:
@@ -95,6 +96,8 @@ class KeptWork:
             return f"{fingerprint.VERSION} has changed since this work was kept"
         if self._start and (change := fingerprint.what_changed(self._start.fingerprint, found)):
             return f"{change} has changed since this work was kept"
+        if self._start and self._start.seed != self.seed:
+            return "the seed has changed since this work was kept"
         for number, step in enumerate(self.steps):
             needed = step.files + step.rejects + (step.onward if step is self.steps[-1] else [])
             if not all(is_intact(self.store(number), each) for each in needed):
@@ -149,14 +152,18 @@ class KeptWork:
         except OSError as cause:
             raise write_error(self._options.temp_dir, cause, SCRATCH_REMEDY) from None
 
+    def note_committed(self) -> None:
+        """What a kill leaves from now on is taken for nothing."""
+        self._has_work = False
+        with suppress(OSError):
+            self._journal.clear()
+
     def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
-        is_wanted = self._has_work if self._has_begun else bool(self._start)
-        if failure and is_wanted:
-            self._folder.leave()
-            note = f"the finished work is kept in {self._folder.path}"
-            advice = "; to go on from there, give the same command again"
-            failure.add_note(note if isinstance(failure, DataError) else note + advice)
-        else:
-            with suppress(OSError):
-                self._journal.clear()  # first, so that what a kill leaves is taken for nothing
+        if not failure or not (self._has_work if self._has_begun else self._start):
             self._folder.remove(keeps_files=self._options.keep_temp)
+            return
+        self._folder.leave()
+        note = f"the finished work is kept in {self._folder.path}"
+        if self._has_begun and not isinstance(failure, DataError):
+            note += "; to go on from there, give the same command again"
+        failure.add_note(note)

@@ -2,14 +2,19 @@
 
 import os
 import random
+import re
 import shutil
 import signal
+import struct
 import tempfile
 import time
+from functools import cache
 
 import pytest
 
 import mrsort
+from mrsort.operations.run.digests import digests_of
+from mrsort.operations.run.maker import load
 from mrsort.runtime.resume.journal import Journal
 from mrsort.shuffle.spill import Spill
 from tests.support import numbered_rows, wait_until
@@ -188,10 +193,10 @@ def test_so_does_the_job_of_another_checkout_and_an_old_output_is_no_change(fail
 def test_less_memory_changes_no_batch_and_no_byte(sh):
     sh.write("in.csv", GIVEN)
     sh.job("def map_batch(s, b, c): yield from [(len(b), n) for n in b['n'].tolist()]")
-    command = "run job.py in.csv OUT --split-size 50K --format msgpack"
+    command = "run job.py in.csv OUT --split-size 50K --format msgpack --total --reducers 2"
     kill(sh, f"{command.replace('OUT', 'out')} -j 1", "1:map", 1)
-    sh(f"mrsort {command.replace('OUT', 'out')} --resume -S 400K")
-    sh(f"mrsort {command.replace('OUT', 'clean')} -j 1; cmp out/part* clean/part*")
+    sh(f"mrsort {command.replace('OUT', 'out')} --resume -S 100K")
+    sh(f"mrsort {command.replace('OUT', 'clean')} -j 1; diff -r -x _job.json out clean")
 
 
 class Failing(mrsort.Job):
@@ -236,15 +241,41 @@ def test_from_python_a_jobs_state_and_the_version_count_too(sh, monkeypatch):
     ("command", "change"),
     [
         ("sort -k k:order=@extra in.csv -o out", "echo 5 >> extra"),
+        ("sort --shuffle in.csv -o out --seed 1$(wc -l < extra)", "echo >> extra"),
+        ("stream -input in.csv -output out -mapper 'sh $PWD/ex*.sh'", "echo cat -s > extra.sh"),
         ("stream -input in.csv -output out -mapper 'sh extra.sh'", "echo cat -s > extra.sh"),
     ],
 )
-def test_so_do_a_file_of_an_order_and_a_commands_script(sh, command, change):
+def test_so_do_a_seed_the_file_of_an_order_and_a_commands_script(sh, command, change):
     sh.write("in.csv", GIVEN)
     command += " --split-size 40K"
     sh("echo cat | tee extra extra.sh")
     assert "keeping finished work in" in kill(sh, command, "1:map", 1)
     assert "starts afresh" in sh.run(f"{change}; mrsort {command} --resume")[1]
+
+
+def typed_in(number):
+    names = {}
+    exec(f"def inner(): return {number}\nclass Helper:\n def own(s): return inner()", names)
+    return names["Helper"]()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: [[12.0, 1.0], [2.0, 1.01]][n],
+        lambda n: re.compile(f"a{n}"),
+        lambda n: struct.Struct(f"{n}s"),
+        lambda n: {n: 0}.keys(),
+        lambda n: cache(lambda: n),
+        typed_in,
+    ],
+)
+def test_whatever_a_job_holds_is_compared(make):
+    def digests(held):
+        return digests_of(load(type("Held", (mrsort.Job,), {"held": held}), {}, combiner=True))
+
+    assert digests(make(0)) == digests(make(0)) != digests(make(1))
 
 
 def flip(path, at):
@@ -295,7 +326,10 @@ def test_a_drawn_seed_and_a_corrected_guess_are_kept(sh):
     sh.write("in.csv", GIVEN + "".join(f"word{n},0\n" for n in range(25_000)))
     command = "sort -k k --shuffle in.csv -o out --split-size 40K -j 1"
     seed = kill(sh, command, "1:reduce", 1).split("--seed ")[1].split()[0]
-    sh(f"mrsort {command} --resume --stats s.json; mrsort {command} --seed {seed} -o clean")
+    command += f" --seed {seed} --max-row-size 1M"
+    kill(sh, command, "1:reduce", 1)
+    sh(f"{KILLED} never 1 1 {command.partition(' --seed')[0]} --resume --stats s.json")
+    sh(f"mrsort {command} -o clean")
     assert sh.read("out") == sh.read("clean")
     assert {task["kind"] for task in sh.record("s.json")["tasks"]} == {"reduce"}
 
