@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+pytestmark = pytest.mark.slow
 RUN = "mrsort run job.py in.csv out/ --split-size 8 --reducers 4"
 
 

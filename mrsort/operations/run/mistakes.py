@@ -78,7 +78,8 @@ def hint_for(failure: BaseException, row: object, header: Collection[str], job: 
     frames = (frame for frame, _ in traceback.walk_tb(failure.__traceback__))
     own = [frame for frame in frames if any(each is row for each in frame.f_locals.values())]
     text = str(failure)
-    if "JobContext" in text:
+    is_of_context = isinstance(failure, AttributeError) and not hasattr(str, failure.name or "")
+    if "JobContext" in text and not is_of_context:
         return "map takes a row or a pair, and then the context: `def map(self, row, ctx)`"
     if type(row) is tuple and re.search("tuple indices|'tuple' object", text):
         return "a step's map gets a pair of the step before; write `key, value = pair`"

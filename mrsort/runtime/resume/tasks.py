@@ -120,7 +120,6 @@ class TaskJournal:
                     self._forget(entry)
                 case Done():
                     self._done[entry.kind][entry.number] = entry
-                    self._kept.note_work()
         empty_folder(self.store.local_path("") or "", but=self._names() | {JOURNAL})
 
     def _footprints(self, phase: str) -> dict[int, Footprint]:

@@ -81,7 +81,7 @@ class KeptWork:
             warnings.warn(printable(message), DataWarning, stacklevel=2)
         self._has_begun = True
         if self._start and not problem:
-            self._has_work = bool(self.steps)
+            self._has_work = True
             self._job_record["resumed"] = Resumed(steps=len(self.steps), maps=0, reduces=0)
             self._say(f"resuming from {self._folder.path}")
             return

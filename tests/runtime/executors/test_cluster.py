@@ -13,7 +13,7 @@ import mrsort
 from benchmarks.cluster import running_cluster
 from tests.support import numbered_rows, wait_until
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("cluster")]
 GIVEN, SORTED = numbered_rows(20_000)
 
 
@@ -195,7 +195,6 @@ def test_an_unreachable_scheduler_is_an_error_that_keeps_secrets(sh):
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
-@pytest.mark.slow
 def test_dasks_tls_settings_work(sh, tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -days 1"

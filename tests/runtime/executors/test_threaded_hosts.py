@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import numbered_rows, wait_until
 
+pytestmark = pytest.mark.slow
 PRELUDE = """
 import fcntl, io, logging, os, socket, sqlite3, sys, threading, time
 import mrsort

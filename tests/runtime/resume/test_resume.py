@@ -347,6 +347,16 @@ def test_two_runs_cannot_take_the_same_work_and_a_stopped_one_says_where_it_is(s
     assert sh.record("out")["resumed"]["maps"] == 1
 
 
+def test_a_failure_before_any_task_keeps_what_was_there(sh):
+    sh.write("in.csv", GIVEN)
+    command = "sort -k k in.csv -o out --split-size 40K --bad-rows skip --rejects bad/rows"
+    sh("mkdir bad")
+    kill(sh, command, "1:map", 2)
+    assert "work is kept" in sh.error(f"rm -r bad; mrsort {command} --resume")
+    sh(f"mkdir bad; mrsort {command} --resume --stats s.json")
+    assert (sh.read("out"), sh.record("s.json")["resumed"]["maps"] >= 2) == (SORTED, True)
+
+
 def test_other_runs_sweep_it_only_after_seven_days(failed):
     for days, is_left in ((6.9, True), (7.1, False)):
         os.utime(kept(failed), (time.time() - days * 86_400,) * 2)
