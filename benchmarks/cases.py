@@ -26,6 +26,7 @@ DATA = {
     "planes": ("planes", 1),
     "reviews": ("reviews", 4_000_000),
     "clicks": ("clicks", 1_000_000),
+    "documents": ("documents", 50_000),
     "new_york": ("new-york", 10_800_000),
     "new_york_iso": ("new-york-iso", 10_800_000),
     "new_york_weather": ("new-york-weather", 10_800_000),
@@ -77,6 +78,8 @@ class Case(NamedTuple):
             return "tables"
         if self.name.startswith("format-"):
             return "formats"
+        if self.name.startswith(("job-", "resume")):
+            return "jobs"
         if self.measure == "share":
             return "share"
         return "peers" if self.others.keys() & TOOLS else "itself"
@@ -371,10 +374,19 @@ CASES = [
         Check(["TailNum"]),
     ),
     Case(
-        "visits",
+        "job-visits",
         "The visits job, 1 million clicks",
         "mrsort run examples/visits.py {clicks} - -q --reducers $(nproc) > {out}",
         {"mrjob": "python benchmarks/mrjob_visits.py -q -r local {clicks} > {out}"},
+        "speed-up",
+        5,
+        Check(ordered=False),
+    ),
+    Case(
+        "job-pipeline",
+        "TF-IDF in three steps, 2 million words",
+        "mrsort run examples/tfidf.py {documents} - -q --reducers $(nproc) > {out}",
+        {"mrjob": "python benchmarks/mrjob_tfidf.py -q -r local {documents} > {out}"},
         "speed-up",
         5,
         Check(ordered=False),
@@ -423,6 +435,26 @@ CASES = [
         {"without it": TO_FILE},
         "time",
         None,
+    ),
+    Case(
+        "resume",
+        "Flights sorted with `--resume`",
+        TO_FILE + " --resume -q",
+        {"without it": TO_FILE},
+        "time",
+        1.1,
+    ),
+    *(
+        Case(
+            f"resume-{parts}",
+            f"The same, with `--reducers {parts}`",
+            f"{TO_FILE} --reducers {parts} --resume -q",
+            {"without it": f"{TO_FILE} --reducers {parts}"},
+            "time",
+            1.1,
+            None,
+        )
+        for parts in (1, 8)
     ),
     Case(
         "workers",

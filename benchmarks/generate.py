@@ -155,6 +155,13 @@ def clicks(random: Generator, rows: int) -> pl.DataFrame:
     )
 
 
+def documents(random: Generator, rows: int) -> pl.DataFrame:
+    """Of 40 words each, from 50,000 that are as unevenly common as a language's."""
+    vocabulary = words(np.random.default_rng(SEED), 50_000, 7, LETTERS.lower())
+    text = pl.concat_str([skewed(random, rows, vocabulary) for _ in range(40)], separator=" ")
+    return pl.select(id=words(random, rows, 10), text=text)
+
+
 def spelled(spelling: Spelling, random: Generator, rows: int) -> pl.DataFrame:
     """100-byte rows, with an integer and a key that has its order."""
     numbers = random.integers(LIMIT // spelling.step, size=rows) * spelling.step
@@ -226,6 +233,7 @@ KINDS: dict[str, Callable[[Generator, int], pl.DataFrame]] = {
     "one-key": keyed("A", 12),
     "korean": keyed(HANGUL, 4),
     "clicks": clicks,
+    "documents": documents,
     "integers": lambda random, rows: pl.DataFrame({"n": random.integers(10**9, size=rows)}),
     **{f"key-{name}": partial(spelled, spelling) for name, spelling in SPELLINGS.items()},
 }

@@ -18,6 +18,7 @@ HEADS = {
     "|---|--:|--:|---|--:|---|",
     "tables": "| Operation | mrsort | Memory | Against | Times as fast | Goal |\n"
     "|---|--:|--:|---|--:|---|",
+    "jobs": "| Run | mrsort | Memory | Against | Ratio | Goal |\n|---|--:|--:|---|---|---|",
     "share": "| Work | Main process | All processes | Share | Goal |\n|---|--:|--:|--:|---|",
     "keys": "| Key | mrsort | Times an integer's time | Against | Times as fast |\n"
     "|---|--:|--:|---|--:|",
@@ -47,7 +48,7 @@ class Result(NamedTuple):
     def _cells(self) -> list[str]:
         case, is_faster = self.case, self.case.measure == "speed-up"
         ratio, goals = f"{self.ratio:.2f}", []
-        if case.table == "itself":
+        if case.table in ("itself", "jobs"):
             ratio += " times as fast" if is_faster else " times the time"
         if case.goal:
             is_met = self.ratio >= case.goal if is_faster else self.ratio <= case.goal
