@@ -20,11 +20,11 @@ from mrsort.operations.run.checks import has_map
 from mrsort.operations.run.inputs import NamedPath, named_paths
 from mrsort.operations.run.loading import JobSpec
 from mrsort.operations.run.maker import JobMaker, load
-from mrsort.operations.run.partitioning import checked_reducers, shuffles_of
+from mrsort.operations.run.partitioning import shuffles_of
 from mrsort.operations.run.pipeline import Request, run_steps
 from mrsort.operations.run.sinks import MAIN, Layout, Sink
 from mrsort.outputs.base import Output
-from mrsort.runtime.options import Arguments, run_options
+from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.stats import Stats
 from mrsort.tables.sources import Inputs
@@ -72,10 +72,8 @@ def run(
     named inputs, give a mapping of those. They go through the real engine, so each cell is parsed
     as the job's `columns` say."""
     loaded = load(job, params or {}, combiner=combiner)
-    first, shuffles = (
-        loaded.steps[0],
-        shuffles_of(loaded, checked_reducers(reducers, {}, total=False), total=False),
-    )
+    first = loaded.steps[0]
+    shuffles = shuffles_of(loaded, checked_parts(reducers, minimum=0), total=False)
     capture = _Capture(name for maker in loaded.steps for name in maker.outputs)
     by_name = _by_name(rows, first)
     options = Arguments(workers=1, delimiter=",", decimal=".", skip=0)

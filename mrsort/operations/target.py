@@ -8,7 +8,7 @@ from mrsort.formats.claims import SUFFIXES
 from mrsort.formats.output import TableFormat
 from mrsort.formats.registry import NO_INPUT, output_format
 from mrsort.outputs.base import Output
-from mrsort.outputs.names import check_compression, fitting_suffixes, refuse_other_format
+from mrsort.outputs.names import checked_compression, fitting_suffixes, refuse_other_format
 from mrsort.runtime.options import RunOptions
 from mrsort.storage.compression import compression_of, format_suffix
 from mrsort.tables.row_table import RowTable
@@ -85,8 +85,7 @@ class Target(NamedTuple):
 def checked_target(
     path: str, inputs: Sequence[str], format: str | None, compress: Compress, *, lines: bool = False
 ) -> Target:
-    compression = "gz" if compress is True else compress or ""
-    check_compression(compression)
+    compression = checked_compression(compress)
     if format and format not in SUFFIXES.values():
         raise Error(f"--format is {quote(format)}", remedy="give csv, tsv, jsonl or parquet")
     if format and lines:

@@ -27,6 +27,13 @@ def check_compression(compression: str) -> None:
         )
 
 
+def checked_compression(compress: bool | str) -> str:
+    """From the argument `compress`, for which True is gzip."""
+    compression = "gz" if compress is True else compress or ""
+    check_compression(compression)
+    return compression
+
+
 def fitting_suffixes(inputs: Iterable[str], *, lines: bool) -> set[str]:
     """Rows keep their bytes, so a name that fits an input fits the output, as `export.xls` may."""
     kept = {format_suffix(path) for path in inputs} - ARCHIVES - {"parquet", "pq"}

@@ -88,9 +88,7 @@ def sweep(parent: str) -> None:
             if "mrsort-" in name and re.fullmatch(r"\.?mrsort-[0-9a-f]{12}", name):
                 with suppress(OSError):
                     _remove_if_dead(os.path.join(parent, name))
-            elif name.startswith(KEPT_PREFIX) and re.fullmatch(
-                r"[0-9a-f]{16}", name[len(KEPT_PREFIX) :]
-            ):
+            elif KEPT_PREFIX in name and re.fullmatch(KEPT_PREFIX + "[0-9a-f]{16}", name):
                 from mrsort.storage.kept import remove_if_stale
 
                 with suppress(OSError):

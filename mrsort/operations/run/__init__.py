@@ -25,7 +25,7 @@ from mrsort.operations.run.pipeline import Request, run_steps
 from mrsort.operations.run.sinks import FileWriting, one_stream_only
 from mrsort.outputs.base import Output
 from mrsort.outputs.directory import open_parts
-from mrsort.outputs.names import check_compression
+from mrsort.outputs.names import checked_compression
 from mrsort.runtime.options import Arguments, run_options
 from mrsort.runtime.resume import Command, resumable
 from mrsort.runtime.stats import Stats
@@ -58,7 +58,7 @@ def run(
     parts = checked_reducers(reducers, params, total=total)
     if format not in FORMATS:
         raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(FORMATS)}")
-    check_compression(compression := "gz" if compress is True else compress or "")
+    compression = checked_compression(compress)
     codec = parquet_of_values().codec_for(compression) if format == "parquet" else ""
     given, path, input_settings = given_paths(inputs), as_path(output), input_options(options)
     with Stats("run", running, possible_paths(given), path, input_settings.rejects) as stats:

@@ -206,11 +206,10 @@ class TaskJournal:
         spills, fragments, spent = outcome.result.footprint()
         footprint = Footprint(spills, [each._replace(entries=[]) for each in fragments], spent)
         packed = self._journal.codec.pack(outcome.result)
-        self._kept.add(
+        self._kept.add_work(
             self._journal,
             Done(task.kind, task.number, task.outline(), footprint, outcome.done, packed),
         )
-        self._kept.note_work()
 
     def is_placed(self, fragment: Fragment) -> bool:
         return fragment.stored in self._placed

@@ -119,7 +119,8 @@ class KeptWork:
             journal.add(entry)
         self._folder.touch()
 
-    def note_work(self) -> None:
+    def add_work(self, journal: Journal, entry: object) -> None:
+        self.add(journal, entry)
         self._has_work = True
 
     def note_recalled(self, kind: str) -> None:
@@ -133,8 +134,7 @@ class KeptWork:
     def finish_step(self, step: FinishedStep) -> None:
         """All else in its folder goes, and then what it was made from. So it is synced, unless a
         power cut would lose little work."""
-        self.add(self._journal, step)
-        self.note_work()
+        self.add_work(self._journal, step)
         folder = self.store(len(self.steps)).local_path("") or ""
         needed = {each.stored for each in step.onward + step.files + step.rejects}
         age = time.time() - self._job_record["start"]
