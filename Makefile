@@ -13,7 +13,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ARM_CC := aarch64-linux-gnu-gcc $(WARNINGS) -O2
 FUZZ_SECONDS ?= 600
 
-.PHONY: demo test test-slow locale peers lint sanitize arm installs fuzz bench docs
+.PHONY: demo test test-slow seaweedfs locale peers lint sanitize arm installs fuzz bench docs
 .SECONDARY:
 
 demo: $(VENV)/built
@@ -33,6 +33,13 @@ locale: $(VENV)/dev
 peers: locale
 	$(BIN)/python -m pip install --quiet $(call extra,bench)
 
+# The object store of the slow tests and the benchmarks, which leave those parts out without it.
+seaweedfs: build/seaweedfs/bin/weed
+
+build/seaweedfs/bin/weed:
+	micromamba create --yes --quiet --prefix $(CURDIR)/build/seaweedfs \
+	  --override-channels --channel conda-forge seaweedfs=4.18
+
 lint: $(VENV)/dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -45,7 +52,7 @@ lint: $(VENV)/dev
 # pyarrow throws exceptions, which the sanitizer can pass on only if libstdc++ is loaded with it.
 sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%) $(OBJECTS:%=build/asan/%)
 	for target in $(TARGETS); do build/seeded-$$target || exit; done
-	rm -rf build/sanitized && mkdir build/sanitized && cp -Rp mrsort tests pyproject.toml build/sanitized
+	rm -rf build/sanitized && mkdir build/sanitized && cp -Rp mrsort tests benchmarks pyproject.toml build/sanitized
 	gcc $(SANITIZE) -shared $(filter %.o,$^) -o build/sanitized/mrsort/_kernel/native.abi3.so
 	cd build/sanitized && PYTHONMALLOC=malloc \
 	  LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so.6)" \

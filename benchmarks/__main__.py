@@ -1,5 +1,6 @@
 """Runs the benchmarks: python -m benchmarks [CASE]... It needs about 25 GB of disk for them all."""
 
+import json
 import os
 import re
 import shutil
@@ -12,11 +13,21 @@ from pathlib import Path
 import click
 
 from benchmarks import released
-from benchmarks.cases import CASES, DATA, Case
+from benchmarks.cases import CASES, DATA, UPLOAD, Case
 from benchmarks.cluster import running_cluster
 from benchmarks.generate import generate
-from benchmarks.measure import ROOT, Timing, evict, fingerprint, machine, peak_memory, timed
+from benchmarks.measure import (
+    ENVIRONMENT,
+    ROOT,
+    Timing,
+    evict,
+    fingerprint,
+    machine,
+    peak_memory,
+    timed,
+)
 from benchmarks.results import HEADS, Result, chart, with_table
+from benchmarks.store import BUCKET, RunningStore, running_store, weed_program
 
 PAGE = ROOT / "docs" / "performance.md"
 BASELINE = "an integer key"
@@ -24,14 +35,19 @@ SLOW = 12  # seconds. Another tool that takes so long is timed only once, unless
 
 
 def needs(case: Case) -> set[str]:
-    return places_in(case.ours, case.baseline, *case.others.values())
+    found = places_in(case.ours, case.baseline, *case.others.values())
+    return found | places_in(UPLOAD) if "store" in found else found
 
 
 def places_in(*commands: str) -> set[str]:
     return set(re.findall(r"\{(\w+)\}", " ".join(commands)))
 
 
-def compare(case: Case, places: dict[str, str], rounds: int) -> Result:
+def requests_in(stats: Path) -> int:
+    return int(json.loads(stats.read_text())["counters"]["Object Store"]["Requests"])
+
+
+def compare(case: Case, places: dict[str, str], rounds: int, store: RunningStore | None) -> Result:
     """The tools take turns, and each round begins with another, so that none always follows one."""
     output = Path(places["out"])
     lines = {"": case.ours, **case.others, BASELINE: case.baseline}
@@ -41,17 +57,24 @@ def compare(case: Case, places: dict[str, str], rounds: int) -> Result:
     def prepare() -> None:
         shutil.rmtree(output.parent, ignore_errors=True)
         output.parent.mkdir()
+        if store:
+            store.client.delete_object(Bucket=BUCKET, Key="out.csv")
         for name in needs(case) & DATA.keys() if case.is_on_disk else ():
             evict(places[name])
 
     # A first round checks the outputs, and finds mrsort's memory.
-    memory = 0
+    memory = requests = 0
     for name in commands if case.check else [""]:
         prepare()
         if not name:
             memory = peak_memory(commands[name])
-        elif (timing := timed(commands[name])).elapsed > SLOW and name not in case.rivals:
+            requests = requests_in(output.with_suffix(".json")) if store else 0
+        elif (timing := timed(commands[name])).elapsed > SLOW and not (
+            store or name in case.rivals
+        ):
             times[name].append(timing)
+        if case.check and case.check.fetch:
+            timed(case.check.fetch.format(**places))
         prints[name] = fingerprint(output, case.check) if case.check else ()
     if places_in(case.baseline) != places_in(case.ours):  # its rows are others
         prints.pop(BASELINE, None)
@@ -68,7 +91,9 @@ def compare(case: Case, places: dict[str, str], rounds: int) -> Result:
     }
     ours, elapsed = medians.pop(""), {name: each.elapsed for name, each in medians.items()}
     baseline = elapsed.pop(BASELINE, 0)
-    return Result(case, ours, elapsed, 0 if case.name in ("start", "cluster") else memory, baseline)
+    return Result(
+        case, ours, elapsed, 0 if case.name in ("start", "cluster") else memory, baseline, requests
+    )
 
 
 @click.command()
@@ -83,6 +108,9 @@ def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, w
     if not released.is_in_history():
         print(f"Git has no commit {released.COMMIT} here, so it is not timed.", file=sys.stderr)
         cases = [case for case in cases if "released" not in needs(case)]
+    if not weed_program():
+        print("No object store is timed without `make seaweedfs`.", file=sys.stderr)
+        cases = [case for case in cases if "store" not in needs(case)]
     results = []
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
@@ -102,7 +130,13 @@ def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, w
             with ExitStack() as stack:
                 if "cluster" in needs(case):
                     places["cluster"] = stack.enter_context(running_cluster(Path(folder))).address
-                results.append(compare(case, places, rounds))
+                store = None
+                if "store" in needs(case):
+                    store = stack.enter_context(running_store(Path(folder)))
+                    ENVIRONMENT.update(store.environment)
+                    places["store"] = f"s3://{BUCKET}"
+                    timed(UPLOAD.format(**places))
+                results.append(compare(case, places, rounds, store))
             if not at or case.table != cases[at - 1].table:
                 print(HEADS[case.table])
             print(results[-1].row(), flush=True)

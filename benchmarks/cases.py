@@ -50,6 +50,7 @@ class Check(NamedTuple):
     ordered: bool = True
     suffix: str = ""  # of a compressed output
     format: str = "csv"
+    fetch: str = ""  # a command that brings the output to {out}
 
 
 class Case(NamedTuple):
@@ -67,6 +68,7 @@ class Case(NamedTuple):
     baseline_goal: float | None = None  # for our time over that
     rivals: Mapping[str, float] = {}  # goals for the speed-up over certain others
     is_on_disk: bool = False  # its input is evicted from the page cache before each run
+    max_requests: int = 0  # a goal, for those that `--stats {out}.json` counts
 
     @property
     def table(self) -> str:
@@ -74,6 +76,8 @@ class Case(NamedTuple):
             return "keys"
         if self.name.startswith("dialect-"):
             return "dialects"
+        if self.name.startswith("store"):
+            return "stores"
         if self.name.startswith("table-"):
             return "tables"
         if self.name.startswith("format-"):
@@ -233,6 +237,14 @@ NEW_YORK_ORDER = (
 SORT = "mrsort sort -k Origin -k DepDelay:desc -S 256M"
 TO_FILE = SORT + " {flights} -o {out}"
 SYNCED = TO_FILE + " --fsync"
+TRANSFER = "python -m benchmarks.transfer"
+UPLOAD = TRANSFER + " {flights} {store}/in.csv"
+IN_STORE = SORT + " {store}/in.csv -o {store}/out.csv --stats {out}.json"
+BY_HAND = (
+    f"{TRANSFER} {{store}}/in.csv {{out}}.in; {SORT} {{out}}.in -o {{out}}.out; "
+    f"{TRANSFER} {{out}}.out {{store}}/out.csv"
+)
+DOWNLOADED = Check(fetch=TRANSFER + " {store}/out.csv {out}")
 FLIGHTS = Check(["Origin", "DepDelay"])
 SHAPES = {
     "sorted": "Sorted input",
@@ -480,6 +492,25 @@ CASES = [
         {"local": TO_FILE},
         "time",
         1.5,
+    ),
+    Case(
+        "store",
+        "From the store to the store",
+        IN_STORE,
+        {"by hand": BY_HAND},
+        "time",
+        1.2,
+        DOWNLOADED,
+    ),
+    Case(
+        "store-spills",
+        "With its spills there too",
+        IN_STORE + " -T {store}/tmp",
+        {"by hand": BY_HAND},
+        "time",
+        None,
+        DOWNLOADED,
+        max_requests=2000,
     ),
     Case(
         "floor",

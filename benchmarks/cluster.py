@@ -20,13 +20,20 @@ class Cluster:
         self._folder, self._protocol = folder, protocol
         self._environment = {**os.environ, **environment}
 
-    def _start(self, name: str, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+    def _start(
+        self,
+        name: str,
+        arguments: Sequence[str],
+        environment: Mapping[str, str],
+        wrapper: Sequence[str] = (),
+    ) -> None:
         """Each has a working folder of its own, from which no job can be imported."""
         (self._folder / name).mkdir(parents=True)
         loopback = ["--host", HOST, "--protocol", self._protocol, "--no-dashboard"]
         with (self._folder / f"{name}.log").open("wb") as log:
             self.processes[name] = subprocess.Popen(
                 [
+                    *wrapper,
                     sys.executable,
                     "-m",
                     "dask",
@@ -57,8 +64,21 @@ class Cluster:
 
     def start_workers(self, *names: str, environment: Mapping[str, str] | None = None) -> None:
         for name in names:
-            options = ["--name", name, "--nthreads", "1", "--no-nanny", "--local-directory", "."]
-            self._start(name, ["worker", self.address, *options], environment or {})
+            self.launch_worker(name, environment=environment)
+        self.await_workers(*names)
+
+    def launch_worker(
+        self,
+        name: str,
+        *more: str,
+        environment: Mapping[str, str] | None = None,
+        wrapper: Sequence[str] = (),
+    ) -> None:
+        """`wrapper` is a command that runs the one after it."""
+        options = ["--name", name, "--nthreads", "1", "--no-nanny", "--local-directory", "."]
+        self._start(name, ["worker", self.address, *options, *more], environment or {}, wrapper)
+
+    def await_workers(self, *names: str) -> None:
         for name in names:
             self._wait_for(name, "Registered to:")
 

@@ -19,6 +19,8 @@ HEADS = {
     "tables": "| Operation | mrsort | Memory | Against | Times as fast | Goal |\n"
     "|---|--:|--:|---|--:|---|",
     "jobs": "| Run | mrsort | Memory | Against | Ratio | Goal |\n|---|--:|--:|---|---|---|",
+    "stores": "| Sort | mrsort | Memory | Against | Times the time | Goal | Requests |\n"
+    "|---|--:|--:|---|--:|---|--:|",
     "share": "| Work | Main process | All processes | Share | Goal |\n|---|--:|--:|--:|---|",
     "keys": "| Key | mrsort | Times an integer's time | Against | Times as fast |\n"
     "|---|--:|--:|---|--:|",
@@ -31,6 +33,7 @@ class Result(NamedTuple):
     others: dict[str, float]
     memory: int
     baseline: float = 0
+    requests: int = 0
 
     @property
     def ours(self) -> float:
@@ -56,8 +59,11 @@ class Result(NamedTuple):
         for name, goal in case.rivals.items():
             reached = self.others[name] / self.ours
             goals.append(f"{goal:g} against {name}: {reached:.2f}{_verdict(reached >= goal)}")
+        if limit := case.max_requests:
+            goals.append(f"under {limit:,} requests{_verdict(self.requests < limit)}")
         memory = f"{self.memory / 2**20:.0f} MB" if self.memory else ""
-        return [_time(self.ours), memory, self._against(), ratio, "; ".join(goals)]
+        cells = [_time(self.ours), memory, self._against(), ratio, "; ".join(goals)]
+        return [*cells, f"{self.requests:,}"] if self.requests else cells
 
     def _share_cells(self) -> list[str]:
         _, own, total = self.timing

@@ -64,6 +64,14 @@ class TaskFailedError(Error):
     """A task failed in a way that another attempt might not."""
 
 
+class StoreError(Error):
+    """An object store cannot be reached, or will not do what it was asked."""
+
+
+class AccessRefusedError(StoreError):
+    """That is also what one who may not list a folder is told of a file that it lacks."""
+
+
 class DamagedSpillError(Error):
     """A spill file is missing, or is not what was written."""
 

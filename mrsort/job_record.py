@@ -5,10 +5,10 @@ import os
 from typing import NotRequired, TypedDict
 
 from mrsort.errors import Error, unreadable
+from mrsort.storage.base import JOB_RECORD
 from mrsort.storage.compression import decompressing, sniff_compression
 from mrsort.storage.paths import store_of
 
-JOB_RECORD = "_job.json"
 VERSION = 1
 UNQUOTED_LINES = "streaming"  # the output format of commands' lines, sorted since or not
 
@@ -82,6 +82,8 @@ def _content(file: io.BufferedReader, path: str) -> bytes:
         return file.read()
     try:
         return decompressing(file, compression).read()
+    except Error:
+        raise
     except Exception:  # each decompressor has exceptions of its own
         raise ValueError from None
 

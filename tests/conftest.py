@@ -1,11 +1,13 @@
 import os
 import signal
+import socket
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks.store import HOST, environment_for
 from tests.support import Shell
 
 settings.register_profile(
@@ -18,6 +20,13 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+# No test may ask AWS. One that has no store of its own gets a port where nothing listens.
+NO_STORE = socket.socket()
+NO_STORE.bind((HOST, 0))
+for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+    del os.environ[name]
+os.environ |= environment_for(NO_STORE.getsockname()[1])
 
 # nohup and `&` ignore these, which children would inherit. They do not inherit a handler.
 for number in (signal.SIGINT, signal.SIGHUP):

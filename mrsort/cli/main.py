@@ -56,6 +56,7 @@ def mrsort() -> None:
     Examples:
       mrsort sort -k city -k amount:desc sales.csv -o sorted.csv
       mrsort group -k city -a count -a sum:amount sales.csv
+      mrsort sort -k id s3://data/in/ -o s3://data/out/
       mrsort run delay-count flights/ out/
     """
 

@@ -161,7 +161,11 @@ def run_options() -> list[click.Parameter]:
             "SIZE",
             "For all workers' buffers, such as 256M. Default: 1G, or a quarter of what is free.",
         ),
-        path("-T --temp-dir", "DIR", "Where spills go. Default: TMPDIR."),
+        path(
+            "-T --temp-dir",
+            "DIR",
+            "Where spills go: a folder, or s3://BUCKET/PREFIX. Default: TMPDIR.",
+        ),
         flag("--keep-temp", "Leave the spills there."),
         flag("--compress-temp", "Compress the spills, for a disk that is small or slow."),
         flag("--resume", "Keep finished work there, and go on from any that was kept."),

@@ -143,7 +143,9 @@ def command(inputs: tuple[str, ...], total: bool, stable: bool, **options: Any) 
     has_key = options["keys"] or options["group_by"] or options["lines"]
     if options["human_numeric"] and not has_key:  # it may well be a call for help
         raise click.UsageError("-h sorts sizes such as 1.5M; give -k COLUMN:size, or --lines")
-    absent = [name for name in inputs if name != "-" and not os.path.lexists(name)]
+    absent = [
+        name for name in inputs if name != "-" and ":/" not in name and not os.path.lexists(name)
+    ]
     if absent and not options["keys"] and not os.path.splitext(absent[0])[1]:
         raise Error(
             f"{absent[0]}: there is no such file", remedy="if it is a column, give it with -k"

@@ -60,7 +60,7 @@ HINTS = {
     "-mapdebug": "a failed command's standard error is shown, so leave it out",
     "-reducedebug": "a failed command's standard error is shown, so leave it out",
     "-background": "end the command line with &",
-    "-tokenCacheFile": "only mounted files are read, so leave it out",
+    "-tokenCacheFile": "a store's credentials come from the environment, so leave it out",
 }
 TAKE_SEVERAL = ("-input", "-file", "-cacheFile")
 

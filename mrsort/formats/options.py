@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import IO, Any, Literal, NamedTuple, TypedDict, cast
 
 from mrsort.errors import Error, quote
@@ -11,6 +11,7 @@ from mrsort.keys.column_format import SPACES
 from mrsort.keys.date_formats import checked_date_format
 from mrsort.sizes import GB, MB, parse_size
 from mrsort.storage.open_files import OpenFile
+from mrsort.storage.paths import checked_path
 
 Path = str | os.PathLike[str]
 File = Path | IO[bytes]
@@ -105,7 +106,7 @@ def input_options(given: InputArguments) -> InputOptions:
         date_format=checked_date_format(date_format) if date_format else "",
         nulls=(null,) if isinstance(null, str) else tuple(map(str, null or ())),
         bad_rows=given.get("bad_rows") or "error",
-        rejects=os.fspath(rejects or ""),
+        rejects=checked_path(rejects or ""),
         max_row_size=parse_size(
             64 * MB if max_row_size is None else max_row_size, "--max-row-size"
         ),
@@ -141,14 +142,14 @@ def input_options(given: InputArguments) -> InputOptions:
 def as_path(file: File | None) -> str:
     """None is a standard stream."""
     if file is None or isinstance(file, str | os.PathLike):
-        return os.fspath(file or "-")
+        return checked_path(file or "-")
     return OpenFile(file)
 
 
-def as_paths(files: File | Iterable[File]) -> list[str]:
+def as_paths(files: File | Iterable[File], check: Callable[[Any], str] = checked_path) -> list[str]:
     is_one = isinstance(files, str | bytes | os.PathLike) or hasattr(files, "read")
     several: Iterable[Any] = [files] if is_one else cast(Iterable[File], files)
-    return [OpenFile(each) if hasattr(each, "read") else os.fspath(each) for each in several]
+    return [OpenFile(each) if hasattr(each, "read") else check(each) for each in several]
 
 
 def _codec(name: str) -> str:

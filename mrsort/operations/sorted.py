@@ -16,7 +16,7 @@ from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import Merge
 from mrsort.shuffle.order import ByteOrder
 from mrsort.shuffle.ranges import Range, find_segments
-from mrsort.storage.local import scratch_folder
+from mrsort.storage.paths import open_scratch
 from mrsort.storage.workspace import sweep
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ def _sorted(
 ) -> Generator[T, None, None]:
     budget, counters = Budget(options.memory), Counters()
     sweep(options.temp_dir)
-    with scratch_folder(
+    with open_scratch(
         options.temp_dir, keep=options.keep_temp, is_scarce=options.compress_temp
     ) as scratch:
         collector = Collector(0, Shuffle(), budget, scratch, counters)

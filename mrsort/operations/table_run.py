@@ -77,9 +77,11 @@ def open_run(
         Stats(name, running, paths, path, input_settings.rejects) as stats,
         resumable(stats, command),
         Inputs(input_settings, running.temp_dir) as opened,
-        DirectoryOutput(path, overwrite=running.overwrite, suffixes=target.suffixes)
+        DirectoryOutput(
+            path, overwrite=running.overwrite, suffixes=target.suffixes, temp_dir=running.temp_dir
+        )
         if path.endswith("/") or wanted.reducers is not None
-        else open_single(path, target.suffixes) as destination,
+        else open_single(path, target.suffixes, running.temp_dir) as destination,
     ):
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
         yield TableRun(inference, target, destination, stats, parts)

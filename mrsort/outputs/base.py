@@ -29,6 +29,16 @@ class Output:
     def append(self, fragment: Fragment, chunks: Iterable[bytes]) -> None:
         pass
 
+    def can_copy_from(self, store: Store) -> bool:
+        """Whether its own store can, so that no byte need pass through this process."""
+        return False
+
+    def copy(self, fragment: Fragment, source: str) -> None:
+        """Appends the fragment at that URL, which must stay until `await_copies`."""
+
+    def await_copies(self) -> None:
+        pass
+
     def adopt(self, fragment: Fragment) -> None:
         """Takes a fragment from `staging`, as the start of its file."""
         self.adopt_as(fragment, self.admit(fragment))
@@ -86,10 +96,17 @@ class Output:
 class StagedOutput(Output):
     """Is built as a draft, which its store then commits."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, temp_dir: str = "") -> None:
         self.name, self.store = path, store_of(path)
-        self.draft = self.store.draft(path, is_folder=self.is_directory)
-        self.staging, self.shared_file = self.draft.staging, self.draft.shared_file
+        self.draft = self.store.draft(path, is_folder=self.is_directory, temp_dir=temp_dir)
+        if not self.store.is_distant:
+            self.staging, self.shared_file = self.draft.staging, self.draft.shared_file
+
+    def can_copy_from(self, store: Store) -> bool:
+        return self.draft.can_copy_from(store)
+
+    def await_copies(self) -> None:
+        self.draft.await_copies()
 
     def commit(self, *, fsync: bool) -> None:
         with self.writing():

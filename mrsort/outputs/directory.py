@@ -4,28 +4,33 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import Error, quote
+from mrsort.errors import Error, StoreError, quote
 from mrsort.formats.output import OutputFormat
-from mrsort.job_record import JOB_RECORD, JobRecord, dump_job_record, load_job_record
+from mrsort.job_record import JobRecord, dump_job_record, load_job_record
 from mrsort.outputs.base import Output, StagedOutput
 from mrsort.outputs.fragments import Fragment, read_fragment
 from mrsort.outputs.names import check_compression, has_no_path, refuse_other_format
 from mrsort.outputs.single import open_stream
+from mrsort.storage.base import JOB_RECORD, SUCCESS
 from mrsort.storage.compression import compression_of
 from mrsort.storage.open_files import OpenFile
-
-SUCCESS = "_SUCCESS"
+from mrsort.storage.paths import real_name
 
 
 def open_parts(
-    path: str, compression: str, *, overwrite: bool, suffixes: Collection[str] = ()
+    path: str,
+    compression: str,
+    *,
+    overwrite: bool,
+    suffixes: Collection[str] = (),
+    temp_dir: str = "",
 ) -> Output:
     """A job's output: a directory, or all of its parts in turn on standard output for `-`."""
     check_compression(compression)
     if has_no_path(path):
         output: Output = open_stream(path)
     else:
-        output = DirectoryOutput(path, overwrite=overwrite, suffixes=suffixes)
+        output = DirectoryOutput(path, overwrite=overwrite, suffixes=suffixes, temp_dir=temp_dir)
     output.compression = compression
     return output
 
@@ -34,10 +39,12 @@ class DirectoryOutput(StagedOutput):
     is_directory = True
     written = OutputFormat()
 
-    def __init__(self, path: str, *, overwrite: bool, suffixes: Collection[str] = ()) -> None:
+    def __init__(
+        self, path: str, *, overwrite: bool, suffixes: Collection[str] = (), temp_dir: str = ""
+    ) -> None:
         """`suffixes` are those that the content fits."""
         refuse_other_format(path, suffixes, is_directory=True)
-        super().__init__(path)
+        super().__init__(path, temp_dir)
         self.sizes: dict[str, int] = {}
         self._begun: set[str] = set()
         if self.draft.replaces and not overwrite:
@@ -48,14 +55,20 @@ class DirectoryOutput(StagedOutput):
             self.draft.begin()
 
     def _check_replaceable(self) -> None:
-        if self.store.list(self.name) is None:
+        if self.draft.replaces and self.draft.replaces.kind != "folder":
             raise Error(f"{self.name}: is not a directory", remedy="choose a new name")
         try:
             listed = set(load_job_record(self.name)["files"])
+        except StoreError:
+            raise
         except Error:
             listed = set()
         folders = {name[:at] for name in listed for at, each in enumerate(name) if each == "/"}
-        if others := list(self._others("", listed, folders)):
+        if self.store.is_distant:
+            others = set(self.store.files_below(self.name)) - listed
+        else:
+            others = set(self._others("", listed, folders))
+        if others:
             raise Error(
                 f"{self.name}: holds {quote(min(others))}, which mrsort did not write",
                 remedy="move that away, or choose a new name",
@@ -79,15 +92,15 @@ class DirectoryOutput(StagedOutput):
             diagnostics.add_once(self.name, "is a directory, and its files are not compressed")
 
     def _refuse_to_delete(self, inputs: Iterable[str]) -> None:
-        target = os.path.realpath(self.name)
+        target = real_name(self.name)
         for path in inputs if self.draft.replaces else ():
             if isinstance(path, OpenFile) and not (path := path.own_name):
                 continue
             if path == "-":
                 path = "/dev/stdin"
             folders = (
-                os.path.realpath(os.path.dirname(path)),
-                os.path.dirname(os.path.realpath(path)),
+                real_name(os.path.dirname(path)),
+                os.path.dirname(real_name(path)),
             )
             is_inside = any(f"{folder}/".startswith(f"{target}/") for folder in folders)
             if is_inside and (path != "/dev/stdin" or os.path.isfile(path)):
@@ -97,6 +110,10 @@ class DirectoryOutput(StagedOutput):
         self._claim(name := self.admit(fragment))
         with self.writing():
             self.draft.append(name, chunks)
+
+    def copy(self, fragment: Fragment, source: str) -> None:
+        self._claim(name := self.admit(fragment))
+        self.draft.copy(name, source, fragment.size)
 
     def adopt_as(self, fragment: Fragment, name: str) -> None:
         with self.writing():

@@ -189,8 +189,9 @@ def _as_stored(cells: KeyCells) -> KeyCells:
 def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
     lost = TaskFailedError(f"the temporary file {fragment.stored} was damaged", remedy="run again")
     try:
-        with store.open(fragment.stored) as file:
-            if file.size() != fragment.size and fragment.checksum is None:  # or it was checked
+        with store.open_range(fragment.stored, 0, fragment.size) as file:
+            is_checked = fragment.checksum is not None or store.is_distant  # whose files are whole
+            if not is_checked and file.size() != fragment.size:
                 raise lost
             yield from file.chunks(0, fragment.size, 512 * KB)
     except (FileNotFoundError, EOFError):

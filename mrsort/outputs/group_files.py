@@ -58,8 +58,10 @@ class GroupFilesOutput(IndexedOutput):
     """Of names that differ only in case, all but the first are escaped whole. If that name is
     taken too, it is numbered."""
 
-    def __init__(self, path: str, *, overwrite: bool, suffixes: Collection[str] = ()) -> None:
-        super().__init__(path, overwrite=overwrite, suffixes=suffixes)
+    def __init__(
+        self, path: str, *, overwrite: bool, suffixes: Collection[str] = (), temp_dir: str = ""
+    ) -> None:
+        super().__init__(path, overwrite=overwrite, suffixes=suffixes, temp_dir=temp_dir)
         self._taken: set[str] = set()
 
     def file_name(self, name: str) -> str:
@@ -76,8 +78,10 @@ class GroupFilesOutput(IndexedOutput):
 class HiveOutput(DirectoryOutput):
     """A group's name is its folders. Groups that have the same ones are numbered."""
 
-    def __init__(self, path: str, *, overwrite: bool, suffixes: Collection[str] = ()) -> None:
-        super().__init__(path, overwrite=overwrite, suffixes=suffixes)
+    def __init__(
+        self, path: str, *, overwrite: bool, suffixes: Collection[str] = (), temp_dir: str = ""
+    ) -> None:
+        super().__init__(path, overwrite=overwrite, suffixes=suffixes, temp_dir=temp_dir)
         self._parts = Counter[str]()
 
     def file_name(self, name: str) -> str:

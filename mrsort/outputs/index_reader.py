@@ -43,18 +43,18 @@ class IndexReader:
         """Raises OSError if the file cannot be opened."""
         self._path, reopen = path, partial(store.open, path)
         self._offsets: array[int] | None = None
-        with store.open(path) as file, self._reading():
+        with store.open(path) as file:
+            start, size = file.read(0, 64), file.size()
+        with self._reading():
             head = msgpack.Unpacker()
-            head.feed(file.read(0, 64))
+            head.feed(start)
             self.version = version = next(head)["format"]
             if version not in range(1, VERSION + 1):
                 raise Error(
                     f"{path}: has format {version!r}, which is newer than this mrsort",
                     remedy="upgrade",
                 )
-            self._body = (
-                CheckedPages(reopen, file.size()) if version > 2 else _OneChecksum(reopen, file)
-            )
+            self._body = (CheckedPages if version > 2 else _OneChecksum)(reopen, size)
             items = self._items_from(head.tell())
             self.sorting = _sorting(next(items))
             self._start = head.tell() + items.tell()
@@ -142,13 +142,14 @@ class _OneChecksum:
 
     CHECKSUM_SIZE = 10  # as msgpack `bin`
 
-    def __init__(self, reopen: Callable[[], Reader], file: Reader) -> None:
-        self._reopen, self.size = reopen, file.size() - self.CHECKSUM_SIZE
+    def __init__(self, reopen: Callable[[], Reader], file_size: int) -> None:
+        self._reopen, self.size = reopen, file_size - self.CHECKSUM_SIZE
         checksum = xxh3_64()
-        for chunk in file.chunks(0, self.size, PAGE_SIZE):
-            checksum.update(chunk)
-        if file.read(self.size, self.CHECKSUM_SIZE) != msgpack.packb(checksum.digest()):
-            raise ValueError
+        with reopen() as file:
+            for chunk in file.chunks(0, self.size, PAGE_SIZE):
+                checksum.update(chunk)
+            if file.read(self.size, self.CHECKSUM_SIZE) != msgpack.packb(checksum.digest()):
+                raise ValueError
 
     def read(self, offset: int, size: int) -> bytes:
         with self._reopen() as file:

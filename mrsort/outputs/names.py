@@ -1,11 +1,10 @@
-"""Refuses an output's name if it promises a place or a format that mrsort does not write."""
+"""Refuses an output's name if it promises a format that mrsort does not write."""
 
 from collections.abc import Collection, Iterable
 
 from mrsort.errors import Error, quote
 from mrsort.storage.compression import COMPRESSIONS, UNSUPPORTED_SUFFIXES, format_suffix
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import refuse_unknown_store
 
 TABLES = {"xlsx", "xlsm", "xlsb", "xls", "ods", "orc", "avro", "arrow", "feather"}
 DATABASES = {"sqlite", "sqlite3", "duckdb", "mdb", "accdb", "dbf"}
@@ -42,7 +41,6 @@ def fitting_suffixes(inputs: Iterable[str], *, lines: bool) -> set[str]:
 
 def refuse_other_format(path: str, written: Collection[str], *, is_directory: bool) -> None:
     """`written` has the suffixes that this output does live up to."""
-    refuse_unknown_store(path)
     if (suffix := format_suffix(path)) in written or isinstance(path, OpenFile):
         return
     problem = f"{path}: .{suffix} files are not written"

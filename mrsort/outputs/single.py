@@ -35,10 +35,12 @@ def is_stream(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path)
 
 
-def open_single(path: str, suffixes: Collection[str] = ()) -> "StreamOutput | FileOutput":
+def open_single(
+    path: str, suffixes: Collection[str] = (), temp_dir: str = ""
+) -> "StreamOutput | FileOutput":
     """An empty path, or `-`, is standard output. `suffixes` are those that the content fits."""
     refuse_other_format(path, suffixes, is_directory=False)
-    output = open_stream(path) if is_stream(path) else FileOutput(path)
+    output = open_stream(path) if is_stream(path) else FileOutput(path, temp_dir)
     output.compression = compression_of(path)
     return output
 
@@ -173,8 +175,8 @@ class _ObjectOutput(StreamOutput):
 
 
 class FileOutput(StagedOutput):
-    def __init__(self, path: str) -> None:
-        super().__init__(path)
+    def __init__(self, path: str, temp_dir: str = "") -> None:
+        super().__init__(path, temp_dir)
         with self.writing():
             self.draft.begin()
 
@@ -184,6 +186,9 @@ class FileOutput(StagedOutput):
     def write(self, chunks: Iterable[bytes]) -> None:
         with self.writing():
             self.draft.append("", chunks)
+
+    def copy(self, fragment: Fragment, source: str) -> None:
+        self.draft.copy("", source, fragment.size)
 
     def adopt_as(self, fragment: Fragment, name: str) -> None:
         with self.writing():

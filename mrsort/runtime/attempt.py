@@ -1,7 +1,7 @@
 """What a task is given when it runs, and how an attempt at it ends."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from mrsort.errors import Error, JobError
@@ -11,6 +11,7 @@ from mrsort.outputs.fragments import Fragment, OutputEncoding
 from mrsort.runtime.plan import AnyPlan
 from mrsort.shuffle.budget import Budget
 from mrsort.storage.base import Store
+from mrsort.storage.requests import Tally, counting, totals
 
 R_co = TypeVar("R_co", covariant=True)
 
@@ -66,6 +67,7 @@ class Outcome(NamedTuple):
     done: int = 0
     details: TaskDetails = TaskDetails()
     worker: int = 0
+    requests: Mapping[str, int] = {}  # to object stores
 
     def portable(self, dumps: Callable[[object], bytes]) -> "Outcome":
         """For another process. A job's own error may hold what cannot be pickled."""
@@ -80,8 +82,10 @@ class Outcome(NamedTuple):
 
 def perform(config: RunConfig, task: Task[object], reporter: Reporter) -> Outcome:
     start, began, result, error = time.time(), time.monotonic(), None, None
+    tally = Tally()
     try:
-        result = task.run(config, reporter)
+        with counting(tally):
+            result = task.run(config, reporter)
     except Error as known:
         error = known
     except MemoryError:
@@ -92,4 +96,6 @@ def perform(config: RunConfig, task: Task[object], reporter: Reporter) -> Outcom
     except OSError as cause:
         error = Error(f"{task.kind} task {task.number} failed: {cause}")
     end = start + time.monotonic() - began
-    return Outcome(start, end, result, error, reporter.done, reporter.details)
+    return Outcome(
+        start, end, result, error, reporter.done, reporter.details, requests=totals(tally)
+    )

@@ -1,6 +1,7 @@
 """What the main process knows of a run's spills: their sampled keys, and their makers."""
 
 import time
+from collections.abc import Iterator
 
 from mrsort.errors import DamagedSpillError, Error
 from mrsort.runtime.options import RunOptions
@@ -41,6 +42,18 @@ class SpillCatalog:
             return [Range(partition) for partition in range(shuffle.parts)]
         return choose_ranges(runs, shuffle.parts * per_part, grouped=shuffle.grouped)
 
+    def locate(self, ranges: list[Range]) -> Iterator[tuple[Range, bytes | None]]:
+        """Each with its spans, unless its task is to find those."""
+        if not self._scratch.is_distant:
+            return ((wanted, None) for wanted in ranges)
+        from mrsort.runtime.locating import locate
+
+        return zip(
+            ranges,
+            map(bytes, locate(self.spills, ranges, self._scheduler, self.repair)),
+            strict=True,
+        )
+
     def repair(self, damage: DamagedSpillError, noticed_since: float) -> None:
         """Runs the map that made a spill again. It writes the same spills under the same names."""
         task = self._makers.get(damage.name)
@@ -52,7 +65,7 @@ class SpillCatalog:
             problem = f"{damage}, and {split.source.name} cannot be read twice"
             raise Error(problem, remedy="run again")
         if len(repairs) + 1 >= self._attempts:
-            raise Error(str(damage), remedy="check the disk under --temp-dir")
+            raise Error(str(damage), remedy="check the storage under --temp-dir")
         if split and split.spool:
             restore_spool(split, self._scratch)
         for again in self._scheduler.run([task] if task else [], ahead=1):

@@ -17,7 +17,7 @@ from mrsort.outputs.fragments import (
     write_at,
 )
 from mrsort.runtime.attempt import Reporter, RunConfig
-from mrsort.runtime.placement import Placement
+from mrsort.runtime.placement import Placement, staging_for
 from mrsort.runtime.progress import Progress
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.sizes import MB
@@ -25,6 +25,7 @@ from mrsort.storage.base import SharedFile, Store
 from mrsort.tables.splits import polling
 
 MIN_HELD = 4 * MB
+MAX_FETCHED = 2 * MB  # of each of the many files that are fetched at once
 
 
 class Route(Protocol):
@@ -135,6 +136,31 @@ class StagedDelivery(Delivery):
             super().take(fragments)
 
 
+class InStoreDelivery(Delivery):
+    """Scratch and the output are in one object store, which copies from the one to the other."""
+
+    backlog = 8
+
+    def take(self, fragments: Iterable[Fragment], route: Route = TO_SCRATCH) -> None:
+        from mrsort.storage.parallel import in_parallel
+
+        fragments = list(fragments)
+        for fragment, data in zip(
+            fragments, in_parallel(self._fetch_small, fragments), strict=True
+        ):
+            if data is None:
+                self._output.copy(fragment, self._config.scratch.url(fragment.stored))
+            else:
+                self._output.append(fragment, data)
+            self._scheduler.poll()
+
+    def _fetch_small(self, fragment: Fragment) -> list[bytes] | None:
+        return list(self._read(fragment)) if fragment.size <= MAX_FETCHED else None
+
+    def finish(self) -> None:
+        self._output.await_copies()
+
+
 class CopyTask(NamedTuple):
     number: int
     fragment: Fragment
@@ -189,15 +215,18 @@ class InPlaceDelivery(Delivery):
 
 def has_offsets(config: RunConfig) -> bool:
     """Whether the spills say where each range belongs in the output."""
-    return config.plan.preamble_size is not None and config.output_encoding == AS_IT_IS
+    is_plain = config.plan.preamble_size is not None and config.output_encoding == AS_IT_IS
+    return is_plain and not config.scratch.is_distant
 
 
 def choose_delivery(output: Output, placement: Placement) -> type[Delivery]:
     config = placement.config
+    if output.can_copy_from(config.scratch):
+        return InStoreDelivery
     if output.shared_file and has_offsets(config) and not placement.merges_inputs:
         return InPlaceDelivery
     if output.shared_file and config.plan.shuffle.ranged and not config.is_remote:
         return SharedCopyDelivery
-    if output.staging and not output.staging.is_in_memory:
+    if staging_for(output, config):
         return StagedDelivery
     return StreamDelivery if output.is_stream else Delivery

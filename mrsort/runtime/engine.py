@@ -89,13 +89,12 @@ def _map(
     execution.progress.begin("map", inputs.total_size())
     if journal := execution.journal:
         tasks = journal.all_map_tasks(inputs, execution.map_delivery.map_route()) or tasks
-    for finished in scheduler.run(tasks, sizing.maps_ahead(scheduler.slots), memory=journal):
+    for finished in scheduler.run(tasks, sizing.maps_ahead, memory=journal):
         task, result = finished.task, finished.result
         execution.accounts.merge(result.accounts)
         catalog.add(result.spills, result.samples, task)
         for split, (profiles, summary) in zip(task.splits, result.splits, strict=True):
-            if split.spool:
-                scratch.remove(split.spool)
+            scratch.remove_all(split.used_up())
             if inference:
                 inference.observe(split.source, profiles)
             plan.mapped(summary)
@@ -109,8 +108,7 @@ def _map(
 
 def _end_reading(execution: Execution, inference: TypeInference | None) -> None:
     plan, inputs = execution.plan, execution.inputs
-    for source in inputs.sources:
-        source.check_unchanged()
+    inputs.check_unchanged()
     execution.accounts.ledger.check_maps(inputs.total_size())
     if inference:
         inference.confirm(inputs.diagnostics)
@@ -123,14 +121,16 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
     plan, placement = execution.plan, execution.placement
     per_part = 1
     if not placement.config.scratch.is_in_memory:  # where no range's output could wait its turn
-        per_part = sizing.ranges_per_part(plan, placement.division, catalog.spills)
+        per_part = sizing.ranges_per_part(plan, execution.division(), catalog.spills)
     shuffle = plan.shuffle._replace(grouped=False) if plan.reshuffles else plan.shuffle
     ranges = catalog.ranges(shuffle, per_part)
     usual_size = catalog.size // len(ranges)
-    for number, wanted in enumerate(ranges):
+    for number, (wanted, spans) in enumerate(catalog.locate(ranges)):
         part, step = divmod(number, per_part)
         route = execution.delivery.reduce_route(begins_part=not step, usual_size=usual_size)
-        yield ReduceTask(number, part, wanted, catalog.spills, begins_part=not step, route=route)
+        yield ReduceTask(
+            number, part, wanted, catalog.spills, begins_part=not step, route=route, spans=spans
+        )
 
 
 def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCatalog) -> None:
@@ -140,7 +140,7 @@ def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCat
     execution.progress.begin("reduce", catalog.size)
     for finished in scheduler.run(
         tasks,
-        delivery.backlog * scheduler.slots,
+        lambda slots: delivery.backlog * slots,
         repair=catalog.repair,
         take_early=delivery.take_early,
         memory=execution.journal if delivery.keeps else None,
@@ -213,6 +213,7 @@ def _commit(inputs: Inputs, output: Output, rejects: Output, stats: Stats) -> No
     """Outputs -> commit."""
     job_record, fsync = stats.job_record, stats.options.fsync
     job_record["end"] = time.time()
+    stats.note_requests()
     rejects.prepare(job_record, fsync=fsync)
     output.prepare(job_record, fsync=fsync)
     inputs.check_unchanged_at(output.name)
@@ -228,4 +229,6 @@ def _open_rejects(inputs: Inputs) -> Output:
     if not inputs.options.rejects:
         return Output()
     lines = any(each.schema.is_lines or each.format.dialect.is_json for each in inputs.sources)
-    return open_single(inputs.options.rejects, fitting_suffixes(inputs.paths, lines=lines))
+    return open_single(
+        inputs.options.rejects, fitting_suffixes(inputs.paths, lines=lines), inputs.temp_dir
+    )

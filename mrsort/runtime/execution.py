@@ -21,6 +21,7 @@ from mrsort.runtime.progress import Progress
 from mrsort.runtime.reclaim import Reclaimer, Spent
 from mrsort.runtime.scatter import WorkerScatter
 from mrsort.runtime.scheduler import Scheduler
+from mrsort.runtime.sizing import Division
 from mrsort.runtime.stats import Stats
 from mrsort.shuffle.collector import release_buffers
 from mrsort.shuffle.spill import Spill
@@ -54,6 +55,11 @@ class Execution(NamedTuple):
         if self.options.keep_temp or (journal and not is_kept):
             return lambda _: None
         return (lambda spent: journal.once_safe(partial(free, spent))) if journal else free
+
+    def division(self) -> Division:
+        """For the workers that there are by now, unless a later run must cut the same ranges."""
+        first, workers = self.placement.division, self.placement.executor.workers
+        return first if self.journal else first._replace(workers=max(first.workers, workers))
 
     def split_rules(self) -> SplitRules:
         size, scale = self.placement.division.split_size, self.placement.division.scale
@@ -126,7 +132,10 @@ def start_execution(
             journal=journal,
         )
         _share_with(stats.job_record, execution)
-        yield execution
+        try:
+            yield execution
+        finally:
+            stats.job_record["workers"] = max(placement.workers, placement.executor.workers)
 
 
 def _open_journal(

@@ -41,8 +41,9 @@ class MergedInput:
         self.accounts = Accounts(Counters(), Diagnostics(), Ledger())
         self.rejects: list[Fragment] = []
         self._config, self._rejected = config, list[bytes]()
+        window = config.budget.buffer // (2 * len(inputs.sources))
         self.reader = SplitReader(
-            whole_split(inputs, source),
+            whole_split(inputs, source._replace(store=source.store.within(max(window, size)))),
             inputs.options,
             config.scratch,
             self.accounts,

@@ -7,6 +7,8 @@ from mrsort.errors import Error
 from mrsort.formats.options import InputArguments, Path
 from mrsort.runtime.machine import available_memory, usable_cpus
 from mrsort.sizes import GB, parse_size
+from mrsort.storage.paths import checked_path, store_of
+from mrsort.storage.workspace import local_temp_dir
 
 MAX_PARTS = 100_000  # they are numbered with five digits
 
@@ -60,21 +62,25 @@ def run_options(given: Arguments) -> RunOptions:
         if value is not None and not value > 0:
             raise Error(f"--{name.replace('_', '-')} is {value}", remedy="give a number above 0")
     memory, split_size = given.get("memory"), given.get("split_size")
-    temp_dir = os.fspath(given.get("temp_dir") or "")
-    if temp_dir and not os.path.isdir(temp_dir):
+    temp_dir = checked_path(given.get("temp_dir") or "")
+    if store_of(temp_dir).is_distant:
+        if given.get("resume"):
+            problem = "--resume keeps its work on a disk, and not in an object store"
+            raise Error(problem, remedy="give --temp-dir a folder")
+    elif temp_dir and not os.path.isdir(temp_dir):
         raise Error(f"{temp_dir}: is not a directory", remedy="give --temp-dir one that exists")
     return RunOptions(
         workers=given.get("workers") or usable_cpus(),
         memory=min(GB, available_memory() // 4)
         if memory is None
         else parse_size(memory, "--memory"),
-        temp_dir=temp_dir or os.environ.get("TMPDIR") or "/tmp",
+        temp_dir=temp_dir or local_temp_dir(),
         keep_temp=given.get("keep_temp", False),
         compress_temp=given.get("compress_temp", False),
         resume=given.get("resume", False),
         split_size=None if split_size is None else parse_size(split_size, "--split-size"),
         overwrite=given.get("overwrite", False),
-        stats=os.fspath(given.get("stats") or ""),
+        stats=checked_path(given.get("stats") or ""),
         progress=given.get("progress", False),
         attempts=given.get("attempts") or 4,
         task_timeout=given.get("task_timeout"),

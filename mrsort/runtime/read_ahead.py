@@ -6,6 +6,7 @@ They gain only where the work lets go of Python's lock: in reads, decompression 
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from contextvars import copy_context
 from queue import SimpleQueue
 from threading import Thread
 from typing import Self, TypeVar
@@ -20,7 +21,12 @@ class ReadAhead:
         self._is_closed = False
         with suppress(RuntimeError):  # the process may have no more, and fewer will do
             for _ in range(threads):
-                thread = Thread(target=self._serve, name="mrsort-read-ahead", daemon=True)
+                thread = Thread(
+                    target=copy_context().run,
+                    args=[self._serve],
+                    name="mrsort-read-ahead",
+                    daemon=True,
+                )
                 thread.start()
                 self._threads.append(thread)
 

@@ -33,6 +33,7 @@ class RekeyTask(NamedTuple):
     number: int
     wanted: Range
     spills: Sequence[Spill]
+    spans: bytes | None  # as for `find_segments`
     route: Route = TO_SCRATCH
 
     @property
@@ -46,7 +47,7 @@ class RekeyTask(NamedTuple):
         """It merges and collects at once, so each gets half of the memory."""
         release_buffers()
         shuffle, budget = config.plan.shuffle, config.budget
-        found = find_segments(config.scratch, self.spills, self.wanted, shuffle.rows)
+        found = find_segments(config.scratch, self.spills, self.wanted, shuffle.rows, self.spans)
         half = budget.halved()
         context = begin_task(self, config, reporter)._replace(budget=half)
         _, merged = open_merge(found.segments, context, reporter)
@@ -65,13 +66,17 @@ def reshuffle(execution: Execution, first: SpillCatalog) -> SpillCatalog:
     """Returns the new spills. They cannot be made again, since the first are freed as it goes."""
     plan, placement, scheduler = execution.plan, execution.placement, execution.scheduler
     second = SpillCatalog(placement, scheduler, execution.options)
-    count = sizing.range_count(placement.division, first.spills)
+    count = sizing.range_count(execution.division(), first.spills)
     ranges = first.ranges(plan.shuffle._replace(parts=1), count)
-    tasks = (RekeyTask(number, wanted, first.spills) for number, wanted in enumerate(ranges))
+    tasks = (
+        RekeyTask(number, wanted, first.spills, spans)
+        for number, (wanted, spans) in enumerate(first.locate(ranges))
+    )
     free, merged = execution.freeing(first.spills, is_kept=True), 0
     execution.progress.begin("rekey", first.size)
-    ahead = sizing.maps_ahead(scheduler.slots)
-    for finished in scheduler.run(tasks, ahead, repair=first.repair, memory=execution.journal):
+    for finished in scheduler.run(
+        tasks, sizing.maps_ahead, repair=first.repair, memory=execution.journal
+    ):
         result = finished.result
         merged += result.records_merged
         second.add(result.spills, result.samples)

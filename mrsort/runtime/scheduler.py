@@ -12,6 +12,7 @@ from mrsort.job_record import TaskAttempt
 from mrsort.outputs.fragments import Fragment
 from mrsort.runtime.attempt import Outcome, Task
 from mrsort.runtime.executors.base import Answer, Attempt, Executor
+from mrsort.storage import requests
 
 T = TypeVar("T", bound=Task[Any])
 T_co = TypeVar("T_co", bound=Task[Any], covariant=True)
@@ -65,7 +66,6 @@ class _Entry:
 class Scheduler:
     def __init__(self, executor: Executor, max_attempts: int, observer: Observer) -> None:
         self.history: list[TaskAttempt] = []
-        self.slots = executor.slots
         self._executor, self._max_attempts, self._observer = executor, max_attempts, observer
         self._waiting: deque[_Entry] = deque()
         self._running: dict[int, _Entry] = {}
@@ -74,21 +74,28 @@ class Scheduler:
         self._due: _Entry | None = None  # all that comes before its output has been delivered
         self._is_repairing = False
 
+    @property
+    def slots(self) -> int:
+        """They change as a cluster's workers come and go."""
+        return self._executor.slots
+
     def run(
         self,
         tasks: Iterable[T],
-        ahead: int,
+        ahead: int | Callable[[int], int],
         *,
         repair: Repair | None = None,
         take_early: Callable[[Fragment], None] | None = None,
         memory: Memory | None = None,
     ) -> Iterator[Finished[T]]:
-        """At most `ahead` tasks are begun and not yet yielded. An error too comes in its turn, so
-        it is always the first in the input. `tasks` and `repair` may themselves call this."""
+        """At most `ahead` tasks are begun and not yet yielded, which may be a function of the
+        slots. An error too comes in its turn, so it is always the first in the input. `tasks` and
+        `repair` may themselves call this."""
         upcoming, window = iter(tasks), deque[_Entry]()
         while True:
             # One task more than the slots is kept ready, so that no worker waits for its making.
-            while len(window) < ahead and not self._waiting and not _has_failed(window):
+            limit = ahead(self.slots) if callable(ahead) else ahead
+            while len(window) < limit and not self._waiting and not _has_failed(window):
                 if (task := next(upcoming, None)) is None:
                     break
                 window.append(entry := _Entry(task, take_early))
@@ -156,6 +163,7 @@ class Scheduler:
     def _end_attempt(self, entry: _Entry, outcome: Outcome) -> None:
         task, error = entry.task, outcome.error
         self._record(task, outcome)
+        requests.count(outcome.requests)
         failed = f"{task.kind} task {task.number} failed after"
         if isinstance(error, TaskFailedError | DamagedSpillError) and entry.has_sent_output:
             error = Error(f"{failed} some of its rows were sent: {error}", remedy="run again")

@@ -13,6 +13,8 @@ SPLIT = 16 * MB
 MIN_READ = MB  # from each run, by each range, which also reads two blocks at its edges
 RANGE = 32 * MB
 MIN_MERGE_CHUNK = 8 * KB
+DISTANT_SCALE = 4  # of ranges in an object store
+MIN_DISTANT_READ = 256 * KB  # even if workers are left idle
 CLUSTER_SCALE = 2  # tasks there are this many times as large, since each costs more to start
 
 
@@ -24,10 +26,22 @@ class Division(NamedTuple):
     workers: int  # that its ranges are meant for
     scale: int  # of its tasks' sizes
     samples: int  # bytes of sampled keys that they are chosen from
+    is_distant: bool = False  # its spills are in an object store
 
 
-def split_size(plan: AnyPlan, total: int | None, budget: Budget, workers: int, scale: int) -> int:
+def split_size(
+    plan: AnyPlan,
+    total: int | None,
+    budget: Budget,
+    workers: int,
+    scale: int,
+    *,
+    is_distant: bool = False,
+) -> int:
     """A split that fits the processor's cache sorts fastest, but each is one more run to merge."""
+    if is_distant and plan.runs == "kernel":  # each run costs every range a request
+        wanted = 4 * SPLIT if total is None else max(SPLIT, total // (2 * workers))
+        return max(MB, min(wanted, budget.buffer // 2))
     if total is None:
         return max(MB, min(SPLIT, budget.buffer // 2))
     if plan.runs != "kernel":  # users' code is slow enough to be worth spreading, and to start
@@ -92,4 +106,8 @@ def ranges_per_part(plan: AnyPlan, division: Division, spills: Sequence[Spill]) 
 def range_count(division: Division, spills: Sequence[Spill]) -> int:
     workers, scale = division.workers, division.scale
     total = sum(spill.record_bytes for spill in spills)
-    return workers * max(1, round(total / max(scale * RANGE, len(spills) * MIN_READ) / workers))
+    size = max(scale * RANGE, len(spills) * MIN_READ)
+    if not division.is_distant:
+        return workers * max(1, round(total / size / workers))
+    count = workers * max(1, round(total / (DISTANT_SCALE * size) / workers))
+    return max(1, min(count, total // (max(1, len(spills)) * MIN_DISTANT_READ)))

@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Self
 
 from mrsort.counters import Counters
@@ -13,8 +13,9 @@ from mrsort.outputs.base import Output
 from mrsort.outputs.names import TEXT_SUFFIXES
 from mrsort.outputs.single import FileOutput, StreamOutput, is_stream, open_single
 from mrsort.runtime.options import RunOptions
+from mrsort.storage import requests
 from mrsort.storage.compression import compress
-from mrsort.storage.paths import list_files
+from mrsort.storage.paths import list_files, real_name, store_of
 
 if TYPE_CHECKING:
     from mrsort.runtime.resume.work import KeptWork
@@ -29,7 +30,9 @@ class Stats:
     def __init__(
         self, name: str, options: RunOptions, inputs: Iterable[str], output: str, rejects: str = ""
     ) -> None:
-        _refuse_to_replace(inputs, output, {"--stats": options.stats, "--rejects": rejects})
+        self._tally, self._stack = requests.Tally(), ExitStack()
+        with requests.counting(self._tally):
+            _refuse_to_replace(inputs, output, {"--stats": options.stats, "--rejects": rejects})
         self.options = options
         self.job_record = JobRecord(
             format=VERSION,
@@ -49,7 +52,13 @@ class Stats:
     def __enter__(self) -> Self:
         if self.options.stats:
             self._file = open_single(self.options.stats, TEXT_SUFFIXES)
+        self._stack.enter_context(requests.counting(self._tally))
         return self
+
+    def note_requests(self) -> None:
+        """Those so far."""
+        if counted := requests.totals(self._tally):
+            self.job_record["counters"][requests.GROUP] = counted
 
     def apart(self) -> "Stats":
         """For a pass that has a record of its own, and no file."""
@@ -57,6 +66,7 @@ class Stats:
 
     def prepare(self) -> Output:
         """Writes the record. It is in place once what this returns is committed."""
+        self.note_requests()
         if not self._file:
             return Output()
         self._file.write([compress(dump_job_record(self.job_record), self._file.compression)])
@@ -64,6 +74,7 @@ class Stats:
         return self._file
 
     def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
+        self._stack.close()
         if not self._file:
             return
         try:
@@ -88,11 +99,11 @@ def _refuse_to_replace(inputs: Iterable[str], output: str, side_files: Mapping[s
     files = {option: path for option, path in side_files.items() if not is_stream(path)}
     if not files:
         return
-    named = ("/dev/stdin" if path == "-" else path for path, _ in list_files(inputs))
-    target = os.path.realpath("/dev/stdout" if output == "-" else output)
-    taken = {target, *map(os.path.realpath, named)}
+    named = ("/dev/stdin" if path == "-" else path for path in _listed(inputs, files.values()))
+    target = real_name("/dev/stdout" if output == "-" else output)
+    taken = {target, *map(real_name, named)}
     for option, path in files.items():
-        real = os.path.realpath(path)
+        real = real_name(path)
         if real in taken:
             raise Error(
                 f"{path}: is already an input or an output", remedy=f"give {option} another name"
@@ -100,3 +111,11 @@ def _refuse_to_replace(inputs: Iterable[str], output: str, side_files: Mapping[s
         if os.path.dirname(real) == target:
             raise Error(f"{path}: is inside the output", remedy=f"give {option} a name outside it")
         taken.add(real)
+
+
+def _listed(inputs: Iterable[str], side_files: Collection[str]) -> Iterator[str]:
+    """An object store is listed only if a side file is in one."""
+    is_any_distant = any(store_of(path).is_distant for path in side_files)
+    for given in inputs:
+        if is_any_distant or not store_of(given).is_distant:
+            yield from (file.path for file in list_files([given]))

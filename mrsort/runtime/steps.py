@@ -17,7 +17,7 @@ from mrsort.runtime.engine import run_plan
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.stats import Stats
 from mrsort.storage.base import Store
-from mrsort.storage.local import scratch_folder
+from mrsort.storage.paths import open_scratch
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
 
@@ -50,7 +50,7 @@ class Steps:
     @cached_property
     def _folder(self) -> Store:
         options = self._stats.options
-        return self._stack.enter_context(scratch_folder(options.temp_dir, keep=options.keep_temp))
+        return self._stack.enter_context(open_scratch(options.temp_dir, keep=options.keep_temp))
 
     def hold(self, step: Step) -> HeldStep:
         """Runs it, unless an earlier run has."""
@@ -76,8 +76,7 @@ class Steps:
 
     def _free_last(self) -> None:
         if self._last and not self._stats.options.keep_temp:
-            for fragment in self._last.onward:
-                self._last.store.remove(fragment.stored)
+            self._last.store.remove_all([fragment.stored for fragment in self._last.onward])
 
     def _run_into(self, store: Store, step: Step) -> FinishedStep:
         output, rejects = HeldOutput(store), HeldOutput(store)

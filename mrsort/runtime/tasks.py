@@ -131,6 +131,7 @@ class ReduceTask(NamedTuple):
     spills: Sequence[Spill]
     begins_part: bool
     route: Route
+    spans: bytes | None = None  # as for `find_segments`
 
     @property
     def kind(self) -> str:
@@ -141,7 +142,9 @@ class ReduceTask(NamedTuple):
 
     def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
         release_buffers()
-        found = find_segments(config.scratch, self.spills, self.wanted, config.plan.shuffle.rows)
+        found = find_segments(
+            config.scratch, self.spills, self.wanted, config.plan.shuffle.rows, self.spans
+        )
         context = begin_task(self, config, reporter, found.bytes_before)
         context = for_part(context, config, self.part, begins_part=self.begins_part)
         merge, merged = open_merge(found.segments, context, reporter)

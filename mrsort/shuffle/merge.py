@@ -3,7 +3,8 @@
 A merge holds one block of each run, so its fan-in is the buffer over the runs' largest blocks.
 While there are more runs than that, neighbours are merged into longer runs on disk, and only as
 many as it takes. Runs stay in input order throughout and ties go to the earlier one, so the result
-does not depend on how many passes there were.
+does not depend on how many passes there were. In an object store, what is left of the buffer is
+shared among the runs as their windows, which are filled by one request or a few.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,11 +14,12 @@ from mrsort.counters import SPILLED_RECORDS, Counters
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.order import ByteOrder, RowsInByteOrder
 from mrsort.shuffle.spill import Segment, SpillWriter, read_segment
-from mrsort.sizes import KB
+from mrsort.sizes import KB, MB
 from mrsort.storage.base import Store
 
 MAX_RUNS = 1024
 RUN_OVERHEAD = KB
+MIN_WINDOW, MAX_WINDOW = 4 * MB, 8 * MB
 
 
 class Merge:
@@ -41,10 +43,16 @@ class Merge:
 
     def _cost(self, runs: list[Segment]) -> int:
         min_cost = self._budget.buffer // MAX_RUNS
-        return sum(
-            max(min_cost, run.spill.largest_block * self._order.expansion + RUN_OVERHEAD)
-            for run in runs
-        )
+        return sum(max(min_cost, self._held(run) + self._min_window(run)) for run in runs)
+
+    def _held(self, run: Segment) -> int:
+        return run.spill.largest_block * self._order.expansion + RUN_OVERHEAD
+
+    def _min_window(self, run: Segment) -> int:
+        """Of a distant store. With less, one more pass would cost fewer requests."""
+        size = run.stop - run.start
+        wanted = min(size, max(MIN_WINDOW, size // 16), MAX_WINDOW, self._budget.buffer // 32)
+        return wanted if self._store.is_distant else 0
 
     def _pass(self, runs: list[Segment]) -> list[Segment]:
         buffer = self._budget.buffer
@@ -70,10 +78,11 @@ class Merge:
             return writer.finish()
 
     def _merged(self, runs: list[Segment], order: ByteOrder, size: int) -> Iterator[MergeStep]:
-        yield from order.merge([read_segment(self._store, run) for run in runs], size)
-        for run in runs:
-            if run.spill.name.startswith(self._prefix):
-                self._store.remove(run.spill.name)
+        spare = max(0, self._budget.buffer - self._cost(runs)) // max(1, len(runs))
+        stores = (self._store.within(self._min_window(run) + spare) for run in runs)
+        yield from order.merge(list(map(read_segment, stores, runs)), size)
+        names = (run.spill.name for run in runs)
+        self._store.remove_all([name for name in names if name.startswith(self._prefix)])
 
 
 class ReduceInput:

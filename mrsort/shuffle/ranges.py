@@ -7,6 +7,7 @@ still keep their order. An operation that groups samples groups, and cuts only b
 """
 
 import heapq
+import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from mrsort.shuffle.samples import MAX_SAMPLE, Samples
 from mrsort.shuffle.spill import Cut, Segment, Spill, SpillIndex, read_block, read_index
 from mrsort.storage.base import Store
 
-BEFORE_ALL_RUNS = -1
+BEFORE_ALL_RUNS = NO_CUT = -1
+SPAN = struct.Struct("<4q")
 
 
 class Bound(NamedTuple):
@@ -80,34 +82,70 @@ class RangeSegments(NamedTuple):
 
 
 def find_segments(
-    store: Store, spills: Sequence[Spill], wanted: Range, rows: MergeOutput
+    store: Store,
+    spills: Sequence[Spill],
+    wanted: Range,
+    rows: MergeOutput,
+    spans: bytes | None = None,
 ) -> RangeSegments:
+    """Given the `spans` that `pack_span` made of every spill, it reads nothing, and finds only the
+    segments."""
+    if spans is not None:
+        found = enumerate(zip(spills, SPAN.iter_unpack(spans), strict=True))
+        segments = [_segment(spill, run, wanted, _Span(*span)) for run, (spill, span) in found]
+        return RangeSegments([each for each in segments if each.start < each.stop], 0, {})
     segments, before, spent = [], 0, {}
     for run, spill in enumerate(spills):
         index = read_index(store, spill.name)
-        if not (blocks := index.blocks_of(wanted.partition)):
+        blocks, span = _find_span(index, run, wanted)
+        if not blocks:
             continue
-        first, start = _locate(index, run, wanted.low) if wanted.low else (blocks[0], None)
-        last, end = _locate(index, run, wanted.high) if wanted.high else (blocks[-1], None)
-        if last < 0:
-            continue
-        first, skip = max(first, 0), 0
-        before += index.bytes_before[first]
-        if start:
-            block = read_block(store, spill, index.offsets[first])
-            skip = start.offset_in(block)
-            before += block.split_at(skip)[0].measure().output_bytes(rows)
-        spent[spill.name] = index.offsets[last]
-        segments.append(Segment(spill, index.offsets[first], index.offsets[last + 1], skip, end))
+        segments.append(segment := _segment(spill, run, wanted, span))
+        before += index.bytes_before[blocks[0]]
+        if segment.begin:
+            block = read_block(store, spill, segment.start)
+            before += block.split_at(segment.begin.offset_in(block))[0].measure().output_bytes(rows)
+        spent[spill.name] = index.offsets[blocks[-1]]
     return RangeSegments(segments, before, spent)
 
 
-def _locate(index: SpillIndex, run: int, bound: Bound) -> tuple[int, Cut | None]:
-    """The block with the last record that is below the bound, or -1, and where in it that ends."""
-    past_equal, limit = run <= bound.run, index.records_before[-1]
+class _Span(NamedTuple):
+    """A segment in numbers alone. The limits are those of its cuts."""
+
+    start: int = 0
+    stop: int = 0
+    begin_limit: int = NO_CUT
+    end_limit: int = NO_CUT
+
+
+def pack_span(index: SpillIndex, run: int, wanted: Range) -> bytes:
+    return SPAN.pack(*_find_span(index, run, wanted)[1])
+
+
+def _find_span(index: SpillIndex, run: int, wanted: Range) -> tuple[range, _Span]:
+    """With the numbers of its blocks."""
+    if not (blocks := index.blocks_of(wanted.partition)):
+        return blocks, _Span()
+    first, begin = _locate(index, run, wanted.low) if wanted.low else (blocks[0], NO_CUT)
+    last, end = _locate(index, run, wanted.high) if wanted.high else (blocks[-1], NO_CUT)
+    blocks = range(max(first, 0), last + 1)
+    return blocks, _Span(index.offsets[blocks.start], index.offsets[blocks.stop], begin, end)
+
+
+def _locate(index: SpillIndex, run: int, bound: Bound) -> tuple[int, int]:
+    """The block with the last record that is below the bound, or -1, and the limit of its cut."""
+    limit = index.records_before[-1]
     if run == bound.run:
         number = bisect_right(index.records_before, bound.position) - 1
         limit = bound.position - index.records_before[number]
     else:
-        number = (bisect_right if past_equal else bisect_left)(index.first_keys, bound.key) - 1
-    return number, Cut(bound.key, past_equal, limit) if number >= 0 else None
+        number = (bisect_right if run < bound.run else bisect_left)(index.first_keys, bound.key) - 1
+    return number, limit if number >= 0 else NO_CUT
+
+
+def _segment(spill: Spill, run: int, wanted: Range, span: _Span) -> Segment:
+    def cut(bound: Bound | None, limit: int) -> Cut | None:
+        return Cut(bound.key, run <= bound.run, limit) if bound and limit != NO_CUT else None
+
+    begin, end = cut(wanted.low, span.begin_limit), cut(wanted.high, span.end_limit)
+    return Segment(spill, span.start, span.stop, begin, end)

@@ -6,6 +6,7 @@ All four are msgpack. docs/formats.md has the layout.
 import struct
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import NamedTuple, Self
 
 import msgpack
@@ -14,7 +15,7 @@ from xxhash import xxh3_64_intdigest as checksum
 from mrsort._kernel.block import Block, MergeOutput
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.samples import MAX_SAMPLE
-from mrsort.storage.base import Store
+from mrsort.storage.base import Reader, Store
 from mrsort.storage.compression import block_compressor, decompress_block
 
 HEADER = msgpack.packb({"mrsort": "spill", "format": 1})
@@ -22,6 +23,7 @@ HEADER = msgpack.packb({"mrsort": "spill", "format": 1})
 BLOCK_HEAD = struct.Struct(">BBIBQBI")
 ARRAY, BIN = 0xDD, 0xC6  # a compressed block has a bin in place of the array of records
 FOOTER = struct.Struct(">BBQBQ")
+DAMAGED_INDEX = "has a damaged header or index"
 
 
 class Spill(NamedTuple):
@@ -32,6 +34,7 @@ class Spill(NamedTuple):
     records: int
     largest_block: int
     record_bytes: int = 0  # which are more than its size if it is compressed
+    index_offset: int = 0
 
 
 class SpillIndex(NamedTuple):
@@ -66,7 +69,7 @@ class Segment(NamedTuple):
     spill: Spill
     start: int
     stop: int
-    skip: int = 0  # bytes of the first block's records
+    begin: Cut | None = None  # in the first block
     end: Cut | None = None  # in the last block
 
 
@@ -74,6 +77,10 @@ def _block_head(data: bytes, kind: int, length: int, offset: int) -> bytes:
     # The seed ties the checksum to the block's place, kind and length too.
     digest = checksum(data, offset + length + (kind << 56))
     return BLOCK_HEAD.pack(0x93, 0xCE, len(data), 0xCF, digest, kind, length)
+
+
+def _footer(index: bytes, offset: int) -> bytes:
+    return FOOTER.pack(0x92, 0xCF, offset, 0xCF, checksum(index, offset))
 
 
 class SpillWriter:
@@ -128,9 +135,11 @@ class SpillWriter:
         end = self._file.size
         self._add_offsets()
         index = msgpack.packb(self._index._asdict())
-        self._file.write(index + FOOTER.pack(0x92, 0xCF, end, 0xCF, checksum(index, end)))
+        self._file.write(index + _footer(index, end))
         self._file.finish()
-        spill = Spill(self._name, self._file.size, self._records, self._largest, self._record_bytes)
+        spill = Spill(
+            self._name, self._file.size, self._records, self._largest, self._record_bytes, end
+        )
         return Segment(spill, len(HEADER), end)
 
     def _add_offsets(self) -> None:
@@ -152,22 +161,40 @@ def read_index(store: Store, name: str) -> SpillIndex:
             if end > 0 and file.read(0, len(HEADER)) == HEADER:
                 footer = file.read(end, FOOTER.size)
                 start = min(FOOTER.unpack(footer.ljust(FOOTER.size))[2], end)
-                index = file.read(start, end - start)
-                if footer == FOOTER.pack(0x92, 0xCF, start, 0xCF, checksum(index, start)):
-                    return SpillIndex(**msgpack.unpackb(index))
+                return _checked_index(name, file.read(start, end - start) + footer, start)
     except OSError as cause:
         raise _unreadable(name, cause) from None
-    raise DamagedSpillError(name, "has a damaged header or index")
+    raise DamagedSpillError(name, DAMAGED_INDEX)
+
+
+def fetch_index(store: Store, spill: Spill) -> SpillIndex:
+    """In one read."""
+    try:
+        with store.open(spill.name) as file:
+            end = file.read(spill.index_offset, spill.size - spill.index_offset)
+    except OSError as cause:
+        raise _unreadable(spill.name, cause) from None
+    return _checked_index(spill.name, end, spill.index_offset)
+
+
+def _checked_index(name: str, end: bytes, start: int) -> SpillIndex:
+    index, footer = end[: -FOOTER.size], end[-FOOTER.size :]
+    if footer != _footer(index, start):
+        raise DamagedSpillError(name, DAMAGED_INDEX)
+    return SpillIndex(**msgpack.unpackb(index))
 
 
 def read_block(store: Store, spill: Spill, offset: int) -> Block:
     return _read_block(store, spill, offset)[0]
 
 
-def _read_block(store: Store, spill: Spill, offset: int) -> tuple[Block, int]:
-    """And the offset of the next. A spill is open only here, so a merge needs one descriptor."""
+def _read_block(
+    store: Store, spill: Spill, offset: int, held: Reader | None = None
+) -> tuple[Block, int]:
+    """And the offset of the next. Unless it is `held`, a spill is open only here, so a merge needs
+    one descriptor."""
     try:
-        with store.open(spill.name) as file:
+        with nullcontext(held) if held else store.open(spill.name) as file:
             head = file.read(offset, BLOCK_HEAD.size)
             _, _, size, _, _, kind, length = BLOCK_HEAD.unpack(head.ljust(BLOCK_HEAD.size))
             data = file.read(offset + BLOCK_HEAD.size, min(size, spill.largest_block))
@@ -191,11 +218,20 @@ def is_whole(store: Store, spill: Spill, start: int) -> bool:
 
 
 def read_segment(store: Store, segment: Segment) -> Iterator[Block]:
-    """Never yields an empty block."""
-    offset, skip = segment.start, segment.skip
-    while offset < segment.stop:
-        block, offset = _read_block(store, segment.spill, offset)
-        keep = segment.end.offset_in(block) if segment.end and offset == segment.stop else None
-        if data := block.data[skip:keep]:
-            yield Block(data)
-        skip = 0
+    """Never yields an empty block. A distant store is asked at once, so that it can serve all the
+    runs of a merge side by side."""
+    spill, start, stop = segment[:3]
+    return _blocks(
+        store, segment, store.open_range(spill.name, start, stop) if store.is_distant else None
+    )
+
+
+def _blocks(store: Store, segment: Segment, held: Reader | None) -> Iterator[Block]:
+    offset, begin = segment.start, segment.begin
+    with held or nullcontext():
+        while offset < segment.stop:
+            block, offset = _read_block(store, segment.spill, offset, held)
+            keep = segment.end.offset_in(block) if segment.end and offset == segment.stop else None
+            if data := block.data[begin.offset_in(block) if begin else 0 : keep]:
+                yield Block(data)
+            begin = None

@@ -1,13 +1,14 @@
 """The storage boundary. Inputs, spills, tasks' files and outputs all go through a `Store`.
 
-A store's methods raise OSError, but for a `Writer`'s, whose errors already name their remedy.
+A store's methods raise OSError or StoreError. A `Writer`'s errors already name their remedy.
 """
 
 import errno
 import io
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from mrsort.errors import Error
@@ -15,6 +16,8 @@ from mrsort.errors import Error
 SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
 OUTPUT_REMEDY = "free some space, or write the output somewhere else"
 LOOK_BACK = 4096
+JOB_RECORD, SUCCESS = "_job.json", "_SUCCESS"  # in an output directory
+RUNNING = "running"  # in a distant scratch store, until its run is over
 
 Kind = Literal["file", "folder", "other"]
 
@@ -31,6 +34,9 @@ class Stamp(NamedTuple):
     def matches(self, other: "Stamp | None") -> bool:
         """In all but `touched`."""
         return other is not None and other[:-1] == self[:-1]
+
+
+FOLDER = Stamp("folder", 0, 0, -1, 0)  # where a folder is only the start of some names
 
 
 class Reader(ABC):
@@ -99,7 +105,7 @@ Divert = Callable[[int, bytes], None]  # takes an offset, and the bytes that bel
 SharedFile = Callable[[int, Divert | None], Destination]
 
 
-class Draft(Protocol):
+class Draft(ABC):
     """An output that is out of sight until it is committed, as under Hadoop's OutputCommitter.
     Where the output is one file, that file's name is empty."""
 
@@ -107,21 +113,38 @@ class Draft(Protocol):
     staging: "Store"  # where tasks write what `adopt` takes
     shared_file: SharedFile | None
 
+    @abstractmethod
     def begin(self) -> None: ...
 
+    @abstractmethod
     def adopt(self, staged: str, name: str) -> None:
         """Takes a file from `staging`, as the start of one of the output's."""
 
+    @abstractmethod
     def append(self, name: str, chunks: Iterable[bytes]) -> None: ...
 
+    def can_copy_from(self, store: "Store") -> bool:
+        return False
+
+    def copy(self, name: str, source: str, size: int) -> None:
+        """Has the store append the file at that URL, which must stay until `await_copies`."""
+        raise NotImplementedError
+
+    def await_copies(self) -> None:
+        return None
+
+    @abstractmethod
     def stamp(self, name: str) -> Stamp | None: ...
 
+    @abstractmethod
     def prepare(self, *, fsync: bool) -> None:
         """Does all that takes space or time, while what was there is still untouched."""
 
+    @abstractmethod
     def commit(self, *, fsync: bool) -> None:
         """Puts the output in its place. If this raises, it has not."""
 
+    @abstractmethod
     def close(self) -> None:
         """Drops whatever was not committed."""
 
@@ -137,6 +160,7 @@ class Store(ABC):
 
     name = ""  # for messages
     is_in_memory = False  # so no other process sees it, and a file that waits there costs memory
+    is_distant = False  # each request is slow, and a reader checks the version of what it gets
     is_scarce = False  # its space or its speed is worth the time that compression takes
     is_kept = False  # a later run may read it, so what tasks write there needs a checksum
     will_be_synced = False  # so it pays to begin writing to the disk early
@@ -160,10 +184,57 @@ class Store(ABC):
         """None if nothing has that name."""
 
     @abstractmethod
-    def draft(self, name: str, *, is_folder: bool) -> Draft: ...
+    def draft(self, name: str, *, is_folder: bool, temp_dir: str = "") -> Draft: ...
 
     def kind(self, name: str) -> Kind | None:
         return stamp.kind if (stamp := self.stamp(name)) else None
+
+    def remove_all(self, names: Sequence[str]) -> None:
+        for name in names:
+            self.remove(name)
+
+    def file_stamp(self, name: str) -> Stamp | None:
+        """None for all but a file."""
+        return stamp if (stamp := self.stamp(name)) and stamp.kind == "file" else None
+
+    def open_range(self, name: str, start: int, stop: int) -> Reader:
+        """For these bytes, which will be read in order."""
+        return self.open(name)
+
+    def open_scattered(self, name: str, spread: int) -> io.RawIOBase:
+        """For reads that go back by up to `spread` bytes. With none, they may be anywhere."""
+        return self.reopen_input(name).file
+
+    # What only a distant store has.
+
+    def as_of(self, stamp: Stamp | None) -> "Store":
+        """For one file, whose readers then refuse any other version."""
+        return self
+
+    def within(self, window: int) -> "Store":
+        """With readers that each hold no more than `window` bytes."""
+        return self
+
+    def url(self, name: str) -> str:
+        raise NotImplementedError
+
+    def children(self, name: str, start: str = "") -> Sequence[str]:
+        """The names in a folder that begin with `start`. Those of folders end in a slash."""
+        raise NotImplementedError
+
+    def files_below(self, name: str) -> Sequence[str]:
+        """To any depth, by their names from that folder."""
+        raise NotImplementedError
+
+    def scratch(
+        self, parent: str, *, keep: bool, is_scarce: bool
+    ) -> AbstractContextManager["Store"]:
+        """A new folder in `parent`, which is gone at the end unless it is to be kept."""
+        raise NotImplementedError
+
+    def clear(self) -> None:
+        """Empties such a folder."""
+        raise NotImplementedError
 
     # What only some stores can do.
 
@@ -189,11 +260,11 @@ class Store(ABC):
 
     def open_input(self, name: str, shown_name: str) -> OpenedInput:
         """To be read from the start. A store that has pipes opens those too."""
-        return OpenedInput(_RangeStream(self.open(name)), self.stamp(name), can_reopen=True)
+        return OpenedInput(RangeStream(self.open(name)), self.stamp(name), can_reopen=True)
 
     def reopen_input(self, name: str) -> OpenedInput:
         """A file that was opened before. It holds no descriptor."""
-        stream = _RangeStream(ReopeningReader(self, name))
+        stream = RangeStream(ReopeningReader(self, name))
         return OpenedInput(stream, self.stamp(name), can_reopen=True)
 
 
@@ -215,7 +286,7 @@ class ReopeningReader(Reader):
         pass
 
 
-class _RangeStream(io.RawIOBase):
+class RangeStream(io.RawIOBase):
     def __init__(self, reader: Reader) -> None:
         self._reader, self._offset = reader, 0
 

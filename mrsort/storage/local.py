@@ -55,7 +55,7 @@ class Folder(Store):
     def stamp(self, name: str) -> Stamp | None:
         return stamp_of(self.locate(name))
 
-    def draft(self, name: str, *, is_folder: bool) -> Draft:
+    def draft(self, name: str, *, is_folder: bool, temp_dir: str = "") -> Draft:
         target = os.path.realpath(self.locate(name))
         workspace = Workspace(os.path.dirname(target), hidden=True)
         staging = Folder(workspace.path, name, OUTPUT_REMEDY)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from mrsort.errors import DataWarning, Error, printable
 from mrsort.signals import signals_held
-from mrsort.storage.base import SharedFile, Stamp, Store
+from mrsort.storage.base import Draft, SharedFile, Stamp, Store
 from mrsort.storage.descriptors import sync_descriptor
 from mrsort.storage.input_file import stamp_of
 from mrsort.storage.workspace import SET_ASIDE, Workspace, sweep
@@ -16,7 +16,7 @@ from mrsort.storage.workspace import SET_ASIDE, Workspace, sweep
 DRAFT = "new"
 
 
-class _LocalDraft:
+class _LocalDraft(Draft):
     """`target` is the output's real path, and `staging` is the workspace as a store."""
 
     def __init__(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
 
-from mrsort.storage.base import Draft, Reader, SharedFile, Stamp, Store, Writer
+from mrsort.storage.base import FOLDER, Draft, Reader, SharedFile, Stamp, Store, Writer
 
 _clock = count()
 
@@ -49,9 +49,9 @@ class MemoryStore(Store):
     def stamp(self, name: str) -> Stamp | None:
         if file := self.files.get(name):
             return Stamp("file", len(file.content), file.modified, file.identity, file.modified)
-        return Stamp("folder", 0, 0, -1, 0) if self.list(name) else None
+        return FOLDER if self.list(name) else None
 
-    def draft(self, name: str, *, is_folder: bool) -> Draft:
+    def draft(self, name: str, *, is_folder: bool, temp_dir: str = "") -> Draft:
         return _MemoryDraft(self, name)
 
 
@@ -87,7 +87,7 @@ class _MemoryWriter:
         pass
 
 
-class _MemoryDraft:
+class _MemoryDraft(Draft):
     shared_file: SharedFile | None = None
 
     def __init__(self, store: MemoryStore, name: str) -> None:

@@ -2,13 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, TypeVar
 
 from mrsort.errors import Error, unreadable
 from mrsort.storage.base import OUTPUT_REMEDY, Store
-from mrsort.storage.local import Folder
+from mrsort.storage.local import Folder, scratch_folder
+from mrsort.storage.open_files import OpenFile
 
+T = TypeVar("T")
+R = TypeVar("R")
 LOCAL = Folder("", "", OUTPUT_REMEDY)
 STORES: dict[str, Store] = {"": LOCAL}  # by a URL's scheme
 
@@ -27,15 +31,76 @@ def parse_url(text: str) -> Url | None:
 
 
 def store_of(path: str) -> Store:
-    """What no other store claims can only be a local file."""
-    url = parse_url(path)
-    return STORES.get(url.scheme if url else "", LOCAL)
+    url = None if isinstance(path, OpenFile) else parse_url(path)
+    scheme = url.scheme.lower() if url else ""
+    if scheme not in STORES:
+        from mrsort.storage.objects.store import ObjectStore, client_of
+
+        client_of(scheme)  # or else it raises
+        STORES[scheme] = ObjectStore(scheme)
+    return STORES[scheme]
 
 
-def refuse_unknown_store(output: str) -> None:
-    if (url := parse_url(output)) and url.scheme not in STORES:
-        problem = f"{url.scheme}:// is a URL, and mrsort writes only mounted files"
-        raise Error(problem, remedy="give a path")
+def checked_path(given: "str | os.PathLike[str]") -> str:
+    """A name as the user gave it, made a local path or the URL of a store that can be used."""
+    if not (url := parse_url(path := os.fspath(given))):
+        return path
+    scheme = url.scheme.lower()
+    if scheme == "file":
+        from urllib.parse import unquote
+
+        return path if os.path.lexists(path := file_url_path(url)) else unquote(path)
+    rest = url.path[1:] if url.authority is None else url.authority + url.path
+    # A name is repeated in messages and in records. A secret key may have a slash in it.
+    if re.match(r"[^/:]*:(?!\d+/)[^@]*@", rest) or (scheme in ("http", "https") and "?" in rest):
+        raise Error(
+            f"a {scheme}:// URL holds a password or a query, which may be a secret",
+            remedy="give credentials in the environment, or pipe the file in",
+        )
+    store_of(path := f"{scheme}://{rest}")
+    return path
+
+
+def file_url_path(url: Url) -> str:
+    if url.authority not in (None, "", "localhost") or not url.path:
+        raise Error(
+            f"file://{url.authority or ''}: is not this machine", remedy="give file:///PATH"
+        )
+    return url.path
+
+
+def real_name(path: str) -> str:
+    """The same for each of a file's names, as far as links go."""
+    if url := parse_url(path):
+        return re.sub("^s3[an]$", "s3", url.scheme) + f"://{url.authority}{url.path.rstrip('/')}"
+    return os.path.realpath(path)
+
+
+def open_scratch(
+    temp_dir: str, *, keep: bool, is_scarce: bool = False
+) -> AbstractContextManager[Store]:
+    if (store := store_of(temp_dir)).is_distant:
+        return store.scratch(temp_dir, keep=keep, is_scarce=is_scarce)
+    return scratch_folder(temp_dir, keep=keep, is_scarce=is_scarce)
+
+
+def map_requests(
+    function: Callable[[T], R], items: Sequence[T], *, are_distant: bool
+) -> Iterator[R]:
+    """As `map`, but side by side if each call waits for a distant store."""
+    if not are_distant or len(items) < 2:
+        return map(function, items)
+    from mrsort.storage.parallel import in_parallel
+
+    return in_parallel(function, items)
+
+
+def refuse_incomplete(path: str) -> None:
+    """Of an output directory. A local one appears whole."""
+    if (store := store_of(path)).is_distant and not store.file_stamp(path):
+        from mrsort.storage.objects import listing
+
+        listing.refuse_incomplete(store, path)
 
 
 def is_hidden(name: str) -> bool:
@@ -57,8 +122,20 @@ def list_folder(path: str) -> list[str] | None:
 
 
 def list_files(paths: Iterable[str]) -> list[ListedFile]:
-    """A folder stands for its files, to any depth."""
-    return [file for path in paths for file in _files_at(path, (), set())]
+    """A folder stands for its files, to any depth, and a pattern in a store for its matches."""
+    paths = list(paths)
+    are_distant = any(store_of(path).is_distant for path in paths)
+    return [
+        file for each in map_requests(_files_of, paths, are_distant=are_distant) for file in each
+    ]
+
+
+def _files_of(path: str) -> list[ListedFile]:
+    if not (store := store_of(path)).is_distant:
+        return list(_files_at(path, (), set()))
+    from mrsort.storage.objects.listing import objects_at
+
+    return objects_at(store, path)
 
 
 def _files_at(path: str, names: tuple[str, ...], above: set[str]) -> Iterator[ListedFile]:

@@ -32,6 +32,12 @@ def _lock_name() -> str:
     return f"{xxh3_64_hexdigest(machine)}.lock"
 
 
+def local_temp_dir(temp_dir: str = "") -> str:
+    """For what must be on this machine, even if `temp_dir` is in an object store."""
+    is_local = temp_dir and "://" not in temp_dir
+    return temp_dir if is_local else os.environ.get("TMPDIR") or "/tmp"
+
+
 def new_workspace_path(parent: str, *, hidden: bool = False) -> str:
     return os.path.join(parent, (".mrsort-" if hidden else "mrsort-") + os.urandom(6).hex())
 

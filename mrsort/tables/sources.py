@@ -14,10 +14,10 @@ from mrsort.formats.options import InputOptions
 from mrsort.formats.registry import format_of
 from mrsort.sizes import MB
 from mrsort.storage.base import Stamp, Store, changed, write_whole
-from mrsort.storage.local import scratch_folder
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import LOCAL, ListedFile, list_files, store_of
+from mrsort.storage.paths import LOCAL, ListedFile, list_files, map_requests, open_scratch, store_of
 from mrsort.storage.streams import InputStream
+from mrsort.storage.workspace import local_temp_dir
 from mrsort.tables.holding import MAX_HELD, HeldPipe
 from mrsort.tables.written import WrittenFiles
 
@@ -53,6 +53,11 @@ class Source(NamedTuple):
         if self.stamp and not self.stamp.matches(self.store.stamp(self.path)):
             raise changed(self.name)
 
+    def check_read(self) -> None:
+        """That what was just read is of the file that was sniffed."""
+        if not self.store.is_distant:
+            self.check_unchanged()
+
 
 class Inputs:
     """Holds pipes open, since their first rows cannot be read again."""
@@ -71,10 +76,12 @@ class Inputs:
         """Yields each input that has columns, with its first rows."""
         files, sibling = list_files(paths), None
         partitions = None if spec.lines else _partitions(files)
-        for file in files:
+        are_distant = any(store_of(file.path).is_distant for file in files)
+        streams = map_requests(self._open_distant, files, are_distant=are_distant)
+        for file, stream in zip(files, streams, strict=True):
             own_spec = partitions.own_spec(file, spec) if partitions else spec
             is_alike = not (partitions and sibling and partitions.are_members(file, sibling.schema))
-            source, sample = self._open(file.path, own_spec, sibling if is_alike else None)
+            source, sample = self._open(file.path, stream, own_spec, sibling if is_alike else None)
             if not source.schema.names:
                 continue
             sibling = sibling or (None if source.schema.is_vacant else source.format)
@@ -85,8 +92,16 @@ class Inputs:
             self.sources.append(source)
             yield source, sample
 
+    def _open_distant(self, file: ListedFile) -> InputStream | None:
+        """Makes the requests that `_open` would wait for."""
+        if not (store := store_of(file.path)).is_distant:
+            return None
+        if file.folders:
+            self._written.find(file.path)
+        return InputStream(store, file.path, self.options.encoding)
+
     def _open(
-        self, path: str, spec: ReadSpec, sibling: InputFormat | None
+        self, path: str, opened: InputStream | None, spec: ReadSpec, sibling: InputFormat | None
     ) -> tuple[Source, Sample]:
         if path == "-" and path in self.paths:
             raise Error("standard input is named twice", remedy="it can be read only once")
@@ -94,13 +109,13 @@ class Inputs:
             raise Error(f"{path}: is given twice", remedy="open it again, since it is read once")
         self.paths.append(path)
         number, store = len(self.sources), store_of(path)
-        stream = self._streams[number] = InputStream(store, path, self.options.encoding)
-        written = self._written.find(path)
+        stream = self._streams[number] = opened or InputStream(store, path, self.options.encoding)
+        store, written = store.as_of(stream.stamp), self._written.find(path)
         options = self.options if spec.lines else written.input_options(self.options)
         probe = Probe(stream, spec, options, self.diagnostics, written.format, sibling)
         if (kind := format_of(probe)).is_columnar:
             if stream.compression or not stream.stamp:
-                store, path = LOCAL, self._copy_to_file(stream)
+                store, path = self._copy_to_file(stream)
                 stream = self._streams[number] = InputStream(store, path, "utf-8", stream.name)
             probe = probe._replace(stream=stream, file=(store, store.local_path(path) or path))
         found, sample = kind.sniff(probe)
@@ -117,12 +132,14 @@ class Inputs:
         source = Source(len(self.sources), name, store, path, found, "utf-8", None, True, rows)
         self.sources.append(source)
 
-    def _copy_to_file(self, stream: InputStream) -> str:
+    def _copy_to_file(self, stream: InputStream) -> tuple[Store, str]:
         """For a format that is read from its end."""
-        scratch = self._copies.enter_context(scratch_folder(self.temp_dir, keep=False))
+        scratch = self._copies.enter_context(open_scratch(self.temp_dir, keep=False))
         with closing(stream):
             write_whole(scratch.create("input"), iter(lambda: stream.read(MB), b""))
-        return scratch.local_path("input") or ""
+        if scratch.is_distant:
+            return scratch.as_of(scratch.stamp("input")), "input"
+        return LOCAL, scratch.local_path("input") or ""
 
     def only(self, sources: list[Source], options: InputOptions) -> Self:
         """For a pass of its own over some of them, which has its own warnings. Rewind it after."""
@@ -157,7 +174,9 @@ class Inputs:
         for source in self.sources:
             if not source.stamp and source.number not in self._held:
                 stream, is_small = self._streams.pop(source.number), source.size is not None
-                self._held[source.number] = HeldPipe(stream, folder, is_small=is_small)
+                self._held[source.number] = HeldPipe(
+                    stream, local_temp_dir(folder), is_small=is_small
+                )
             if not source.stamp:
                 self._held[source.number].keep_up_to(limit)
 
@@ -183,9 +202,14 @@ class Inputs:
         for pipe in self._held.values():
             pipe.rewind()
 
+    def check_unchanged(self) -> None:
+        are_distant = any(source.store.is_distant for source in self.sources)
+        for _ in map_requests(Source.check_unchanged, self.sources, are_distant=are_distant):
+            pass
+
     def check_unchanged_at(self, path: str) -> None:
         """Before that file is replaced: rows that were added since it was read would be lost."""
-        if stamp := store_of(path).stamp(path):
+        if stamp := store_of(path).file_stamp(path):
             for source in self.sources:
                 if source.stamp and source.stamp.identity == stamp.identity:
                     source.check_unchanged()

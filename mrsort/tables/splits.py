@@ -7,20 +7,28 @@ chunk, whatever the rows are.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
 from mrsort.errors import Error, unreadable
 from mrsort.formats.base import Scatter
 from mrsort.sizes import KB
-from mrsort.storage.base import ReopeningReader, Store
+from mrsort.storage.base import Reader, ReopeningReader, Store
 from mrsort.storage.streams import InputStream
 from mrsort.tables.holding import HeldPipe
 from mrsort.tables.sources import Inputs, Source
 
 CHUNK = 256 * KB
 CHUNKS_A_POLL = 4
+
+
+class Copy(NamedTuple):
+    """Some bytes of a distant file, which its scan left in scratch so that they come only once."""
+
+    name: str
+    start: int
+    stop: int
 
 
 class Split(NamedTuple):
@@ -35,6 +43,12 @@ class Split(NamedTuple):
     is_overlong: bool = False  # it stops inside a row that is past the limit
     is_last: bool = True  # as in Extent
     pipe: InputStream | HeldPipe | None = None  # that is open in this process, at its first row
+    copies: tuple[Copy, ...] = ()  # that hold its bytes, end to end
+
+    def used_up(self) -> list[str]:
+        """The files in scratch that no later split needs."""
+        names = [copy.name for copy in self.copies if copy.stop <= (self.stop or 0)]
+        return [self.spool] if self.spool else names
 
     def chunks(self, scratch: Store, size: int) -> Iterator[bytes]:
         row_end = self.source.format.row_end
@@ -43,22 +57,36 @@ class Split(NamedTuple):
         elif self.stop is None:
             with closing(self.source.reopen(holds_descriptor=False)) as stream:
                 yield from iter(partial(stream.read, size), b"")
-            self.source.check_unchanged()
+            self.source.check_read()
         elif self.spool:
             offsets = range(0, self.stop, size)
             yield from _spool_chunks(self.source, scratch, self.spool, offsets, row_end)
         else:
             is_part = self.stop - self.start != self.source.size  # so not one of a merge's many
-            yield from file_chunks(
-                self.source, self.start, self.stop, size, row_end, stays_open=is_part
-            )
+            start = self.start
+            with suppress(FileNotFoundError, EOFError):  # a map that runs again finds none
+                for chunk in self._copied_chunks(scratch, self.stop, size):
+                    start += len(chunk)
+                    yield chunk
+            if start < self.stop or not self.copies:
+                with open_source(self.source, start, self.stop, stays_open=is_part) as file:
+                    yield from file.chunks(start, self.stop, size, row_end)
+
+    def _copied_chunks(self, scratch: Store, stop: int, size: int) -> Iterator[bytes]:
+        start = self.start
+        for copy in self.copies:
+            if not copy.start <= start < copy.stop:
+                return
+            span, start = (start - copy.start, min(stop, copy.stop) - copy.start), copy.stop
+            with scratch.open(copy.name) as file:
+                yield from file.chunks(*span, size, self.source.format.row_end)
 
 
 class SplitRules(NamedTuple):
     size: int
     cuts_compressed_files: bool
     poll: Callable[[], None]  # keeps the workers busy during a long scan
-    scatter_over: Callable[[Source], Scatter]
+    scatter_over: Callable[[Source, list[Copy]], Scatter]  # which may add copies, in order
 
 
 def cut_splits(inputs: Inputs, scratch: Store, rules: SplitRules) -> Iterator[Split]:
@@ -85,11 +113,19 @@ def whole_split(inputs: Inputs, source: Source) -> Split:
 
 def _cut_file(source: Source, rules: SplitRules) -> Iterator[Split]:
     first, total, size = len(source.format.preamble), source.size or 0, rules.size
-    chunks = polling(file_chunks(source, first, first + total, min(size, CHUNK)), rules.poll)
-    for extent in source.format.splits(chunks, size, rules.scatter_over(source)):
+    chunks = polling(_file_chunks(source, first, first + total, min(size, CHUNK)), rules.poll)
+    copies: list[Copy] = []
+    for extent in source.format.splits(chunks, size, rules.scatter_over(source, copies)):
         start, stop = first + extent.start, first + extent.stop
+        copies[:] = [copy for copy in copies if copy.stop > start]
         yield Split(
-            source, extent.line, start, stop, is_overlong=extent.is_overlong, is_last=extent.is_last
+            source,
+            extent.line,
+            start,
+            stop,
+            is_overlong=extent.is_overlong,
+            is_last=extent.is_last,
+            copies=tuple(copy for copy in copies if copy.start < stop),
         )
 
 
@@ -148,24 +184,34 @@ def polling(chunks: Iterable[bytes], poll: Callable[[], None]) -> Iterator[bytes
             poll()
 
 
-def file_chunks(
-    source: Source, start: int, stop: int, size: int, end: bytes = b"", *, stays_open: bool = False
-) -> Iterator[bytes]:
+def _file_chunks(source: Source, start: int, stop: int, size: int) -> Iterator[bytes]:
+    with open_source(source, start, stop, stays_open=False) as file:
+        yield from file.chunks(start, stop, size)
+
+
+@contextmanager
+def open_source(source: Source, start: int, stop: int, *, stays_open: bool) -> Iterator[Reader]:
+    """For those bytes. Unless it `stays_open`, it holds no descriptor between reads."""
     store, path = source.store, source.path
     try:
-        with store.open(path) if stays_open else ReopeningReader(store, path) as file:
-            yield from file.chunks(start, stop, size, end)
+        may_hold = stays_open or store.is_distant
+        with (
+            store.open_range(path, start, stop)
+            if may_hold
+            else ReopeningReader(store, path) as file
+        ):
+            yield file
     except (OSError, EOFError) as cause:
         source.check_unchanged()
         raise unreadable(source.name, cause) from None
-    source.check_unchanged()
+    source.check_read()
 
 
 def _spool_chunks(
     source: Source, scratch: Store, spool: str, offsets: range, end: bytes = b""
 ) -> Iterator[bytes]:
     try:
-        with scratch.open(spool) as file:
+        with scratch.open_range(spool, offsets.start, offsets.stop) as file:
             yield from file.chunks(offsets.start, offsets.stop, offsets.step, end)
     except (FileNotFoundError, EOFError):
         raise Error(f"{source.name}: its temporary copy was damaged", remedy="run again") from None

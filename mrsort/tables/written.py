@@ -4,9 +4,10 @@ import os
 from functools import cache
 from typing import NamedTuple
 
-from mrsort.errors import Error
+from mrsort.errors import AccessRefusedError, Error, StoreError
 from mrsort.formats.options import InputOptions
-from mrsort.job_record import JOB_RECORD, UNQUOTED_LINES, load_job_record
+from mrsort.job_record import UNQUOTED_LINES, load_job_record
+from mrsort.storage.base import JOB_RECORD
 from mrsort.storage.paths import store_of
 
 
@@ -39,9 +40,9 @@ class WrittenFiles:
 
 def _listed(folder: str) -> dict[str, WrittenFile]:
     path = os.path.join(folder, JOB_RECORD)
-    if store_of(path).kind(path) != "file":
-        return {}
     try:
+        if not store_of(path).file_stamp(path):
+            return {}
         job_record = load_job_record(path)
         unstated = UNQUOTED_LINES if job_record["name"] == "stream" else ""  # as 0.1.0 left it
         separator = job_record.get("hive_separator")
@@ -53,5 +54,7 @@ def _listed(folder: str) -> dict[str, WrittenFile]:
             job_record.get("headed_files", ()), written._replace(has_header=True)
         )
         return dict.fromkeys(job_record["files"], written) | headed
-    except (Error, LookupError, TypeError, UnicodeError):
+    except (Error, LookupError, TypeError, UnicodeError) as error:
+        if isinstance(error, StoreError) and not isinstance(error, AccessRefusedError):
+            raise
         return {}

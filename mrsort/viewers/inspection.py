@@ -15,11 +15,12 @@ from mrsort.outputs.index_reader import IndexReader
 from mrsort.shuffle import spill
 from mrsort.sizes import show_size
 from mrsort.storage.base import Store
-from mrsort.storage.paths import store_of
+from mrsort.storage.paths import checked_path, refuse_incomplete, store_of
 
 
 def describe(path: str, records: int) -> Iterator[str]:
-    store = store_of(path)
+    store = store_of(path := checked_path(path))
+    refuse_incomplete(path)
     if store.kind(path) == "folder":
         path = os.path.join(path, index.INDEX)
     try:

@@ -149,7 +149,7 @@ def test_a_linked_program_is_run_however_it_is_named(sh, mapper):
 def test_paths_may_be_file_uris_and_several_may_follow_one_flag(sh):
     sh("echo a > a; echo b > b; mrsort stream -input file://$PWD/a b -output file://$PWD/out")
     assert sh.read("out/part-00000") == "a\t\nb\t\n"
-    assert "give a path" in sh.error("mrsort stream -input a -output hdfs:///out")
+    assert "give a path" in sh.error("mrsort stream -input a -output viewfs:///out")
 
 
 WORDS = 'she\t1\n"good\t2\nsaid\t3\nmorning"\t4\n"a,b"\t5\n'

@@ -70,20 +70,19 @@ def test_a_codec_that_cannot_be_read_is_not_taken_for_text(sh):
 
 
 @pytest.mark.parametrize(
-    "options",
+    ("options", "words"),
     [
-        "-input a -output s3://b/out",
-        "-input a -output S3A://b/out",
-        "-input a -output hdfs:/out",
-        "-input a -output file://host/out",
-        "-input a,git+ssh://b/in -output out",
-        "-input a -output out -cacheFile hdfs://b/words#words",
+        ("-input a -output viewfs://b/out", "no kind of store"),
+        ("-input a -output MAPRFS:/out", "no kind of store"),
+        ("-input a -output file://host/out", "not this machine"),
+        ("-input a,git+ssh://b/in -output out", "no kind of store"),
+        ("-input a -output out -cacheFile s3://b/words#words", "must be local"),
     ],
 )
-def test_other_file_systems_are_refused(tree, options):
-    tree("mkdir -p s3:/b/out")
+def test_other_file_systems_are_refused(tree, options, words):
+    tree("mkdir -p viewfs:/b/out")
     before = sorted(os.listdir(tree.folder))
-    assert "only mounted files" in tree.error(f"mrsort stream {options} --overwrite")
+    assert words in tree.error(f"mrsort stream {options} --overwrite")
     assert sorted(os.listdir(tree.folder)) == before
 
 

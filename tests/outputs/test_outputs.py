@@ -99,20 +99,23 @@ def test_a_side_file_replaces_neither_an_input_nor_an_output(sh, options):
     [
         *(f"-o out.{end}" for end in ("xlsx", "XLSX", "csv.lz4", "tar.gz", "zip", "json.gz")),
         *("-o out.orc/", "--lines -o out.parquet", "--stats s.xlsx"),
-        *("-o s3://b/out/", "-o s3:/b/out/", "-o gs://b/x.csv", "--stats https://b/s"),
+        *("-o s4://b/out/", "-o s4:/b/out/", "--stats https://127.0.0.1/s"),
         "--bad-rows skip --rejects bad.jsonl",
     ],
 )
 def test_a_name_that_promises_what_is_not_written_is_refused(sh, options):
     sh.write("in.csv", GIVEN)
-    assert re.search("not written|not converted|URL", sh.error(f"mrsort sort in.csv {options}"))
+    assert re.search(
+        "not written|not converted|no kind of store|only read",
+        sh.error(f"mrsort sort in.csv {options}"),
+    )
     assert sh("ls") == "in.csv\n"
 
 
 @pytest.mark.parametrize(
     "command", ["join in in -k n -o", "run word-count in", "stream -input in -output"]
 )
-@pytest.mark.parametrize("name", ["out.orc", "s3://b/out/"])
+@pytest.mark.parametrize("name", ["out.orc", "s4://b/out/"])
 def test_every_command_refuses_such_names(sh, command, name):
     sh.write("in", GIVEN)
     sh.error(f"mrsort {command} {name}")

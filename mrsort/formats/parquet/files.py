@@ -11,10 +11,11 @@ import pyarrow.parquet as pq
 
 from mrsort.errors import Error
 from mrsort.formats.parquet.annotations import Annotation, read_annotations
-from mrsort.sizes import KB
+from mrsort.sizes import KB, MB
 from mrsort.storage.base import Stamp, Store
 
 READ_SIZE = 256 * KB  # for each column, or else all its part of a row group would be read at once
+MAX_HELD = 64 * MB  # of a file in an object store
 MAX_NANOSECOND_MILLIS = (1 << 63) // 10**6 - 1
 
 
@@ -28,10 +29,14 @@ class ParquetFile(NamedTuple):
     @contextmanager
     def open(self) -> Iterator[pq.ParquetFile]:
         try:
+            metadata = _read_metadata(self.store, self.path, self.stamp)
+            spread, read_size = (
+                _distant_reads(metadata) if self.store.is_distant else (0, READ_SIZE)
+            )
             yield pq.ParquetFile(
-                self.store.reopen_input(self.path).file,
-                metadata=_read_metadata(self.store, self.path, self.stamp),
-                buffer_size=READ_SIZE,
+                self.store.open_scattered(self.path, spread),
+                metadata=metadata,
+                buffer_size=read_size,
                 pre_buffer=False,
                 coerce_int96_timestamp_unit=self.int96_unit,
                 page_checksum_verification=True,
@@ -45,7 +50,7 @@ class ParquetFile(NamedTuple):
             raise self.damaged(" ".join(str(cause).split())[:300]) from None
 
     def annotations(self) -> list[list[Annotation]]:
-        with self.store.reopen_input(self.path).file as file:
+        with self.store.open_scattered(self.path, 0) as file:
             file.seek(-8, os.SEEK_END)
             size = int.from_bytes(file.read(4), "little")
             file.seek(-8 - size, os.SEEK_END)
@@ -62,7 +67,15 @@ class ParquetFile(NamedTuple):
 @lru_cache(maxsize=1)
 def _read_metadata(store: Store, path: str, stamp: Stamp | None) -> pq.FileMetaData:
     """A worker's next split is most often of the same file."""
-    return pq.read_metadata(store.reopen_input(path).file)
+    return pq.read_metadata(store.open_scattered(path, 0))
+
+
+def _distant_reads(metadata: pq.FileMetaData) -> tuple[int, int]:
+    """How much of the file to hold, and of each column. A row group is held whole if it fits."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    if (largest := max((group.total_byte_size for group in groups), default=0)) <= MAX_HELD:
+        return max(largest, MB), READ_SIZE
+    return 0, max(READ_SIZE, min(MAX_HELD // max(1, metadata.num_columns), 8 * MB))
 
 
 def int96_unit(file: ParquetFile) -> str:

@@ -1,6 +1,5 @@
 """`mrsort.lookup`: finds rows in a sorted directory by way of its index."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -15,6 +14,7 @@ from mrsort.outputs.single import open_stream
 from mrsort.shuffle.coalesce import coalesce
 from mrsort.shuffle.order import ByteOrder
 from mrsort.sizes import KB
+from mrsort.storage.paths import checked_path
 
 BLOCK = 128 * KB
 
@@ -26,13 +26,13 @@ def lookup(
 
     `low` and `high` are `--from` and `--to`: an inclusive range of the key after those.
     """
-    folder = SortedFolder(os.fspath(directory))
+    folder = SortedFolder(checked_path(directory))
     return map(folder.output_encoding.encode, _find(folder, values, low, high))
 
 
 def print_lookup(directory: str, values: Sequence[str], low: str | None, high: str | None) -> bool:
     """Writes the header and the rows to standard output, and says whether there were any."""
-    folder, found = SortedFolder(directory), False
+    folder, found = SortedFolder(checked_path(directory)), False
     rows = _find(folder, values, low, high)
     with open_stream("-") as output:
         output.encoding = folder.output_encoding.encoding

@@ -5,7 +5,8 @@ import os
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import compress
 
 from xxhash import xxh3_64_intdigest
 
@@ -16,8 +17,12 @@ from mrsort.keys.collation import icu_version
 from mrsort.outputs.fragments import IndexEntry, OutputEncoding, stored_cells
 from mrsort.outputs.index import INDEX, Sorting
 from mrsort.outputs.index_reader import IndexReader
+from mrsort.sizes import MB
+from mrsort.storage.base import Reader
 from mrsort.storage.compression import compression_of, decompressing
-from mrsort.storage.paths import store_of
+from mrsort.storage.paths import map_requests, refuse_incomplete, store_of
+
+MAX_WINDOW, MAX_HELD = 4 * MB, 64 * MB  # of one distant file, and of all
 
 
 class SortedFolder:
@@ -25,6 +30,8 @@ class SortedFolder:
 
     def __init__(self, path: str) -> None:
         self._path, self._store = path, store_of(path)
+        self._readers: dict[str, tuple[Reader | None, int]] = {}  # and where each has got to
+        refuse_incomplete(path)
         try:
             self.index = IndexReader(self._store, os.path.join(path, INDEX))
         except OSError as cause:
@@ -71,21 +78,39 @@ class SortedFolder:
 
     def _check_unchanged(self) -> None:
         """A file that was only copied or touched passes, at the cost of reading all of it."""
-        touched = set()
-        for name, listed in self.index.files.items():
-            with self._reading(name) as path:
-                if not (stamp := self._store.stamp(path)):
-                    raise FileNotFoundError
-                if stamp.size != listed.size:
-                    raise ValueError
-            if stamp.touched != listed.touched:
-                touched.add(name)
+        names = list(self.index.files)
+        found = map_requests(self._was_touched, names, are_distant=self._store.is_distant)
+        touched = set(compress(names, found))
         for entry in self.index.all_entries() if touched else ():
             if entry.file in touched:
                 self._read(entry)
 
+    def _was_touched(self, name: str) -> bool:
+        with self._reading(name) as path:
+            if not (stamp := self._store.stamp(path)):
+                raise FileNotFoundError
+            if stamp.size != self.index.files[name].size:
+                raise ValueError
+        return stamp.touched != self.index.files[name].touched
+
+    def _open(self, path: str, entry: IndexEntry) -> AbstractContextManager[Reader]:
+        """A distant file is read ahead, for as long as its blocks are asked for in order."""
+        if not self._store.is_distant:
+            return self._store.open(path)
+        at_once = len(self.index.files) if self.sorting.partial else 1
+        reader, next_offset = self._readers.pop(entry.file, (None, -1))
+        if at_once == 1:
+            self._readers.clear()
+        if next_offset != entry.offset:
+            reader = None
+        elif not reader:
+            store = self._store.within(max(2 * entry.size, min(MAX_WINDOW, MAX_HELD // at_once)))
+            reader = store.open_range(path, entry.offset, self.index.files[entry.file].size)
+        self._readers[entry.file] = reader, entry.offset + entry.size
+        return nullcontext(reader or self._store.open(path))
+
     def _read(self, entry: IndexEntry) -> bytes:
-        with self._reading(entry.file) as path, self._store.open(path) as file:
+        with self._reading(entry.file) as path, self._open(path, entry) as file:
             data = file.read(entry.offset, entry.size)
             if xxh3_64_intdigest(data) != entry.checksum:
                 raise ValueError

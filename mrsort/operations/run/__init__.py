@@ -78,7 +78,11 @@ def run(
         with (
             resumable(stats, command),
             open_parts(
-                path, "" if codec else compression, overwrite=running.overwrite, suffixes=[format]
+                path,
+                "" if codec else compression,
+                overwrite=running.overwrite,
+                suffixes=[format],
+                temp_dir=running.temp_dir,
             ) as destination,
             Inputs(input_settings, running.temp_dir) as opened,
             printing_to_stderr(bystanders),

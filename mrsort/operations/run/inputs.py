@@ -9,6 +9,7 @@ from mrsort.formats.options import File, as_paths
 from mrsort.operations.run.checks import has_map
 from mrsort.operations.run.maker import JobMaker
 from mrsort.storage.open_files import OpenFile
+from mrsort.storage.paths import checked_path, parse_url
 
 JobInputs = File | Iterable[File] | Mapping[str, File | Iterable[File]]
 
@@ -29,8 +30,13 @@ def given_paths(inputs: JobInputs) -> list[NamedPath]:
 def possible_paths(given: Iterable[NamedPath]) -> Iterator[str]:
     for name, path in given:
         yield path
-        if not name and not isinstance(path, OpenFile) and (rest := path.partition("=")[2]):
-            yield rest
+        if (
+            not name
+            and not isinstance(path, OpenFile)
+            and not parse_url(path)
+            and (rest := path.partition("=")[2])
+        ):
+            yield checked_path(rest)
 
 
 def named_paths(inputs: JobInputs, given: list[NamedPath], maker: JobMaker) -> list[NamedPath]:
@@ -38,7 +44,8 @@ def named_paths(inputs: JobInputs, given: list[NamedPath], maker: JobMaker) -> l
     usage = " ".join(f"{name}=PATH" for name in names)
     found = [each if each.name else _split(each.path, names) for each in given]
     for name, path in found:
-        if not name and names and not (maps_itself and ("=" not in path or os.path.exists(path))):
+        is_path = "=" not in path or os.path.exists(path) or parse_url(path)
+        if not name and names and not (maps_itself and is_path):
             raise Error(f"{path}: does not begin with the name of an input", remedy=f"give {usage}")
         if name and name not in names:
             remedy = f"give {', '.join(map(quote, names))}" if names else "give it only paths"
@@ -60,4 +67,4 @@ def refuse_input_as_output(output: str, maker: JobMaker) -> None:
 def _split(path: str, names: list[str]) -> NamedPath:
     name, sign, rest = path.partition("=")
     is_named = sign and name in names and not isinstance(path, OpenFile)
-    return NamedPath(name, rest) if is_named else NamedPath("", path)
+    return NamedPath(name, checked_path(rest)) if is_named else NamedPath("", path)

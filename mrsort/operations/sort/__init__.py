@@ -20,7 +20,7 @@ from mrsort.operations.target import Compress, Format, Target, checked_target
 from mrsort.outputs.base import Output
 from mrsort.outputs.names import has_no_path
 from mrsort.outputs.single import open_single
-from mrsort.runtime.options import Arguments, checked_parts, checked_top, run_options
+from mrsort.runtime.options import Arguments, RunOptions, checked_parts, checked_top, run_options
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.resume import Command, resumable
 from mrsort.runtime.stats import Stats
@@ -100,7 +100,7 @@ def sort(
         Stats("sort", running, paths, path, input_settings.rejects) as stats,
         resumable(stats, command),
         Inputs(input_settings, running.temp_dir) as opened,
-        _open_output(target, request, overwrite=running.overwrite) as destination,
+        _open_output(target, request, running) as destination,
     ):
         inference = TypeInference(opened, running.temp_dir, may_reread=True)
         (table,) = open_tables(
@@ -138,15 +138,20 @@ def _mixed(seed: int) -> int:
     return xxh3_64_intdigest(b"%d" % seed)
 
 
-def _open_output(target: Target, request: Request, *, overwrite: bool) -> Output:
+def _open_output(target: Target, request: Request, running: RunOptions) -> Output:
     if request.check:
         return Output()
     if not request.to_directory:
-        return open_single(target.path, target.suffixes)
+        return open_single(target.path, target.suffixes, running.temp_dir)
     if has_no_path(target.path):
         raise Error("--reducers, --partial and --split write a directory", remedy="name it with -o")
     from mrsort.outputs.group_files import GroupFilesOutput, HiveOutput
     from mrsort.outputs.index import IndexedOutput
 
     kind = HiveOutput if request.hive else GroupFilesOutput if request.split else IndexedOutput
-    return kind(target.path, overwrite=overwrite, suffixes=target.suffixes)
+    return kind(
+        target.path,
+        overwrite=running.overwrite,
+        suffixes=target.suffixes,
+        temp_dir=running.temp_dir,
+    )

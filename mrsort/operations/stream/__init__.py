@@ -1,5 +1,6 @@
 """`mrsort.stream`: runs mappers and reducers in any language, as Hadoop Streaming does."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Unpack
@@ -9,7 +10,7 @@ from mrsort.formats.base import ReadSpec
 from mrsort.formats.options import File, Path, as_path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.operations.stream.environment import Environment
-from mrsort.operations.stream.paths import files_by_alias, input_files, local_path
+from mrsort.operations.stream.paths import files_by_alias, hadoop_path, input_files
 from mrsort.operations.stream.plan import Commands, StreamPlan
 from mrsort.operations.stream.properties import Properties
 from mrsort.operations.stream.settings import Settings, command_of
@@ -53,8 +54,12 @@ def stream(
     aggregates = bool(settings.reducers) and (reducer or "").lower() == "aggregate"
     if aggregates or not settings.reducers:  # as in Hadoop, aggregate brings its own combiner
         combiner = reducer = None
-    output = local_path(as_path(output))
-    linked = files_by_alias([*settings.files, *as_paths(files)])
+    output = (
+        hadoop_path(os.fspath(output) or "-")
+        if isinstance(output, str | os.PathLike)
+        else as_path(output)
+    )
+    linked = files_by_alias([*settings.files, *as_paths(files, os.fspath)])
     commands = Commands(
         command_of(mapper, "mapper", linked),
         command_of(combiner, "combiner", linked),
@@ -63,7 +68,7 @@ def stream(
         Environment(settings, "-" if has_no_path(output) else output, environment or {}),
         aggregates,
     )
-    patterns = as_paths(inputs)
+    patterns = as_paths(inputs, os.fspath)
     expand = partial(input_files, recursive=settings.recursive, skip_folders=settings.skips_folders)
     with Stats("stream", running, _as_far_as_known(patterns, expand), output) as stats:
         paths, input_settings = expand(patterns), input_options(options)
@@ -85,7 +90,9 @@ def stream(
         )
         with (
             resumable(stats, command),
-            open_parts(output, settings.compression, overwrite=running.overwrite) as destination,
+            open_parts(
+                output, settings.compression, overwrite=running.overwrite, temp_dir=running.temp_dir
+            ) as destination,
             Inputs(input_settings) as opened,
         ):
             warn_of_ignored(settings, given, opened.diagnostics)

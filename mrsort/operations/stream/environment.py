@@ -4,10 +4,13 @@ import os
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import count
 
 from mrsort.operations.stream.properties import OLD_NAMES
 from mrsort.operations.stream.settings import REDUCES, Settings
+from mrsort.storage.base import Store
+from mrsort.storage.paths import store_of
 from mrsort.tables.splits import Split
 
 
@@ -27,7 +30,7 @@ class Environment:
         if output != "-":
             self._of_job["mapreduce.output.fileoutputformat.outputdir"] = _uri(output)
 
-    def begin_attempt(self, number: int, split: Split | None, scratch: str) -> dict[str, str]:
+    def begin_attempt(self, number: int, split: Split | None, scratch: Store) -> dict[str, str]:
         """The environment of one more attempt at a map task, or with no `split` a reduce task."""
         task = f"{self._job}_{'m' if split else 'r'}_{number:06}"
         properties = {
@@ -62,15 +65,17 @@ class Environment:
         }
 
 
-def _claim_attempt(task: str, scratch: str) -> str:
+def _claim_attempt(task: str, scratch: Store) -> str:
     """Each attempt leaves a mark, which tells the next one its number on any machine."""
     attempts = (f"attempt_{task}_{number}" for number in count())
     while True:
-        try:
-            os.mkdir(os.path.join(scratch, attempt := next(attempts)))
-        except FileExistsError:
-            continue
-        return attempt
+        if folder := scratch.local_path(attempt := next(attempts)):
+            with suppress(FileExistsError):
+                os.mkdir(folder)
+                return attempt
+        elif not scratch.file_stamp(attempt):
+            scratch.create(attempt).finish()
+            return attempt
 
 
 def _of_split(split: Split) -> dict[str, str]:
@@ -91,4 +96,4 @@ def _of_split(split: Split) -> dict[str, str]:
 
 def _uri(path: str) -> str:
     """Hadoop shows a path with its scheme, and with nothing escaped."""
-    return f"file:{os.path.abspath(path)}"
+    return path if store_of(path).is_distant else f"file:{os.path.abspath(path)}"

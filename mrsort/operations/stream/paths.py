@@ -8,19 +8,24 @@ from urllib.parse import unquote
 
 from mrsort.errors import Error, quote
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import is_hidden, list_folder, parse_url
+from mrsort.storage.paths import (
+    checked_path,
+    file_url_path,
+    is_hidden,
+    list_folder,
+    parse_url,
+    store_of,
+)
 
 # An escaped character, a character class, or any other one character.
 pattern_tokens = re.compile(r"\\.|\[[!^]?\]?(?:\\.|[^]\\])*\]|.", re.DOTALL).findall
 
 
-def local_path(given: str) -> str:
-    """The path that a path or a `file:` URI names."""
-    if not (url := parse_url(given)):
-        return given
-    if url.scheme.lower() != "file" or url.authority not in (None, "", "localhost") or not url.path:
-        raise Error(f"{given!r}: mrsort reads and writes only mounted files", remedy="give a path")
-    path = url.path
+def hadoop_path(given: str) -> str:
+    """As `checked_path`, but Hadoop escapes nothing in a `file:` URI."""
+    if not (url := parse_url(given)) or url.scheme.lower() != "file":
+        return checked_path(given)
+    path = file_url_path(url)
     is_escaped = not os.path.lexists(path) and os.path.lexists(unquote(path))
     return unquote(path) if is_escaped else path
 
@@ -33,7 +38,10 @@ def input_files(inputs: Iterable[str], *, recursive: bool, skip_folders: bool) -
             files.append(given)
             continue
         for pattern in [given] if os.path.lexists(given) else _alternatives(pattern_tokens(given)):
-            for path in _matches(local_path(pattern)):
+            if store_of(pattern := hadoop_path(pattern)).is_distant:
+                files += _objects(pattern, recursive, skip_folders)
+                continue
+            for path in _matches(pattern):
                 is_folder = path != "-" and os.path.isdir(path)
                 files += _listed(path, recursive, skip_folders) if is_folder else [path]
     return files
@@ -65,6 +73,24 @@ def _matches(pattern: str) -> list[str]:
     if not found:
         raise Error(f"{pattern!r}: matches no file", remedy="check -input")
     return sorted(found)
+
+
+def _objects(pattern: str, recursive: bool, skip_folders: bool) -> Iterator[str]:
+    from mrsort.storage.objects.listing import objects_at, objects_matching
+
+    store = store_of(pattern)
+    if re.search(r"[*?[{\\]", pattern) and not store.stamp(pattern):
+        choices = _without_braces(pattern_tokens(pattern))
+        files = objects_matching(
+            store, ["".join(map(_as_python_glob, each)) for each in choices], pattern
+        )
+    else:
+        files = objects_at(store, pattern)
+    for path, folders in files:
+        if recursive or not folders:
+            yield path
+        elif not skip_folders:
+            raise _folder_in_folder(path.rsplit("/", len(folders))[0])
 
 
 def _without_braces(tokens: list[str]) -> Iterator[list[str]]:
@@ -99,11 +125,15 @@ def _listed(folder: str, recursive: bool, skip_folders: bool) -> Iterator[str]:
         elif recursive:
             yield from _listed(path, recursive, skip_folders)
         elif not skip_folders:
-            raise Error(
-                f"{path!r}: is a folder in an input folder",
-                remedy="name it as an input, or give -D "
-                "mapreduce.input.fileinputformat.input.dir.recursive=true",
-            )
+            raise _folder_in_folder(path)
+
+
+def _folder_in_folder(path: str) -> Error:
+    return Error(
+        f"{path!r}: is a folder in an input folder",
+        remedy="name it as an input, or give -D "
+        "mapreduce.input.fileinputformat.input.dir.recursive=true",
+    )
 
 
 def files_by_alias(files: Iterable[str]) -> dict[str, str]:
@@ -111,7 +141,8 @@ def files_by_alias(files: Iterable[str]) -> dict[str, str]:
     linked: dict[str, str] = {}
     for file in files:
         path, _, alias = (file, "", "") if os.path.exists(file) else file.partition("#")
-        path = local_path(path)
+        if store_of(path := hadoop_path(path)).is_distant:
+            raise Error(f"{path!r}: a job's own files must be local", remedy="download it first")
         if not os.path.exists(path):
             raise Error(
                 f"{path!r}: there is no such file", remedy="check -file, -files and -cacheFile"

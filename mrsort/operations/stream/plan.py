@@ -1,7 +1,6 @@
 """The plan of a Streaming job: its commands' lines go through the kernel's sort and merge."""
 
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -16,12 +15,12 @@ from mrsort.counters import (
     REDUCE_OUTPUT_RECORDS,
     Counters,
 )
-from mrsort.errors import Error
 from mrsort.formats.output import OutputFormat
 from mrsort.job_record import UNQUOTED_LINES
 from mrsort.operations.stream import aggregate
 from mrsort.operations.stream.command import CommandContext, pipe_through, plain_lines
 from mrsort.operations.stream.environment import Environment
+from mrsort.operations.stream.files import JobFiles
 from mrsort.operations.stream.framing import Framer
 from mrsort.operations.stream.settings import LineFormat, Settings
 from mrsort.operations.stream.startup import SearchPaths, check_startable
@@ -48,7 +47,7 @@ class StreamPlan(Plan[None, None]):
     runs = "commands"
     output_format = OutputFormat(UNQUOTED_LINES)
     cuts_compressed_files = False
-    _folder: str  # of the scratch store
+    _files: JobFiles
 
     def __init__(
         self, commands: Commands, settings: Settings, longest_line: int, *, lazy: bool
@@ -59,37 +58,23 @@ class StreamPlan(Plan[None, None]):
         self._launch_folder = os.getcwd()
 
     def prepare(self, scratch: Store) -> None:
-        """Copies the files to where every worker sees them. Hadoop, too, makes them executable."""
-        if not (folder := scratch.local_path("")):
-            raise Error("commands need a folder for their files", remedy="give --temp-dir one")
-        self._folder = folder
-        for name, path in self._commands.files.items():
-            copy = os.path.join(self._folder, f"file-{name}")
-            try:
-                (shutil.copytree if os.path.isdir(path) else shutil.copyfile)(path, copy)
-                os.chmod(copy, 0o700)
-            except OSError as cause:
-                raise Error(f"{path!r}: cannot be copied for the tasks: {cause}") from None
+        self._files = JobFiles(self._commands.files, scratch)
 
     @contextmanager
     def _shell(self, context: TaskContext, split: Split | None = None) -> Iterator[CommandContext]:
         """With no files to link, the commands run where mrsort was started."""
         try:
             environment = self._commands.environment.begin_attempt(
-                context.number, split, self._folder
+                context.number, split, context.scratch
             )
         except OSError as cause:
             raise write_error(context.scratch.name, cause, SCRATCH_REMEDY) from None
-        folder = os.path.join(self._folder, context.prefix)
-        os.mkdir(folder)
-        for name in self._commands.files:
-            os.symlink(os.path.join(self._folder, f"file-{name}"), os.path.join(folder, name))
-        environment["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + folder
-        stays = not self._commands.files and os.path.isdir(self._launch_folder)
-        paths = SearchPaths(
-            self._launch_folder if stays else folder, environment["PATH"], self._launch_folder
-        )
-        try:
+        with self._files.folder(context.prefix) as folder:
+            environment["PATH"] = environment.get("PATH", os.defpath) + os.pathsep + folder
+            stays = not self._commands.files and os.path.isdir(self._launch_folder)
+            paths = SearchPaths(
+                self._launch_folder if stays else folder, environment["PATH"], self._launch_folder
+            )
             # The first map task speaks for the reducer too, so that no work is done in vain.
             roles = ["mapper", "combiner"] if split else []
             if not split or not (context.number or self._commands.environment.differs_by_phase()):
@@ -97,8 +82,6 @@ class StreamPlan(Plan[None, None]):
             for role in roles:
                 check_startable(getattr(self._commands, role), role, paths)
             yield CommandContext(context, self._settings, paths, environment, self._longest_line)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
         settings = self._settings

@@ -25,7 +25,7 @@ FILTER = "filter the lines in the mapper"
 
 REFUSALS = {
     # What is read
-    "fs.defaultFS": Refusal("give paths of mounted files", ("file:///", "file:/", "local")),
+    "fs.defaultFS": Refusal("give local paths, or whole URLs", ("file:///", "file:/", "local")),
     "mapreduce.job.working.dir": Refusal("start mrsort in that folder"),
     "mapreduce.input.fileinputformat.inputdir": Refusal("give -input"),
     "mapreduce.input.pathFilter.class": Refusal("give -input a pattern"),

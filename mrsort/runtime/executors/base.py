@@ -27,6 +27,7 @@ class Attempt(NamedTuple):
 
 class Executor(Protocol):
     slots: int  # attempts that may be under way at once
+    workers: int  # the most that it has had
 
     def start(self, attempt: Attempt) -> None: ...
 

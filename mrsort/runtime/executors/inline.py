@@ -8,7 +8,7 @@ from mrsort.runtime.stopping import check_not_stopped
 
 
 class InlineExecutor:
-    slots = 1
+    slots = workers = 1
 
     def __init__(self, config: RunConfig) -> None:
         self._config = config

@@ -27,7 +27,7 @@ class _Worker:
 
 class LocalExecutor:
     def __init__(self, config: RunConfig, workers: int, timeout: float | None) -> None:
-        self.slots = workers
+        self.slots = self.workers = workers
         self._launcher, self._timeout = Launcher(config), timeout
         self._workers: dict[int, _Worker] = {}
 

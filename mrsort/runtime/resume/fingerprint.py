@@ -12,7 +12,7 @@ from mrsort.runtime.resume import Command
 from mrsort.sizes import MB
 from mrsort.storage.input_file import is_descriptor
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import list_files, store_of
+from mrsort.storage.paths import list_files, real_name, store_of
 from mrsort.storage.streams import STANDARD_INPUT
 
 VERSION = "the version of mrsort"
@@ -23,7 +23,7 @@ def identity_of(name: str, command: Command) -> bytes:
     """Runs that have the same one take the same folder: a place has one output at a time."""
     to_stream = is_stream(command.output) and not os.path.isdir(command.output)
     places = command.inputs if to_stream else [command.output]
-    return ascii([name, to_stream, *map(os.path.realpath, places)]).encode()
+    return ascii([name, to_stream, *map(real_name, places)]).encode()
 
 
 def refuse_pipes(paths: Iterable[str]) -> None:
@@ -47,7 +47,7 @@ def fingerprint_of(command: Command, keys: object) -> Fingerprint:
     files = [file.path for file in list_files(command.inputs)]
     return {
         VERSION: mrsort.__version__,
-        "the list of inputs": _digest([(path, os.path.realpath(path)) for path in files]),
+        "the list of inputs": _digest([(path, real_name(path)) for path in files]),
         **{f"the input {path}": _digest(store_of(path).stamp(path)) for path in files},
         **command.code(),
         "an option": _digest(command.options),

@@ -4,10 +4,13 @@ from mrsort.errors import Error
 from mrsort.job_record import load_job_record
 from mrsort.outputs.single import open_single
 from mrsort.storage.compression import compress
+from mrsort.storage.paths import checked_path, refuse_incomplete
 from mrsort.viewers.report.page import render_page
 
 
 def report(source: str, output: str) -> None:
+    source, output = checked_path(source), checked_path(output)
+    refuse_incomplete(source)
     job_record = load_job_record(source)
     try:
         page = render_page(job_record)

@@ -1,0 +1,81 @@
+"""The files that a job's commands are given, and the folder in which each attempt finds them."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+from mrsort.errors import Error
+from mrsort.sizes import MB
+from mrsort.storage.base import Store, write_whole
+from mrsort.storage.local import scratch_folder
+from mrsort.storage.workspace import local_temp_dir
+
+EXECUTABLE = 0o700  # as Hadoop makes them
+
+
+class _Sent(NamedTuple):
+    path: str  # from the attempt's folder
+    mode: int
+    size: int | None  # which a folder lacks
+
+
+class JobFiles:
+    """Copies them to scratch, where every worker sees them. `files` has paths, by their aliases."""
+
+    def __init__(self, files: Mapping[str, str], scratch: Store) -> None:
+        self._aliases, self._scratch = list(files), scratch
+        self._sent: list[_Sent] = []
+        for alias, path in files.items():
+            try:
+                if copy := scratch.local_path(f"file-{alias}"):
+                    (shutil.copytree if os.path.isdir(path) else shutil.copyfile)(path, copy)
+                    os.chmod(copy, EXECUTABLE)
+                else:
+                    self._send(path, alias, EXECUTABLE)
+            except OSError as cause:
+                raise Error(f"{path!r}: cannot be copied for the tasks: {cause}") from None
+
+    def _send(self, path: str, name: str, mode: int) -> None:
+        if os.path.isdir(path):
+            self._sent.append(_Sent(name, mode, None))
+            for each in os.scandir(path):
+                self._send(each.path, f"{name}/{each.name}", each.stat().st_mode & 0o777)
+            return
+        with open(path, "rb") as file:
+            writer = self._scratch.create(f"file-{len(self._sent)}")
+            self._sent.append(
+                _Sent(name, mode, write_whole(writer, iter(partial(file.read, MB), b"")))
+            )
+
+    @contextmanager
+    def folder(self, name: str) -> Iterator[str]:
+        """A new one, which has them all. `name` must be this attempt's alone."""
+        if not (shared := self._scratch.local_path("")):
+            with scratch_folder(local_temp_dir(), keep=False) as own:
+                os.mkdir(folder := own.local_path(name) or "")
+                self._fetch_into(folder)
+                yield folder
+            return
+        os.mkdir(folder := os.path.join(shared, name))
+        try:
+            for alias in self._aliases:
+                os.symlink(os.path.join(shared, f"file-{alias}"), os.path.join(folder, alias))
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _fetch_into(self, folder: str) -> None:
+        for number, (name, mode, size) in enumerate(self._sent):
+            path = os.path.join(folder, name)
+            if size is None:
+                os.mkdir(path)
+                continue
+            with (
+                self._scratch.open_range(f"file-{number}", 0, size) as sent,
+                open(path, "wb") as file,
+            ):
+                file.writelines(sent.chunks(0, size, MB))
+            os.chmod(path, mode)

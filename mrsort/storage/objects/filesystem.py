@@ -1,0 +1,211 @@
+"""The client of any other store that fsspec has a package for, by the calls that all of them have.
+
+An object waits on this machine until it is whole. It then goes to a hidden name, and is moved.
+"""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from mrsort.errors import AccessRefusedError, StoreError
+from mrsort.sizes import MB
+from mrsort.storage import requests
+from mrsort.storage.objects.client import Client, ObjectInfo
+from mrsort.storage.objects.retry import PassingError, hurried, retrying, short_reply
+from mrsort.storage.objects.upload import Upload
+from mrsort.storage.workspace import new_workspace_path
+
+T = TypeVar("T")
+VERSION_FIELDS = (
+    "etag",
+    "generation",
+    "mtime",
+    "modify",
+    "last_modified",
+    "last-modified",
+    "created",
+)
+HIDDEN = r"\.mrsort-[0-9a-f]{12}"
+
+
+def check_scheme(scheme: str) -> None:
+    try:
+        import fsspec
+
+        fsspec.get_filesystem_class(scheme)
+    except ValueError:
+        raise StoreError(
+            f"{scheme}:// is no kind of store", remedy="give a path, or an s3:// URL"
+        ) from None
+    except ImportError as cause:
+        problem = f"{scheme}:// needs an fsspec package that is not installed ({cause})"
+        raise StoreError(problem, remedy="install that, or give a path") from None
+
+
+def _call(url: str, kind: str, request: Callable[[Any, str], T]) -> T:
+    """`request` is given the file system, and the path there."""
+    import fsspec
+
+    def attempt() -> T:
+        try:
+            return request(*fsspec.url_to_fs(url))
+        except (PassingError, StoreError, MemoryError):
+            raise
+        except FileNotFoundError as error:
+            if isinstance(error.__cause__, OSError) and error.__cause__.errno not in (None, 2):
+                raise PassingError("the store cannot be reached", attempts=3) from None
+            raise FileNotFoundError(2, os.strerror(2), url) from None
+        except PermissionError:
+            problem = f"{url}: access is denied"
+            raise AccessRefusedError(
+                problem, remedy=f"use credentials that may {kind} there"
+            ) from None
+        except (ConnectionError, TimeoutError):
+            raise PassingError("the connection to the store was lost") from None
+        except Exception as error:  # each package has exceptions of its own
+            reason = getattr(error, "strerror", None) or type(error).__name__
+            raise StoreError(f"{url}: cannot {kind} it ({reason})") from None
+
+    return retrying(url, kind, attempt)
+
+
+def _info(details: dict[str, Any]) -> ObjectInfo:
+    fields = {name.lower(): value for name, value in details.items()}
+    return ObjectInfo(details["size"], repr([fields.get(name) for name in VERSION_FIELDS]))
+
+
+def _details(files: Any, path: str) -> Any:
+    files.invalidate_cache()
+    return files.info(path)
+
+
+class FileSystemClient(Client):
+    def head(self, url: str) -> ObjectInfo | None:
+        with suppress(FileNotFoundError):
+            if (details := _call(url, "look up", _details))["type"] != "directory":
+                if details["size"] is None:
+                    raise _unranged(url)
+                return _info(details)
+        return None
+
+    def get(
+        self, url: str, start: int, stop: int, size: int | None
+    ) -> tuple[bytes, ObjectInfo | None]:
+        info = None
+        if size is None:
+            if not (info := self.head(url)):
+                raise FileNotFoundError(2, os.strerror(2), url)
+            size = info.size
+        stop = min(stop, size)
+
+        def read(files: Any, path: str) -> bytes:
+            data = bytes(files.cat_file(path, start=start, end=stop))
+            requests.count({requests.BYTES_READ: len(data)})
+            if len(data) > stop - start:
+                raise _unranged(url)
+            if len(data) < stop - start and _details(files, path)["size"] == size:
+                raise short_reply()
+            return data
+
+        return _call(url, "read", read) if start < stop else b"", info
+
+    def children(self, folder: str, start: str = "") -> list[str]:
+        def names(files: Any, path: str) -> list[str]:
+            return [
+                os.path.basename(each["name"].rstrip("/"))
+                + ("/" if each["type"] == "directory" else "")
+                for each in files.ls(path, detail=True)
+                if each["name"].strip("/") != path.strip("/")
+            ]
+
+        found = _call(folder, "list", names) if self.is_folder(folder) else []
+        return [name for name in found if name.startswith(start)]
+
+    def objects_below(self, folder: str) -> dict[str, ObjectInfo]:
+        """Without uploads that are not yet committed."""
+        found = self._all_below(folder).items()
+        return {name: info for name, info in found if not re.search(f"(^|/){HIDDEN}$", name)}
+
+    def _all_below(self, folder: str) -> dict[str, ObjectInfo]:
+        def find(files: Any, path: str) -> dict[str, ObjectInfo]:
+            found, skipped = files.find(path, detail=True), len(path.strip("/"))
+            return {name.lstrip("/")[skipped:].lstrip("/"): _info(found[name]) for name in found}
+
+        return _call(folder, "list", find) if self.is_folder(folder) else {}
+
+    def is_folder(self, folder: str) -> bool:
+        with suppress(FileNotFoundError):
+            return bool(_call(folder.removesuffix("/"), "look up", _details)["type"] == "directory")
+        return False
+
+    def delete(self, urls: Sequence[str]) -> None:
+        for url in urls:
+            with suppress(FileNotFoundError):
+                _call(url, "delete", lambda files, path: files.rm_file(path))
+
+    def clear(self, folder: str) -> bool:
+        self.delete(urls := [folder + name for name in self._all_below(folder)])
+        with suppress(OSError, StoreError):
+            _call(folder, "delete", lambda files, path: files.rmdir(path))
+        return bool(urls)
+
+    def upload(self, url: str, temp_dir: str) -> Upload:
+        return _MovedUpload(url, temp_dir, self)
+
+    def check_writable(self, url: str) -> None:
+        upload = _MovedUpload(url, "", self)
+        try:
+            upload.prepare(is_thorough=True)
+        finally:
+            upload.withdraw()
+
+
+def _unranged(url: str) -> StoreError:
+    return StoreError(f"{url}: cannot be read by ranges", remedy="pipe it in, as from curl")
+
+
+class _MovedUpload(Upload):
+    def __init__(self, url: str, temp_dir: str, client: Client) -> None:
+        super().__init__(url, temp_dir)
+        self._client, self._hidden, self._in_memory = client, "", 0
+
+    def write(self, data: bytes) -> None:
+        super().write(data)
+        self._in_memory += len(data)
+        if self._in_memory > 8 * MB:
+            self._in_memory = 0
+            self.release_descriptor()
+
+    def await_sent(self) -> None:
+        pass
+
+    def prepare(self, *, is_thorough: bool) -> None:
+        def send(files: Any, path: str) -> None:
+            files.makedirs(os.path.dirname(path), exist_ok=True)
+            with files.open(path, "wb") as file:
+                for chunk in self._unsent_chunks():
+                    file.write(chunk)
+
+        self._hidden = new_workspace_path(os.path.dirname(self.url), hidden=True)
+        requests.count({requests.BYTES_WRITTEN: self.size})
+        _call(self._hidden, "write", send)
+        self._drop_unsent()
+
+    def commit(self, replacing: str | None = None) -> None:
+        def move(files: Any, path: str) -> None:
+            files.mv(os.path.join(os.path.dirname(path), os.path.basename(self._hidden)), path)
+
+        if replacing is not None:
+            found = self._client.head(self.url)
+            if (found.version if found else "") != replacing:
+                raise FileExistsError
+        _call(self.url, "write", move)
+        self._hidden = ""
+
+    def withdraw(self) -> None:
+        self._drop_unsent()
+        hidden, self._hidden = self._hidden, ""
+        with hurried():
+            self._client.delete([hidden] if hidden else [])

@@ -1,0 +1,112 @@
+"""From a URL to the objects that it names: one, those under a prefix, or those of a pattern."""
+
+import glob
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import partial
+
+from mrsort.errors import AccessRefusedError, Error
+from mrsort.storage.base import JOB_RECORD, SUCCESS, Store
+from mrsort.storage.parallel import for_each
+from mrsort.storage.paths import ListedFile, is_hidden
+
+
+def objects_at(store: Store, url: str) -> list[ListedFile]:
+    """In the order of a local folder's files. A name is a pattern only if nothing has it."""
+    if store.file_stamp(url):
+        return [ListedFile(url)]
+    folder = url.removesuffix("/") + "/"
+    if found := store.files_below(folder):
+        _refuse_incomplete_above(store, folder)
+        return _shown(folder, found)
+    if not glob.has_magic(url.partition("://")[2].partition("/")[2]):
+        if store.stamp(folder):
+            return []
+        raise Error(f"{url}: cannot read: No such file or directory")
+    return objects_matching(store, [url], url)
+
+
+def objects_matching(store: Store, patterns: Iterable[str], shown: str) -> list[ListedFile]:
+    """As in a shell, with `**` for any depth, and without hidden names."""
+    if not (matches := _outermost({url for each in patterns for url in _glob(store, each)})):
+        raise Error(f"{shown}: matches no file", remedy="check the pattern")
+    folders = {url.removesuffix("/").rpartition("/")[0] + "/" for url in matches}
+    for_each(partial(refuse_incomplete, store), folders)
+    for_each(partial(_refuse_incomplete_above, store), folders)
+    return [
+        file
+        for match in sorted(matches, key=lambda url: url.split("/"))
+        for file in (
+            _shown(match, store.files_below(match)) if match.endswith("/") else [ListedFile(match)]
+        )
+    ]
+
+
+def _shown(folder: str, found: Collection[str]) -> list[ListedFile]:
+    names, files = set(found), []
+    for parts in sorted(name.split("/") for name in found):
+        if any(map(is_hidden, parts[:-1])):
+            continue
+        within = "".join(f"{part}/" for part in parts[:-1])
+        if parts[-1] == JOB_RECORD and within + SUCCESS not in names:
+            raise _incomplete(folder + within)
+        if not is_hidden(parts[-1]):
+            files.append(ListedFile(folder + within + parts[-1], tuple(parts[:-1])))
+    return files
+
+
+def _outermost(found: set[str]) -> list[str]:
+    """What lies in a folder that matches comes with that."""
+    return [
+        url
+        for url in found
+        if found.isdisjoint(url[: at + 1] for at, each in enumerate(url[:-1]) if each == "/")
+    ]
+
+
+def _glob(store: Store, pattern: str) -> Iterator[str]:
+    """Folders end in a slash."""
+    parts = pattern.split("/")
+    last = max(3, len(parts) - 1 - pattern.endswith("/"))
+    fixed = next((at for at in range(3, last) if glob.has_magic(parts[at])), last)
+    return _matches(store, "/".join(parts[:fixed]) + "/", parts[fixed:] or [""])
+
+
+def _matches(store: Store, folder: str, parts: list[str]) -> Iterator[str]:
+    part, *rest = parts
+    if not part:
+        yield from _matches(store, folder, rest) if rest else [folder]
+        return
+    if part == "**":
+        yield from _matches(store, folder, rest or ["*"])
+    start = re.split(r"[*?[]", part)[0]
+    for name in store.children(folder, start):
+        is_stated = rest and is_hidden(start)
+        if fnmatchcase(name.removesuffix("/"), part) and (is_stated or not is_hidden(name)):
+            if not rest:
+                yield folder + name
+            elif name.endswith("/"):
+                yield from _matches(store, folder + name, parts if part == "**" else rest)
+
+
+def refuse_incomplete(store: Store, folder: str) -> None:
+    """If mrsort began to write it, and did not finish."""
+    folder = folder.removesuffix("/") + "/"
+    if store.file_stamp(folder + JOB_RECORD) and not store.file_stamp(folder + SUCCESS):
+        raise _incomplete(folder)
+
+
+def _refuse_incomplete_above(store: Store, folder: str) -> None:
+    """One of Hive's folders is a part of the directory above."""
+    above, _, name = folder.removesuffix("/").rpartition("/")
+    if "=" in name:
+        with suppress(AccessRefusedError):
+            refuse_incomplete(store, above)
+        _refuse_incomplete_above(store, above)
+
+
+def _incomplete(folder: str) -> Error:
+    problem = f"{folder}: has no {SUCCESS}, so the run that wrote it has not finished"
+    return Error(problem, remedy="wait for that run, or run it again with --overwrite")

@@ -1,0 +1,221 @@
+"""S3's multipart upload: parts are sent or copied side by side, and appear as one object at once.
+
+S3 takes up to 10,000 parts of 5 MB to 5 GB, though the last may be smaller. An object's size is
+not known beforehand, so parts double after each thousand. What fills no part is a plain PUT.
+
+A request whose reply was lost is sent again, and may then find its own work done. So each object
+carries the mark of its upload.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from itertools import pairwise
+from typing import Any
+
+from mrsort.errors import AccessRefusedError, StoreError, TaskFailedError
+from mrsort.sizes import MB
+from mrsort.storage import requests
+from mrsort.storage.objects.retry import hurried
+from mrsort.storage.objects.s3_session import ReplyError, call, locate
+from mrsort.storage.objects.upload import Upload
+from mrsort.storage.parallel import Threads, call_off
+
+MIN_PART, MAX_PARTS = 5 * MB, 10_000
+FIRST_PART, COPIED_PART = 8 * MB, 256 * MB
+MAX_SENDING = 32 * MB  # held by one upload's parts that are on their way, unless it is one part
+MAX_CREATION_WAIT, MAX_PART_WAIT = 3, 0.5  # seconds, before an abort
+SENDERS, COPIERS = 8, 48  # parts under way at once, in one process
+MARK = "mrsort"
+
+
+def part_size(parts_before: int) -> int:
+    return FIRST_PART << parts_before // 1000
+
+
+def mark_of(reply: Any) -> int:
+    marks = [text for name, text in reply.get("Metadata", {}).items() if name.lower() == MARK]
+    return int(marks[0]) if marks and marks[0].isdecimal() and len(marks[0]) < 19 else 0
+
+
+@cache
+def _threads(process: int, width: int) -> Threads:
+    return Threads(width)
+
+
+class MultipartUpload(Upload):
+    """`read` gives a range of another object."""
+
+    def __init__(self, url: str, temp_dir: str, read: Callable[[str, int, int], bytes]) -> None:
+        super().__init__(url, temp_dir)
+        self._read, self._id = read, ""
+        self._creation: Future[None] | None = None
+        self._parts: list[Future[str]] = []  # their ETags
+        self._sending = deque[tuple[Future[str], int]]()
+        self._metadata = {MARK: str(self.mark)}
+
+    def write(self, data: bytes) -> None:
+        super().write(data)
+        while self._unsent >= (size := part_size(len(self._parts))):
+            self._send(size)
+
+    def begin(self) -> None:
+        """In a thread, so that a stop cannot come between the request and the noting of its id."""
+        self._creation = self._creation or Threads(1).start(self._create)
+        self._creation.result()
+
+    def _create(self) -> None:
+        tally = requests.Tally()
+        try:
+            with requests.counting(tally):
+                reply = call(self.url, "create_multipart_upload", Metadata=self._metadata)
+                self._id = reply["UploadId"]
+        finally:
+            requests.count(counted := requests.totals(tally))
+        if requests.RETRIES in counted:
+            self._abort_twins()
+
+    def _abort_twins(self) -> None:
+        """An attempt whose reply was lost may have begun an upload too. It would have no parts."""
+        for url, other in uploads_at(self.url):
+            with suppress(ReplyError, AccessRefusedError):
+                is_other = url == self.url and other != self._id
+                if is_other and not call(url, "list_parts", UploadId=other).get("Parts"):
+                    abort_upload(url, other)
+
+    def _send(self, size: int) -> None:
+        data = b"".join(self._unsent_chunks())
+        self._drop_unsent()
+        self._buffer, self._unsent = [data[size:]], len(data) - size
+        while self._sending and sum(held for _, held in self._sending) + size > MAX_SENDING:
+            self._sending.popleft()[0].result()
+        self._sending.append((self._add_part(partial(self._send_part, data[:size]), SENDERS), size))
+
+    def _add_part(self, make: Callable[[dict[str, Any]], str], width: int) -> Future[str]:
+        if len(self._parts) == MAX_PARTS:
+            raise StoreError(f"{self.url}: is too large for one object", remedy="give --reducers")
+        self.begin()
+        part = {"UploadId": self._id, "PartNumber": len(self._parts) + 1}
+        self._parts.append(_threads(os.getpid(), width).start(partial(make, part)))
+        return self._parts[-1]
+
+    def _send_part(self, data: bytes, part: dict[str, Any]) -> str:
+        requests.count({requests.BYTES_WRITTEN: len(data)})
+        return str(call(self.url, "upload_part", Body=data, **part)["ETag"])
+
+    def copy(self, source: str, size: int) -> None:
+        """Only what is needed to fill a part passes through this process."""
+        start = max(0, MIN_PART - self._unsent) if self._unsent else 0
+        if size - start < part_size(len(self._parts)):
+            start = size
+        if start:
+            with _source_intact(source):
+                if len(data := self._read(source, 0, start)) < start:
+                    raise FileNotFoundError
+            super().write(data)
+        if start == size:
+            self.write(b"")
+            return
+        if self._unsent:
+            self._send(self._unsent)
+        count = max(1, (size - start) // max(COPIED_PART, part_size(len(self._parts)) // 2))
+        for span in pairwise(start + (size - start) * at // count for at in range(count + 1)):
+            self._add_part(partial(self._copy_part, source, *span), COPIERS)
+        self.size += size - start
+
+    def _copy_part(self, source: str, start: int, stop: int, part: dict[str, Any]) -> str:
+        requests.count({requests.BYTES_COPIED: stop - start})
+        origin = {"CopySource": locate(source), "CopySourceRange": f"bytes={start}-{stop - 1}"}
+        with _source_intact(source):
+            return str(
+                call(self.url, "upload_part_copy", **origin, **part)["CopyPartResult"]["ETag"]
+            )
+
+    def await_sent(self) -> None:
+        for part in self._parts:
+            part.result()
+
+    def prepare(self, *, is_thorough: bool) -> None:
+        if self._unsent and (self._parts or is_thorough):
+            self._send(self._unsent)
+        self.await_sent()
+
+    def commit(self, replacing: str | None = None) -> None:
+        condition = {"IfMatch": f'"{replacing}"'} if replacing else {"IfNoneMatch": "*"}
+        try:
+            self._appear({} if replacing is None else condition)
+        except (ReplyError, FileNotFoundError) as error:
+            status = error.status if isinstance(error, ReplyError) else 404
+            if status == 501 and replacing is not None:  # it takes no conditions
+                self._appear({})
+            elif status not in (404, 412):
+                raise
+            elif not self._is_there():
+                raise error if replacing is None else FileExistsError from None
+        self._id = ""
+        self._drop_unsent()
+
+    def _appear(self, condition: dict[str, str]) -> None:
+        if self._parts:
+            tags = enumerate((part.result() for part in self._parts), 1)
+            parts = {"Parts": [{"PartNumber": number, "ETag": tag} for number, tag in tags]}
+            options = {"UploadId": self._id, "MultipartUpload": parts, **condition}
+            call(self.url, "complete_multipart_upload", **options)
+        else:
+            requests.count({requests.BYTES_WRITTEN: self.size})
+            body = b"".join(self._unsent_chunks())
+            call(self.url, "put_object", Body=body, Metadata=self._metadata, **condition)
+
+    def _is_there(self) -> bool:
+        with suppress(FileNotFoundError):
+            return mark_of(call(self.url, "head_object")) == self.mark
+        return False
+
+    def withdraw(self) -> None:
+        """A part that is on its way may outlast an abort, so that is then sent twice."""
+        self._drop_unsent()
+        call_off([self._creation] if self._creation else [], MAX_CREATION_WAIT)
+        if upload := self._id:
+            self._id, is_sending = "", not all(part.done() for part in self._parts)
+            with hurried():
+                call_off(self._parts, 0)
+                abort_upload(self.url, upload)
+                if is_sending:
+                    call_off(self._parts, MAX_PART_WAIT)
+                    abort_upload(self.url, upload)
+
+
+@contextmanager
+def _source_intact(source: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise TaskFailedError(
+            f"the temporary file {source} was damaged", remedy="run again"
+        ) from None
+
+
+def uploads_at(prefix: str) -> list[tuple[str, str]]:
+    """The URL and id of each that is open. None are found by those who may not list them."""
+    bucket, key = locate(prefix).values()
+    found, after = [], dict[str, str]()
+    with suppress(AccessRefusedError):
+        while True:
+            page = call(prefix, "list_multipart_uploads", Bucket=bucket, Prefix=key, **after)
+            for each in page.get("Uploads", ()):
+                found.append((f"{prefix.removesuffix(key)}{each['Key']}", each["UploadId"]))
+            if not page.get("IsTruncated"):
+                break
+            after = {name: page.get(f"Next{name}", "") for name in ("KeyMarker", "UploadIdMarker")}
+    return found
+
+
+def abort_upload(url: str, upload: str) -> None:
+    try:
+        call(url, "abort_multipart_upload", UploadId=upload)
+    except ReplyError as error:
+        if error.code != "NoSuchUpload":
+            raise

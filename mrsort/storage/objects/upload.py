@@ -1,0 +1,109 @@
+"""An object on its way to a store, which nobody sees until it is committed."""
+
+import os
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from threading import Lock
+
+from mrsort.errors import StoreError
+from mrsort.storage.base import SCRATCH_REMEDY, write_error
+
+
+class _Spool:
+    """Holds what a process's resting uploads have not sent. Its file has no name, so not even a
+    kill leaves it behind, and any number of uploads need only one descriptor."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder, self._lock = folder, Lock()
+        self._size = self._held = 0
+
+    def add(self, data: bytes) -> range:
+        with self._lock:
+            try:
+                if not self._held:
+                    self._file, self._size = tempfile.TemporaryFile(dir=self._folder), 0  # noqa: SIM115
+                self._file.write(data)
+                self._file.flush()
+            except OSError as cause:
+                raise write_error(self._folder, cause, SCRATCH_REMEDY) from None
+            self._size += len(data)
+            self._held += 1
+            return range(self._size - len(data), self._size)
+
+    def read(self, extent: range) -> bytes:
+        return os.pread(self._file.fileno(), len(extent), extent.start)
+
+    def free(self) -> None:
+        with self._lock:
+            self._held -= 1
+            if not self._held:
+                self._file.close()
+
+
+_spools: dict[str, _Spool] = {}
+os.register_at_fork(after_in_child=_spools.clear)
+
+
+class Upload(ABC):
+    """A `Writer`, whose last step can be taken in two."""
+
+    def __init__(self, url: str, temp_dir: str) -> None:
+        self.url, self.size = url, 0
+        self.mark = 1 + int.from_bytes(os.urandom(7))
+        self._spool = _spools.setdefault(temp_dir, _Spool(temp_dir))
+        self._spooled: list[range] = []
+        self._buffer: list[bytes] = []
+        self._unsent = 0
+
+    def write(self, data: bytes) -> None:
+        self._buffer.append(bytes(data))
+        self.size += len(data)
+        self._unsent += len(data)
+
+    def release_descriptor(self) -> None:
+        if data := b"".join(self._buffer):
+            self._spooled.append(self._spool.add(data))
+        self._buffer.clear()
+
+    def _unsent_chunks(self) -> Iterator[bytes]:
+        yield from map(self._spool.read, self._spooled)
+        yield from self._buffer
+
+    def _drop_unsent(self) -> None:
+        while self._spooled:
+            self._spooled.pop()
+            self._spool.free()
+        self._buffer, self._unsent = [], 0
+
+    def copy(self, source: str, size: int) -> None:
+        """Appends another object, if its client `can_copy_from` there. That must stay until
+        `await_sent`."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def await_sent(self) -> None:
+        """Waits for what is on its way."""
+
+    @abstractmethod
+    def prepare(self, *, is_thorough: bool) -> None:
+        """Sends the rest. Unless it `is_thorough`, what one request holds waits for `commit`."""
+
+    @abstractmethod
+    def commit(self, replacing: str | None = None) -> None:
+        """Given a version, or an empty one for no object at all, it raises FileExistsError if the
+        store finds another there."""
+
+    def finish(self) -> None:
+        self.prepare(is_thorough=False)
+        self.commit()
+
+    @abstractmethod
+    def withdraw(self) -> None:
+        """Takes back all that was sent, unless it was committed."""
+
+    def abandon(self) -> None:
+        """In scratch, whose clearing tries again, and tells of what is left."""
+        with suppress(StoreError):
+            self.withdraw()
