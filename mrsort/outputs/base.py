@@ -8,7 +8,7 @@ from mrsort.diagnostics import Diagnostics
 from mrsort.formats.output import OutputFormat
 from mrsort.job_record import JobRecord
 from mrsort.outputs.fragments import Fragment
-from mrsort.storage.base import OUTPUT_REMEDY, SharedFile, Store, write_error
+from mrsort.storage.base import OUTPUT_REMEDY, SharedFile, Stamp, Store, write_error
 from mrsort.storage.paths import store_of
 
 if TYPE_CHECKING:
@@ -68,6 +68,9 @@ class Output:
     def check_open(self) -> None:
         """Raises BrokenPipeError if nobody is left to read."""
 
+    def guard(self, stamp: Stamp) -> None:
+        """Is told that it replaces an input, which must still be as it was read."""
+
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         """Does all that takes space or time, while what was there is still untouched."""
 
@@ -107,6 +110,9 @@ class StagedOutput(Output):
 
     def await_copies(self) -> None:
         self.draft.await_copies()
+
+    def guard(self, stamp: Stamp) -> None:
+        self.draft.guard(stamp)
 
     def commit(self, *, fsync: bool) -> None:
         with self.writing():

@@ -216,7 +216,8 @@ def _commit(inputs: Inputs, output: Output, rejects: Output, stats: Stats) -> No
     stats.note_requests()
     rejects.prepare(job_record, fsync=fsync)
     output.prepare(job_record, fsync=fsync)
-    inputs.check_unchanged_at(output.name)
+    if replaced := inputs.check_unchanged_at(output.name):
+        output.guard(replaced)
     # The output goes last: an error then leaves the old one, and the rejected rows, of which that
     # may be the only other copy, are safe.
     for each in (stats.prepare(), rejects, output):

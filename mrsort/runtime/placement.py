@@ -103,10 +103,13 @@ def choose_placement(
     whole = Budget(options.memory)
     may_merge = plan.merges_inputs and may_inline and not kept  # a merge leaves nothing to keep
     if may_merge and sizing.decompressors_fit(inputs.sources, whole):
-        config = configure(whole, new_scratch() if inputs.options.rejects else MemoryStore())
+        needs_scratch = (
+            is_distant or inputs.options.rejects or not (output.staging or output.is_stream)
+        )
+        config = configure(whole, new_scratch() if needs_scratch else MemoryStore())
         return Placement(config, InlineExecutor(config), workers, division, merges_inputs=True)
 
-    may_skip_disk = may_inline and plan.runs == "kernel" and not options.keep_temp
+    may_skip_disk = may_inline and plan.runs == "kernel" and not (options.keep_temp or is_distant)
     if may_skip_disk and inputs.fit_within(min(division.split_size, options.memory // 16)):
         config = configure(whole, kept or MemoryStore())
         alone = divide(budget, 1, scale=1)._replace(split_size=division.split_size)

@@ -136,6 +136,10 @@ class Draft(ABC):
     @abstractmethod
     def stamp(self, name: str) -> Stamp | None: ...
 
+    def guard(self, stamp: Stamp) -> None:
+        """Has the commit fail if the file no longer matches, where a commit can take long."""
+        return
+
     @abstractmethod
     def prepare(self, *, fsync: bool) -> None:
         """Does all that takes space or time, while what was there is still untouched."""

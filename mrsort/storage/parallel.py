@@ -4,19 +4,23 @@
 its idle threads would be there at every later fork.
 """
 
+import warnings
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import partial
-from threading import Lock, Thread
+from threading import Condition, Lock, Thread
 from typing import Any, TypeVar
 
+from mrsort.errors import DataWarning, printable
 from mrsort.signals import signals_held
 
 T = TypeVar("T")
 R = TypeVar("R")
 WIDTH = 16
+NOTICE_SECONDS = 1
 
 
 class Threads:
@@ -50,6 +54,33 @@ class Threads:
                     future.set_exception(error)
 
 
+class Allowance:
+    """Of memory, for calls that are waiting or under way. One call may have any amount."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._taken, self._changed = size, 0, Condition()
+
+    @contextmanager
+    def taking(self, amount: int) -> Iterator[Callable[[Future[Any]], None]]:
+        """Waits for it. It is given back at the end of the call that the block names, if any."""
+        calls: list[Future[Any]] = []
+        with self._changed:
+            self._changed.wait_for(lambda: not self._taken or self._taken + amount <= self._size)
+            self._taken += amount
+        try:
+            yield calls.append
+        finally:
+            if calls:
+                calls[0].add_done_callback(lambda _: self._give_back(amount))
+            else:
+                self._give_back(amount)
+
+    def _give_back(self, amount: int) -> None:
+        with self._changed:
+            self._taken -= amount
+            self._changed.notify_all()
+
+
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
     """As `map`, with a few calls under way ahead. Any error comes in its turn."""
     threads, begun = Threads(WIDTH), deque[Future[R]]()
@@ -65,15 +96,17 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, 
             future.cancel()
 
 
-def for_each(function: Callable[[T], object], items: Iterable[T]) -> None:
-    """In parallel. However it ends, no call is still under way."""
+def for_each(
+    function: Callable[[T], object], items: Iterable[T], grace: float | None = None
+) -> None:
+    """In parallel. After an error it waits for the calls under way, or for `grace` seconds."""
     threads, begun = Threads(WIDTH), list[Future[object]]()
     try:
         begun.extend(threads.start(partial(function, item)) for item in items)
         for future in begun:
             future.result()
     finally:
-        call_off(begun)
+        call_off(begun, grace)
 
 
 def call_off(futures: Iterable[Future[Any]], seconds: float | None = None) -> None:
@@ -81,11 +114,15 @@ def call_off(futures: Iterable[Future[Any]], seconds: float | None = None) -> No
     wait([future for future in futures if not future.cancel()], seconds)
 
 
-def uninterrupted(step: Callable[[], None]) -> None:
-    """Ctrl-C and its kin take effect once it is over, whichever thread they come to."""
-    with signals_held():
-        future = Threads(1).start(step)
-        try:
-            future.result()
-        finally:
+def uninterrupted(step: Callable[[], None], notice: str = "") -> None:
+    """Ctrl-C and its kin take effect once it is over. `notice` says so, if that is not at once."""
+    future = None
+    try:
+        with signals_held():
+            future = Threads(1).start(step)
+        future.result()
+    finally:
+        if future and wait([future], NOTICE_SECONDS).not_done:
+            if notice:
+                warnings.warn(printable(notice), DataWarning, stacklevel=2)
             wait([future])

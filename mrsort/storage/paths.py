@@ -52,9 +52,11 @@ def checked_path(given: "str | os.PathLike[str]") -> str:
         return path if os.path.lexists(path := file_url_path(url)) else unquote(path)
     rest = url.path[1:] if url.authority is None else url.authority + url.path
     # A name is repeated in messages and in records. A secret key may have a slash in it.
-    if re.match(r"[^/:]*:(?!\d+/)[^@]*@", rest) or (scheme in ("http", "https") and "?" in rest):
+    if re.match(r"[^/:]*:(?!\d+/)[^@]*@", rest) or (
+        scheme in ("http", "https") and re.search(r"\?|^[^/]*@", rest)
+    ):
         raise Error(
-            f"a {scheme}:// URL holds a password or a query, which may be a secret",
+            f"a URL of {scheme}:// holds a password or a query, which may be a secret",
             remedy="give credentials in the environment, or pipe the file in",
         )
     store_of(path := f"{scheme}://{rest}")

@@ -207,12 +207,17 @@ class Inputs:
         for _ in map_requests(Source.check_unchanged, self.sources, are_distant=are_distant):
             pass
 
-    def check_unchanged_at(self, path: str) -> None:
-        """Before that file is replaced: rows that were added since it was read would be lost."""
-        if stamp := store_of(path).file_stamp(path):
-            for source in self.sources:
-                if source.stamp and source.stamp.identity == stamp.identity:
-                    source.check_unchanged()
+    def check_unchanged_at(self, path: str) -> Stamp | None:
+        """Before that file is replaced: rows that were added since it was read would be lost.
+        Returns its stamp, if it is an input."""
+        if not (stamp := store_of(path).file_stamp(path)):
+            return None
+        same = [
+            each for each in self.sources if each.stamp and each.stamp.identity == stamp.identity
+        ]
+        for source in same:
+            source.check_unchanged()
+        return same[0].stamp if same else None
 
     def total_size(self) -> int | None:
         sizes = [source.size for source in self.sources]

@@ -138,7 +138,7 @@ class ClusterExecutor:
         except Exception as cause:
             if self._client.status != "running":
                 raise connection_lost() from None
-            self._look()  # for a worker that has just joined, and is unfit
+            self._members.await_checks()  # for a worker that has just joined, and is unfit
             kind = type(cause).__name__
             return _failure(
                 "its workers kept dying" if kind == "KilledWorker" else f"{kind}: {cause}"
@@ -146,7 +146,7 @@ class ClusterExecutor:
         finally:
             future.release()
         if address not in self._members.checked:
-            self._look()
+            self._members.await_checks()
         if address not in self._members.checked:
             return _failure("its worker left before it could be checked")
         number = self._numbers.setdefault(address, len(self._numbers))

@@ -5,12 +5,15 @@ import pickle
 import re
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import mrsort
 from mrsort.errors import Error
-from mrsort.runtime.executors.remote import Need
+from mrsort.runtime.executors.remote import LOOK_EVERY, Need
+from mrsort.storage.parallel import WIDTH, Threads
 
 try:
     import distributed
@@ -67,24 +70,38 @@ class Membership:
         self.threads: dict[str, int] = {}  # of each worker, by its address
         self.max_threads_on_a_host = 1
         self.checked: set[str] = set()
-        self._client = client
+        self._client, self._threads = client, Threads(WIDTH)
+        self._checks: dict[str, Future[Any]] = {}
         self._needs: bytes | None = None
 
     def require(self, needs: Sequence[Need]) -> None:
         self._needs = pickle.dumps(needs)
+        self.await_checks()
+
+    def await_checks(self) -> None:
+        """Of the workers that are there now, for as long as they are."""
         self.look()
+        for address in [*self._checks]:
+            while address in self._checks and address in self.threads:
+                wait([self._checks[address]], LOOK_EVERY)
+                self.look()
+
+    def _check(self, address: str) -> Any:
+        arguments = (_checker(), mrsort.__version__, self._needs)
+        return ask(self._client, "run", *arguments, workers=[address], on_error="return")[address]
 
     def look(self) -> None:
-        """Raises for a worker that is unfit, once it is known what they need."""
+        """Raises for a worker that is unfit, once it is known what they need. Checks go on in
+        threads, since one of a worker that has just left takes as long as Dask's timeout."""
         workers = ask(self._client, "scheduler_info", n_workers=-1)["workers"]
-        if self._needs and (new := [address for address in workers if address not in self.checked]):
-            arguments = (_checker(), mrsort.__version__, self._needs)
-            for address, answer in ask(
-                self._client, "run", *arguments, workers=new, on_error="return"
-            ).items():
-                if not isinstance(answer, OSError):  # or it has just left
-                    _judge(f"the worker {workers[address].get('name', '')} at {address}", answer)
-                    self.checked.add(address)
+        for address in workers.keys() - self.checked if self._needs else ():
+            if address not in self._checks:
+                self._checks[address] = self._threads.start(partial(self._check, address))
+            elif self._checks[address].done():
+                if isinstance(answer := self._checks.pop(address).result(), OSError):
+                    continue  # it may have just left
+                _judge(f"the worker {workers[address].get('name', '')} at {address}", answer)
+                self.checked.add(address)
         self.threads = {address: worker["nthreads"] for address, worker in workers.items()}
         by_host = Counter[str]()
         for worker in workers.values():
@@ -111,7 +128,10 @@ def _checker() -> Any:
 
 
 def _judge(worker: str, answer: Any) -> None:
-    version, lack = ("none", None) if isinstance(answer, BaseException) else answer
+    if isinstance(answer, BaseException) and not isinstance(answer, ImportError):
+        problem = f"{worker} cannot run mrsort ({type(answer).__name__})"
+        raise Error(problem, remedy="install it there again, on the client's version of Python")
+    version, lack = ("none", None) if isinstance(answer, ImportError) else answer
     if version != mrsort.__version__:
         has = "no mrsort" if version == "none" else f"mrsort {version}"
         raise Error(f"{worker} has {has}", remedy=f"install mrsort {mrsort.__version__} there")

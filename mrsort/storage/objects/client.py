@@ -1,11 +1,13 @@
 """What mrsort asks of an object store. Every name is a whole URL."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from mrsort.errors import DataWarning, StoreError, printable
 from mrsort.storage.base import Stamp
 from mrsort.storage.objects.upload import Upload
 
@@ -17,7 +19,8 @@ class ObjectInfo(NamedTuple):
 
     def stamp(self, url: str) -> Stamp:
         version, identity = (
-            xxh3_64_intdigest(ascii(each).encode()) for each in (self.version, url)
+            xxh3_64_intdigest(ascii(each).encode())
+            for each in (self.version, url.partition("://")[2])
         )
         return Stamp("file", self.size, version, identity, self.mark or version)
 
@@ -64,3 +67,8 @@ class Client(ABC):
 
     def can_copy_from(self, other: "Client") -> bool:
         return False
+
+
+def warn_of_leftovers(url: str, what: str, error: StoreError) -> None:
+    problem = f"{url}: {what} may be left behind ({error.reason or error})"
+    warnings.warn(printable(f"{problem}; remove them"), DataWarning, stacklevel=2)

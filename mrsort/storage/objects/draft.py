@@ -1,29 +1,23 @@
 """An output in an object store. Each file is an upload that is kept open until the commit, so
 nothing is written twice, and nothing shows before then. Hadoop's S3A committers do the same.
-
-A store cannot swap two folders, so a folder's commit has steps. At each of them its job record
-lists all that is there, and `_SUCCESS` is there only while all of it is of one run:
-
-1. Claim the job record, by a write that fails if another run has changed it.
-2. Delete the old `_SUCCESS`, and then the old files that no new one replaces.
-3. Put the new job record, then the other files, and then `_SUCCESS`.
 """
 
-import warnings
 from collections.abc import Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
+from functools import partial
 from operator import methodcaller
 from typing import TYPE_CHECKING
 
-from mrsort.errors import DataWarning, Error, StoreError, printable
+from mrsort.errors import Error, StoreError
 from mrsort.sizes import MB
-from mrsort.storage.base import FOLDER, JOB_RECORD, SUCCESS, Draft, Stamp, Store
+from mrsort.storage.base import FOLDER, SUCCESS, Draft, Stamp, Store, changed
 from mrsort.storage.local import scratch_folder
 from mrsort.storage.memory import MemoryStore
-from mrsort.storage.objects.client import ObjectInfo
-from mrsort.storage.objects.retry import hurried
+from mrsort.storage.objects.client import ObjectInfo, warn_of_leftovers
+from mrsort.storage.objects.commit import Commit
 from mrsort.storage.objects.upload import Upload
 from mrsort.storage.parallel import for_each, uninterrupted
+from mrsort.storage.workspace import new_workspace_path
 
 if TYPE_CHECKING:
     from mrsort.storage.objects.store import ObjectStore
@@ -40,6 +34,7 @@ class ObjectDraft(Draft):
         self._store, self._client, self._url, self._temp_dir = store, store.client, url, temp_dir
         self._uploads: dict[str, Upload] = {}
         self._current: Upload | None = None
+        self._guarded: str | None = None  # the one version that it may replace
 
     def begin(self) -> None:
         if self._url.endswith("/") or (self.replaces and self.replaces.kind == "folder"):
@@ -79,21 +74,25 @@ class ObjectDraft(Draft):
         upload = self._uploads.get(name)
         return ObjectInfo(upload.size, "", upload.mark).stamp(upload.url) if upload else None
 
+    def guard(self, stamp: Stamp) -> None:
+        if not (info := self._client.head(self._url)) or not stamp.matches(info.stamp(self._url)):
+            raise changed(self._url)
+        self._guarded = info.version
+
     def prepare(self, *, fsync: bool) -> None:
         self._uploads[""].prepare(is_thorough=False)
 
     def commit(self, *, fsync: bool) -> None:
-        self._uploads[""].commit()
+        try:
+            self._uploads[""].commit(self._guarded)
+        except FileExistsError:
+            raise changed(self._url) from None
 
     def close(self) -> None:
         try:
-            uninterrupted(lambda: for_each(methodcaller("withdraw"), self._uploads.values()))
+            uninterrupted(partial(for_each, methodcaller("withdraw"), self._uploads.values()))
         except StoreError as error:
-            self._warn_of_leftovers("open uploads", error)
-
-    def _warn_of_leftovers(self, what: str, error: StoreError) -> None:
-        problem = f"{printable(self._url)}: {what} are left behind ({error.reason or error})"
-        warnings.warn(f"{problem}; remove them", DataWarning, stacklevel=2)
+            warn_of_leftovers(self._url, "open uploads", error)
 
 
 class FolderDraft(ObjectDraft):
@@ -105,6 +104,8 @@ class FolderDraft(ObjectDraft):
 
     def begin(self) -> None:
         self._client.check_writable(self._url + SUCCESS)
+        if self._old:  # to learn now if that is not allowed
+            self._client.delete([new_workspace_path(self._url, hidden=True)])
         self.staging = self._stack.enter_context(scratch_folder(self._temp_dir, keep=False))
 
     def _upload(self, name: str) -> Upload:
@@ -117,74 +118,11 @@ class FolderDraft(ObjectDraft):
 
     def prepare(self, *, fsync: bool) -> None:
         """Where it replaces files, no data is left to send once the first of those is gone."""
-        is_thorough = bool(self._old)
-        for_each(lambda upload: upload.prepare(is_thorough=is_thorough), self._uploads.values())
+        prepare = methodcaller("prepare", is_thorough=bool(self._old))
+        for_each(prepare, self._uploads.values(), grace=0)
 
     def commit(self, *, fsync: bool) -> None:
-        try:
-            found = self._client.objects_below(self._url)
-            if found != self._old or (found and JOB_RECORD not in found):
-                raise FileExistsError
-            if self._old:
-                uninterrupted(self._replace)
-            else:
-                self._create()
-        except FileExistsError:
-            problem = f"{self._url}: something else wrote there during this run"
-            raise Error(problem, remedy="choose a new name") from None
-
-    def _put_files(self) -> None:
-        files = (self._uploads[name] for name in self._uploads if name not in (JOB_RECORD, SUCCESS))
-        for_each(lambda upload: upload.commit(), files)
-        uninterrupted(self._uploads[SUCCESS].commit)
-
-    def _create(self) -> None:
-        try:
-            uninterrupted(lambda: self._uploads[JOB_RECORD].commit(replacing=""))
-            self._put_files()
-        except FileExistsError:
-            raise
-        except BaseException:
-            uninterrupted(self._take_back)
-            raise
-
-    def _take_back(self) -> None:
-        """In the opposite order, so that what is left at any step is known to be incomplete."""
-        others = [name for name in self._uploads if name not in (JOB_RECORD, SUCCESS)]
-        try:
-            with hurried():
-                record = self._client.head(self._url + JOB_RECORD)
-                if record and record.mark in (0, self._uploads[JOB_RECORD].mark):
-                    for names in ([SUCCESS], others, [JOB_RECORD]):
-                        self._client.delete([self._url + name for name in names])
-        except StoreError as error:
-            self._warn_of_leftovers("some files", error)
-
-    def _replace(self) -> None:
-        self._claim()
-        self._client.delete([self._url + SUCCESS])
-        try:
-            self._client.delete([self._url + name for name in self._old.keys() - self._uploads])
-            self._uploads[JOB_RECORD].commit()
-            self._put_files()
-        except StoreError as error:
-            error.add_note(
-                f"{self._url} was being replaced, so it is incomplete and has no {SUCCESS}; "
-                "run again with --overwrite"
-            )
-            raise
-
-    def _claim(self) -> None:
-        """A blank line more gives the old record another version."""
-        url, old = self._url + JOB_RECORD, self._old[JOB_RECORD]
-        claim = self._client.upload(url, self._temp_dir)
-        try:
-            with suppress(FileNotFoundError):  # the commit then fails
-                claim.write(self._client.get(url, 0, old.size, old.size)[0] + b"\n")
-            claim.prepare(is_thorough=False)
-            claim.commit(replacing=old.version)
-        finally:
-            claim.abandon()
+        Commit(self._client, self._url, self._old, self._uploads).run(self._temp_dir)
 
     def close(self) -> None:
         with self._stack:

@@ -194,15 +194,26 @@ class _MovedUpload(Upload):
         self._drop_unsent()
 
     def commit(self, replacing: str | None = None) -> None:
-        def move(files: Any, path: str) -> None:
-            files.mv(os.path.join(os.path.dirname(path), os.path.basename(self._hidden)), path)
+        from fsspec import AbstractFileSystem
 
-        if replacing is not None:
-            found = self._client.head(self.url)
-            if (found.version if found else "") != replacing:
-                raise FileExistsError
+        def move(files: Any, path: str) -> None:
+            hidden = os.path.join(os.path.dirname(path), os.path.basename(self._hidden))
+            if type(files).mv is AbstractFileSystem.mv:  # which takes a name for a pattern
+                files.cp_file(hidden, path)
+                files.rm_file(hidden)
+            else:
+                files.mv(hidden, path)
+
+        if replacing is not None and self._version_there() != replacing:
+            raise FileExistsError
         _call(self.url, "write", move)
-        self._hidden = ""
+        self._hidden, self.version = "", self._version_there()
+
+    def _version_there(self) -> str:
+        return found.version if (found := self._client.head(self.url)) else ""
+
+    def is_there(self) -> bool:
+        return bool(self.version) and self.version == self._version_there()
 
     def withdraw(self) -> None:
         self._drop_unsent()

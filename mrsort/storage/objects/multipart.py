@@ -8,25 +8,26 @@ carries the mark of its upload.
 """
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import pairwise
+from threading import Lock
 from typing import Any
 
 from mrsort.errors import AccessRefusedError, StoreError, TaskFailedError
 from mrsort.sizes import MB
 from mrsort.storage import requests
 from mrsort.storage.objects.retry import hurried
-from mrsort.storage.objects.s3_session import ReplyError, call, locate
+from mrsort.storage.objects.s3_failures import ReplyError
+from mrsort.storage.objects.s3_session import call, locate
 from mrsort.storage.objects.upload import Upload
-from mrsort.storage.parallel import Threads, call_off
+from mrsort.storage.parallel import Allowance, Threads, call_off
 
 MIN_PART, MAX_PARTS = 5 * MB, 10_000
 FIRST_PART, COPIED_PART = 8 * MB, 256 * MB
-MAX_SENDING = 32 * MB  # held by one upload's parts that are on their way, unless it is one part
+MAX_SENDING = 48 * MB  # held by a process's parts that are on their way, unless it is one part
 MAX_CREATION_WAIT, MAX_PART_WAIT = 3, 0.5  # seconds, before an abort
 SENDERS, COPIERS = 8, 48  # parts under way at once, in one process
 MARK = "mrsort"
@@ -34,6 +35,10 @@ MARK = "mrsort"
 
 def part_size(parts_before: int) -> int:
     return FIRST_PART << parts_before // 1000
+
+
+def version_of(reply: Any) -> str:
+    return str(reply.get("ETag", "")).strip('"')
 
 
 def mark_of(reply: Any) -> int:
@@ -46,15 +51,21 @@ def _threads(process: int, width: int) -> Threads:
     return Threads(width)
 
 
+@cache
+def _allowance(process: int) -> Allowance:
+    return Allowance(MAX_SENDING)
+
+
 class MultipartUpload(Upload):
     """`read` gives a range of another object."""
 
     def __init__(self, url: str, temp_dir: str, read: Callable[[str, int, int], bytes]) -> None:
         super().__init__(url, temp_dir)
         self._read, self._id = read, ""
+        self._lock, self._is_withdrawn = Lock(), False
         self._creation: Future[None] | None = None
         self._parts: list[Future[str]] = []  # their ETags
-        self._sending = deque[tuple[Future[str], int]]()
+        self._sent = self._twins = 0
         self._metadata = {MARK: str(self.mark)}
 
     def write(self, data: bytes) -> None:
@@ -64,35 +75,29 @@ class MultipartUpload(Upload):
 
     def begin(self) -> None:
         """In a thread, so that a stop cannot come between the request and the noting of its id."""
-        self._creation = self._creation or Threads(1).start(self._create)
+        with self._lock:
+            if self._is_withdrawn:
+                raise CancelledError
+            self._creation = self._creation or Threads(1).start(self._create)
         self._creation.result()
 
     def _create(self) -> None:
-        tally = requests.Tally()
-        try:
-            with requests.counting(tally):
-                reply = call(self.url, "create_multipart_upload", Metadata=self._metadata)
-                self._id = reply["UploadId"]
-        finally:
-            requests.count(counted := requests.totals(tally))
-        if requests.RETRIES in counted:
-            self._abort_twins()
+        options = {"Metadata": self._metadata, "when_lost": self._note_lost}
+        self._id = call(self.url, "create_multipart_upload", **options)["UploadId"]
 
-    def _abort_twins(self) -> None:
-        """An attempt whose reply was lost may have begun an upload too. It would have no parts."""
-        for url, other in uploads_at(self.url):
-            with suppress(ReplyError, AccessRefusedError):
-                is_other = url == self.url and other != self._id
-                if is_other and not call(url, "list_parts", UploadId=other).get("Parts"):
-                    abort_upload(url, other)
+    def _note_lost(self) -> None:
+        self._twins += 1
 
     def _send(self, size: int) -> None:
-        data = b"".join(self._unsent_chunks())
-        self._drop_unsent()
-        self._buffer, self._unsent = [data[size:]], len(data) - size
-        while self._sending and sum(held for _, held in self._sending) + size > MAX_SENDING:
-            self._sending.popleft()[0].result()
-        self._sending.append((self._add_part(partial(self._send_part, data[:size]), SENDERS), size))
+        while self._sent < len(self._parts) and self._parts[self._sent].done():
+            self._parts[self._sent].result()  # so that a failure is heard of early
+            self._sent += 1
+        self.begin()
+        with _allowance(os.getpid()).taking(size) as give_back_after:
+            data = b"".join(self._unsent_chunks())
+            self._drop_unsent()
+            self._buffer, self._unsent = [data[size:]], len(data) - size
+            give_back_after(self._add_part(partial(self._send_part, data[:size]), SENDERS))
 
     def _add_part(self, make: Callable[[dict[str, Any]], str], width: int) -> Future[str]:
         if len(self._parts) == MAX_PARTS:
@@ -153,7 +158,7 @@ class MultipartUpload(Upload):
                 self._appear({})
             elif status not in (404, 412):
                 raise
-            elif not self._is_there():
+            elif not self.is_there():
                 raise error if replacing is None else FileExistsError from None
         self._id = ""
         self._drop_unsent()
@@ -163,21 +168,30 @@ class MultipartUpload(Upload):
             tags = enumerate((part.result() for part in self._parts), 1)
             parts = {"Parts": [{"PartNumber": number, "ETag": tag} for number, tag in tags]}
             options = {"UploadId": self._id, "MultipartUpload": parts, **condition}
-            call(self.url, "complete_multipart_upload", **options)
+            reply = call(self.url, "complete_multipart_upload", **options)
         else:
             requests.count({requests.BYTES_WRITTEN: self.size})
             body = b"".join(self._unsent_chunks())
-            call(self.url, "put_object", Body=body, Metadata=self._metadata, **condition)
+            reply = call(self.url, "put_object", Body=body, Metadata=self._metadata, **condition)
+        self.version = version_of(reply)
 
-    def _is_there(self) -> bool:
+    def is_there(self) -> bool:
         with suppress(FileNotFoundError):
-            return mark_of(call(self.url, "head_object")) == self.mark
+            reply = call(self.url, "head_object")
+            mark, version = mark_of(reply), version_of(reply)
+            if mark == self.mark or (not mark and version == self.version):
+                self.version = version
+                return True
         return False
 
     def withdraw(self) -> None:
         """A part that is on its way may outlast an abort, so that is then sent twice."""
+        with self._lock:
+            self._is_withdrawn = True
         self._drop_unsent()
         call_off([self._creation] if self._creation else [], MAX_CREATION_WAIT)
+        if self._creation and not self._creation.done():
+            raise StoreError(f"{self.url}: the store does not answer")
         if upload := self._id:
             self._id, is_sending = "", not all(part.done() for part in self._parts)
             with hurried():
@@ -186,6 +200,23 @@ class MultipartUpload(Upload):
                 if is_sending:
                     call_off(self._parts, MAX_PART_WAIT)
                     abort_upload(self.url, upload)
+        if self._twins:
+            with hurried():
+                self._abort_twins()
+
+    def _abort_twins(self) -> None:
+        """A request to begin whose reply was lost may have begun one too. Nothing tells that from
+        another's, but that it still has no parts."""
+        for url, other in uploads_at(self.url):
+            with suppress(ReplyError, AccessRefusedError):
+                if (
+                    url == self.url
+                    and self._twins
+                    and not call(url, "list_parts", UploadId=other).get("Parts")
+                ):
+                    abort_upload(url, other)
+                    self._twins -= 1
+        self._twins = 0
 
 
 @contextmanager

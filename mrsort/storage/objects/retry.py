@@ -36,6 +36,7 @@ class PassingError(Exception):
     ) -> None:
         super().__init__(problem)
         self.remedy, self.attempts = remedy, attempts
+        self.is_throttling = attempts == THROTTLED_ATTEMPTS
 
 
 def short_reply() -> PassingError:

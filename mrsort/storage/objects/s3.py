@@ -9,9 +9,16 @@ from typing import Any
 from mrsort.errors import AccessRefusedError, StoreError
 from mrsort.storage import requests
 from mrsort.storage.objects.client import Client, ObjectInfo
-from mrsort.storage.objects.multipart import MultipartUpload, abort_upload, mark_of, uploads_at
+from mrsort.storage.objects.multipart import (
+    MultipartUpload,
+    abort_upload,
+    mark_of,
+    uploads_at,
+    version_of,
+)
 from mrsort.storage.objects.retry import PassingError, short_reply
-from mrsort.storage.objects.s3_session import PASSING_CODES, ReplyError, call, call_then, locate
+from mrsort.storage.objects.s3_failures import PASSING_CODES, ReplyError
+from mrsort.storage.objects.s3_session import call, call_then, locate
 from mrsort.storage.objects.upload import Upload
 from mrsort.storage.parallel import for_each
 
@@ -100,7 +107,7 @@ class S3Client(Client):
 
 
 def _info(reply: Any, size: int) -> ObjectInfo:
-    return ObjectInfo(size, reply.get("ETag", "").strip('"'), mark_of(reply))
+    return ObjectInfo(size, version_of(reply), mark_of(reply))
 
 
 def _delete(urls: Sequence[str]) -> None:

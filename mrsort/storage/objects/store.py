@@ -2,13 +2,12 @@
 
 import io
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 
-from mrsort.errors import DataWarning, Error, StoreError
+from mrsort.errors import Error, StoreError
 from mrsort.sizes import KB, MB
 from mrsort.storage.base import (
     FOLDER,
@@ -21,7 +20,7 @@ from mrsort.storage.base import (
     Store,
     Writer,
 )
-from mrsort.storage.objects.client import Client
+from mrsort.storage.objects.client import Client, warn_of_leftovers
 from mrsort.storage.objects.draft import FolderDraft, ObjectDraft
 from mrsort.storage.objects.reader import ObjectReader, PieceReader, read_in_order
 from mrsort.storage.objects.retry import hurried
@@ -38,8 +37,11 @@ MAX_CLEARINGS = 5
 @cache
 def client_of(scheme: str) -> Client:
     if scheme in S3_SCHEMES:
-        from mrsort.storage.objects.s3 import S3Client
-
+        try:
+            from mrsort.storage.objects.s3 import S3Client
+        except ImportError:
+            remedy = "install it with: pip install 'mrsort[s3]'"
+            raise StoreError("s3:// needs s3fs", remedy=remedy) from None
         return S3Client()
     from mrsort.storage.objects.filesystem import FileSystemClient, check_scheme
 
@@ -175,5 +177,4 @@ class ObjectStore(Store):
                 uninterrupted((lambda: scratch.remove(RUNNING)) if keep else scratch.clear)
             except StoreError as error:
                 if is_begun:
-                    problem = f"{scratch.root}: is left behind ({error.reason or error})"
-                    warnings.warn(f"{problem}; delete it", DataWarning, stacklevel=2)
+                    warn_of_leftovers(scratch.root, "temporary objects", error)

@@ -24,8 +24,9 @@ class _Spool:
             try:
                 if not self._held:
                     self._file, self._size = tempfile.TemporaryFile(dir=self._folder), 0  # noqa: SIM115
-                self._file.write(data)
-                self._file.flush()
+                done = 0  # by offset, so that one failure misplaces nothing later
+                while done < len(data):
+                    done += os.pwrite(self._file.fileno(), data[done:], self._size + done)
             except OSError as cause:
                 raise write_error(self._folder, cause, SCRATCH_REMEDY) from None
             self._size += len(data)
@@ -51,6 +52,7 @@ class Upload(ABC):
 
     def __init__(self, url: str, temp_dir: str) -> None:
         self.url, self.size = url, 0
+        self.version = ""  # once it is committed
         self.mark = 1 + int.from_bytes(os.urandom(7))
         self._spool = _spools.setdefault(temp_dir, _Spool(temp_dir))
         self._spooled: list[range] = []
@@ -72,9 +74,10 @@ class Upload(ABC):
         yield from self._buffer
 
     def _drop_unsent(self) -> None:
-        while self._spooled:
-            self._spooled.pop()
-            self._spool.free()
+        with suppress(IndexError):  # a thread that is being called off may be here too
+            while True:
+                self._spooled.pop()
+                self._spool.free()
         self._buffer, self._unsent = [], 0
 
     def copy(self, source: str, size: int) -> None:
@@ -94,6 +97,10 @@ class Upload(ABC):
     def commit(self, replacing: str | None = None) -> None:
         """Given a version, or an empty one for no object at all, it raises FileExistsError if the
         store finds another there."""
+
+    @abstractmethod
+    def is_there(self) -> bool:
+        """Whether the object that has its name is its own."""
 
     def finish(self) -> None:
         self.prepare(is_thorough=False)

@@ -47,6 +47,7 @@ class Proxy(ThreadingHTTPServer):
     def __init__(self, store_port):
         super().__init__((HOST, 0), _Handler)
         self.store_port, self.requests, self.fault = store_port, [], lambda request: None
+        self.stalls = bool  # whether a request that asks if it may send its body gets no answer
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def handle_error(self, *_):
@@ -58,6 +59,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+    def handle_expect_100(self):
+        if self.server.stalls():
+            self.rfile.read()
+            return False
+        return super().handle_expect_100()
 
     def _relay(self):
         body = self.rfile.read(size := int(self.headers.get("Content-Length", 0)))

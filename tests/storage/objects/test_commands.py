@@ -213,3 +213,11 @@ def test_a_program_may_give_paths_and_sort_its_own_objects(sh, s3):
     assert s3.get("out.csv").decode() == SORTED
     numbers = [n * 7919 % 5000 for n in range(5000)]
     assert list(mrsort.sorted(numbers, memory="100K", temp_dir=s3.url)) == sorted(numbers)
+
+
+def test_a_merge_into_the_store_is_not_held_in_memory(sh, s3):
+    s3.put("in.csv", SORTED)
+    sh("mrsort sort -m -k k $S/in.csv -o $S/out.csv -T $S/tmp --keep-temp")
+    assert s3.get("out.csv").decode() == SORTED
+    assert list(s3.contents("tmp/").values()) == [SORTED.encode()]
+    s3.remove_leftovers()

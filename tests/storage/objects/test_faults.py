@@ -10,9 +10,11 @@ import pytest
 
 import mrsort
 from benchmarks.store import KEY, READER_KEY, SECRET
+from mrsort.sizes import MB
+from mrsort.storage.paths import store_of
 from tests.storage.objects.proxy import PASSING_FAULTS
 from tests.storage.objects.test_commands import wide_rows
-from tests.support import numbered_rows
+from tests.support import numbered_rows, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("store")]
 GIVEN, SORTED = numbered_rows(20_000)
@@ -82,6 +84,10 @@ def test_parts_that_are_sent_and_copied_get_through_a_storm(sh, s3):
         (
             "unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY; mrsort sort $S/in.csv",
             "no AWS credentials",
+        ),
+        (
+            "AWS_ACCESS_KEY_ID=$'hunter2\\r' mrsort sort $S/in.csv",
+            "a line end in the credentials",
         ),
     ],
 )
@@ -165,7 +171,8 @@ def test_a_signal_waits_for_a_replacement_that_has_begun(sh, s3, old):
     run = sh.start(f"exec {REPLACE}")
     assert has_come.wait(30)
     run.send_signal(signal.SIGTERM)
-    threading.Timer(0.3, may_go.set).start()
+    assert b"the run ends once that is done" in run.stderr.readline()
+    may_go.set()
     sh.finish(run, 143)
     assert rows_of(s3) == SORTED and "_SUCCESS" in s3.names("out/")
 
@@ -225,3 +232,54 @@ def test_nothing_is_replaced_that_would_not_be_on_a_disk(s3, old, arguments, wor
     with pytest.raises(mrsort.Error, match=words):
         mrsort.sort(keys="k", **placed)
     assert s3.contents("out/") == old and s3.get("in.csv").decode() == GIVEN
+
+
+@pytest.mark.parametrize("held", ["part-r-00000", "part-r-00002", "_SUCCESS"])
+def test_a_commit_that_is_slow_and_taken_over_changes_nothing(sh, s3, held):
+    s3.put("in.csv", GIVEN)
+    has_come, may_go = held_at(s3, lambda r: r.key.endswith(held) and r.makes_appear)
+    loser = sh.start("mrsort sort -k n $S/in.csv -o $S/out/ --reducers 3")
+    assert has_come.wait(30)
+    wait_until(lambda: len(s3.names("out/")) == 4 + (held == "_SUCCESS"))
+    s3.proxy.fault = lambda request: None
+    mrsort.sort(f"{s3.url}/in.csv", f"{s3.url}/out/", "k", reducers=2, overwrite=True)
+    won = s3.contents("out/")
+    may_go.set()
+    assert "something else wrote there" in sh.finish(loser, 2)[1]
+    assert s3.contents("out/") == won and rows_of(s3) == SORTED
+
+
+def test_an_object_that_changes_as_it_is_replaced_by_its_sort_is_kept(s3):
+    s3.put("in.csv", GIVEN)
+    s3.proxy.fault = lambda request: request.makes_appear and s3.put("in.csv", GIVEN + "1,1\n")
+    with pytest.raises(mrsort.Error, match="changed while it was being read"):
+        mrsort.sort(f"{s3.url}/in.csv", f"{s3.url}/in.csv", "k")
+    assert s3.get("in.csv").decode() == GIVEN + "1,1\n"
+
+
+def test_a_write_that_is_never_answered_is_tried_again(sh, s3):
+    def stall_once():
+        s3.proxy.stalls = bool
+        return True
+
+    s3.proxy.stalls = stall_once
+    settings = """FSSPEC_S3='{"config_kwargs": {"read_timeout": 1}}'"""
+    sh(f"{settings} mrsort sort -k k -o $S/out.csv", GIVEN)
+    assert s3.get("out.csv").decode() == SORTED and not s3.proxy.stalls()
+
+
+def test_a_slow_store_holds_the_run_back_however_many_files_it_has(s3):
+    has_come, may_go = held_at(s3, lambda request: "partNumber" in request.query)
+    draft, done = store_of(s3.url).draft(f"{s3.url}/out", is_folder=True), []
+
+    def write():
+        for number in range(7):
+            done.append(draft.append(str(number), [bytes(8 * MB)]))
+
+    (writer := threading.Thread(target=write)).start()
+    assert has_come.wait(30) and wait_until(lambda: len(done) >= 6)
+    writer.join(0.5)
+    assert len(done) == 6
+    may_go.set()
+    writer.join()
+    draft.close()

@@ -1,11 +1,14 @@
 """S3's limits, which the store of the other tests does not enforce."""
 
+import errno
+import os
 import random
+from contextlib import nullcontext
 
 import pytest
 
 from mrsort.counters import Counters
-from mrsort.errors import StoreError
+from mrsort.errors import Error, StoreError
 from mrsort.runtime import sizing
 from mrsort.runtime.plan import Plan
 from mrsort.shuffle.budget import Budget
@@ -106,3 +109,25 @@ def test_the_sizes_for_ten_terabytes_are_those_of_the_manual(monkeypatch):
     segment = total * 117 // 100 // splits // 200 + 128 * KB
     list(merge.steps([run_of(segment)] * splits, ByteOrder()))
     assert merge.passes == 2 and splits < sum(requests) < 37_000
+
+
+def test_a_full_disk_in_one_upload_does_not_misplace_anothers_bytes(monkeypatch, tmp_path):
+    failing, other = (
+        multipart.MultipartUpload(f"s3://b/{name}", str(tmp_path), None) for name in "ab"
+    )
+    real = os.pwrite
+
+    def fill_up(descriptor, data, offset):
+        real(descriptor, data[:3], offset)
+        raise OSError(errno.ENOSPC, "full")
+
+    for upload, data in ((other, b"first "), (failing, b"AAAAAAAA"), (other, b"second")):
+        monkeypatch.setattr(os, "pwrite", fill_up if upload is failing else real)
+        upload.write(data)
+        with pytest.raises(Error, match="cannot write") if upload is failing else nullcontext():
+            upload.release_descriptor()
+    monkeypatch.setattr(
+        multipart, "call", lambda url, method, **given: {"ETag": given["Body"].decode()}
+    )
+    other.finish()
+    assert other.version == "first second"

@@ -74,3 +74,10 @@ def test_a_web_server_that_ignores_ranges_is_not_misread(sh):
         finally:
             server.shutdown()
     assert "cannot be read by ranges" in said
+
+
+def test_a_name_in_another_store_is_not_taken_for_a_pattern(sh):
+    import fsspec
+
+    mrsort.sort(sh.write("in.csv", GIVEN), "memory://o[1]/out.csv", "k")
+    assert fsspec.filesystem("memory").cat_file("o[1]/out.csv").decode() == SORTED
