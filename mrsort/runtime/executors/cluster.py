@@ -1,10 +1,11 @@
 """The Dask executor. It runs the same tasks as the local one, and all data moves through storage.
 
-The run's config is pickled once and goes to each worker as one Dask result. The scheduler reruns
-what a lost worker held, and that is harmless, since an attempt's files are its own or are the same
-bytes as the last attempt's. `membership.py` follows the workers, and `remote.py` runs on them.
+The run's config is pickled once and goes to each worker as one Dask result. Running a task again
+is harmless, since an attempt's files are its own or are the same bytes as the last attempt's.
+`membership.py` follows the workers, and `remote.py` runs on them.
 """
 
+import decimal
 import math
 import os
 import queue
@@ -16,7 +17,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, cast
 
-from mrsort.errors import DataWarning, Error, TaskFailedError
+from mrsort.errors import DataWarning, Error
 from mrsort.runtime.attempt import Outcome, RunConfig, Task
 from mrsort.runtime.executors.base import Attempt
 from mrsort.runtime.executors.membership import Membership, ask, connect, connection_lost
@@ -24,11 +25,10 @@ from mrsort.runtime.executors.pickling import pickle_with_code
 from mrsort.runtime.executors.remote import (
     ASK_EVERY,
     LOOK_EVERY,
-    NOTE,
     Holder,
     Need,
     RemoteAttempt,
-    note_of,
+    failure,
 )
 from mrsort.runtime.options import RunOptions
 from mrsort.shuffle.budget import Budget
@@ -39,7 +39,9 @@ from mrsort.tables.sources import Source
 WORKERLESS_SECONDS = 15  # before the user is told
 STOP_SECONDS = 3 * ASK_EVERY
 ELASTIC_SLOTS = 16  # at least. Such a cluster grows by the work that it has been given
+NOTE = "attempt-"
 WAITING = "the cluster has no workers, so the run waits for some; start them with `dask worker`"
+DESERTED = "the cluster's workers have all left, or died of a task, so the run waits for others"
 
 
 class ClusterExecutor:
@@ -81,7 +83,7 @@ class ClusterExecutor:
             self._last_staffed = now
         elif now - self._last_staffed > WORKERLESS_SECONDS:
             self._last_staffed = math.inf
-            warnings.warn(WAITING, DataWarning, stacklevel=2)
+            warnings.warn(DESERTED if self.workers else WAITING, DataWarning, stacklevel=2)
 
     def prepare(self, config: RunConfig, sources: Sequence[Source], staging: Store | None) -> None:
         """Checks every worker, and sends the config."""
@@ -92,12 +94,9 @@ class ClusterExecutor:
 
     def start(self, attempt: Attempt) -> None:
         attempt_id, task, options = attempt.id, attempt.task, self._options
+        budget = self._budget_for(task)
         remote = RemoteAttempt(
-            attempt_id,
-            task,
-            self._budget_for(task),
-            is_timed=bool(options.task_timeout),
-            keeps_temp=options.keep_temp,
+            self._note_of(attempt_id), task, budget, keeps_temp=options.keep_temp
         )
         wishes = {"key": f"{self._name}-{task.kind}-{attempt_id}", "priority": -attempt_id}
         # Left to itself, Dask would keep most tasks on the worker that first held the config.
@@ -106,6 +105,10 @@ class ClusterExecutor:
         future = ask(self._client, "submit", remote, self._config, **wishes)
         self._attempts[attempt_id], self._sent_to[attempt_id] = future, worker
         future.add_done_callback(lambda _: self._ended.put((attempt_id, time.time())))
+
+    def _note_of(self, attempt_id: int) -> str:
+        """A folder that is kept for `--resume` may have an earlier run's."""
+        return f"{NOTE}{self._name}-{attempt_id}"
 
     def _budget_for(self, task: Task[Any]) -> Budget:
         """Workers that join a machine share its memory. A task's spills must come out the same
@@ -140,7 +143,7 @@ class ClusterExecutor:
                 raise connection_lost() from None
             self._members.await_checks()  # for a worker that has just joined, and is unfit
             kind = type(cause).__name__
-            return _failure(
+            return failure(
                 "its workers kept dying" if kind == "KilledWorker" else f"{kind}: {cause}"
             )
         finally:
@@ -148,7 +151,7 @@ class ClusterExecutor:
         if address not in self._members.checked:
             self._members.await_checks()
         if address not in self._members.checked:
-            return _failure("its worker left before it could be checked")
+            return failure("its worker left before it could be checked")
         number = self._numbers.setdefault(address, len(self._numbers))
         return outcome._replace(worker=number, start=end - (outcome.end - outcome.start), end=end)
 
@@ -162,13 +165,13 @@ class ClusterExecutor:
         self._seen_running = {
             attempt_id: self._seen_running.get(attempt_id, now)
             for attempt_id in self._attempts
-            if has_note(note_of(attempt_id))
+            if has_note(self._note_of(attempt_id))
         }
         for attempt_id, since in self._seen_running.items():
             if now - since > timeout and (future := self._attempts.pop(attempt_id, None)):
-                scratch.remove(note_of(attempt_id))
+                scratch.remove(self._note_of(attempt_id))
                 future.cancel()
-                yield attempt_id, _failure(f"it timed out after {timeout:g} s (--task-timeout)")
+                yield attempt_id, failure(f"it timed out after {timeout:g} s (--task-timeout)")
 
     def close(self) -> None:
         if self._attempts and self._scratch.is_distant and self._members.threads:
@@ -183,15 +186,11 @@ class ClusterExecutor:
         from mrsort.storage.objects.retry import hurried
 
         with suppress(Error, queue.Empty), hurried():
-            self._scratch.remove_all([RUNNING, *map(note_of, self._attempts)])
+            self._scratch.remove_all([RUNNING, *map(self._note_of, self._attempts)])
             deadline = time.monotonic() + STOP_SECONDS
             while self._attempts:
                 attempt_id, _ = self._ended.get(timeout=max(0, deadline - time.monotonic()))
                 self._attempts.pop(attempt_id, None)
-
-
-def _failure(reason: str) -> Outcome:
-    return Outcome(time.time(), time.time(), error=TaskFailedError(reason))
 
 
 def _needs(sources: Sequence[Source], scratch: Store, staging: Store | None) -> list[Need]:
@@ -211,7 +210,8 @@ def _needs(sources: Sequence[Source], scratch: Store, staging: Store | None) -> 
 
 def _pickle(config: RunConfig) -> bytes:
     try:
-        return pickle_with_code(config, [sys.modules[name] for name in config.plan.own_modules])
+        modules = [sys.modules[name] for name in config.plan.own_modules]
+        return pickle_with_code((config, decimal.getcontext()), modules, is_apart=True)
     except Exception as cause:
         problem = f"the job cannot be sent to the workers ({cause})"
         raise Error(problem, remedy="open such things in its setup") from None

@@ -29,9 +29,9 @@ def connect(cluster: Any, stack: ExitStack) -> Any:
     if isinstance(cluster, distributed.Client):
         return cluster
     # What goes wrong is said once, in mrsort's words.
-    log = logging.getLogger("distributed")
-    stack.callback(log.setLevel, log.level)
-    log.setLevel(logging.CRITICAL)
+    for log in map(logging.getLogger, ("distributed", "distributed.client")):
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
     address = str(cluster)
     # Dask would take ten seconds over a malformed address, and repeat any secret in it.
     if not re.fullmatch(r"((tcp|tls|wss?|ucx)://)?[-\w.\[\]:]+:[0-9]{1,5}/?", address):

@@ -13,27 +13,74 @@ import cloudpickle
 
 _registry_lock = threading.Lock()  # cloudpickle has one registry for all threads
 CACHED_FUNCTION = type(lru_cache(abs))
+IDENTITY = ("__name__", "__package__", "__path__", "__file__")
+
+
+class _Call:
+    """Is unpickled as what the call returns."""
+
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        self._reduced = function, arguments
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._reduced
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """cloudpickle would give a module's functions other globals than the module has. Here each of
+    `modules` starts empty, and they and it all fill that."""
+
+    def __init__(self, file: io.BytesIO, modules: list[ModuleType], *, is_apart: bool) -> None:
+        super().__init__(file)
+        self._is_apart, self._empty = is_apart, dict[ModuleType, _Call]()
+        for module in modules:
+            names = {name: vars(module)[name] for name in IDENTITY if name in vars(module)}
+            self._empty[module] = _Call(_new_module, names)
+            self.globals_ref[id(vars(module))] = _Call(vars, self._empty[module])
+
     def reducer_override(self, value: Any) -> Any:
         if type(value) is CodeType:  # cloudpickle would drop its file's name, which tracebacks need
             return marshal.loads, (marshal.dumps(value),)
         if type(value) is CACHED_FUNCTION:  # which would go by name, and import its module anew
             return _cached, (value.__wrapped__, value.cache_parameters())
-        return super().reducer_override(value)
+        if isinstance(value, ModuleType) and value in self._empty:
+            names = {name: each for name, each in vars(value).items() if name != "__builtins__"}
+            return _same, (self._empty[value],), names, None, None, _fill
+        reduced = super().reducer_override(value)
+        is_defined = isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2
+        if self._is_apart and is_defined:
+            make, (*definition, _tracking_id, extra), *rest = reduced
+            return make, (*definition, None, extra), *rest
+        return reduced
+
+
+def _new_module(names: dict[str, Any]) -> ModuleType:
+    _fill(module := ModuleType(""), names)
+    return module
+
+
+def _same(module: ModuleType) -> ModuleType:
+    return module
+
+
+def _fill(module: ModuleType, names: dict[str, Any]) -> None:
+    vars(module).update(names)
 
 
 def _cached(function: Callable[..., object], parameters: dict[str, Any]) -> object:
     return lru_cache(**parameters)(function)
 
 
-def pickle_with_code(value: object, modules: Iterable[ModuleType] = ()) -> bytes:
-    """What it needs of `modules`, and of `__main__`, goes along as it is now."""
+def pickle_with_code(
+    value: object, modules: Iterable[ModuleType] = (), *, is_apart: bool = False
+) -> bytes:
+    """What it needs of `modules`, and of `__main__`, goes along as it is now. If it `is_apart`,
+    each load makes classes of its own, and does not take over those of an earlier one."""
+    modules = list(modules)
     with _registry_lock, ExitStack() as stack:
         for module in modules:
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        _Pickler(file := io.BytesIO()).dump(value)
+        _Pickler(file := io.BytesIO(), modules, is_apart=is_apart).dump(value)
     return file.getvalue()

@@ -213,3 +213,51 @@ def test_dasks_tls_settings_work(sh, tmp_path):
         sh.environment |= tls
         assert sh(f"mrsort sort -k k --cluster {secured.address} --stats s", GIVEN) == SORTED
     assert "pem" not in sh.read("s")
+
+
+def test_a_job_has_one_copy_of_its_globals_for_each_thread(sh, tmp_path):
+    for name, rows in (("a", 3), ("b", 2), ("c", 1)):
+        sh.write(f"in/{name}", "k\n" + "1\n" * rows)
+    sh.write("conf.py", "FILE = None\ndef load(name):\n  global FILE\n  FILE = name[-1]")
+    sh.job(
+        """
+        combine = mrsort.SUM
+        def setup(self, ctx):
+            conf.load(ctx.input_file or "-")
+            time.sleep(0.3)
+        def map(self, row, ctx):
+            yield f"{conf.FILE} {decimal.Decimal(1) / 3}", 1
+        """,
+        above="import conf, decimal\ndecimal.getcontext().prec = 2",
+    )
+    with running_cluster(tmp_path / "cluster", 0) as threaded:
+        threaded.launch_worker("threads", "--nthreads", "3")
+        threaded.await_workers("threads")
+        found = sh(f"mrsort run job.py in - --cluster {threaded.address}")
+    assert found == "a 0.33\t3\nb 0.33\t2\nc 0.33\t1\n"
+
+
+def test_a_job_that_hangs_on_every_worker_is_tried_again(sh, cluster):
+    sh.job(
+        f"""
+        def map(self, row, ctx):
+            tried = len(glob.glob("{sh.folder}/attempt*"))
+            os.mkdir(f"{sh.folder}/attempt{{tried}}")
+            time.sleep(999 if tried < 2 else 0)
+            yield 1, 1
+        """,
+        above="import glob",
+    )
+    options = f"--task-timeout 0.5 --cluster {cluster.address}"
+    assert sh(f"mrsort run job.py - - {options}", "k\n1\n") == "1\t1\n"
+    assert len(list(sh.folder.glob("attempt*"))) == 3
+
+
+def test_a_task_that_crashes_takes_only_as_many_workers_as_it_has_attempts(sh, cluster):
+    sh.job("def map(self, row, ctx): os._exit(1)")
+    said = sh.error(f"mrsort run job.py - - --attempts 1 --cluster {cluster.address}", "k\n1\n")
+    dead = [name for name, process in cluster.processes.items() if process.poll() is not None]
+    for name in dead:
+        cluster.kill(name)
+        cluster.start_workers(f"after-{name}")
+    assert "failed after 1 attempt: its worker died" in said and len(dead) == 1
