@@ -16,6 +16,10 @@ def script() -> NoReturn:
     try:
         main()
     except SystemExit as ending:
+        try:
+            sys.stderr.flush()
+        except (AttributeError, OSError):  # Python would fail at it again, and exit with 120
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         # Taking the modules apart is a twentieth of a small run, so that is skipped unless a job
         # or an exit handler may have something left to do.
         if (

@@ -149,6 +149,7 @@ def test_a_side_file_that_fails_leaves_the_old_output(sh, options):
 
 
 def test_counters_that_cannot_be_shown_do_not_fail_the_run(sh):
+    sh.environment.pop("PYTHONUNBUFFERED", None)
     assert sh("mrsort run word-count - out 2> /dev/full; cat out/part-*", "a\n") == "a\t1\n"
 
 
