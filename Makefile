@@ -50,13 +50,15 @@ lint: $(VENV)/dev
 
 # The tests run on a copy of the package, so that the usual kernel stays where it is.
 # pyarrow throws exceptions, which the sanitizer can pass on only if libstdc++ is loaded with it.
+# To see where a freed block was made, raise malloc_context_size, which slows every allocation.
 sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%) $(OBJECTS:%=build/asan/%)
 	for target in $(TARGETS); do build/seeded-$$target || exit; done
 	rm -rf build/sanitized && mkdir build/sanitized && cp -Rp mrsort tests benchmarks pyproject.toml build/sanitized
 	gcc $(SANITIZE) -shared $(filter %.o,$^) -o build/sanitized/mrsort/_kernel/native.abi3.so
 	cd build/sanitized && PYTHONMALLOC=malloc \
 	  LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so.6)" \
-	  ASAN_OPTIONS=detect_leaks=0 ../../$(BIN)/python -m pytest -q -n 2 --capture=sys \
+	  ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=16 \
+	  ../../$(BIN)/python -m pytest -q -n 2 --capture=sys \
 	  tests/kernel tests/keys tests/shuffle tests/operations/test_sort_properties.py \
 	  tests/operations/test_group.py tests/operations/test_window.py tests/operations/test_diff.py \
 	  tests/formats/test_jsonl.py tests/formats/test_parquet.py -m "not slow" \

@@ -47,7 +47,9 @@ def requests_in(stats: Path) -> int:
     return int(json.loads(stats.read_text())["counters"]["Object Store"]["Requests"])
 
 
-def compare(case: Case, places: dict[str, str], rounds: int, store: RunningStore | None) -> Result:
+def compare(
+    case: Case, places: dict[str, str], rounds: int, store: RunningStore | None
+) -> Result | None:
     """The tools take turns, and each round begins with another, so that none always follows one."""
     output = Path(places["out"])
     lines = {"": case.ours, **case.others, BASELINE: case.baseline}
@@ -64,7 +66,7 @@ def compare(case: Case, places: dict[str, str], rounds: int, store: RunningStore
 
     # A first round checks the outputs, and finds mrsort's memory.
     memory = requests = 0
-    for name in commands if case.check else [""]:
+    for name in commands if case.check or not rounds else [""]:
         prepare()
         if not name:
             memory = peak_memory(commands[name])
@@ -86,6 +88,8 @@ def compare(case: Case, places: dict[str, str], rounds: int, store: RunningStore
             prepare()
             times[name].append(timed(commands[name]))
     prepare()
+    if not rounds:
+        return None
     medians = {
         name: Timing(*map(statistics.median, zip(*times[name], strict=True))) for name in times
     }
@@ -99,7 +103,9 @@ def compare(case: Case, places: dict[str, str], rounds: int, store: RunningStore
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([*HEADS, *(case.name for case in CASES)]))
 @click.option("--scale", default=1.0, help="Of the data's size.")
-@click.option("--rounds", default=3, help="Timed runs of each tool.")
+@click.option(
+    "--rounds", default=3, help="Timed runs of each tool. With 0, outputs are only checked."
+)
 @click.option("--data", type=Path, help="Keep the generated files in this folder.")
 @click.option("--write", is_flag=True, help="Put the results in docs/performance.md.")
 def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, write: bool) -> None:
@@ -136,14 +142,16 @@ def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, w
                     ENVIRONMENT.update(store.environment)
                     places["store"] = f"s3://{BUCKET}"
                     timed(UPLOAD.format(**places))
-                results.append(compare(case, places, rounds, store))
-            if not at or case.table != cases[at - 1].table:
-                print(HEADS[case.table])
-            print(results[-1].row(), flush=True)
+                result = compare(case, places, rounds, store)
+            if result:
+                results.append(result)
+                if not at or case.table != cases[at - 1].table:
+                    print(HEADS[case.table])
+            print(result.row() if result else f"{case.name} runs", flush=True)
             for name in needs(case).difference(*map(needs, cases[at + 1 :])) & DATA.keys():
                 if not data:
                     (shutil.rmtree if os.path.isdir(places[name]) else os.unlink)(places[name])
-    for table in {case.table for case in cases if write}:
+    for table in {case.table for case in cases if write and rounds}:
         shown = [result for result in results if result.case.table == table]
         PAGE.write_text(with_table(PAGE.read_text(), shown, machine()))
         if table == "peers":

@@ -36,7 +36,9 @@ def check(python, source, folder):
     folder.mkdir()
     scripts = folder / "venv" / "bin"
     output(python, "-m", "venv", "venv")
-    output(scripts / "pip", "install", "--quiet", "--disable-pip-version-check", source)
+    output(
+        scripts / "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", source
+    )
     mrsort = scripts / "mrsort"
     output(mrsort, "run", "delay-count", FLIGHTS, "out", "-q")
     expected = output(sys.executable, "-m", "mrsort", "run", "delay-count", FLIGHTS, "-", "-q")

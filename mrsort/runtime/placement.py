@@ -38,11 +38,8 @@ def staging_for(output: Output, config: RunConfig) -> Store | None:
     share no disk."""
     if not (staging := output.staging) or staging.is_in_memory:
         return None
-    return (
-        staging
-        if staging.is_distant or not (config.is_remote and config.scratch.is_distant)
-        else None
-    )
+    is_unshared = config.is_remote and config.scratch.is_distant and not staging.is_distant
+    return None if is_unshared else staging
 
 
 def choose_placement(

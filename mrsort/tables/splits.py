@@ -2,6 +2,7 @@
 
 Workers scan a file for that just ahead of the map tasks, which then find it in the page cache. A
 stream cannot be read by ranges, so each of its splits is copied to a spool file as it is scanned.
+The scan of a file in an object store leaves copies, which its map tasks read.
 Several compressed files are a split each, so that they decompress side by side. Memory is one
 chunk, whatever the rows are.
 """

@@ -69,7 +69,7 @@ def _outermost(found: set[str]) -> list[str]:
 def _glob(store: Store, pattern: str) -> Iterator[str]:
     """Folders end in a slash."""
     parts = pattern.split("/")
-    last = max(3, len(parts) - 1 - pattern.endswith("/"))
+    last = max(3, len(parts) - (2 if pattern.endswith("/") else 1))
     fixed = next((at for at in range(3, last) if glob.has_magic(parts[at])), last)
     return _matches(store, "/".join(parts[:fixed]) + "/", parts[fixed:] or [""])
 
