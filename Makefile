@@ -13,7 +13,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ARM_CC := aarch64-linux-gnu-gcc $(WARNINGS) -O2
 FUZZ_SECONDS ?= 600
 
-.PHONY: demo test test-slow seaweedfs locale peers lint sanitize arm installs fuzz bench docs
+.PHONY: demo test test-slow seaweedfs locale peers lint sanitize seeded arm installs fuzz bench docs
 .SECONDARY:
 
 demo: $(VENV)/built
@@ -51,8 +51,7 @@ lint: $(VENV)/dev
 # The tests run on a copy of the package, so that the usual kernel stays where it is.
 # pyarrow throws exceptions, which the sanitizer can pass on only if libstdc++ is loaded with it.
 # To see where a freed block was made, raise malloc_context_size, which slows every allocation.
-sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%) $(OBJECTS:%=build/asan/%)
-	for target in $(TARGETS); do build/seeded-$$target || exit; done
+sanitize: $(VENV)/dev seeded $(OBJECTS:%=build/asan/%)
 	rm -rf build/sanitized && mkdir build/sanitized && cp -Rp mrsort tests benchmarks pyproject.toml build/sanitized
 	gcc $(SANITIZE) -shared $(filter %.o,$^) -o build/sanitized/mrsort/_kernel/native.abi3.so
 	cd build/sanitized && PYTHONMALLOC=malloc \
@@ -63,6 +62,11 @@ sanitize: $(VENV)/dev $(TARGETS:%=build/seeded-%) $(OBJECTS:%=build/asan/%)
 	  tests/operations/test_group.py tests/operations/test_window.py tests/operations/test_diff.py \
 	  tests/formats/test_jsonl.py tests/formats/test_parquet.py -m "not slow" \
 	  --ignore tests/keys/test_inference.py
+
+seeded: $(TARGETS:%=build/passed-%)
+
+build/passed-%: build/seeded-%
+	$< && touch $@
 
 arm: $(TARGETS:%=build/arm-%)
 	for target in $^; do qemu-aarch64 $$target || exit; done
