@@ -3,8 +3,8 @@
 import copy
 import sys
 from array import array
-from collections.abc import Collection, Container, Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol, Self
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import NamedTuple, Self
 
 from mrsort._kernel import native
 from mrsort._kernel.dialect import BARE_CELLS, Dialect
@@ -153,41 +153,3 @@ class WrittenCells(NamedTuple):
     data: bytes
     bounds: bytes  # of each row's, in 32 bits
     not_utf8: int = 0  # the first row, from 1, that has text which is not
-
-
-class CellWriter(Protocol):
-    """Writes some cells of each row, in a format that is not delimited."""
-
-    columns: Collection[int]  # that it reads as text
-    carried: Collection[int]  # that it takes as their format stores them
-    spread: int  # how many times more room than usual a batch takes it
-
-    def write(self, rows: Rows) -> WrittenCells: ...
-
-
-class Projection(NamedTuple):
-    """A value made of some of a row's cells. A column of None is an empty cell."""
-
-    columns: Sequence[int | None]
-    separator: bytes
-    prefix: bytes = b""
-    suffix: bytes = b""
-    is_row: bool = True  # it stands for the whole row, so no filled cell may be left out
-    requote: Dialect | None = None  # each cell is quoted or escaped, if it needs that there
-    quotes_strays: bool = False  # and so is one with a quote inside it
-    apart: Container[int] = ()  # the columns that do not lie beside their neighbours
-    writer: CellWriter | None = None  # in place of `columns`
-
-    def cell_ranges(self) -> list[tuple[int, int] | None]:
-        """The first and last column of each run of neighbours that can be copied as it is."""
-        ranges: list[tuple[int, int] | None] = []
-        for column in self.columns:
-            last = ranges[-1] if ranges and not self.requote else None
-            if last and last[1] + 1 == column and column not in self.apart:
-                ranges[-1] = (last[0], last[1] + 1)
-            else:
-                ranges.append(None if column is None else (column, column))
-        return ranges
-
-
-NO_VALUE = Projection((), b"", is_row=False)

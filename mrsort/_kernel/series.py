@@ -4,8 +4,7 @@ Each operation is one loop of the kernel's, so a function that is written with t
 for a row. `decimal.h` says what becomes of missing numbers.
 """
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel import native
@@ -129,48 +128,6 @@ class RunningSum:
         """`restarts` has a byte for each row, which is not 0 where the sum starts again."""
         data, self._total = native.running_sum(values.data, restarts, self._total)
         return Series(data, len(restarts))
-
-
-class SeriesQueue:
-    def __init__(self, first: Series | None = None) -> None:
-        self.count = first.count if first else 0
-        self._pieces = deque([first] if first else ())
-
-    def push(self, series: Series) -> None:
-        if series.count:
-            self._pieces.append(series)
-            self.count += series.count
-
-    def take(self, count: int) -> Series:
-        """At most so many."""
-        taken, left = [], min(count, self.count)
-        self.count -= (count := left)
-        while left:
-            piece, rest = self._pieces.popleft().split(left)
-            taken.append(piece.data)
-            left -= piece.count
-            if rest.count:
-                self._pieces.appendleft(rest)
-        return Series(b"".join(taken), count)
-
-
-class Lockstep:
-    """Brings series that come at their own paces to one."""
-
-    def __init__(self, width: int) -> None:
-        self._queues = [SeriesQueue() for _ in range(width)]
-
-    def advance(self, more: Iterable[Series]) -> list[Series]:
-        """The rows that all of them now have."""
-        for queue, series in zip(self._queues, more, strict=True):
-            queue.push(series)
-        count = min(queue.count for queue in self._queues)
-        return [queue.take(count) for queue in self._queues]
-
-    def finish(self) -> list[Series]:
-        """The other rows, with missing values for any that fell behind."""
-        count = max(queue.count for queue in self._queues)
-        return self.advance([Series.of(b"", count - queue.count) for queue in self._queues])
 
 
 def write_columns(

@@ -11,10 +11,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 from mrsort._kernel.dialect import BARE_CELLS, Dialect
-from mrsort._kernel.rows import Projection, Rows
+from mrsort._kernel.rows import Rows
 from mrsort.errors import Error, quote
 from mrsort.formats.base import InputFormat, Schema
 from mrsort.keys.codec import KeyCodec, RowEncoder
+from mrsort.keys.projection import Projection
 
 if TYPE_CHECKING:
     from mrsort.formats.types import Column

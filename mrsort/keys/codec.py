@@ -7,9 +7,10 @@ from typing import NamedTuple
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, Sorter
 from mrsort._kernel.dialect import BARE_CELLS, Dialect
-from mrsort._kernel.rows import NO_VALUE, CellReader, Projection, Rows, Selection, WrittenCells
+from mrsort._kernel.rows import CellReader, Rows, Selection, WrittenCells
 from mrsort.errors import Fault, quote
 from mrsort.keys.cells import Field
+from mrsort.keys.projection import NO_VALUE, Projection
 
 BARE_ROW_KEY = bytes([kernel.TAG_BARE_ROW])
 BELOW_ROWS, ABOVE_ROWS = b"\0", BARE_ROW_KEY * 2  # every key of tagged fields lies between these

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from mrsort._kernel.rows import Projection
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, quote
 from mrsort.formats.base import WHOLE_LINE, ReadSpec, Sample, Schema
@@ -12,6 +11,7 @@ from mrsort.formats.output import CellSource, RowPart, TableFormat
 from mrsort.formats.registry import NO_INPUT
 from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.grammar import Key
+from mrsort.keys.projection import Projection
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.keyed import KeyColumn, KeyedTable
 from mrsort.tables.matching import StoredTypes, match_inputs, match_keys

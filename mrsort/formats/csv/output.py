@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from mrsort._kernel.dialect import Dialect
-from mrsort._kernel.rows import Projection, Rows, Selection
+from mrsort._kernel.rows import Rows, Selection
 from mrsort.errors import Error
 from mrsort.formats.base import InputFormat
 from mrsort.formats.csv.layout import Layout
 from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.formats.output import CellSource, RowPart, TableFormat
 from mrsort.job_record import UNQUOTED_LINES
+from mrsort.keys.projection import Projection
 
 if TYPE_CHECKING:
     from mrsort.formats.types import Column

@@ -5,11 +5,12 @@ from typing import Self
 
 from mrsort._kernel.convert import Member, Nulls, Taking, take_members, take_open_objects
 from mrsort._kernel.dialect import JSON_CELLS
-from mrsort._kernel.rows import Projection, Rows, WrittenCells
+from mrsort._kernel.rows import Rows, WrittenCells
 from mrsort.formats.base import InputFormat
 from mrsort.formats.jsonl.scanner import JsonRows, Members, as_json
 from mrsort.formats.output import CellSource, RowPart, TableFormat
 from mrsort.formats.types import Column
+from mrsort.keys.projection import Projection
 
 
 class JsonOutput(TableFormat):

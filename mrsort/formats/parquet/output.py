@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from mrsort._kernel.dialect import JSON_CELLS
-from mrsort._kernel.rows import Projection, Rows
+from mrsort._kernel.rows import Rows
 from mrsort.errors import Error, quote
 from mrsort.formats.base import InputFormat
 from mrsort.formats.jsonl.scanner import Members
@@ -25,6 +25,7 @@ from mrsort.formats.parquet.types import ArrowType, arrow_field, leaves
 from mrsort.formats.parquet.unpacking import unpack
 from mrsort.formats.types import Column, ColumnType
 from mrsort.keys.grammar import Key
+from mrsort.keys.projection import Projection
 from mrsort.sizes import GB, MB
 
 CODECS = {"gz": "gzip", "zst": "zstd"}

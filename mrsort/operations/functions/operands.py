@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from mrsort._kernel.block import Block, Sorter
 from mrsort._kernel.columns import MAX_PLACES, CellColumn
-from mrsort._kernel.rows import NO_VALUE, Rows
+from mrsort._kernel.rows import Rows
 from mrsort._kernel.series import ONE, Series
 from mrsort.errors import DataError, quote
 from mrsort.formats.base import RowBatch
 from mrsort.formats.output import RowPart, TableFormat
 from mrsort.keys.cells import Field, Operand, Quantity
 from mrsort.keys.codec import UNNUMBERED, Encoded, KeyCodec, Numbering, RowEncoder
+from mrsort.keys.projection import NO_VALUE
 from mrsort.operations.functions.base import Form
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.records import read_records

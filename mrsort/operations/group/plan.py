@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mrsort._kernel.block import Blocks
 from mrsort._kernel.groups import FoldKind, fold
-from mrsort._kernel.rows import NO_VALUE
-from mrsort._kernel.series import MISSING, ZERO, Lockstep, Series
+from mrsort._kernel.series import MISSING, ZERO, Series
 from mrsort._kernel.slots import (
     RankFollower,
     SlotKind,
@@ -17,7 +16,9 @@ from mrsort._kernel.slots import (
 from mrsort.counters import REDUCE_INPUT_GROUPS
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import KeyCodec
+from mrsort.keys.projection import NO_VALUE
 from mrsort.operations.functions.grammar import Call
+from mrsort.operations.functions.lockstep import Lockstep
 from mrsort.operations.functions.operands import OperandReader
 from mrsort.operations.functions.shape import Shape
 from mrsort.operations.functions.writing import ResultWriter

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort._kernel.block import Block
-from mrsort._kernel.rows import NO_VALUE
 from mrsort.errors import DataError, NotSortedError
 from mrsort.formats.base import RowBatch
 from mrsort.keys.cells import Field
+from mrsort.keys.projection import NO_VALUE
 from mrsort.operations.sort.request import Request
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle

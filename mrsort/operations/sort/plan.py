@@ -5,11 +5,11 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from mrsort._kernel.block import Block, Blocks, MergeOutput
-from mrsort._kernel.rows import NO_VALUE, Projection
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.errors import Error
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import RowEncoder
+from mrsort.keys.projection import NO_VALUE, Projection
 from mrsort.operations.sort.asides import COMMENTS, FOOTER, AsideCollector, Sections, sections
 from mrsort.operations.sort.check import Disorder, OrderCheck, OrderWatch, Row
 from mrsort.operations.sort.request import Request

@@ -4,9 +4,10 @@ for each row in turn. A group may run on through any number of frames."""
 import re
 from typing import NamedTuple
 
-from mrsort._kernel.series import ONE, Quotient, RunningSum, Series, SeriesQueue
+from mrsort._kernel.series import ONE, Quotient, RunningSum, Series
 from mrsort.keys.grammar import CELL, QUANTITY
 from mrsort.operations.functions.base import Form, Function, Result
+from mrsort.operations.functions.lockstep import SeriesQueue
 
 MAX_ROWS_AWAY = 100_000  # since that many are held
 SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}

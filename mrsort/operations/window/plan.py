@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from mrsort._kernel.block import Blocks
 from mrsort._kernel.groups import top
-from mrsort._kernel.rows import NO_VALUE
-from mrsort._kernel.series import ONE, Lockstep, RunningSum, Series
+from mrsort._kernel.series import ONE, RunningSum, Series
 from mrsort._kernel.slots import SlotKind, Unzipper, Zip
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import KeyCodec
+from mrsort.keys.projection import NO_VALUE
 from mrsort.operations.functions.base import Form
 from mrsort.operations.functions.grammar import Call
+from mrsort.operations.functions.lockstep import Lockstep
 from mrsort.operations.functions.operands import OperandReader
 from mrsort.operations.functions.shape import Shape
 from mrsort.operations.functions.writing import ResultWriter
