@@ -29,7 +29,7 @@ class Converted(NamedTuple):
     offsets: bytearray  # of each moment's clock, in seconds and 32 bits
 
 
-class Decimals(NamedTuple):
+class DecimalColumn(NamedTuple):
     """A date or a time is its seconds."""
 
     series: bytes
@@ -45,8 +45,8 @@ class CellColumn:
     def convert(self, conversion: Conversion) -> Converted:
         return Converted(*native.convert(self._native, conversion))
 
-    def decimals(self) -> Decimals:
-        return Decimals(*native.decimals(self._native))
+    def decimals(self) -> DecimalColumn:
+        return DecimalColumn(*native.decimals(self._native))
 
     def spellings(self) -> list[str]:
         """Each cell's number as Decimal reads it, or else 0."""

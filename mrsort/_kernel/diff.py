@@ -10,7 +10,7 @@ from mrsort._kernel.rows import Rows
 from mrsort._kernel.series import Series
 
 
-class Side(IntEnum):
+class DiffSide(IntEnum):
     OLD = native.SIDE_OLD
     NEW = native.SIDE_NEW
 

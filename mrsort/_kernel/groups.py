@@ -19,7 +19,7 @@ class FoldKind(IntEnum):
     SLOTS = native.FOLD_SLOTS  # as each says
 
 
-class Side(IntEnum):
+class JoinSide(IntEnum):
     """The last byte of a key in a cogroup."""
 
     RIGHT = native.SIDE_RIGHT

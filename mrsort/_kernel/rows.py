@@ -87,9 +87,9 @@ class Rows:
         self.count = len(self._words) // self.selection.stride
         self.for_kernel = (self.data, words, self.selection.mark_count, self.dialect)
 
-    def tell_nulls(self, *, wanted: bool) -> None:
+    def distinguish_nulls(self, *, enabled: bool) -> None:
         """Whether a cell of no bytes is to differ from the empty text."""
-        self.dialect = self.dialect._replace(has_nulls=wanted)
+        self.dialect = self.dialect._replace(has_nulls=enabled)
         self._hold(self.for_kernel[1])
 
     def leave_out(self, rows: Container[int]) -> None:

@@ -13,13 +13,13 @@ _IS_NEW_GROUP = bytes(start == native.NEW_GROUP for start in range(256))
 
 
 class SlotKind(IntEnum):
-    AS_IT_IS = native.SLOT_AS_IT_IS
+    VERBATIM = native.SLOT_AS_IT_IS
     FIRST = native.SLOT_FIRST
     LAST = native.SLOT_LAST
     SUM = native.SLOT_SUM
     COUNT = native.SLOT_COUNT
-    LEAST = native.SLOT_LEAST
-    GREATEST = native.SLOT_GREATEST
+    MIN = native.SLOT_LEAST
+    MAX = native.SLOT_GREATEST
 
 
 class Zip:
@@ -73,7 +73,7 @@ class Statistic(IntEnum):
     DISTINCT_VALUES = native.DISTINCT_VALUES
 
 
-class Rank(NamedTuple):
+class OrderStatistic(NamedTuple):
     """As `ranks.h` begins it."""
 
     ordering: int
@@ -85,7 +85,7 @@ class Rank(NamedTuple):
 class RankFollower:
     """Of folded blocks, in their order. The ranks are sorted."""
 
-    def __init__(self, ranks: Iterable[Rank]) -> None:
+    def __init__(self, ranks: Iterable[OrderStatistic]) -> None:
         self._ranks = b"".join(array("Q", [*rank, 0, 0, 0]).tobytes() for rank in ranks)
 
     def __call__(self, block: Block) -> list[Series]:

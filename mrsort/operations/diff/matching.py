@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from mrsort._kernel.block import Block, Blocks
-from mrsort._kernel.diff import Side, unmatched
+from mrsort._kernel.diff import DiffSide, unmatched
 from mrsort.errors import DataError
 from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.cogroup import OpenGroup, RecordBuffer, cogroup
@@ -50,7 +50,7 @@ class Matching:
         name, max_size = f"{context.prefix}-old.spill", context.budget.buffer // 16
         with RecordBuffer(context.scratch, name, max_size) as olds:
             for side, records in group.by_side():
-                if side == Side.OLD:
+                if side == DiffSide.OLD:
                     olds.add(records)
                     old_count += records.measure().records
                 else:

@@ -6,7 +6,7 @@ Where the output has types, a record's value is two slots: that text, and the ou
 from collections.abc import Iterator, Sequence
 
 from mrsort._kernel.block import Block, Blocks
-from mrsort._kernel.diff import Change, Side, find_changes
+from mrsort._kernel.diff import Change, DiffSide, find_changes
 from mrsort._kernel.groups import keyed_by_number
 from mrsort._kernel.rows import Rows
 from mrsort._kernel.series import ONE, ZERO, Series, write_columns
@@ -51,7 +51,7 @@ class DiffPlan(Plan[None, None]):
         shape, source = self._shape, reader.source
         is_new = source.number not in self._tables[0].positions
         table, part = self._tables[is_new], shape.parts[is_new]
-        side = Side.NEW if is_new else Side.OLD
+        side = DiffSide.NEW if is_new else DiffSide.OLD
         text, keys = table.projection(source, part, shape.text), _codec(self._fields, side)
         encoders = [table.encoder(source, keys._replace(numbered=bool(self._fields)), text)]
         if shape.format.has_types:
@@ -65,12 +65,12 @@ class DiffPlan(Plan[None, None]):
             values = [each.records for each in encoded]
             records = values[0] if self._fields else by_cells.encode(self._scan(values[0])).records
             if shape.format.has_types:
-                records = Zip(records, [(SlotKind.AS_IT_IS, values[1])]).write()
+                records = Zip(records, [(SlotKind.VERBATIM, values[1])]).write()
             collector.add(records, batch.count)
 
     def _scan(self, texts: Block) -> Rows:
         rows = self._shape.text.scan(texts.joined_values()[0], self._shape.compared)
-        rows.tell_nulls(wanted=self._shape.tells_nulls)
+        rows.distinguish_nulls(enabled=self._shape.tells_nulls)
         return rows
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
@@ -110,5 +110,5 @@ class DiffPlan(Plan[None, None]):
             yield write_columns(columns, [b""] * len(columns), b"", Series.chosen(masks, changes))
 
 
-def _codec(fields: Sequence[Field], side: Side) -> KeyCodec:
+def _codec(fields: Sequence[Field], side: DiffSide) -> KeyCodec:
     return KeyCodec(fields, len(fields), spelled_fields=len(fields), suffix=bytes([side]))

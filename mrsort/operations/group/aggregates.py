@@ -87,11 +87,11 @@ class Percentile(Aggregate):
 
 class Min(Aggregate):
     reads, result = "", Result.CELL
-    partials = (Folded(SlotKind.LEAST, Form.KEYED_CELL),)
+    partials = (Folded(SlotKind.MIN, Form.KEYED_CELL),)
 
 
 class Max(Min):
-    partials = (Folded(SlotKind.GREATEST, Form.KEYED_CELL),)
+    partials = (Folded(SlotKind.MAX, Form.KEYED_CELL),)
 
 
 class First(Aggregate):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from mrsort._kernel.slots import Rank, SlotKind, Statistic
+from mrsort._kernel.slots import OrderStatistic, SlotKind, Statistic
 from mrsort.keys.grammar import Key
 from mrsort.operations.functions.base import Form
 from mrsort.operations.functions.grammar import Call
@@ -37,12 +37,14 @@ class Layout:
             for ranked in (each for each in partials if isinstance(each, Ranked)):
                 slots = self.orderings.setdefault(shape.need(Form.KEY, column), [ROWS])
                 if ranked.statistic is not Statistic.DISTINCT_VALUES:
-                    slots[1:] = [Slot(SlotKind.AS_IT_IS, shape.need(Form.NUMBER, column))]
+                    slots[1:] = [Slot(SlotKind.VERBATIM, shape.need(Form.NUMBER, column))]
         numbers = {key: number for number, key in enumerate(self.orderings)}
 
-        def place(partial: Folded | Ranked, column: ResultColumn, key: Key | None) -> Slot | Rank:
+        def place(
+            partial: Folded | Ranked, column: ResultColumn, key: Key | None
+        ) -> Slot | OrderStatistic:
             if isinstance(partial, Ranked):
-                return Rank(numbers[shape.need(Form.KEY, column)], *partial)
+                return OrderStatistic(numbers[shape.need(Form.KEY, column)], *partial)
             return Slot(partial.kind, shape.need(partial.form, column)) if key else ROWS
 
         # For each function, where its partials are.
@@ -51,7 +53,7 @@ class Layout:
         ]
         every = [Slot(SlotKind.COUNT, key) for key in self.orderings] + list(chain(*self.partials))
         self.slots = [each for each in dict.fromkeys(every) if isinstance(each, Slot)]
-        self.ranks = sorted({each for each in every if isinstance(each, Rank)})
+        self.ranks = sorted({each for each in every if isinstance(each, OrderStatistic)})
 
     @property
     def needs(self) -> list[Need]:

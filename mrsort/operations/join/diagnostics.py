@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
 from mrsort._kernel.block import Block, Blocks
-from mrsort._kernel.groups import Side, respelled_keys
+from mrsort._kernel.groups import JoinSide, respelled_keys
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import quote
 from mrsort.keys.cells import Field, families
@@ -41,7 +41,8 @@ class NearMisses:
     def _end_value(self) -> None:
         self._first, keys, self._keys = self._first or list(self._keys), self._keys, {}
         left, right = (
-            {key[:-1]: key for key in keys if key[-1] == side} for side in (Side.LEFT, Side.RIGHT)
+            {key[:-1]: key for key in keys if key[-1] == side}
+            for side in (JoinSide.LEFT, JoinSide.RIGHT)
         )
         for own, other in permutations((left, right)):
             if not self.miss and other and (unmatched := own.keys() - other.keys()):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mrsort._kernel.block import Block, Blocks
-from mrsort._kernel.groups import JoinOptions, Side, join_lines
+from mrsort._kernel.groups import JoinOptions, JoinSide, join_lines
 from mrsort.runtime.plan import TaskContext
 from mrsort.shuffle.cogroup import OpenGroup, RecordBuffer, cogroup
 
@@ -27,10 +27,10 @@ class Pairing:
         name, max_size = f"{context.prefix}-right.spill", context.budget.buffer // 16
         with RecordBuffer(context.scratch, name, max_size) as rights:
             for side, records in group.by_side():
-                if side == Side.RIGHT:
+                if side == JoinSide.RIGHT:
                     if self._options.write_pairs or not rights:  # one is proof enough of a match
                         rights.add(records)
-                elif side == Side.LEFT:
+                elif side == JoinSide.LEFT:
                     is_matched = bool(rights)
                     yield from self._pair(records, rights)
                 elif not is_matched:

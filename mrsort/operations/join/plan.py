@@ -9,7 +9,7 @@ right row that a left row wants is the last one before it.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mrsort._kernel.groups import JoinOptions, Side, as_of_lines
+from mrsort._kernel.groups import JoinOptions, JoinSide, as_of_lines
 from mrsort.diagnostics import Diagnostics
 from mrsort.formats.output import RowPart
 from mrsort.keys.cells import Field, Operand, Quantity
@@ -66,7 +66,7 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
     def _encoders(self, source: Source) -> list[RowEncoder]:
         shape = self._shape
 
-        def encoder(table: RowTable, side: Side, part: RowPart, *, alone: bool) -> RowEncoder:
+        def encoder(table: RowTable, side: JoinSide, part: RowPart, *, alone: bool) -> RowEncoder:
             names = map(source.schema.name_of, table.keys_in(source))  # for its own messages
             fields = [
                 Field(key._replace(column=name), column_format)
@@ -84,10 +84,10 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
             return table.encoder(source, codec, table.projection(source, part, shape.format))
 
         if source.number in self._left.positions:
-            return [encoder(self._left, Side.LEFT, shape.start, alone=self._kind.left_alone)]
-        encoders = [encoder(self._right, Side.RIGHT, shape.end, alone=False)]
+            return [encoder(self._left, JoinSide.LEFT, shape.start, alone=self._kind.left_alone)]
+        encoders = [encoder(self._right, JoinSide.RIGHT, shape.end, alone=False)]
         if self._kind.right_alone:
-            encoders.append(encoder(self._right, Side.RIGHT_ALONE, shape.alone, alone=True))
+            encoders.append(encoder(self._right, JoinSide.RIGHT_ALONE, shape.alone, alone=True))
         return encoders
 
     def mapped(self, summary: MapSummary) -> None:

@@ -64,7 +64,7 @@ class WindowPlan(Plan[None, None]):
             OperandReader(table, self._fields, output),
         )
         for keyed, count, found in operands.read(reader, keys, self._carried, context.budget.chunk):
-            records = Zip(keyed, [(SlotKind.AS_IT_IS, found[need]) for need in self._carried])
+            records = Zip(keyed, [(SlotKind.VERBATIM, found[need]) for need in self._carried])
             collector.add(records.write(collector.sorter), count)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
