@@ -110,9 +110,9 @@ def parameter_facts(name, function, *, is_method=False):
     yield f"{name}{REQUIRES}{' '.join(sorted(required)) or 'nothing'}"
 
 
-def command_facts(name, command):
+def command_facts(name, command, parent=None):
     yield f"{name} is a command"
-    context = click.Context(command)
+    context = click.Context(command, parent, **command.context_settings)
     parameters = command.get_params(context)
     arguments = [each for each in parameters if isinstance(each, click.Argument)]
     for position, argument in enumerate(arguments, 1):
@@ -124,7 +124,8 @@ def command_facts(name, command):
             yield from (f"{name} {fact}" for fact in option_facts(option))
     if isinstance(command, click.Group):
         for child in command.list_commands(context):
-            yield from command_facts(f"{name} {child}", command.get_command(context, child))
+            below = command.get_command(context, child)
+            yield from command_facts(f"{name} {child}", below, context)
 
 
 def option_facts(option):

@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from mrsort.cli.options import Command, as_keywords, option, paths, section, table_options
+from mrsort.cli.command import Command, option, paths, section
+from mrsort.cli.options import as_keywords, key_option, table_options
 from mrsort.errors import plural
 from mrsort.runtime.garbage import loading_for_good
 
@@ -18,8 +19,8 @@ PARAMETERS = [
     paths("new", "NEW"),
     *section(
         "Diff",
-        option("-k --key keys", "KEY", "Tells rows apart; repeat it for more.", multiple=True),
-        option("--ignore", "COLUMNS", "These are not compared.", multiple=True),
+        key_option("A column that identifies a row"),
+        option("--ignore", "COLUMNS", "Do not compare these columns.", multiple=True),
     ),
     *table_options(),
 ]

@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from mrsort.cli.options import Command, as_keywords, option, paths, section, table_options
+from mrsort.cli.command import Command, paths, section
+from mrsort.cli.options import aggregate_option, as_keywords, key_option, table_options
 from mrsort.runtime.garbage import loading_for_good
 
 HINTS = {
@@ -14,16 +15,7 @@ HINTS = {
 
 PARAMETERS = [
     paths("inputs", "[INPUT]...", nargs=-1),
-    *section(
-        "Groups",
-        option("-k --key keys", "KEY", "A key, as for sort; repeat it for more.", multiple=True),
-        option(
-            "-a --aggregate aggregates",
-            "FUNCTION",
-            "A column to compute; repeat it for more.",
-            multiple=True,
-        ),
-    ),
+    *section("Grouping", key_option("A column to group by"), aggregate_option()),
     *table_options(),
 ]
 
@@ -32,14 +24,14 @@ PARAMETERS = [
 def command(inputs: tuple[str, ...], **options: Any) -> None:
     """Write one row for each key, with counts, sums or medians.
 
-    With no key, the input is one group. Missing cells are passed over, and sums are exact.
+    With no key, the input is one group. Missing cells are ignored, and sums are exact.
 
     \b
     Examples:
       mrsort group -k city -a count -a total=sum:amount sales.csv
       mrsort group -k carrier,month -a median:dep_delay -a p90:dep_delay flights.csv
 
-    A FUNCTION is one of these, with NAME= before it to name its column.
+    A FUNCTION is one of these. NAME= before it names its column.
 
     \b
       count, count:COLUMN, distinct:COLUMN

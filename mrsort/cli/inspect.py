@@ -1,6 +1,6 @@
 import click
 
-from mrsort.cli.options import Command, option, paths, section
+from mrsort.cli.command import Command, option, paths, section
 from mrsort.errors import printable
 
 PARAMETERS = [

@@ -1,6 +1,6 @@
 import click
 
-from mrsort.cli.options import Command
+from mrsort.cli.command import Command
 from mrsort.errors import Error
 
 

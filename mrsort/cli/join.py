@@ -2,15 +2,8 @@ from typing import Any
 
 import click
 
-from mrsort.cli.options import (
-    Command,
-    as_keywords,
-    choice,
-    option,
-    paths,
-    section,
-    table_options,
-)
+from mrsort.cli.command import Command, choice, option, paths, section
+from mrsort.cli.options import as_keywords, key_option, table_options
 from mrsort.runtime.garbage import loading_for_good
 
 HINTS = {
@@ -31,12 +24,12 @@ PARAMETERS = [
     paths("right", "RIGHT"),
     *section(
         "Join",
-        option("-k --key keys", "KEY", "A key, as for sort; repeat it for more.", multiple=True),
-        option("--right-key right_keys", "KEY", "The key's name on the right.", multiple=True),
+        key_option("A column to join on"),
+        option("--right-key right_keys", "KEY", "Its name in RIGHT, if another.", multiple=True),
         choice("--how", "inner|left|right|full|semi|anti", "Default: inner.", default="inner"),
-        option("--asof", "KEY", "Take the last right row whose KEY is not above the left row's."),
-        option("--right-asof", "KEY", "That key's name on the right."),
-        option("--suffix", "TEXT", "Is added to the right's names that the left has too."),
+        option("--suffix", "TEXT", "Add it to RIGHT's column names that LEFT has too."),
+        option("--asof", "KEY", "Match the latest row of RIGHT at or before this KEY."),
+        option("--right-asof", "KEY", "Its name in RIGHT, if another."),
     ),
     *table_options(),
 ]

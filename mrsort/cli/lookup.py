@@ -3,7 +3,7 @@ import sys
 
 import click
 
-from mrsort.cli.options import Command, flag, option, paths, section
+from mrsort.cli.command import Command, flag, option, paths, section
 from mrsort.runtime.garbage import loading_for_good
 
 PARAMETERS = [
@@ -16,11 +16,11 @@ PARAMETERS = [
         flag("-q --quiet"),
     ),
 ]
+# A value may begin with a minus, as -5 and -5h do.
+SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 
-@click.command(
-    "lookup", cls=Command, params=PARAMETERS, context_settings={"ignore_unknown_options": True}
-)
+@click.command("lookup", cls=Command, params=PARAMETERS, context_settings=SETTINGS)
 def command(
     directory: str, values: tuple[str, ...], low: str | None, high: str | None, quiet: bool
 ) -> int:
@@ -37,7 +37,6 @@ def command(
     with loading_for_good():
         from mrsort.operations.lookup import print_lookup
 
-    # Unknown options are let through only so that -5 is a value.
     for value in values if "--" not in sys.argv else ():
         if re.match("--?[A-Za-z]", value):
             raise click.NoSuchOption(value, ctx=click.get_current_context())

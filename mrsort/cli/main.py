@@ -28,6 +28,8 @@ COMMANDS = (
     "report",
     "inspect",
 )
+# A command that has its own -h, as sort does, keeps it.
+SETTINGS = {"max_content_width": 100, "help_option_names": ["-h", "--help"]}
 
 
 class LazyGroup(click.Group):
@@ -46,9 +48,8 @@ class LazyGroup(click.Group):
             raise Stopped(signal.SIGPIPE) from None
 
 
-@click.group(cls=LazyGroup, context_settings={"max_content_width": 100})
+@click.group(cls=LazyGroup, context_settings=SETTINGS)
 @click.version_option(__version__, message="mrsort %(version)s")
-@click.help_option("-h", "--help")
 def mrsort() -> None:
     """Sort, aggregate, join, compare and run MapReduce jobs on tables that are too big for memory.
 
@@ -56,8 +57,10 @@ def mrsort() -> None:
     Examples:
       mrsort sort -k city -k amount:desc sales.csv -o sorted.csv
       mrsort group -k city -a count -a sum:amount sales.csv
-      mrsort sort -k id s3://data/in/ -o s3://data/out/
+      mrsort join orders.csv customers.csv -k customer
       mrsort run delay-count flights/ out/
+
+    `mrsort COMMAND --help` has a command's options.
     """
 
 

@@ -1,6 +1,6 @@
 import click
 
-from mrsort.cli.options import Command, path, paths, section
+from mrsort.cli.command import Command, path, paths, section
 
 PARAMETERS = [
     paths("source", "DIR|FILE"),

@@ -3,21 +3,19 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
+from mrsort.cli.command import Command, advanced, assignments, choice, flag, option, paths, section
 from mrsort.cli.counters import show_counters
 from mrsort.cli.options import (
-    Command,
-    assignments,
-    choice,
+    as_keywords,
     compress_options,
-    flag,
     input_options,
-    option,
-    paths,
+    overwrite_option,
     run_options,
-    section,
 )
 from mrsort.errors import Error
 from mrsort.runtime.garbage import loading_for_good
+
+HINTS = dict.fromkeys(("-o", "--output"), "give the output last, after the inputs")
 
 
 def _complete_job(_: click.Context, __: click.Parameter, start: str) -> list[CompletionItem]:
@@ -32,28 +30,36 @@ PARAMETERS = [
     paths("locations", "INPUT... OUTPUT", nargs=-1),
     *section(
         "Job",
-        option("-D params", "NAME=VALUE", "A parameter.", multiple=True, callback=assignments),
-        option("--reducers", "N", "Partitions; 0 is map-only. Default: 1.", type=int),
+        option(
+            "-D params",
+            "NAME=VALUE",
+            "A parameter of the job.",
+            multiple=True,
+            callback=assignments,
+        ),
+        option("--reducers", "N", "The number of part files; 0 is map-only. Default: 1.", type=int),
         flag("--total", "Make the parts, in name order, one sorted whole."),
-        flag("--no-combiner", "Do not run the job's combiner."),
+        *advanced(flag("--no-combiner", "Do not run the job's combiner.")),
+    ),
+    *section(
+        "Output",
         choice(
             "--format",
             "text|lines|csv|tsv|jsonl|msgpack|parquet",
-            "Of the output. Default: text.",
+            "The output's format. Default: text, which is KEY, a tab and VALUE.",
             default="text",
         ),
+        overwrite_option(),
         *compress_options(),
-        flag("--lazy-output", "Make no empty part files."),
+        *advanced(flag("--lazy-output", "Make no empty part files.")),
     ),
     *input_options(),
     *run_options(),
 ]
 
 
-@click.command("run", cls=Command, params=PARAMETERS)
-def command(
-    job: str, locations: tuple[str, ...], no_combiner: bool, codec: Any, quiet: bool, **options: Any
-) -> None:
+@click.command("run", cls=Command, params=PARAMETERS, hints=HINTS)
+def command(job: str, locations: tuple[str, ...], no_combiner: bool, **options: Any) -> None:
     """Run a MapReduce job that is built in, or written in Python.
 
     JOB is a name from `mrsort jobs`, FILE.py[:CLASS] or MODULE:CLASS. For a job with named inputs,
@@ -72,9 +78,7 @@ def command(
         raise Error(
             "a job needs an input and an output", remedy="give both, with - for a standard stream"
         )
-    options["compress"] = codec or options["compress"]
-    job_record = run(
-        job, locations[:-1], locations[-1], combiner=not no_combiner, progress=not quiet, **options
-    )
-    if not quiet:
+    *inputs, output = locations
+    job_record = run(job, inputs, output, combiner=not no_combiner, **as_keywords(**options))
+    if not options["quiet"]:
         show_counters(job_record)

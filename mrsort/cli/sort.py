@@ -4,20 +4,8 @@ from typing import Any
 
 import click
 
-from mrsort.cli.options import (
-    Command,
-    as_keywords,
-    choice,
-    compress_options,
-    flag,
-    format_option,
-    input_options,
-    option,
-    path,
-    paths,
-    run_options,
-    section,
-)
+from mrsort.cli.command import Command, advanced, choice, flag, option, paths, section
+from mrsort.cli.options import as_keywords, group_by_option, key_option, table_options, top_option
 from mrsort.errors import Error, quote
 from mrsort.runtime.garbage import loading_for_good
 
@@ -51,46 +39,47 @@ HINTS = {
 PARAMETERS = [
     paths("inputs", "[INPUT]...", nargs=-1),
     *section(
-        "Keys and output",
-        option("-k --key keys", "KEY", "A key; repeat it for more.", multiple=True),
-        path("-o --output", "OUT", "A file, or a directory if it ends in /. Default: stdout."),
-        format_option(),
-        *compress_options(),
-        flag("-n --numeric-sort numeric", "Keys without modifiers are numbers."),
-        flag("-h --human-numeric-sort human_numeric", "Keys without modifiers are sizes."),
-        flag("-r --reverse", "Keys without modifiers descend."),
-        flag("-f --ignore-case", "Keys without modifiers ignore case."),
+        "Sorting",
+        key_option("A column to sort by"),
+        flag("-r --reverse", "Sort in descending order."),
+        flag("-u --unique", "One row for each key."),
+        flag("--count", "Each distinct key, and how many rows have it."),
+        group_by_option(),
+        flag("--secondary", "Secondary sort: the first -k is the group."),
+        top_option(),
+        flag("--lines", "Sort plain lines, with no header or quoting."),
     ),
     *section(
-        "Groups and duplicates",
-        flag("--secondary", "The first key is the group, and the others order its rows."),
-        option("--group-by", "COLUMNS", "The group's keys, before those of -k.", multiple=True),
-        option("--top", "N", "The first N rows of each group, or of the whole.", type=int),
-        flag("-u --unique", "One row for each key."),
-        choice("--keep", "first|last", "Which row -u keeps. Default: first."),
-        flag("--count", "Each distinct key, and how many rows have it."),
-        flag("--duplicates", "Only the rows whose key occurs more than once."),
-        flag("--keep-order", "The rows that -u, --duplicates or --top keeps, in input order."),
-        flag("--shuffle", "A random order, after any keys. With --top, a sample."),
-        option("--seed", "N", "Of --shuffle. Default: one is drawn, and named.", type=int),
+        "As in GNU sort",
+        *advanced(
+            flag("-n --numeric-sort numeric", "Keys without modifiers are numbers."),
+            flag("-h --human-numeric-sort human_numeric", "Keys without modifiers are sizes."),
+            flag("-f --ignore-case", "Keys without modifiers ignore case."),
+            flag("-m --merge", "Merge sorted inputs; a row out of order is an error."),
+            flag("-c --check", "Only check the order; exit 1 if it is wrong."),
+            flag("-s --stable", "Accepted, since every sort is stable."),
+        ),
+    ),
+    *section(
+        "Duplicates and samples",
+        *advanced(
+            choice("--keep", "first|last", "Which row -u keeps. Default: first."),
+            flag("--duplicates", "Only the rows whose key occurs more than once."),
+            flag("--keep-order", "Leave the rows of -u, --duplicates or --top in input order."),
+            flag("--shuffle", "A random order, after any keys. With --top, a sample."),
+            option("--seed", "N", "Repeat a --shuffle. Default: random, and printed.", type=int),
+        ),
     ),
     *section(
         "Directories, for `mrsort lookup`",
-        option("--reducers", "N", "The number of parts.", type=int),
-        flag("--total", "The parts, in name order, are the whole in order. The default."),
-        flag("--partial", "Parts by a hash of the key, each sorted."),
-        flag("--split", "A file for each group, VALUE.csv."),
-        flag("--hive", "With --split, a folder for each group, NAME=VALUE/."),
+        *advanced(
+            flag("--total", "The parts, in name order, are one sorted whole. The default."),
+            flag("--partial", "Partition by a hash of the key, and sort each part."),
+            flag("--split", "A file for each group, VALUE.csv."),
+            flag("--hive", "With --split, a folder for each group, NAME=VALUE/."),
+        ),
     ),
-    *section(
-        "Other ways to run",
-        flag("-m --merge", "Merge sorted inputs; a row out of order is an error."),
-        flag("-c --check", "Only check the order; exit 1 if it is wrong."),
-        flag("--lines", "Plain lines, with no header or quoting."),
-        flag("-s --stable", "Accepted, since every sort is stable."),
-    ),
-    *input_options(),
-    *run_options(),
+    *table_options(),
 ]
 
 
@@ -120,18 +109,16 @@ def command(inputs: tuple[str, ...], total: bool, stable: bool, **options: Any) 
 
     \b
     Examples:
-      mrsort sort -k amount:desc sales.csv -o sorted.csv
+      mrsort sort -k city -k amount:desc sales.csv -o sorted.csv
       mrsort sort --group-by customer -k day:desc --top 1 orders/
-      mrsort sort -k meta.ts events.jsonl -o events.parquet
       zcat log.csv.gz | mrsort sort -k user --count
 
-    A KEY is a column's name or number, and then any modifiers, each after a colon. With none,
-    numbers and dates sort by value, then text, then empty cells. With no key, every column is one.
+    A KEY is a column's name or number. Numbers and dates are detected, and sort by value; text and
+    then empty cells follow. With no key, all columns are keys. Add modifiers as in amount:num:desc.
 
     \b
-      num or n, text, bytes, date, date=FORMAT, time, natural or V, size or h
-      order=A/B/C, order=@FILE, locale=TAG
-      desc or r, nocase or f, nulls-first
+      Order  desc, nocase, nulls-first, order=A/B/C, order=@FILE, locale=TAG
+      Type   num, text, bytes, date, date=FORMAT, time, natural, size
     """
     with loading_for_good():
         from mrsort.operations.sort import sort

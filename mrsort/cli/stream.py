@@ -4,17 +4,9 @@ from typing import Any
 
 import click
 
+from mrsort.cli.command import Command, assignments, flag, option, path, section
 from mrsort.cli.counters import show_counters
-from mrsort.cli.options import (
-    Command,
-    assignments,
-    flag,
-    line_options,
-    option,
-    path,
-    run_options,
-    section,
-)
+from mrsort.cli.options import line_options, overwrite_option, run_options
 from mrsort.errors import Error, quote
 from mrsort.runtime.garbage import loading_for_good
 
@@ -40,6 +32,7 @@ PARAMETERS = [
         path("-file single_files", "FILE", "Link it in the commands' folder.", multiple=True),
         path("-files -cacheFile file_lists", "A,B#ALIAS", "The same, for several.", multiple=True),
         flag("-lazyOutput --lazy-output lazy_output", "Make no empty part files."),
+        overwrite_option(),
         option("-inputformat", "CLASS"),
         option("-outputformat", "CLASS"),
         option("-io", "text"),

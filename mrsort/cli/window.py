@@ -2,7 +2,15 @@ from typing import Any
 
 import click
 
-from mrsort.cli.options import Command, as_keywords, option, paths, section, table_options
+from mrsort.cli.command import Command, paths, section
+from mrsort.cli.options import (
+    aggregate_option,
+    as_keywords,
+    group_by_option,
+    key_option,
+    table_options,
+    top_option,
+)
 from mrsort.runtime.garbage import loading_for_good
 
 HINTS = {
@@ -16,17 +24,10 @@ PARAMETERS = [
     paths("inputs", "[INPUT]...", nargs=-1),
     *section(
         "Window",
-        option(
-            "--group-by", "COLUMNS", "Each function starts again with each group.", multiple=True
-        ),
-        option("-k --key keys", "KEY", "Orders a group's rows; repeat it for more.", multiple=True),
-        option(
-            "-a --aggregate aggregates",
-            "FUNCTION",
-            "A column to add; repeat it for more.",
-            multiple=True,
-        ),
-        option("--top", "N", "The first N rows of each group, or of the whole.", type=int),
+        group_by_option(),
+        key_option("A column to sort by"),
+        aggregate_option(),
+        top_option(),
     ),
     *table_options(),
 ]
@@ -34,14 +35,14 @@ PARAMETERS = [
 
 @click.command("window", cls=Command, params=PARAMETERS, hints=HINTS)
 def command(inputs: tuple[str, ...], **options: Any) -> None:
-    """Sort, and add ranks, running sums or neighbours' cells to each row.
+    """Add ranks, running sums or neighbouring values to each row.
 
     \b
     Examples:
       mrsort window --group-by city -k day -a row_number -a cumsum:amount sales.csv
       mrsort window --group-by user -k time -a visit=session:time:30m clicks.csv
 
-    A FUNCTION is one of these, with NAME= before it to name its column.
+    A FUNCTION is one of these, and starts again with each group. NAME= before it names its column.
 
     \b
       row_number, rank, dense_rank

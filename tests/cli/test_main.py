@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from mrsort.cli.main import COMMANDS
@@ -44,3 +46,12 @@ def test_a_small_sort_imports_nothing_heavy(sh):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "msgpack" in loaded
     assert not loaded & {"numpy", "rich", "distributed", "xopen", "multiprocessing"}
+
+
+@pytest.mark.parametrize("command", ["sort", "group", "window", "join", "diff", "run", "stream"])
+def test_help_is_short_and_names_every_option_that_the_long_help_explains(sh, command):
+    brief, full = (sh(f"COLUMNS=100 mrsort {command} --help{more}") for more in ("", "-all"))
+    assert len(brief.splitlines()) <= 55
+    assert "Tries for each task" in full
+    assert "Tries for each task" not in brief
+    assert set(re.findall(r"--[\w-]+", full)) <= set(re.findall(r"--[\w-]+", brief))
