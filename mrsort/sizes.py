@@ -12,7 +12,7 @@ def parse_size(size: int | str, option: str) -> int:
     """Reads `4096`, `256M` or `1.5GiB`. A unit is a power of 1,024."""
     count = size
     if isinstance(size, str):
-        match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?", size.upper())
+        match = re.fullmatch(r"([0-9]{1,99}(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?", size.upper())
         count = int(float(match[1]) * KB ** UNITS.index(match[2] or "B")) if match else 0
     if not isinstance(count, int) or count < 1:
         raise Error(

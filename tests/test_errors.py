@@ -20,3 +20,8 @@ def test_an_error_without_a_remedy_reads_as_any_exception_does(args):
     error = pickle.loads(pickle.dumps(mrsort.Error(*args)))
     assert (error.args, error.remedy) == (args, "")
     assert str(error) == str(Exception(*args))
+
+
+def test_a_size_that_is_too_large_for_a_float_is_an_error(sh):
+    with pytest.raises(mrsort.Error, match="give a size such as"):
+        mrsort.sort(sh.write("in.csv", "k\n1\n"), sh / "out", memory="9" * 400)
