@@ -1,4 +1,4 @@
-"""What tasks count, summed over a run."""
+"""What tasks count, summed over a run. The framework's counters have Hadoop's names."""
 
 FRAMEWORK = "Map-Reduce Framework"
 INPUT = "Input"
@@ -31,6 +31,8 @@ FRAMEWORK_COUNTERS = (
 
 
 class Counters:
+    """Counts, by group and by name. Indexing reads one of the framework's."""
+
     def __init__(self) -> None:
         self.groups: dict[str, dict[str, int]] = {FRAMEWORK: dict.fromkeys(FRAMEWORK_COUNTERS, 0)}
 

@@ -13,7 +13,7 @@ class Diagnostic(NamedTuple):
 
 
 class Diagnostics:
-    """Each topic keeps its first location and message, and a total."""
+    """Warnings that are yet to be given. Each topic keeps its first one, and a total."""
 
     def __init__(self, *, is_silent: bool = False) -> None:
         self._is_silent = is_silent
@@ -25,7 +25,7 @@ class Diagnostics:
         self.topics[topic] = Diagnostic(first.location, first.message, first.times + count)
 
     def add_once(self, location: str, message: str) -> None:
-        """For what every task may notice, and is not worth counting."""
+        """Adds a warning that every task may come upon, and that is not worth counting."""
         self.add(f"{location}: {message}", location, message, count=0)
 
     def merge(self, later: "Diagnostics") -> None:
@@ -40,6 +40,7 @@ class Diagnostics:
         ]
         texts = [text for text in texts if text not in self.announced]
         self.topics.clear()
-        for text in () if self._is_silent else texts:
-            warnings.warn(printable(text), DataWarning, stacklevel=2)
+        if not self._is_silent:
+            for text in texts:
+                warnings.warn(printable(text), DataWarning, stacklevel=2)
         self.announced += texts

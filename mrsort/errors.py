@@ -22,7 +22,7 @@ class Error(Exception):
         return printable(super().__str__(), keep_lines=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Crosses from a worker without a call of the constructor, which a job may have changed."""
+        """Unpickles without calling the constructor, which a job's subclass may have changed."""
         return _rebuilt, (type(self), self.args), vars(self)
 
 
@@ -69,7 +69,8 @@ class StoreError(Error):
 
 
 class AccessRefusedError(StoreError):
-    """That is also what one who may not list a folder is told of a file that it lacks."""
+    """An object store denied access. It says so of a missing file too, to those who may not list
+    the folder."""
 
 
 class DamagedSpillError(Error):
@@ -90,7 +91,7 @@ class Fault(NamedTuple):
     remedy: str
 
     def of(self, subject: str) -> "Fault":
-        """For a problem that lacks the start of its sentence."""
+        """The same fault, with `subject` put at the start of its problem."""
         return Fault(f"{subject} {self.problem}", self.remedy)
 
 
@@ -99,7 +100,7 @@ def unreadable(name: str, cause: Exception) -> Error:
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
-    """With its control codes spelled out, as in Python."""
+    """The text with its control codes spelled out as in Python, so that it is safe to show."""
     controls = CONTROLS if keep_lines else CONTROLS + "\t\n"
     return re.sub(f"[{controls}]", lambda control: ascii(control[0])[1:-1], text)
 

@@ -7,20 +7,22 @@ from contextlib import contextmanager, redirect_stdout
 from typing import Any, TextIO
 
 _lock = threading.Lock()
-_in_jobs: list[int] = []  # the threads that are running one, as often as they have begun to
-_bystanders: list[Container[threading.Thread]] = []  # of each job that writes to standard output
-_last_switch: "_Switch | None" = None  # kept, since `print` in another thread may only borrow it
+_job_threads: list[int] = []  # a thread is here once for each job that it is running
+# For each job whose output is standard output, the threads that were there before it.
+_earlier_threads: list[Container[threading.Thread]] = []
+_last_proxy: "_StdoutProxy | None" = None  # kept alive, since `print` only borrows a reference
 
 
-class _Switch:
-    """Stands in for `sys.stdout`, which all threads share."""
+class _StdoutProxy:
+    """Stands in for `sys.stdout`, which all threads share, and picks a stream for each."""
 
     def __init__(self, stdout: TextIO) -> None:
         self.original = stdout
 
     def __getattr__(self, name: str) -> Any:
         thread = threading.current_thread()
-        is_for_job = thread.ident in _in_jobs or any(thread not in each for each in _bystanders[:])
+        is_new = any(thread not in earlier for earlier in _earlier_threads.copy())
+        is_for_job = is_new or thread.ident in _job_threads
         return getattr(sys.stderr if is_for_job else self.original, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -28,33 +30,36 @@ class _Switch:
 
 
 def current_stdout() -> TextIO | None:
-    """That of this thread."""
+    """The stream that standard output is for this thread."""
     stdout: object = sys.stdout
-    if not isinstance(stdout, _Switch):
+    if not isinstance(stdout, _StdoutProxy):
         return sys.stdout
-    return sys.stderr if threading.get_ident() in _in_jobs else stdout.original
+    return sys.stderr if threading.get_ident() in _job_threads else stdout.original
 
 
 @contextmanager
-def printing_to_stderr(bystanders: Container[threading.Thread] | None = None) -> Iterator[None]:
-    """With `bystanders`, every other thread is taken for the job's, to keep it out of the data."""
-    global _last_switch
+def printing_to_stderr(
+    earlier_threads: Container[threading.Thread] | None = None,
+) -> Iterator[None]:
+    """Sends what this thread prints to standard error. With `earlier_threads`, any thread that is
+    not among them is taken for the job's too, so that it cannot print into the data."""
+    global _last_proxy
     if threading.active_count() == 1:  # so any thread to come is the job's
         with redirect_stdout(sys.stderr):
             yield
         return
     with _lock:
-        _in_jobs.append(threading.get_ident())
-        if bystanders:
-            _bystanders.append(bystanders)
-        if sys.stdout and not isinstance(sys.stdout, _Switch):
-            sys.stdout = _last_switch = _Switch(sys.stdout)
+        _job_threads.append(threading.get_ident())
+        if earlier_threads:
+            _earlier_threads.append(earlier_threads)
+        if sys.stdout and not isinstance(sys.stdout, _StdoutProxy):
+            sys.stdout = _last_proxy = _StdoutProxy(sys.stdout)
     try:
         yield
     finally:
         with _lock:
-            _in_jobs.remove(threading.get_ident())
-            if bystanders:
-                _bystanders.remove(bystanders)
-            if not _in_jobs and isinstance(sys.stdout, _Switch):
+            _job_threads.remove(threading.get_ident())
+            if earlier_threads:
+                _earlier_threads.remove(earlier_threads)
+            if not _job_threads and isinstance(sys.stdout, _StdoutProxy):
                 sys.stdout = sys.stdout.original

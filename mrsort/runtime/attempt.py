@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from mrsort.errors import Error, JobError
+from mrsort.errors import Error, JobError, TaskFailedError
 from mrsort.formats.options import InputOptions
 from mrsort.job_record import TaskDetails
 from mrsort.outputs.fragments import Fragment, OutputEncoding
@@ -24,7 +24,7 @@ class RunConfig(NamedTuple):
     budget: Budget
     output_encoding: OutputEncoding
     scratch: Store
-    is_remote: bool = False
+    is_remote: bool = False  # the tasks run on a cluster
 
 
 class Reporter:
@@ -64,13 +64,19 @@ class Outcome(NamedTuple):
     end: float
     result: Any = None
     error: Error | None = None
-    done: int = 0
+    done: int = 0  # bytes, for the progress bar
     details: TaskDetails = TaskDetails()
     worker: int = 0
     requests: Mapping[str, int] = {}  # to object stores
 
+    @staticmethod
+    def lost(reason: str, start: float | None = None) -> "Outcome":
+        """The outcome of an attempt that gave none of its own. The task may be tried again."""
+        now = time.time()
+        return Outcome(start or now, now, error=TaskFailedError(reason))
+
     def portable(self, dumps: Callable[[object], bytes]) -> "Outcome":
-        """For another process. A job's own error may hold what cannot be pickled."""
+        """Made fit to send to another process: a job's error may hold what cannot be pickled."""
         import pickle
 
         try:
@@ -81,8 +87,9 @@ class Outcome(NamedTuple):
 
 
 def perform(config: RunConfig, task: Task[object], reporter: Reporter) -> Outcome:
-    start, began, result, error = time.time(), time.monotonic(), None, None
-    tally = Tally()
+    """Makes one attempt at a task in this thread. Expected errors end up in the outcome."""
+    start, began = time.time(), time.monotonic()
+    result, error, tally = None, None, Tally()
     try:
         with counting(tally):
             result = task.run(config, reporter)

@@ -13,17 +13,18 @@ from mrsort.ledger import Ledger
 from mrsort.outputs.base import Output
 from mrsort.outputs.pieces import Footers
 from mrsort.runtime.attempt import Task
-from mrsort.runtime.delivery import Delivery, choose_delivery
+from mrsort.runtime.delivery import Delivery, DeliveryContext, choose_delivery
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.placement import Placement, choose_placement
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.progress import Progress
-from mrsort.runtime.reclaim import Reclaimer, Spent
+from mrsort.runtime.reclaim import Reclaimer
 from mrsort.runtime.scatter import WorkerScatter
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.sizing import Division
 from mrsort.runtime.stats import Stats
 from mrsort.shuffle.collector import release_buffers
+from mrsort.shuffle.ranges import Spent
 from mrsort.shuffle.spill import Spill
 from mrsort.tables.sources import Inputs
 from mrsort.tables.splits import SplitRules
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 
 
 class Execution(NamedTuple):
+    """All that the engine's phases share while one plan runs."""
+
     plan: AnyPlan
     inputs: Inputs
     options: RunOptions
@@ -49,15 +52,18 @@ class Execution(NamedTuple):
     journal: "TaskJournal | None"
 
     def freeing(self, spills: Sequence[Spill], *, is_kept: bool) -> Callable[[Spent], None]:
-        """Frees what a task has merged, unless a later run may have to merge it again. That is
-        so unless what the task made of it `is_kept`."""
+        """A function that frees the parts of `spills` that a task has merged. Under `--resume`, a
+        later run would have to merge them again, unless what the task made of them `is_kept`."""
         free, journal = Reclaimer(spills, self.scheduler).free, self.journal
         if self.options.keep_temp or (journal and not is_kept):
             return lambda _: None
-        return (lambda spent: journal.once_safe(partial(free, spent))) if journal else free
+        if journal:
+            return lambda spent: journal.free_when_safe(partial(free, spent))
+        return free
 
     def division(self) -> Division:
-        """For the workers that there are by now, unless a later run must cut the same ranges."""
+        """The placement's, with any workers that have joined since. Under `--resume` those are
+        left out, since a later run must cut the same ranges."""
         first, workers = self.placement.division, self.placement.executor.workers
         return first if self.journal else first._replace(workers=max(first.workers, workers))
 
@@ -67,12 +73,15 @@ class Execution(NamedTuple):
         return SplitRules(size, self.plan.cuts_compressed_files, self.scheduler.poll, scatter_over)
 
     def warn(self) -> None:
+        """Gives the warnings that have been gathered so far."""
         if self.accounts.diagnostics.topics:
             self.progress.clear()
             self.accounts.diagnostics.announce()
 
 
 class _Monitor(NamedTuple):
+    """The scheduler's observer. It draws the progress, and notices a closed output."""
+
     progress: Progress
     output: Output
 
@@ -96,7 +105,7 @@ def start_execution(
     keys: Sequence[Field],
 ) -> Iterator[Execution]:
     options = stats.options
-    progress = Progress(f"step {stats.step}" if stats.step else "", wanted=options.progress)
+    progress = Progress(f"step {stats.step}" if stats.step else "", enabled=options.progress)
     inputs.diagnostics.announce()
     journal = _open_journal(plan, inputs, stats, keys)
     with ExitStack() as stack:
@@ -104,17 +113,17 @@ def start_execution(
         stack.callback(release_buffers)
         placement = choose_placement(plan, inputs, output, options, stack, journal)
         scheduler = Scheduler(placement.executor, options.attempts, _Monitor(progress, output))
-        tools = (placement.config, progress, scheduler)
-        map_delivery = delivery = choose_delivery(output, placement)(output, *tools)
-        reject_delivery = Delivery(rejects, *tools)
+        context = DeliveryContext(placement.config, progress, scheduler)
+        map_delivery = delivery = choose_delivery(output, placement)(output, context)
+        reject_delivery = Delivery(rejects, context)
         if journal:
             from mrsort.runtime.resume.delivery import CopyingDelivery, keeping_delivery
 
-            placement = journal.pinned(placement)
-            delivery = keeping_delivery(output, *tools, journal) or delivery
+            placement = journal.pin_division(placement)
+            delivery = keeping_delivery(output, context, journal) or delivery
             journal.check(type(delivery).__name__, scheduler, progress)
-            map_delivery = delivery if delivery.keeps else CopyingDelivery(output, *tools)
-            reject_delivery = CopyingDelivery(rejects, *tools)
+            map_delivery = delivery if delivery.keeps else CopyingDelivery(output, context)
+            reject_delivery = CopyingDelivery(rejects, context)
         execution = Execution(
             plan=plan,
             inputs=inputs,
@@ -151,7 +160,7 @@ def _open_journal(
 
 
 def _share_with(job_record: JobRecord, execution: Execution) -> None:
-    """The record holds what the run adds to, so it is up to date whenever the run ends."""
+    """Gives the record the objects that the run adds to, so it is current however that ends."""
     job_record["name"] = execution.plan.name
     job_record["workers"] = execution.placement.workers
     job_record["counters"] = execution.accounts.counters.groups

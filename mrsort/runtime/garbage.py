@@ -6,15 +6,15 @@ from contextlib import contextmanager
 
 
 def tune_garbage_collection() -> None:
-    """What is loaded by now is not garbage. Looking through it is a tenth of a small run, and in
-    a forked worker copies every inherited page. Nor is each batch of records worth a look."""
+    """Hides all present objects from the collector, and makes it run less often. Looking through
+    them takes a tenth of a small run, and in a forked worker copies every inherited page."""
     gc.freeze()
     gc.set_threshold(20_000)
 
 
 @contextmanager
 def loading_for_good() -> Iterator[None]:
-    """For the command's imports, none of which is garbage."""
+    """Turns the collector off during the command's imports, which make no garbage."""
     gc.disable()
     try:
         yield

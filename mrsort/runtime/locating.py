@@ -13,7 +13,7 @@ from mrsort.shuffle.ranges import Range, pack_span
 from mrsort.shuffle.spill import Spill, fetch_index
 from mrsort.storage.parallel import in_parallel
 
-SPILLS_A_TASK = 64
+SPILLS_PER_TASK = 64
 
 
 class LocateTask(NamedTuple):
@@ -30,18 +30,18 @@ class LocateTask(NamedTuple):
         indexes = in_parallel(partial(fetch_index, config.scratch), self.spills)
         for run, index in enumerate(indexes, self.number):
             reporter.heartbeat()
-            for spans, wanted in zip(found, self.ranges, strict=True):
-                spans += pack_span(index, run, wanted)
+            for spans, key_range in zip(found, self.ranges, strict=True):
+                spans += pack_span(index, run, key_range)
         return found
 
 
 def locate(
     spills: Sequence[Spill], ranges: Sequence[Range], scheduler: Scheduler, repair: Repair
 ) -> list[bytearray]:
-    """The spans of each range."""
+    """For each range, its packed spans in all the spills, as `find_segments` takes them."""
     found = [bytearray() for _ in ranges]
-    starts = range(0, len(spills), SPILLS_A_TASK)
-    tasks = (LocateTask(at, spills[at : at + SPILLS_A_TASK], ranges) for at in starts)
+    starts = range(0, len(spills), SPILLS_PER_TASK)
+    tasks = (LocateTask(at, spills[at : at + SPILLS_PER_TASK], ranges) for at in starts)
     for finished in scheduler.run(tasks, ahead=lambda slots: 2 * slots, repair=repair):
         for spans, more in zip(found, finished.result, strict=True):
             spans += more

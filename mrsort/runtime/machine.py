@@ -25,23 +25,23 @@ def usable_cpus() -> int:
 
 def available_memory() -> int:
     sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    sizes += [1024 * size for size in _after("MemAvailable:", _words(PROC, "meminfo"))]
+    sizes += [1024 * size for size in _number_after("MemAvailable:", _words(PROC, "meminfo"))]
     for group in _control_groups("memory"):
         for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
             sizes += [int(word) for word in _words(group, name) if word.isdigit()]
-        # Version 1 tells of the groups above, which a container may not see.
-        sizes += _after("hierarchical_memory_limit", _words(group, "memory.stat"))
+        # Version 1 gives the limit of the groups above, which a container may not see.
+        sizes += _number_after("hierarchical_memory_limit", _words(group, "memory.stat"))
     return min(sizes)
 
 
-def affordable_workers(wanted: int) -> int:
-    """Each takes one of the main process's file descriptors."""
+def affordable_workers(requested: int) -> int:
+    """As many of those as the main process has file descriptors for. Each takes one."""
     limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     if limit == resource.RLIM_INFINITY:
-        return wanted
+        return requested
     with suppress(OSError):
         limit -= len(os.listdir("/dev/fd"))
-    return max(1, min(wanted, limit - SPARE_DESCRIPTORS))
+    return max(1, min(requested, limit - SPARE_DESCRIPTORS))
 
 
 def _control_groups(controller: str) -> Iterator[str]:
@@ -53,17 +53,23 @@ def _control_groups(controller: str) -> Iterator[str]:
             continue
         for root, mount in _mounts(mount_lines, controller if controllers else ""):
             names = [name for name in os.path.relpath(path, root).split("/") if name != "."]
-            for depth in range(1 if ".." in names else len(names) + 1):
+            if ".." in names:  # the group is outside what this mount shows
+                names = []
+            for depth in range(len(names) + 1):
                 yield os.path.join(mount, *names[:depth])
 
 
 def _mounts(lines: list[str], controller: str) -> set[tuple[str, str]]:
-    """The group that each one shows, and its place. No controller means version 2."""
+    """A controller's mounts, each as the group at its root and its mount point. `lines` are those
+    of `mountinfo`. No controller means version 2."""
     mounts = {("/", os.path.join(USUAL_MOUNT, controller).rstrip("/"))}
     for line in lines:
-        place, _, system = (half.split() for half in line.partition(" - cgroup"))
-        if system and (controller in system[-1].split(",") if controller else system[0] == "2"):
-            mounts.add((place[3], place[4]))
+        mount, _, system = (half.split() for half in line.partition(" - cgroup"))
+        if not system:
+            continue
+        version, options = system[0], system[-1].split(",")
+        if (controller in options) if controller else (version == "2"):
+            mounts.add((mount[3], mount[4]))
     return mounts
 
 
@@ -79,5 +85,5 @@ def _words(folder: str, name: str) -> list[str]:
     return _text(folder, name).split()
 
 
-def _after(label: str, words: list[str]) -> list[int]:
+def _number_after(label: str, words: list[str]) -> list[int]:
     return [int(words[words.index(label) + 1])] if label in words else []

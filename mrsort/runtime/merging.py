@@ -7,7 +7,6 @@ read, so any number can be merged.
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
-from functools import partial
 
 from mrsort._kernel.block import Block, MergeStep
 from mrsort.accounts import Accounts
@@ -21,9 +20,8 @@ from mrsort.runtime.delivery import Route
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.read_ahead import ReadAhead
 from mrsort.runtime.sizing import merge_chunk
-from mrsort.runtime.tasks import ReduceResult, begin_task, for_part
+from mrsort.runtime.tasks import ReduceResult, begin_task, for_part, run_reducer
 from mrsort.shuffle.merge import ReduceInput
-from mrsort.shuffle.order import ByteOrder
 from mrsort.sizes import KB
 from mrsort.storage.compression import compression_of
 from mrsort.tables.reader import SplitReader
@@ -35,7 +33,8 @@ USUAL_ROW = 64  # a batch has no more rows than a chunk of these, since each tak
 
 
 class MergedInput:
-    """What is found in an input is kept apart, to be reported in the inputs' order."""
+    """One sorted input, read as a run. It has counts, warnings and rejected rows of its own, so
+    that those can be reported in the inputs' order."""
 
     def __init__(self, inputs: Inputs, source: Source, config: RunConfig, size: int) -> None:
         self.accounts = Accounts(Counters(), Diagnostics(), Ledger())
@@ -94,7 +93,6 @@ class MergeTask:
             counters.add(REDUCE_INPUT_RECORDS, step.records)
 
         with ExitStack() as stack:
-            stack.callback(context.files.abandon)
             runs = [
                 stack.enter_context(closing(each.blocks(context, self._size)))
                 for each in self.inputs
@@ -104,26 +102,19 @@ class MergeTask:
                 _reported(ahead.of(run) if each.reader.source.stamp else run, each, reporter)
                 for each, run in zip(self.inputs, runs, strict=True)
             ]
-            merge = partial(_merge, reported, config.budget.chunk)
+            merged = ReduceInput(lambda order: order.merge(reported, config.budget.chunk), advance)
             try:
-                summary = config.plan.reduce(merged := ReduceInput(merge, advance), context)
-                merged.drain()
+                result = run_reducer(config.plan, merged, context, spent={})
             except Error:
                 for each in self.inputs:
                     each.reader.source.check_unchanged()  # which would explain whatever went wrong
                 raise
-            reporter.details["merge_passes"] = 1
-            accounts = Accounts(counters, context.diagnostics, Ledger())
-            fragments = context.files.finish()
-            return ReduceResult(accounts, summary, fragments, {}, context.files.pieces)
-
-
-def _merge(runs: list[Iterator[Block]], size: int, order: ByteOrder) -> Iterator[MergeStep]:
-    return order.merge(runs, size)
+        reporter.details["merge_passes"] = 1
+        return result
 
 
 def _reported(run: Iterator[Block], merged: MergedInput, reporter: Reporter) -> Iterator[Block]:
-    """Leaves out blocks with no records, which would end the run."""
+    """Reports progress as a run is read. It leaves out empty blocks, which would end the run."""
     ledger, done = merged.accounts.ledger, 0
     for block in run:
         read = ledger.bytes_read

@@ -11,6 +11,7 @@ from mrsort.storage.paths import checked_path, store_of
 from mrsort.storage.workspace import local_temp_dir
 
 MAX_PARTS = 100_000  # they are numbered with five digits
+MAX_TOP = 10**17  # more rows than any group has, and few enough for the kernel to count
 
 
 class RunArguments(TypedDict, total=False):
@@ -33,10 +34,12 @@ class RunArguments(TypedDict, total=False):
 
 
 class Arguments(InputArguments, RunArguments, total=False):
-    pass
+    """The keyword arguments about input and about running."""
 
 
 class RunOptions(NamedTuple):
+    """`RunArguments`, checked and with their defaults filled in."""
+
     workers: int
     memory: int
     temp_dir: str
@@ -62,19 +65,11 @@ def run_options(given: Arguments) -> RunOptions:
         if value is not None and not value > 0:
             raise Error(f"--{name.replace('_', '-')} is {value}", remedy="give a number above 0")
     memory, split_size = given.get("memory"), given.get("split_size")
-    temp_dir = checked_path(given.get("temp_dir") or "")
-    if store_of(temp_dir).is_distant:
-        if given.get("resume"):
-            problem = "--resume keeps its work on a disk, and not in an object store"
-            raise Error(problem, remedy="give --temp-dir a folder")
-    elif temp_dir and not os.path.isdir(temp_dir):
-        raise Error(f"{temp_dir}: is not a directory", remedy="give --temp-dir one that exists")
+    temp_dir = _checked_temp_dir(given)
     return RunOptions(
         workers=given.get("workers") or usable_cpus(),
-        memory=min(GB, available_memory() // 4)
-        if memory is None
-        else parse_size(memory, "--memory"),
-        temp_dir=temp_dir or local_temp_dir(),
+        memory=_default_memory() if memory is None else parse_size(memory, "--memory"),
+        temp_dir=temp_dir,
         keep_temp=given.get("keep_temp", False),
         compress_temp=given.get("compress_temp", False),
         resume=given.get("resume", False),
@@ -90,6 +85,21 @@ def run_options(given: Arguments) -> RunOptions:
     )
 
 
+def _default_memory() -> int:
+    return min(GB, available_memory() // 4)
+
+
+def _checked_temp_dir(given: Arguments) -> str:
+    temp_dir = checked_path(given.get("temp_dir") or "")
+    if store_of(temp_dir).is_distant:
+        if given.get("resume"):
+            problem = "--resume keeps its work on a disk, and not in an object store"
+            raise Error(problem, remedy="give --temp-dir a folder")
+    elif temp_dir and not os.path.isdir(temp_dir):
+        raise Error(f"{temp_dir}: is not a directory", remedy="give --temp-dir one that exists")
+    return temp_dir or local_temp_dir()
+
+
 def checked_parts(reducers: int | None, minimum: int = 1) -> int:
     if reducers is not None and not minimum <= reducers <= MAX_PARTS:
         raise Error(
@@ -99,7 +109,6 @@ def checked_parts(reducers: int | None, minimum: int = 1) -> int:
 
 
 def checked_top(top: int | None) -> int | None:
-    """No group has more rows than the kernel can count."""
     if top is not None and top < 1:
         raise Error(f"--top is {top}", remedy="give a number above 0")
-    return top and min(top, 10**17)
+    return top and min(top, MAX_TOP)

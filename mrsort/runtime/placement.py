@@ -12,6 +12,7 @@ from mrsort.runtime.executors.inline import InlineExecutor
 from mrsort.runtime.machine import affordable_workers
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.plan import AnyPlan
+from mrsort.runtime.progress import print_note
 from mrsort.runtime.sizing import CLUSTER_SCALE, Division
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import keep_freed_memory
@@ -26,20 +27,32 @@ if TYPE_CHECKING:
 
 
 class Placement(NamedTuple):
+    """Where one plan's tasks run, what they share, and how the work is cut up for them."""
+
     config: RunConfig
     executor: Executor
     workers: int
     division: Division
-    merges_inputs: bool = False  # straight from where they are
+    merges_inputs: bool = False  # straight from where they are, with no map tasks
 
 
 def staging_for(output: Output, config: RunConfig) -> Store | None:
-    """The output's, if tasks can write there. A cluster whose scratch is in an object store need
-    share no disk."""
+    """The output's staging store, if tasks can write there. They may not be able to on a cluster
+    whose scratch is in an object store, since that need share no disk with the client."""
     if not (staging := output.staging) or staging.is_in_memory:
         return None
     is_unshared = config.is_remote and config.scratch.is_distant and not staging.is_distant
     return None if is_unshared else staging
+
+
+def enter_scratch(options: RunOptions, stack: ExitStack) -> Store:
+    """A new folder under `--temp-dir`. `stack` removes it, unless the user wants it kept."""
+    scratch = stack.enter_context(
+        open_scratch(options.temp_dir, keep=options.keep_temp, is_scarce=options.compress_temp)
+    )
+    if options.keep_temp and options.progress:
+        print_note(f"keeping temporary files in {scratch.local_path('') or scratch.url('')}")
+    return scratch
 
 
 def choose_placement(
@@ -50,74 +63,110 @@ def choose_placement(
     stack: ExitStack,
     journal: "TaskJournal | None",
 ) -> Placement:
-    """What it opens, `stack` closes. With a `journal`, all temporary files go beside that."""
-    kept = journal.store if journal else None
+    """`stack` closes all that this opens. With a `journal`, temporary files go in its folder."""
+    placer = _Placer(plan, inputs, output, options, stack, journal)
     sweep(local_temp_dir(options.temp_dir))
-    if is_distant := store_of(options.temp_dir).is_distant:
+    if placer.is_distant:
         stack.callback(sweep, local_temp_dir())  # for the folders of commands that were ended
     keep_freed_memory()
+    return placer.on_this_machine() if options.cluster is None else placer.on_cluster()
 
-    def configure(budget: Budget, scratch: Store) -> RunConfig:
-        encoding = OutputEncoding(plan.output_format.encoding, output.compression)
-        is_remote = options.cluster is not None
-        if journal and journal.begun:
-            budget = budget.resuming(journal.begun.budget)
-        return RunConfig(plan, inputs.options, budget, encoding, scratch, is_remote)
 
-    def divide(budget: Budget, workers: int, scale: int) -> Division:
-        usual = sizing.split_size(
-            plan, inputs.total_size(), budget, workers, scale, is_distant=is_distant
+class _Placer(NamedTuple):
+    plan: AnyPlan
+    inputs: Inputs
+    output: Output
+    options: RunOptions
+    stack: ExitStack
+    journal: "TaskJournal | None"
+
+    @property
+    def is_distant(self) -> bool:
+        """Whether `--temp-dir` is in an object store."""
+        return store_of(self.options.temp_dir).is_distant
+
+    def on_cluster(self) -> Placement:
+        from mrsort.runtime.executors.cluster import ClusterExecutor
+
+        cluster = ClusterExecutor(self.options, self.stack)
+        budget = Budget(self.options.memory // cluster.max_threads_on_a_host)
+        config = self._config(budget, self._scratch())
+        self.stack.callback(cluster.close)
+        cluster.prepare(config, self.inputs.sources, staging_for(self.output, config))
+        division = self._division(config.budget, cluster.workers, CLUSTER_SCALE)
+        return Placement(config, cluster, cluster.workers, division)
+
+    def on_this_machine(self) -> Placement:
+        """The cheapest that will do: a merge, a run in memory, one process, or forked workers."""
+        plan, options = self.plan, self.options
+        workers = affordable_workers(options.workers)
+        budget, whole_budget = Budget(options.memory // workers), Budget(options.memory)
+        if not self.is_distant:  # where every run costs requests
+            budget = sizing.fitted_budget(plan, budget.share, self.inputs.total_size())
+        division = self._division(budget, workers)
+        may_inline = not options.supervised and plan.runs != "commands"
+
+        if may_inline and self._can_merge_inputs(whole_budget):
+            scratch = self._scratch() if self._merge_needs_scratch() else MemoryStore()
+            config = self._config(whole_budget, scratch)
+            return Placement(config, InlineExecutor(config), workers, division, merges_inputs=True)
+
+        if may_inline and self._fits_in_memory(division.split_size):
+            scratch = self.journal.store if self.journal else MemoryStore()
+            config = self._config(whole_budget, scratch)
+            alone = self._division(budget, workers=1)._replace(split_size=division.split_size)
+            return Placement(config, InlineExecutor(config), 1, alone)
+
+        config = self._config(budget, self._scratch())
+        if may_inline and workers == 1:
+            return Placement(config, InlineExecutor(config), 1, division)
+
+        from mrsort.runtime.executors.local import LocalExecutor
+
+        executor = LocalExecutor(config, workers, options.task_timeout)
+        self.stack.callback(executor.close)
+        return Placement(config, executor, workers, division)
+
+    def _can_merge_inputs(self, budget: Budget) -> bool:
+        if not self.plan.merges_inputs or self.journal:  # a merge leaves nothing to resume from
+            return False
+        return sizing.decompressors_fit(self.inputs.sources, budget)
+
+    def _merge_needs_scratch(self) -> bool:
+        """Whether anything that a merge writes has to wait in scratch before it is delivered."""
+        writes_directly = self.output.staging or self.output.is_stream
+        return self.is_distant or bool(self.inputs.options.rejects) or not writes_directly
+
+    def _fits_in_memory(self, split_size: int) -> bool:
+        """Whether the run is small enough to need neither workers nor a folder."""
+        if self.plan.runs != "kernel" or self.options.keep_temp or self.is_distant:
+            return False
+        return self.inputs.fit_within(min(split_size, self.options.memory // 16))
+
+    def _scratch(self) -> Store:
+        scratch = self.journal.store if self.journal else enter_scratch(self.options, self.stack)
+        self.plan.prepare(scratch)
+        return scratch
+
+    def _config(self, budget: Budget, scratch: Store) -> RunConfig:
+        if self.journal and self.journal.first_run:
+            budget = budget.resuming(self.journal.first_run.budget)
+        encoding = OutputEncoding(self.plan.output_format.encoding, self.output.compression)
+        is_remote = self.options.cluster is not None
+        return RunConfig(self.plan, self.inputs.options, budget, encoding, scratch, is_remote)
+
+    def _division(self, budget: Budget, workers: int, scale: int = 1) -> Division:
+        plan, inputs, options = self.plan, self.inputs, self.options
+        split_size = options.split_size or sizing.split_size(
+            plan, inputs.total_size(), budget, workers, scale, is_distant=self.is_distant
         )
         is_timed = bool(options.task_timeout)
         files = sizing.files_per_task(plan, len(inputs.sources), workers, is_timed=is_timed)
-        size = max(plan.min_split_size, options.split_size or usual)
-        return Division(size, files, workers, scale, Budget(options.memory).samples, is_distant)
-
-    def new_scratch() -> Store:
-        folder = open_scratch(
-            options.temp_dir, keep=options.keep_temp, is_scarce=options.compress_temp
+        return Division(
+            split_size=max(plan.min_split_size, split_size),
+            files_per_task=files,
+            workers=workers,
+            scale=scale,
+            samples=Budget(options.memory).samples,
+            is_distant=self.is_distant,
         )
-        scratch = kept or stack.enter_context(folder)
-        plan.prepare(scratch)
-        return scratch
-
-    if options.cluster is not None:
-        from mrsort.runtime.executors.cluster import ClusterExecutor
-
-        cluster = ClusterExecutor(options, stack)
-        config = configure(Budget(options.memory // cluster.max_threads_on_a_host), new_scratch())
-        stack.callback(cluster.close)
-        cluster.prepare(config, inputs.sources, staging_for(output, config))
-        division = divide(config.budget, cluster.workers, CLUSTER_SCALE)
-        return Placement(config, cluster, cluster.workers, division)
-
-    workers = affordable_workers(options.workers)
-    budget = Budget(options.memory // workers)
-    if not is_distant:  # where every run costs requests
-        budget = sizing.fitted_budget(plan, budget.share, inputs.total_size())
-    division = divide(budget, workers, scale=1)
-    may_inline = not options.supervised and plan.runs != "commands"
-    whole = Budget(options.memory)
-    may_merge = plan.merges_inputs and may_inline and not kept  # a merge leaves nothing to keep
-    if may_merge and sizing.decompressors_fit(inputs.sources, whole):
-        needs_scratch = (
-            is_distant or inputs.options.rejects or not (output.staging or output.is_stream)
-        )
-        config = configure(whole, new_scratch() if needs_scratch else MemoryStore())
-        return Placement(config, InlineExecutor(config), workers, division, merges_inputs=True)
-
-    may_skip_disk = may_inline and plan.runs == "kernel" and not (options.keep_temp or is_distant)
-    if may_skip_disk and inputs.fit_within(min(division.split_size, options.memory // 16)):
-        config = configure(whole, kept or MemoryStore())
-        alone = divide(budget, 1, scale=1)._replace(split_size=division.split_size)
-        return Placement(config, InlineExecutor(config), 1, alone)
-
-    config = configure(budget, new_scratch())
-    if may_inline and workers == 1:
-        return Placement(config, InlineExecutor(config), 1, division)
-
-    from mrsort.runtime.executors.local import LocalExecutor
-
-    executor = LocalExecutor(config, workers, options.task_timeout)
-    stack.callback(executor.close)
-    return Placement(config, executor, workers, division)

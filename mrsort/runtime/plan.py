@@ -20,7 +20,7 @@ R = TypeVar("R")
 
 
 class TaskContext(NamedTuple):
-    """One attempt at one task."""
+    """What a plan works with during one attempt at one task."""
 
     number: int  # of the split, or of the part
     prefix: str  # for names in `scratch`
@@ -36,7 +36,8 @@ class TaskContext(NamedTuple):
 
 
 class Plan(Generic[M, R]):
-    """Built in the main process. Workers get it by fork, or pickled.
+    """An operation as the engine sees it: a map, a shuffle and a reduce. It is built in the main
+    process, and workers get it by fork, or pickled.
 
     `M` and `R` are the small summaries that its maps and its reduces send back.
     """
@@ -81,7 +82,7 @@ class Plan(Generic[M, R]):
         raise NotImplementedError
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> R:
-        """Runs in a worker."""
+        """Runs in a worker, for each range."""
         raise NotImplementedError
 
     def reduced(self, summary: R) -> None:

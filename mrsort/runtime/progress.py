@@ -1,9 +1,11 @@
-"""Progress bars, on a terminal only, for a run that has lasted a second."""
+"""What a run shows on standard error unless it is quiet: progress bars and notes."""
 
 import sys
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from mrsort.errors import printable
 from mrsort.sizes import show_size
 
 if TYPE_CHECKING:
@@ -13,6 +15,11 @@ QUIET_SECONDS = 1.0
 FRAME_SECONDS = 0.1
 
 
+def print_note(note: str) -> None:
+    with suppress(OSError, AttributeError):  # standard error may be closed, or None
+        sys.stderr.write(f"mrsort: {printable(note)}\n")
+
+
 class _Phase:
     def __init__(self, name: str, total: int | None) -> None:
         self.name, self.total = name, total
@@ -20,6 +27,7 @@ class _Phase:
         self.done: dict[int, int] = {}  # bytes, by task
 
     def describe(self) -> tuple[int, str]:
+        """The bytes done, and the figures that go beside the bar."""
         done = sum(self.done.values())
         rate = done / max((self.end or time.monotonic()) - self.start, 1e-3)
         left = "done" if self.end else ""
@@ -30,10 +38,12 @@ class _Phase:
 
 
 class Progress:
-    def __init__(self, label: str = "", *, wanted: bool) -> None:
+    """A bar for each phase, on a terminal only, once the run has lasted a second."""
+
+    def __init__(self, label: str = "", *, enabled: bool) -> None:
         self._label = label
-        self._shown = wanted and sys.stderr is not None and sys.stderr.isatty()
-        self._due = time.monotonic() + QUIET_SECONDS
+        self._is_shown = enabled and sys.stderr is not None and sys.stderr.isatty()
+        self._next_frame = time.monotonic() + QUIET_SECONDS
         self._phases: dict[str, _Phase] = {}
         self._bars: Bars | None = None
 
@@ -43,15 +53,15 @@ class Progress:
         self._phases[name] = _Phase(f"{self._label} {name}".lstrip(), total)
 
     def update(self, name: str, task: int, done: int) -> None:
-        if self._shown and name in self._phases:
+        if self._is_shown and name in self._phases:
             so_far = self._phases[name].done
             so_far[task] = max(done, so_far.get(task, 0))
 
     def draw(self) -> None:
-        """There is no thread to do it, since workers may be forked at any time."""
-        if not self._shown or time.monotonic() < self._due:
+        """Draws a frame if one is due. No thread does, since workers may be forked at any time."""
+        if not self._is_shown or time.monotonic() < self._next_frame:
             return
-        self._due = time.monotonic() + FRAME_SECONDS
+        self._next_frame = time.monotonic() + FRAME_SECONDS
         bars = self._bars = self._bars or _start_bars()
         for at, phase in enumerate(self._phases.values()):
             if at == len(bars.task_ids):
@@ -69,7 +79,7 @@ class Progress:
 
     def stop(self) -> None:
         self.clear()
-        self._shown = False
+        self._is_shown = False
 
 
 def _start_bars() -> "Bars":

@@ -19,7 +19,7 @@ class ReadAhead:
         self._requests = SimpleQueue[Callable[[], None] | None]()
         self._threads: list[Thread] = []
         self._is_closed = False
-        with suppress(RuntimeError):  # the process may have no more, and fewer will do
+        with suppress(RuntimeError):  # the process may be out of threads, and fewer will do
             for _ in range(threads):
                 thread = Thread(
                     target=copy_context().run,
@@ -32,8 +32,8 @@ class ReadAhead:
 
     def of(self, items: Iterator[T]) -> Iterator[T]:
         """The same items, and any error in its turn. No item may wait on another process, since
-        `close` waits for those that are being made."""
-        answers = SimpleQueue[list[T] | BaseException]()
+        the end of the `with` block waits for those that are being made."""
+        answers = SimpleQueue[list[T] | BaseException]()  # an empty list is the end
 
         def make_next() -> None:
             try:

@@ -5,11 +5,12 @@ The output then grows into the space that the spills give up, on disk and in the
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.scheduler import Scheduler
+from mrsort.shuffle.ranges import Spent
 from mrsort.shuffle.spill import Spill
 from mrsort.sizes import GB
 from mrsort.storage.aligned import AlignedWriter
@@ -19,11 +20,10 @@ MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
 # Some kernels write data out before they drop it, which costs more than the space is worth.
 MAX_SECONDS_A_GB, MAX_SHARE_WAITING = 0.5, 0.5
 
-Spent = Mapping[str, int]  # as in RangeSegments
-
 
 class DiscardTask(NamedTuple):
-    """Its result is the seconds that it took. They are infinite if the store cannot do it."""
+    """Frees some spans of spills. Its result is the seconds that this took, or infinity if the
+    store cannot do it, or not in time."""
 
     number: int
     spans: Sequence[tuple[str, int, int]]
@@ -42,17 +42,21 @@ class DiscardTask(NamedTuple):
 
 
 class Reclaimer:
+    """Has workers free spills in large steps, for as long as that takes little time."""
+
     def __init__(self, spills: Sequence[Spill], scheduler: Scheduler) -> None:
         self._scheduler = scheduler
         self._min_sizes = {spill.name: spill.size // MAX_CALLS_A_SPILL for spill in spills}
-        self._patience = MAX_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
+        self._min_allowed = MAX_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
         self._freed: dict[str, int] = {}
         self._start, self._waited, self._tasks = time.monotonic(), 0.0, 0
 
     def free(self, spent: Spent) -> None:
-        allowed = max(self._patience, MAX_SHARE_WAITING * (time.monotonic() - self._start))
+        allowed = max(self._min_allowed, MAX_SHARE_WAITING * (time.monotonic() - self._start))
+        if self._waited >= allowed:
+            return
         spans = []
-        for name, offset in spent.items() if self._waited < allowed else ():
+        for name, offset in spent.items():
             start, stop = self._freed.get(name, STEP), offset - offset % STEP  # the header stays
             if stop - start > self._min_sizes[name]:
                 spans.append((name, start, stop))
@@ -60,7 +64,7 @@ class Reclaimer:
         if spans:
             task = DiscardTask(self._tasks, spans, allowed - self._waited)
             self._tasks += 1
-            self._scheduler.add_chore(task, self._note)
+            self._scheduler.add_chore(task, self._add_time)
 
-    def _note(self, seconds: float) -> None:
+    def _add_time(self, seconds: float) -> None:
         self._waited += seconds

@@ -14,7 +14,7 @@ from mrsort.runtime.delivery import TO_SCRATCH, Route
 from mrsort.runtime.execution import Execution
 from mrsort.runtime.tasks import Footprint, begin_task, open_merge
 from mrsort.shuffle.collector import Collector, release_buffers
-from mrsort.shuffle.ranges import Range, find_segments
+from mrsort.shuffle.ranges import Range, Spent, find_segments
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
 
@@ -23,15 +23,17 @@ class RekeyResult(NamedTuple):
     records_merged: int
     spills: list[Spill]
     samples: list[Samples]
-    spent: dict[str, int]  # as in RangeSegments
+    spent: Spent
 
     def footprint(self) -> Footprint:
         return Footprint(self.spills, [], self.spent)
 
 
 class RekeyTask(NamedTuple):
+    """Merges one range of the first shuffle, and spills its records under their new keys."""
+
     number: int
-    wanted: Range
+    key_range: Range
     spills: Sequence[Spill]
     spans: bytes | None  # as for `find_segments`
     route: Route = TO_SCRATCH
@@ -41,13 +43,13 @@ class RekeyTask(NamedTuple):
         return "rekey"
 
     def outline(self) -> object:
-        return self.wanted
+        return self.key_range
 
     def run(self, config: RunConfig, reporter: Reporter) -> RekeyResult:
         """It merges and collects at once, so each gets half of the memory."""
         release_buffers()
         shuffle, budget = config.plan.shuffle, config.budget
-        found = find_segments(config.scratch, self.spills, self.wanted, shuffle.rows, self.spans)
+        found = find_segments(config.scratch, self.spills, self.key_range, shuffle.rows, self.spans)
         half = budget.halved()
         context = begin_task(self, config, reporter)._replace(budget=half)
         _, merged = open_merge(found.segments, context, reporter)
@@ -69,10 +71,11 @@ def reshuffle(execution: Execution, first: SpillCatalog) -> SpillCatalog:
     count = sizing.range_count(execution.division(), first.spills)
     ranges = first.ranges(plan.shuffle._replace(parts=1), count)
     tasks = (
-        RekeyTask(number, wanted, first.spills, spans)
-        for number, (wanted, spans) in enumerate(first.locate(ranges))
+        RekeyTask(number, key_range, first.spills, spans)
+        for number, (key_range, spans) in enumerate(first.locate(ranges))
     )
-    free, merged = execution.freeing(first.spills, is_kept=True), 0
+    free = execution.freeing(first.spills, is_kept=True)
+    merged = 0
     execution.progress.begin("rekey", first.size)
     for finished in scheduler.run(
         tasks, sizing.maps_ahead, repair=first.repair, memory=execution.journal

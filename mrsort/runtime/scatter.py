@@ -17,6 +17,8 @@ MAX_TASK_SIZE, MAX_TASK_RANGES = 64 * MB, 64
 
 
 class ScanTask(NamedTuple, Generic[T]):
+    """Runs a format's `scan` over some neighbouring ranges of a file."""
+
     number: int
     source: Source
     ranges: Sequence[tuple[int, int]]
@@ -38,7 +40,8 @@ class ScanTask(NamedTuple, Generic[T]):
     def _scan_range(
         self, file: Reader, start: int, stop: int, config: RunConfig, reporter: Reporter
     ) -> tuple[T, Copy | None]:
-        """A range has the lines that begin in it, with all of the last that a row may be."""
+        """Scans the lines that begin in a range, the last to its end or to the longest that a row
+        may be. What is downloaded for that may be copied to scratch, for the map task."""
         size, row_end = min(CHUNK, config.budget.batch), self.source.format.row_end
         if row_end and start > len(self.source.format.preamble):
             start = self._line_start(file, start, stop)
@@ -62,13 +65,14 @@ class ScanTask(NamedTuple, Generic[T]):
         return found, Copy(name, start, start + copy.size)
 
     def _spans(self, file: Reader, start: int, stop: int, limit: int) -> Iterator[tuple[int, int]]:
-        """The end is looked for only once it is reached, since a distant file is read in order."""
+        """The range, and then the rest of its last line. That is looked for only once it is
+        reached, since a distant file is read in order."""
         yield start, stop
         if self.source.format.row_end and start < stop:
             yield stop, self._line_start(file, stop, min(stop + limit, self._end))
 
     def _line_start(self, file: Reader, start: int, stop: int) -> int:
-        """The first from `start` on, or else `stop`."""
+        """Where the first line from `start` on begins, or else `stop`."""
         at, row_end = start - 1, self.source.format.row_end
         for chunk in file.chunks(at, stop, LOOK_AHEAD):
             if (found := chunk.find(row_end)) >= 0:
@@ -82,6 +86,8 @@ def _is_worth_copying(source: Source, scratch: Store) -> bool:
 
 
 class WorkerScatter(NamedTuple):
+    """Calls `scan` in the workers on each range of one file, and yields the results in order."""
+
     scheduler: Scheduler
     range_size: int
     scale: int  # of the tasks

@@ -17,10 +17,11 @@ from mrsort.storage import requests
 T = TypeVar("T", bound=Task[Any])
 T_co = TypeVar("T_co", bound=Task[Any], covariant=True)
 R = TypeVar("R")
-TICK = 0.1
-RECORDED_KINDS = ("map", "reduce")
+TICK = 0.1  # seconds
+RECORDED_KINDS = ("map", "reduce")  # of the tasks that the job record lists
 
-# Is given the damage, and when the attempt that met it was started, by the monotonic clock.
+# Makes a damaged spill again. It is also told when the attempt that met the damage was started,
+# by the monotonic clock.
 Repair = Callable[[DamagedSpillError, float], None]
 
 
@@ -32,16 +33,18 @@ class Observer(Protocol):
         """Is called at least ten times a second while the scheduler waits."""
 
 
-class Memory(Protocol):
-    """Of the tasks that have succeeded, in this run or an earlier one."""
+class ResultJournal(Protocol):
+    """Remembers the tasks that have succeeded, in this run or an earlier one."""
 
     def recall(self, task: Any) -> Outcome | None: ...
 
     def record(self, task: Any, outcome: Outcome) -> None:
-        """Is called as soon as it has, whether or not its turn has come."""
+        """Is called as soon as a task has succeeded, whether or not its turn has come."""
 
 
 class Finished(Generic[T_co]):
+    """A task and its result, whose type follows from the task's."""
+
     def __init__(self, task: T_co, result: Any) -> None:
         self.task, self._result = task, result
 
@@ -50,33 +53,33 @@ class Finished(Generic[T_co]):
         return cast(R, self._result)
 
 
-class _Entry:
+class _TaskState:
     """A task, through all of its attempts."""
 
     def __init__(self, task: Any, take_early: Callable[[Fragment], None] | None) -> None:
         self.task, self.take_early = task, take_early
-        self.memory: Memory | None = None
+        self.memory: ResultJournal | None = None
         self.failures = 0
         self.has_sent_output = False
         self.started = 0.0
         self.outcome: Outcome | None = None
-        self.then: Callable[[Any], None] | None = None  # of a chore
+        self.then: Callable[[Any], None] | None = None  # is given the result, if it is a chore
 
 
 class Scheduler:
     def __init__(self, executor: Executor, max_attempts: int, observer: Observer) -> None:
         self.history: list[TaskAttempt] = []
         self._executor, self._max_attempts, self._observer = executor, max_attempts, observer
-        self._waiting: deque[_Entry] = deque()
-        self._running: dict[int, _Entry] = {}
+        self._waiting: deque[_TaskState] = deque()
+        self._running: dict[int, _TaskState] = {}
         self._attempt_ids = count()
         self._attempts_made = Counter[tuple[str, int]]()
-        self._due: _Entry | None = None  # all that comes before its output has been delivered
+        self._next_in_turn: _TaskState | None = None  # all earlier output has been delivered
         self._is_repairing = False
 
     @property
     def slots(self) -> int:
-        """They change as a cluster's workers come and go."""
+        """How many attempts may run at once. It changes as a cluster's workers come and go."""
         return self._executor.slots
 
     def run(
@@ -86,29 +89,31 @@ class Scheduler:
         *,
         repair: Repair | None = None,
         take_early: Callable[[Fragment], None] | None = None,
-        memory: Memory | None = None,
+        memory: ResultJournal | None = None,
     ) -> Iterator[Finished[T]]:
-        """At most `ahead` tasks are begun and not yet yielded, which may be a function of the
-        slots. An error too comes in its turn, so it is always the first in the input. `tasks` and
-        `repair` may themselves call this."""
-        upcoming, window = iter(tasks), deque[_Entry]()
+        """Runs the tasks, and yields their results in order. An error too comes in its turn, so it
+        is always the first in the input.
+
+        At most `ahead` tasks are begun and not yet yielded, which may be a function of the slots.
+        `tasks` and `repair` may themselves call this."""
+        upcoming, window = iter(tasks), deque[_TaskState]()
         while True:
             # One task more than the slots is kept ready, so that no worker waits for its making.
             limit = ahead(self.slots) if callable(ahead) else ahead
             while len(window) < limit and not self._waiting and not _has_failed(window):
                 if (task := next(upcoming, None)) is None:
                     break
-                window.append(entry := _Entry(task, take_early))
+                window.append(entry := _TaskState(task, take_early))
                 entry.memory, entry.outcome = memory, memory.recall(task) if memory else None
                 if entry.outcome:
                     self._observer.advanced(task, entry.outcome.done)
                 else:
                     self._waiting.append(entry)
-                self._due = window[0]
+                self._next_in_turn = window[0]
                 self.poll()
             if not window and not self._waiting:
                 return
-            first = self._due = window[0] if window else None
+            first = self._next_in_turn = window[0] if window else None
             if not first or not first.outcome:
                 self.poll(TICK)
             elif isinstance(first.outcome.error, DamagedSpillError) and repair:
@@ -123,9 +128,9 @@ class Scheduler:
                 yield Finished(first.task, first.outcome.result)
 
     def add_chore(self, task: Task[R], then: Callable[[R], None]) -> None:
-        """For work that would hold up this process. It has no turn, and goes to the next worker
-        that is free. Whichever call hears that it has ended calls `then`, or raises its error."""
-        entry = _Entry(task, None)
+        """Gives the next free worker some work that would hold up this process. A chore has no
+        turn: whichever call finds that it has ended calls `then`, or raises its error."""
+        entry = _TaskState(task, None)
         entry.then = then
         self._waiting.appendleft(entry)
         self.poll()
@@ -135,7 +140,7 @@ class Scheduler:
             self.poll(TICK)
 
     def poll(self, seconds: float = 0) -> None:
-        """Hears of ended attempts, and starts more. Call it during any long work of one's own."""
+        """Deals with ended attempts, and starts more. Long work in this process should call it."""
         self._start_waiting()
         for attempt_id, outcome in self._executor.wait(seconds):
             self._end_attempt(self._running.pop(attempt_id), outcome)
@@ -151,18 +156,19 @@ class Scheduler:
                 Attempt(attempt_id, entry.task, report, partial(self._offer, entry))
             )
 
-    def _offer(self, entry: _Entry, fragment: Fragment) -> Answer:
+    def _offer(self, entry: _TaskState, fragment: Fragment) -> Answer:
+        """Answers a running task that offers some output. Only the one in turn may send any."""
         if self._is_repairing or not entry.take_early:  # a repair may need this task's worker
             return Answer.REFUSED
-        if entry is not self._due:
+        if entry is not self._next_in_turn:
             return Answer.LATER
         entry.has_sent_output = True
         entry.take_early(fragment)
         return Answer.TAKEN
 
-    def _end_attempt(self, entry: _Entry, outcome: Outcome) -> None:
+    def _end_attempt(self, entry: _TaskState, outcome: Outcome) -> None:
         task, error = entry.task, outcome.error
-        self._record(task, outcome)
+        self._add_to_history(task, outcome)
         requests.count(outcome.requests)
         failed = f"{task.kind} task {task.number} failed after"
         if isinstance(error, TaskFailedError | DamagedSpillError) and entry.has_sent_output:
@@ -178,12 +184,12 @@ class Scheduler:
             if entry.memory:
                 entry.memory.record(task, outcome)
         entry.outcome = outcome._replace(error=error)
-        if entry.then and error:
-            raise error
         if entry.then:
+            if error:
+                raise error
             entry.then(outcome.result)
 
-    def _record(self, task: Task[Any], outcome: Outcome) -> None:
+    def _add_to_history(self, task: Task[Any], outcome: Outcome) -> None:
         if task.kind not in RECORDED_KINDS:
             return
         self._attempts_made[task.kind, task.number] += 1
@@ -202,5 +208,5 @@ class Scheduler:
         self.history.append(attempt)
 
 
-def _has_failed(window: Iterable[_Entry]) -> bool:
+def _has_failed(window: Iterable[_TaskState]) -> bool:
     return any(entry.outcome and entry.outcome.error for entry in window)

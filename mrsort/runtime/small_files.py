@@ -11,14 +11,14 @@ FILE_COST = 16 * KB  # opening a file takes about as long as mapping this much
 def combine_small_files(
     splits: Iterable[Split], max_size: int, max_count: int
 ) -> Iterator[list[Split]]:
-    """Neighbouring whole files of one encoding, up to both limits. Any other split is alone."""
+    """The splits of each task. Neighbouring whole files of one encoding go together, up to both
+    limits, and any other split is alone."""
     combined: list[Split] = []
     room = max_size
     for split in splits:
         size, encoding = _size_of_whole_file(split), split.source.encoding
-        if combined and (
-            size is None or size + FILE_COST > room or encoding != combined[0].source.encoding
-        ):
+        fits = size is not None and size + FILE_COST <= room
+        if combined and not (fits and encoding == combined[0].source.encoding):
             yield combined
             combined, room = [], max_size
         combined.append(split)

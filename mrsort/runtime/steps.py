@@ -14,10 +14,10 @@ from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, output_of
 from mrsort.outputs.held import FinishedStep, HeldOutput, send_on
 from mrsort.runtime.engine import run_plan
+from mrsort.runtime.placement import enter_scratch
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.stats import Stats
 from mrsort.storage.base import Store
-from mrsort.storage.paths import open_scratch
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
 
@@ -34,27 +34,27 @@ class HeldStep(NamedTuple):
     """What a step wrote, which waits in `store`."""
 
     store: Store
-    onward: list[Fragment]
+    onward: list[Fragment]  # for the next step
     files: list[Fragment]  # for the run's output
 
 
 class Steps:
-    """`names` are those of a pipeline's steps. A lone job has none, and its record shows none."""
+    """Runs the steps in turn, and adds each one's record to the run's. `names` are those of a
+    pipeline's steps. A lone job has none, and its record shows no steps."""
 
     def __init__(self, names: Sequence[str], stats: Stats, rejects: Output) -> None:
         self._names, self._stats, self._rejects = names, stats, rejects
-        self._stack, self._counters, self._begun = ExitStack(), Counters(), 0
+        self._stack, self._counters, self._step_number = ExitStack(), Counters(), 0
         self._last: HeldStep | None = None
         stats.job_record["counters"] = self._counters.groups
 
     @cached_property
     def _folder(self) -> Store:
-        options = self._stats.options
-        return self._stack.enter_context(open_scratch(options.temp_dir, keep=options.keep_temp))
+        return enter_scratch(self._stats.options, self._stack)
 
     def hold(self, step: Step) -> HeldStep:
-        """Runs it, unless an earlier run has."""
-        kept, number = self._stats.kept, self._begun
+        """Runs a step, unless an earlier run has finished it, and holds back what it writes."""
+        kept, number = self._stats.kept, self._step_number
         if kept:
             kept.begin(step.inputs, step.inference.fields if step.inference else ())
         store = kept.store(number) if kept else self._folder
@@ -66,17 +66,14 @@ class Steps:
                 kept.finish_step(finished)
         for fragment in finished.rejects:
             send_on(store, fragment, self._rejects)
-        self._free_last()
+        if self._last and not self._stats.options.keep_temp:
+            self._last.store.remove_all([fragment.stored for fragment in self._last.onward])
         self._last = HeldStep(store, finished.onward, finished.files)
         return self._last
 
     def finish(self, step: Step, output: Output) -> None:
-        """Runs the last one, straight into the output."""
+        """Runs the last step, straight into the output."""
         self._run(step, output, self._rejects)
-
-    def _free_last(self) -> None:
-        if self._last and not self._stats.options.keep_temp:
-            self._last.store.remove_all([fragment.stored for fragment in self._last.onward])
 
     def _run_into(self, store: Store, step: Step) -> FinishedStep:
         output, rejects = HeldOutput(store), HeldOutput(store)
@@ -86,15 +83,19 @@ class Steps:
         return FinishedStep(record, warned, onward, files, rejects.fragments)
 
     def _run(self, step: Step, output: Output, rejects: Output) -> tuple[StepRecord, list[str]]:
-        self._begun += 1
+        """Returns the step's record and its warnings."""
+        self._step_number += 1
         whole, stats = self._stats.job_record, self._stats.apart()
-        name = self._names[self._begun - 1] if self._names else ""
-        stats.step, stats.kept = self._begun if self._names else 0, self._stats.kept
+        name = self._names[self._step_number - 1] if self._names else ""
+        stats.step = self._step_number if self._names else 0
+        stats.kept = self._stats.kept
         try:
             run_plan(step.plan, step.inputs, output, rejects, stats, step.inference)
         except Error as error:
             if self._names and not isinstance(error, DataError):  # which has its own place
-                error.add_note(f"that was in step {self._begun} of {len(self._names)}, {name}")
+                error.add_note(
+                    f"that was in step {self._step_number} of {len(self._names)}, {name}"
+                )
             raise
         finally:
             own = stats.job_record
@@ -113,7 +114,8 @@ class Steps:
         return record, own["warnings"]
 
     def _recall(self, finished: FinishedStep) -> FinishedStep:
-        self._begun += 1
+        """Reports a step that an earlier run finished, as if it had just run."""
+        self._step_number += 1
         for text in finished.warnings:
             warnings.warn(printable(text), DataWarning, stacklevel=2)
         self._add_to_record(finished.record, finished.warnings)

@@ -9,7 +9,7 @@ _received: list[int] = []
 
 
 class Stopped(BaseException):
-    """Its argument is the signal's number."""
+    """A signal has stopped the run. The argument is its number."""
 
 
 def stop_on_signals() -> None:
@@ -20,7 +20,7 @@ def stop_on_signals() -> None:
 
 
 def check_not_stopped() -> None:
-    """A job that runs in this process may have swallowed the exception with a bare `except`."""
+    """Raises `Stopped` again, since a job in this process may have caught it by a bare `except`."""
     if _received:
         raise Stopped(_received[0])
 

@@ -16,10 +16,10 @@ from mrsort.outputs.fragments import Fragment, OutputEncoding, Piece, TaskFiles
 from mrsort.outputs.pieces import PieceFiles
 from mrsort.runtime.attempt import Reporter, RunConfig, Task
 from mrsort.runtime.delivery import Route
-from mrsort.runtime.plan import TaskContext
+from mrsort.runtime.plan import AnyPlan, TaskContext
 from mrsort.shuffle.collector import Collector, release_buffers
 from mrsort.shuffle.merge import Merge, ReduceInput
-from mrsort.shuffle.ranges import Range, find_segments
+from mrsort.shuffle.ranges import Range, Spent, find_segments
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Segment, Spill
 from mrsort.storage.compression import compression_of
@@ -28,11 +28,11 @@ from mrsort.tables.splits import Split
 
 
 class Footprint(NamedTuple):
-    """What a task has written, and what it has used up."""
+    """The files that a task has written, and the parts of spills that it has used up."""
 
     spills: list[Spill]
     fragments: list[Fragment]
-    spent: dict[str, int]  # as in RangeSegments
+    spent: Spent
 
 
 class SplitResult(NamedTuple):
@@ -65,7 +65,7 @@ class MapTask(NamedTuple):
         return "map"
 
     def outline(self) -> object:
-        """What tells it from another of its number, for a journal."""
+        """What the task covers. A journal gives back a result only for the same outline."""
         return self.first_split, [(split.source.number, *split[1:]) for split in self.splits]
 
     def run(self, config: RunConfig, reporter: Reporter) -> MapResult:
@@ -92,7 +92,7 @@ class MapTask(NamedTuple):
                 )
                 summary = config.plan.map(reader, collector, context._replace(number=number))
                 results.append(SplitResult(reader.profiles, summary))
-                fragments = context.files.finish()
+                fragments = context.files.finish()  # of this split and of those before it
             collector.finish()
             reporter.details["spills"] = len(collector.spills)
             return MapResult(
@@ -115,7 +115,7 @@ class ReduceResult(NamedTuple):
     accounts: Accounts
     summary: object
     fragments: list[Fragment]
-    spent: dict[str, int]  # as in RangeSegments
+    spent: Spent
     pieces: Sequence[Piece]
 
     def footprint(self) -> Footprint:
@@ -127,7 +127,7 @@ class ReduceTask(NamedTuple):
 
     number: int
     part: int
-    wanted: Range
+    key_range: Range
     spills: Sequence[Spill]
     begins_part: bool
     route: Route
@@ -138,30 +138,40 @@ class ReduceTask(NamedTuple):
         return "reduce"
 
     def outline(self) -> object:
-        return self.part, self.wanted, self.begins_part
+        return self.part, self.key_range, self.begins_part
 
     def run(self, config: RunConfig, reporter: Reporter) -> ReduceResult:
         release_buffers()
         found = find_segments(
-            config.scratch, self.spills, self.wanted, config.plan.shuffle.rows, self.spans
+            config.scratch, self.spills, self.key_range, config.plan.shuffle.rows, self.spans
         )
         context = begin_task(self, config, reporter, found.bytes_before)
         context = for_part(context, config, self.part, begins_part=self.begins_part)
         merge, merged = open_merge(found.segments, context, reporter)
-        try:
-            summary = config.plan.reduce(merged, context)
-            merged.drain()
-            reporter.details["merge_passes"] = merge.passes
-            accounts = Accounts(context.counters, context.diagnostics, Ledger())
-            fragments = context.files.finish()
-            return ReduceResult(accounts, summary, fragments, found.spent, context.files.pieces)
-        finally:
-            context.files.abandon()
+        result = run_reducer(config.plan, merged, context, found.spent)
+        reporter.details["merge_passes"] = merge.passes
+        return result
+
+
+def run_reducer(
+    plan: AnyPlan, merged: ReduceInput, context: TaskContext, spent: Spent
+) -> ReduceResult:
+    """Has the plan reduce a task's records, and finishes or abandons the files that it wrote."""
+    try:
+        summary = plan.reduce(merged, context)
+        merged.drain()
+        accounts = Accounts(context.counters, context.diagnostics, Ledger())
+        fragments = context.files.finish()
+        return ReduceResult(accounts, summary, fragments, spent, context.files.pieces)
+    finally:
+        context.files.abandon()
 
 
 def open_merge(
     segments: list[Segment], context: TaskContext, reporter: Reporter
 ) -> tuple[Merge, ReduceInput]:
+    """The merge of some segments, and its records, which are counted as they are read."""
+
     def advance(step: MergeStep) -> None:
         context.counters.add(REDUCE_INPUT_RECORDS, step.records)
         context.counters.add(REDUCE_SHUFFLE_BYTES, step.record_bytes)
@@ -179,6 +189,7 @@ class RoutedTask(Task[object], Protocol):
 def begin_task(
     task: RoutedTask, config: RunConfig, reporter: Reporter, bytes_before: int = 0
 ) -> TaskContext:
+    """The context of a new attempt, with its route opened."""
     prefix = f"{task.kind}-{task.number:05}-{os.urandom(4).hex()}"
     return TaskContext(
         number=task.number,
@@ -197,6 +208,7 @@ def begin_task(
 def for_part(
     context: TaskContext, config: RunConfig, part: int, *, begins_part: bool
 ) -> TaskContext:
+    """The context for writing one range of a part of the output."""
     files, plan = context.files, config.plan
     if plan.output_format.has_footer:
         files = PieceFiles(

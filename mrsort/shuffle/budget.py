@@ -1,8 +1,10 @@
+"""How a worker's memory is divided among buffers, chunks, blocks and samples."""
+
 from typing import NamedTuple
 
 from mrsort.sizes import GB, KB, MB
 
-MAX_BORROWED = 32 * MB
+MAX_BORROWED = 32 * MB  # a resumed run may hold this much, even if its buffer is smaller
 
 
 class Budget(NamedTuple):
@@ -15,10 +17,12 @@ class Budget(NamedTuple):
 
     @property
     def grain(self) -> int:
-        """The share that the sizes of small things follow from, since an output may show them."""
+        """The share that chunks, batches and blocks are sized by. An output may show those sizes,
+        so a run that resumes goes by the first run's share."""
         return self.first_share or self.share
 
     def resuming(self, first: "Budget") -> "Budget":
+        """This share, cut up as `first` was, so that tasks write what they did before."""
         return first._replace(share=self.share, first_share=first.grain)
 
     def halved(self) -> "Budget":
@@ -26,31 +30,32 @@ class Budget(NamedTuple):
 
     @property
     def buffer(self) -> int:
-        """For records waiting to be sorted, or for the blocks of a merge. Offsets are 32-bit."""
+        """Bytes for unsorted records, or for a merge's blocks. Offsets in it have 32 bits."""
         return min(self.share * 5 // 8, GB)
 
     @property
     def run(self) -> int:
-        """Of the records that are sorted and spilled together. Ranges are cut by the spills' keys,
-        so a run that resumes makes the same spills if that takes little more than its buffer."""
+        """Bytes of records that are sorted and spilled together. Ranges are cut by the spills'
+        keys, so a run that resumes makes the same spills, if that takes little extra memory."""
         first = Budget(self.grain).buffer
         return min(first, self.max_run, max(self.buffer, MAX_BORROWED))
 
     @property
     def chunk(self) -> int:
-        """Of input, read and encoded at a time. It is meant to stay in the processor's cache."""
+        """Bytes of input that are read and encoded at a time, to stay in the processor's cache."""
         return max(64, min(self.grain // 32, 512 * KB))
 
     @property
     def batch(self) -> int:
-        """Of input, for one call of `map_batch`, which must outweigh NumPy's cost for each call."""
+        """Bytes of input for one call of `map_batch`: enough to outweigh NumPy's cost per call."""
         return max(64, min(self.grain // 32, 2 * MB))
 
     @property
     def block(self) -> int:
+        """Bytes of records in one block of a spill."""
         return max(128, min(self.grain // 256, self.max_block))
 
     @property
     def samples(self) -> int:
-        """For the sampled keys of a map task, or of all of them in the main process."""
+        """Bytes for the sampled keys of one map task, or of all tasks in the main process."""
         return max(4 * MB, self.grain // 8)

@@ -1,4 +1,4 @@
-"""Joins small pieces until they have half of a size, since each piece has a cost of its own."""
+"""Joins small pieces into larger ones, since each piece has a cost of its own."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,6 +6,7 @@ from mrsort._kernel.block import Block, Blocks
 
 
 def coalesce(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
+    """The same bytes, in pieces of at least half of `size`, except for the last."""
     held, held_size = [], 0
     for chunk in chunks:
         held.append(chunk)

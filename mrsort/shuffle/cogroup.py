@@ -22,7 +22,7 @@ class OpenGroup(NamedTuple):
     blocks: Blocks
 
     def by_side(self) -> Iterator[tuple[int, Block]]:
-        """In the order of the sides, each in any number of blocks."""
+        """Its records with their side, in the order of the sides. Each may have many blocks."""
         for rest in self.blocks:
             while rest:
                 side = rest.first_key()[-1]
@@ -31,13 +31,14 @@ class OpenGroup(NamedTuple):
 
 
 def cogroup(blocks: Blocks) -> Iterator[Block | OpenGroup]:
-    """Each is a block of whole groups, or a group to be read before the next is taken."""
+    """Yields blocks of whole groups, and open groups. Read each before taking the next."""
     for group, pieces in groupby(_cut_at_open_groups(blocks), itemgetter(0)):
         records = map(itemgetter(1), pieces)
         yield from records if group is None else [OpenGroup(group, records)]
 
 
 def _cut_at_open_groups(blocks: Blocks) -> Iterator[tuple[bytes | None, Block]]:
+    """Pieces of the blocks, each with the open group that it is part of, or else None."""
     group = None
     for block in blocks:
         if group is not None:
@@ -77,7 +78,7 @@ class RecordBuffer:
         self._size += block.size
 
     def blocks(self) -> Iterator[Block]:
-        """The first has all that is in memory, even if that is nothing."""
+        """All the records. The first block has those in memory, even if there are none."""
         self._held = [Block.concatenate(self._held)]
         yield self._held[0]
         if self._writer:

@@ -23,7 +23,8 @@ MIN_WINDOW, MAX_WINDOW = 4 * MB, 8 * MB
 
 
 class Merge:
-    """`prefix` begins the names of its own spills, and must be this attempt's alone."""
+    """One task's merge. `prefix` begins the names of the spills that it writes between passes,
+    and must be this attempt's alone."""
 
     def __init__(self, store: Store, budget: Budget, counters: Counters, prefix: str) -> None:
         self._order = ByteOrder()
@@ -42,19 +43,22 @@ class Merge:
         yield from self._merged(runs, order, self._budget.chunk if is_rows else self._budget.block)
 
     def _cost(self, runs: list[Segment]) -> int:
+        """The memory that it takes to merge these runs at once."""
         min_cost = self._budget.buffer // MAX_RUNS
-        return sum(max(min_cost, self._held(run) + self._min_window(run)) for run in runs)
+        return sum(max(min_cost, self._block_cost(run) + self._min_window(run)) for run in runs)
 
-    def _held(self, run: Segment) -> int:
+    def _block_cost(self, run: Segment) -> int:
         return run.spill.largest_block * self._order.expansion + RUN_OVERHEAD
 
     def _min_window(self, run: Segment) -> int:
-        """Of a distant store. With less, one more pass would cost fewer requests."""
+        """What to fetch of a distant run at a time. Below that, one more pass is cheaper."""
+        if not self._store.is_distant:
+            return 0
         size = run.stop - run.start
-        wanted = min(size, max(MIN_WINDOW, size // 16), MAX_WINDOW, self._budget.buffer // 32)
-        return wanted if self._store.is_distant else 0
+        return min(size, max(MIN_WINDOW, size // 16), MAX_WINDOW, self._budget.buffer // 32)
 
     def _pass(self, runs: list[Segment]) -> list[Segment]:
+        """Merges groups of neighbours on disk, until all the runs fit or each has had a turn."""
         buffer = self._budget.buffer
         excess = self._cost(runs) - buffer
         result: list[Segment] = []
@@ -97,11 +101,11 @@ class ReduceInput:
         self._steps: Iterator[MergeStep] | None = None
 
     def blocks(self, order: ByteOrder | None = None) -> Iterator[Block]:
-        """`order` is the one that they were spilled in, if not that of their keys' bytes."""
+        """The records. `order` is the one they were spilled in, if not their keys' bytes."""
         return map(Block, self._read(order or ByteOrder()))
 
     def rows(self, output: MergeOutput) -> Iterator[bytes]:
-        """Many at a time, end to end."""
+        """The records' rows, many at a time and end to end."""
         return self._read(RowsInByteOrder(output))
 
     def drain(self) -> None:

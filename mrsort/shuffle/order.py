@@ -9,6 +9,8 @@ RECORD_FRAME = 6  # bytes around a short value that has no key
 
 
 class ByteOrder:
+    """The order of the keys' bytes, in which the kernel sorts and merges."""
+
     expansion = 1  # of a record in memory, over its size in a block
 
     def arrange(self, blocks: Blocks, size: int) -> Blocks:
@@ -16,11 +18,11 @@ class ByteOrder:
         return blocks
 
     def merge(self, runs: Sequence[Iterator[Block]], size: int) -> Iterator[MergeStep]:
-        """Ties go to the earlier run. No block, in or out, is without records."""
+        """A k-way merge in which ties go to the earlier run. No block, in or out, is empty."""
         return map(_as_step, runs[0]) if len(runs) == 1 else merge(runs, size, MergeOutput.RECORDS)
 
     def of_records(self) -> "ByteOrder":
-        """For a pass whose output is merged again."""
+        """The same order, merging to whole records, for a pass whose output is merged again."""
         return self
 
 
@@ -38,7 +40,7 @@ class RowsInByteOrder(ByteOrder):
 
 
 class ComparatorOrder(ByteOrder):
-    """For records whose keys are empty, and whose order `sort_key` tells from their values."""
+    """The order that `sort_key` gives to records' values. Their keys are empty."""
 
     expansion = 12
 

@@ -20,8 +20,13 @@ from mrsort.storage.base import Store
 BEFORE_ALL_RUNS = NO_CUT = -1
 SPAN = struct.Struct("<4q")
 
+# For each spill by name, the offset below which no later range reads.
+Spent = dict[str, int]
+
 
 class Bound(NamedTuple):
+    """A place in the sorted whole. Among equal keys, it is before that position of that run."""
+
     key: bytes
     run: int = BEFORE_ALL_RUNS
     position: int = 0
@@ -36,7 +41,8 @@ class Range(NamedTuple):
 
 
 def _candidates(run: int, samples: Samples, *, grouped: bool) -> Iterator[tuple[Bound, int]]:
-    """In order, each with the records that it stands for. A truncated key has no position."""
+    """A run's samples as bounds, each with the number of records that it stands for. A group or a
+    truncated key has no position."""
     for at, key in enumerate(samples.keys):
         is_exact = not grouped and len(key) < MAX_SAMPLE
         position = samples.start + at * samples.step
@@ -46,9 +52,8 @@ def _candidates(run: int, samples: Samples, *, grouped: bool) -> Iterator[tuple[
 def _ranked_bounds(runs: Sequence[Samples], *, grouped: bool) -> Iterator[tuple[Bound, int]]:
     """Each distinct bound in order, and the records below it."""
     last, below = None, 0
-    for bound, weight in heapq.merge(
-        *(_candidates(*run, grouped=grouped) for run in enumerate(runs))
-    ):
+    by_run = (_candidates(run, samples, grouped=grouped) for run, samples in enumerate(runs))
+    for bound, weight in heapq.merge(*by_run):
         if bound != last:
             yield bound, below
         last, below = bound, below + weight
@@ -78,29 +83,29 @@ class RangeSegments(NamedTuple):
 
     segments: list[Segment]
     bytes_before: int  # of all the rows below the range
-    spent: dict[str, int]  # in each spill, the offset below which no later range reads
+    spent: Spent
 
 
 def find_segments(
     store: Store,
     spills: Sequence[Spill],
-    wanted: Range,
+    key_range: Range,
     rows: MergeOutput,
     spans: bytes | None = None,
 ) -> RangeSegments:
-    """Given the `spans` that `pack_span` made of every spill, it reads nothing, and finds only the
-    segments."""
+    """Finds a range in each spill, by the spill's index. Given the `spans` that `pack_span` made
+    of every spill, it reads nothing, and finds only the segments."""
     if spans is not None:
         found = enumerate(zip(spills, SPAN.iter_unpack(spans), strict=True))
-        segments = [_segment(spill, run, wanted, _Span(*span)) for run, (spill, span) in found]
+        segments = [_segment(spill, run, key_range, _Span(*span)) for run, (spill, span) in found]
         return RangeSegments([each for each in segments if each.start < each.stop], 0, {})
     segments, before, spent = [], 0, {}
     for run, spill in enumerate(spills):
         index = read_index(store, spill.name)
-        blocks, span = _find_span(index, run, wanted)
+        blocks, span = _find_span(index, run, key_range)
         if not blocks:
             continue
-        segments.append(segment := _segment(spill, run, wanted, span))
+        segments.append(segment := _segment(spill, run, key_range, span))
         before += index.bytes_before[blocks[0]]
         if segment.begin:
             block = read_block(store, spill, segment.start)
@@ -118,16 +123,17 @@ class _Span(NamedTuple):
     end_limit: int = NO_CUT
 
 
-def pack_span(index: SpillIndex, run: int, wanted: Range) -> bytes:
-    return SPAN.pack(*_find_span(index, run, wanted)[1])
+def pack_span(index: SpillIndex, run: int, key_range: Range) -> bytes:
+    """Where a range lies in one spill, in few enough bytes to send with a task."""
+    return SPAN.pack(*_find_span(index, run, key_range)[1])
 
 
-def _find_span(index: SpillIndex, run: int, wanted: Range) -> tuple[range, _Span]:
-    """With the numbers of its blocks."""
-    if not (blocks := index.blocks_of(wanted.partition)):
+def _find_span(index: SpillIndex, run: int, key_range: Range) -> tuple[range, _Span]:
+    """The numbers of the blocks that hold a range, and its span."""
+    if not (blocks := index.blocks_of(key_range.partition)):
         return blocks, _Span()
-    first, begin = _locate(index, run, wanted.low) if wanted.low else (blocks[0], NO_CUT)
-    last, end = _locate(index, run, wanted.high) if wanted.high else (blocks[-1], NO_CUT)
+    first, begin = _locate(index, run, key_range.low) if key_range.low else (blocks[0], NO_CUT)
+    last, end = _locate(index, run, key_range.high) if key_range.high else (blocks[-1], NO_CUT)
     blocks = range(max(first, 0), last + 1)
     return blocks, _Span(index.offsets[blocks.start], index.offsets[blocks.stop], begin, end)
 
@@ -143,9 +149,9 @@ def _locate(index: SpillIndex, run: int, bound: Bound) -> tuple[int, int]:
     return number, limit if number >= 0 else NO_CUT
 
 
-def _segment(spill: Spill, run: int, wanted: Range, span: _Span) -> Segment:
+def _segment(spill: Spill, run: int, key_range: Range, span: _Span) -> Segment:
     def cut(bound: Bound | None, limit: int) -> Cut | None:
         return Cut(bound.key, run <= bound.run, limit) if bound and limit != NO_CUT else None
 
-    begin, end = cut(wanted.low, span.begin_limit), cut(wanted.high, span.end_limit)
+    begin, end = cut(key_range.low, span.begin_limit), cut(key_range.high, span.end_limit)
     return Segment(spill, span.start, span.stop, begin, end)

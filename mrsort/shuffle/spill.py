@@ -38,7 +38,7 @@ class Spill(NamedTuple):
 
 
 class SpillIndex(NamedTuple):
-    """One item for each block. The last three have one more, for the end."""
+    """Lists with one item for each block. The last three have one more, for the end."""
 
     partitions: list[int]
     first_keys: list[bytes]
@@ -84,7 +84,8 @@ def _footer(index: bytes, offset: int) -> bytes:
 
 
 class SpillWriter:
-    """Blocks must come in order of partition. A spill that is only read whole needs no index."""
+    """Writes a spill, whose blocks must come in order of partition. One that is only ever read
+    whole need not be `indexed`."""
 
     def __init__(
         self,
@@ -131,7 +132,7 @@ class SpillWriter:
         return count
 
     def finish(self) -> Segment:
-        """Returns all of the spill."""
+        """Returns the segment that covers the whole spill."""
         end = self._file.size
         self._add_offsets()
         index = msgpack.packb(self._index._asdict())
@@ -155,6 +156,7 @@ def _unreadable(name: str, cause: OSError) -> DamagedSpillError:
 
 
 def read_index(store: Store, name: str) -> SpillIndex:
+    """Reads a spill's index, which it finds by the footer, and checks the header too."""
     try:
         with store.open(name) as file:
             end = file.size() - FOOTER.size
@@ -168,7 +170,7 @@ def read_index(store: Store, name: str) -> SpillIndex:
 
 
 def fetch_index(store: Store, spill: Spill) -> SpillIndex:
-    """In one read."""
+    """Reads the index of a spill whose layout is known, in one request."""
     try:
         with store.open(spill.name) as file:
             end = file.read(spill.index_offset, spill.size - spill.index_offset)
@@ -189,12 +191,12 @@ def read_block(store: Store, spill: Spill, offset: int) -> Block:
 
 
 def _read_block(
-    store: Store, spill: Spill, offset: int, held: Reader | None = None
+    store: Store, spill: Spill, offset: int, open_file: Reader | None = None
 ) -> tuple[Block, int]:
-    """And the offset of the next. Unless it is `held`, a spill is open only here, so a merge needs
-    one descriptor."""
+    """A block, and the offset of the next. Without an `open_file`, a spill is open only during
+    this call, so a merge of any number of them needs one descriptor."""
     try:
-        with nullcontext(held) if held else store.open(spill.name) as file:
+        with nullcontext(open_file) if open_file else store.open(spill.name) as file:
             head = file.read(offset, BLOCK_HEAD.size)
             _, _, size, _, _, kind, length = BLOCK_HEAD.unpack(head.ljust(BLOCK_HEAD.size))
             data = file.read(offset + BLOCK_HEAD.size, min(size, spill.largest_block))
@@ -205,8 +207,8 @@ def _read_block(
     return Block(decompress_block(data) if kind == BIN else data), offset + BLOCK_HEAD.size + size
 
 
-def is_whole(store: Store, spill: Spill, start: int) -> bool:
-    """Reads all of its blocks from that offset on."""
+def is_intact_from(store: Store, spill: Spill, start: int) -> bool:
+    """Whether a spill's index, and all of its blocks from that offset on, are as written."""
     try:
         index = read_index(store, spill.name)
         for offset in index.offsets[bisect_left(index.offsets, start) : -1]:
@@ -214,24 +216,25 @@ def is_whole(store: Store, spill: Spill, start: int) -> bool:
     except DamagedSpillError:
         return False
     stamp = store.stamp(spill.name)
-    return (stamp and stamp.size, index.records_before[-1]) == (spill.size, spill.records)
+    has_size = stamp is not None and stamp.size == spill.size
+    return has_size and index.records_before[-1] == spill.records
 
 
 def read_segment(store: Store, segment: Segment) -> Iterator[Block]:
-    """Never yields an empty block. A distant store is asked at once, so that it can serve all the
-    runs of a merge side by side."""
+    """A segment's blocks, none of which is empty. A distant store is asked for them at once, so
+    that it can serve all the runs of a merge side by side."""
     spill, start, stop = segment[:3]
-    return _blocks(
-        store, segment, store.open_range(spill.name, start, stop) if store.is_distant else None
-    )
+    open_file = store.open_range(spill.name, start, stop) if store.is_distant else None
+    return _blocks(store, segment, open_file)
 
 
-def _blocks(store: Store, segment: Segment, held: Reader | None) -> Iterator[Block]:
+def _blocks(store: Store, segment: Segment, open_file: Reader | None) -> Iterator[Block]:
     offset, begin = segment.start, segment.begin
-    with held or nullcontext():
+    with open_file or nullcontext():
         while offset < segment.stop:
-            block, offset = _read_block(store, segment.spill, offset, held)
-            keep = segment.end.offset_in(block) if segment.end and offset == segment.stop else None
-            if data := block.data[begin.offset_in(block) if begin else 0 : keep]:
+            block, offset = _read_block(store, segment.spill, offset, open_file)
+            start = begin.offset_in(block) if begin else 0
+            stop = segment.end.offset_in(block) if segment.end and offset == segment.stop else None
+            if data := block.data[start:stop]:
                 yield Block(data)
             begin = None

@@ -64,10 +64,8 @@ def assert_as_in_a_clean_run(sh):
     ["os.kill(os.getpid(), 9)", "os.kill(os.getpid(), 11)", "os._exit(0)", "time.sleep(99)"],
 )
 def test_a_task_that_dies_or_hangs_runs_again(sh, phase, action):
-    sh(
-        job_that(sh, phase, f"once('flag') and {action}")
-        + " --task-timeout 3" * ("sleep" in action)
-    )
+    timeout = " --task-timeout 3" if "sleep" in action else ""
+    sh(job_that(sh, phase, f"once('flag') and {action}") + timeout)
     assert_as_in_a_clean_run(sh)
     assert [task["kind"] for task in sh.record("out")["tasks"] if task["attempt"] == 2] == [phase]
 

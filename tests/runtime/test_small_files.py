@@ -20,14 +20,14 @@ def map_tasks(sh, name):
     return [task for task in sh.record(name)["tasks"] if task["kind"] == "map"]
 
 
-def test_they_share_tasks_and_spills_on_all_workers(sh, files):
+def test_small_files_share_tasks_and_spills_on_all_workers(sh, files):
     assert sh("mrsort sort -k k in -j 2 --split-size 16M --keep-temp -T . --stats s") == SORTED
     tasks = map_tasks(sh, "s")
     assert len(tasks) == sum(task["spills"] for task in tasks) == 8
     assert {task["worker"] for task in tasks} == {0, 1}
 
 
-def test_a_late_file_settles_how_all_are_read_and_names_its_own_lines(sh):
+def test_a_late_file_decides_how_all_are_read_and_names_its_own_lines(sh):
     for number in range(1100):
         sh.write(f"in/{number:04}", f"p;n\n{number % 9 + 1};{number}\n")
     sh.write("in/last", "p;n\n0,5;0\n")

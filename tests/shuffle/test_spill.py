@@ -52,6 +52,13 @@ def test_any_changed_or_lost_byte_is_caught(spilled, tmp_path):
                 read_index(store, "s"), list(read_segment(store, segment))
 
 
+def test_the_kept_folder_is_named_unless_the_run_is_quiet(sh):
+    said = sh.run("mrsort sort --keep-temp -T .", "k\n1\n")[1]
+    (folder,) = sh.folder.iterdir()
+    assert said == f"mrsort: keeping temporary files in {folder}\n"
+    assert sh.run("mrsort sort --keep-temp -T . -q", "k\n1\n")[1] == ""
+
+
 def test_inspect_shows_a_kept_spill(sh):
     sh.write("in.csv", numbered_rows(50)[0])
     sh("mkdir kept; mrsort sort -k k in.csv --partial --reducers 2 -o out --keep-temp -T kept")

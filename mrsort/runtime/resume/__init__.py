@@ -1,6 +1,6 @@
 """`--resume`: a run keeps its finished work, and the same run again goes on from there.
 
-`work.py` has the run's part, and `tasks.py` that of one plan. They are loaded on use.
+`work.py` keeps track of the whole run, and `tasks.py` of one plan's tasks. Both are loaded on use.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ class Command(NamedTuple):
     inputs: Sequence[str]
     output: str
     options: object  # whose repr changes if any does
-    code: Callable[[], Mapping[str, str]] = dict  # digests of the user's, by what to call each
+    code: Callable[[], Mapping[str, str]] = dict  # digests of the user's code, by name
     seed: int | None = None  # if one was given
 
 

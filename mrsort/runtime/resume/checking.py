@@ -1,41 +1,43 @@
 """Finds which finished tasks can still be relied on, by reading all that they wrote."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
 from mrsort.outputs.fragments import is_intact
 from mrsort.runtime.attempt import Reporter, RunConfig
-from mrsort.runtime.reclaim import Spent
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.tasks import Footprint
-from mrsort.shuffle.spill import is_whole
+from mrsort.shuffle.ranges import Spent
+from mrsort.shuffle.spill import is_intact_from
 
 
 class CheckTask(NamedTuple):
+    """Finds whether the files of the finished task of that number are as it wrote them."""
+
     number: int
-    footprint: Footprint  # whose `spent` is the part of its own spills that is not needed any more
+    footprint: Footprint
+    spent: Spent  # of its spills, by the next phase. That much is not needed any more
 
     @property
     def kind(self) -> str:
         return "check"
 
     def run(self, config: RunConfig, reporter: Reporter) -> bool:
-        (spills, fragments, spent), store = self.footprint, config.scratch
+        (spills, fragments, _), store = self.footprint, config.scratch
         reporter.advance(sum(each.size for each in spills) + sum(each.size for each in fragments))
-        are_whole = all(is_whole(store, each, spent.get(each.name, 0)) for each in spills)
-        return are_whole and all(is_intact(store, each) for each in fragments)
+        if not all(is_intact_from(store, each, self.spent[each.name]) for each in spills):
+            return False
+        return all(is_intact(store, each) for each in fragments)
 
 
-def damaged(
+def damaged_tasks(
     footprints: Mapping[int, Footprint], spent: Spent, scheduler: Scheduler
 ) -> Iterator[int]:
-    """Of one phase's tasks, by number. `spent` is what the next has used up."""
+    """The numbers of one phase's tasks whose files are damaged. `spent` is what later phases have
+    used up."""
     tasks = (
-        CheckTask(
-            number,
-            each._replace(spent={spill.name: spent.get(spill.name, 0) for spill in each.spills}),
-        )
+        CheckTask(number, each, {spill.name: spent.get(spill.name, 0) for spill in each.spills})
         for number, each in footprints.items()
     )
     for finished in scheduler.run(tasks, ahead=8 * scheduler.slots):
@@ -43,12 +45,13 @@ def damaged(
             yield finished.task.number
 
 
-def first_gap(footprints: Mapping[int, object]) -> int:
-    return next(number for number in count() if number not in footprints)
+def first_gap(finished: Container[int]) -> int:
+    """The number of the first task that is still to do."""
+    return next(number for number in count() if number not in finished)
 
 
 def spent_by(footprints: Mapping[int, Footprint]) -> Spent:
-    """By the tasks up to the first that is still to do."""
+    """What the tasks have used up, as far as the first that is still to do."""
     return {
         name: offset
         for number in range(first_gap(footprints))

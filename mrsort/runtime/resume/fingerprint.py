@@ -1,4 +1,4 @@
-"""Tells whether a run is the one that left some work, and if not, what has changed."""
+"""Finds whether a run is the one that left some work, and if not, what has changed."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -20,14 +20,14 @@ Fingerprint = dict[str, str]  # digests, by what a message calls each thing
 
 
 def identity_of(name: str, command: Command) -> bytes:
-    """Runs that have the same one take the same folder: a place has one output at a time."""
+    """What a run's kept folder is named after: its output, or its inputs if that is a stream."""
     to_stream = is_stream(command.output) and not os.path.isdir(command.output)
     places = command.inputs if to_stream else [command.output]
     return ascii([name, to_stream, *map(real_name, places)]).encode()
 
 
 def refuse_pipes(paths: Iterable[str]) -> None:
-    """Before they are opened, which may wait for a writer."""
+    """Call it before the inputs are opened, since opening a pipe may wait for a writer."""
     for path, _ in list_files(paths):
         if (
             isinstance(path, OpenFile)
@@ -43,7 +43,8 @@ def not_a_file(name: str) -> Error:
 
 
 def fingerprint_of(command: Command, keys: object) -> Fingerprint:
-    """`keys` are as they were read, since an order may come from a file."""
+    """Digests of all that the result depends on. That includes the parsed `keys`, since an order
+    may come from a file."""
     files = [file.path for file in list_files(command.inputs)]
     return {
         VERSION: mrsort.__version__,
@@ -56,7 +57,8 @@ def fingerprint_of(command: Command, keys: object) -> Fingerprint:
 
 
 def what_changed(old: Mapping[str, str], new: Mapping[str, str]) -> str:
-    """A module that only one of them had imported is no change."""
+    """The name of the first thing that differs, if any. A module that only one of the runs had
+    imported is no change."""
     return next((name for name, digest in new.items() if old.get(name, digest) != digest), "")
 
 
@@ -65,7 +67,8 @@ def _digest(value: object) -> str:
 
 
 def digests_of_files(paths: Mapping[str, str]) -> Fingerprint:
-    """Of a job's code, by names that do not depend on where it lies. A folder is all its files."""
+    """Digests of a job's files, by names that do not depend on where they are. A folder stands for
+    all of its files."""
     found = {}
     for name, given in paths.items():
         digest = xxh3_128()

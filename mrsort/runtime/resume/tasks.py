@@ -22,16 +22,15 @@ from mrsort.runtime.delivery import Route
 from mrsort.runtime.placement import Placement
 from mrsort.runtime.plan import AnyPlan
 from mrsort.runtime.progress import Progress
-from mrsort.runtime.reclaim import Spent
 from mrsort.runtime.reshuffle import RekeyResult
-from mrsort.runtime.resume.checking import damaged, first_gap, spent_by
+from mrsort.runtime.resume.checking import damaged_tasks, first_gap, spent_by
 from mrsort.runtime.resume.journal import Journal
 from mrsort.runtime.resume.work import JOURNAL, WRITE_BACK_SECONDS, KeptWork
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.runtime.sizing import Division
 from mrsort.runtime.tasks import Footprint, MapResult, MapTask, ReduceResult, SplitResult
 from mrsort.shuffle.budget import Budget
-from mrsort.shuffle.ranges import Bound, Range
+from mrsort.shuffle.ranges import Bound, Range, Spent
 from mrsort.shuffle.samples import Samples
 from mrsort.shuffle.spill import Spill
 from mrsort.storage.workspace import empty_folder
@@ -44,13 +43,15 @@ RESULT_TYPES += (Spill, Samples, Fragment, IndexEntry, Piece, ColumnProfile, Exa
 RESULT_TYPES += (Accounts, Counters, Diagnostics, Diagnostic, Ledger)
 
 
-class Begun(NamedTuple):
+class FirstRun(NamedTuple):
+    """How the first run divided the work and spent its memory, which later runs must follow."""
+
     plan: str  # what else its tasks depend on, beside the run's fingerprint
     division: Division
     budget: Budget
 
 
-class Done(NamedTuple):
+class FinishedTask(NamedTuple):
     kind: str
     number: int
     outline: Any
@@ -60,16 +61,18 @@ class Done(NamedTuple):
 
 
 class AllMapped(NamedTuple):
+    """The map phase is over, and had this many tasks."""
+
     tasks: int
 
 
-class Delivered(NamedTuple):
+class ChosenDelivery(NamedTuple):
     """How the reduce tasks' files are laid out. That changes if the output's disk does."""
 
-    by: str
+    name: str
 
 
-class Placed(NamedTuple):
+class PlacedFragment(NamedTuple):
     """A fragment has been copied into another file, and its own may go."""
 
     stored: str
@@ -77,14 +80,15 @@ class Placed(NamedTuple):
     offset: int
 
 
-class Dropped(NamedTuple):
-    """These tasks are to run again. They may not write what they did, so later phases are too."""
+class DroppedTasks(NamedTuple):
+    """These tasks are to run again. They may not write what they did, so later phases do too."""
 
     kind: str
     numbers: list[int]
 
 
-ENTRY_TYPES = (Begun, Division, Budget, Done, Footprint, AllMapped, Delivered, Placed, Dropped)
+ENTRY_TYPES: tuple[type, ...] = (FirstRun, Division, Budget, FinishedTask, Footprint, AllMapped)
+ENTRY_TYPES += (ChosenDelivery, PlacedFragment, DroppedTasks)
 
 
 class TaskJournal:
@@ -92,57 +96,59 @@ class TaskJournal:
         self.store, self._kept, self._identity = kept.store(step), kept, identity
         types = (*ENTRY_TYPES, *RESULT_TYPES, *plan.summary_types)
         self._journal = Journal(self.store.local_path(JOURNAL) or "", types)
-        self._done: dict[str, dict[int, Done]] = {phase: {} for phase in PHASES}
-        self._placed: dict[str, Placed] = {}
-        self.begun: Begun | None = None
-        self._map_tasks = self._maps_seen = 0  # of an earlier run that did all, and of this one
+        self._done: dict[str, dict[int, FinishedTask]] = {phase: {} for phase in PHASES}
+        self._placed: dict[str, PlacedFragment] = {}
+        self.first_run: FirstRun | None = None
+        self._map_count = 0  # if an earlier run got through the map phase
+        self._maps_seen = 0  # by this run
         self._delivery = ""
         self._deferred = deque[tuple[float, Callable[[], None]]]()
         with kept.writing():
             self._load()
-        self._young_until = 0 if self._names() else time.monotonic() + WRITE_BACK_SECONDS
+        is_fresh = not self._file_names()
+        self._free_at_once_until = time.monotonic() + WRITE_BACK_SECONDS if is_fresh else 0
 
     def _load(self) -> None:
+        """Replays the journal, and removes every file that it does not account for."""
         for entry in self._journal.read():
             match entry:
-                case Begun(plan=plan) if plan != self._identity:
+                case FirstRun(plan=plan) if plan != self._identity:
                     self._journal.clear()
                     break
-                case Begun():
-                    self.begun = entry
+                case FirstRun():
+                    self.first_run = entry
                 case AllMapped():
-                    self._map_tasks = entry.tasks
-                case Delivered():
-                    self._delivery = entry.by
-                case Placed() if not self.store.stamp(entry.stored):
+                    self._map_count = entry.tasks
+                case ChosenDelivery():
+                    self._delivery = entry.name
+                case PlacedFragment() if not self.store.stamp(entry.stored):
                     self._placed[entry.stored] = entry
-                case Dropped():
+                case DroppedTasks():
                     self._forget(entry)
-                case Done():
+                case FinishedTask():
                     self._done[entry.kind][entry.number] = entry
-        empty_folder(self.store.local_path("") or "", but=self._names() | {JOURNAL})
+        empty_folder(self.store.local_path("") or "", but=self._file_names() | {JOURNAL})
 
     def _footprints(self, phase: str) -> dict[int, Footprint]:
-        """With each fragment where it is now."""
+        """Each finished task's footprint, by number, with its fragments where they are now."""
 
         def located(fragment: Fragment) -> Fragment:
-            placed = self._placed.get(fragment.stored)
-            return (
-                fragment._replace(stored=placed.into, offset=placed.offset) if placed else fragment
-            )
+            if placed := self._placed.get(fragment.stored):
+                return fragment._replace(stored=placed.into, offset=placed.offset)
+            return fragment
 
         return {
             number: each.footprint._replace(fragments=list(map(located, each.footprint.fragments)))
             for number, each in self._done[phase].items()
         }
 
-    def _names(self) -> set[str]:
-        """Of the files that finished tasks wrote."""
+    def _file_names(self) -> set[str]:
+        """The names of the files that finished tasks wrote."""
         footprints = [each for phase in PHASES for each in self._footprints(phase).values()]
         spills = {spill.name for each in footprints for spill in each.spills}
         return spills | {fragment.stored for each in footprints for fragment in each.fragments}
 
-    def _forget(self, dropped: Dropped) -> bool:
+    def _forget(self, dropped: DroppedTasks) -> bool:
         """Returns whether a later phase has lost anything."""
         for number in dropped.numbers:
             self._done[dropped.kind].pop(number, None)
@@ -153,34 +159,35 @@ class TaskJournal:
         return had_later
 
     def _drop(self, kind: str, numbers: list[int]) -> bool:
-        self._kept.add(self._journal, dropped := Dropped(kind, numbers))
+        self._kept.add(self._journal, dropped := DroppedTasks(kind, numbers))
         return self._forget(dropped)
 
-    def pinned(self, placement: Placement) -> Placement:
-        """With the work divided as in the first that it was given."""
-        if not self.begun:
-            self.begun = Begun(self._identity, placement.division, placement.config.budget)
-            self._kept.add(self._journal, self.begun)
-        return placement._replace(division=self.begun.division)
+    def pin_division(self, placement: Placement) -> Placement:
+        """The placement, with the work divided as in the first run. That run records how."""
+        if not self.first_run:
+            self.first_run = FirstRun(self._identity, placement.division, placement.config.budget)
+            self._kept.add(self._journal, self.first_run)
+        return placement._replace(division=self.first_run.division)
 
     def check(self, delivery: str, scheduler: Scheduler, progress: Progress) -> None:
         """Drops the tasks whose files are damaged, or were written for another delivery."""
-        names = self._names()
+        names = self._file_names()
         if delivery != self._delivery:
             self._drop("reduce", list(self._done["reduce"]))
-            self._kept.add(self._journal, Delivered(delivery))
+            self._kept.add(self._journal, ChosenDelivery(delivery))
         if names:
             progress.begin("check", None)
             while not self._check_phases(scheduler):
                 pass
-            for name in names - self._names():
+            for name in names - self._file_names():
                 self.store.remove(name)
 
     def _check_phases(self, scheduler: Scheduler) -> bool:
-        """From the last, since what that has merged need not be there. False if it is lost."""
+        """Checks the last phase first, since the spills that it has merged need not be there.
+        Returns False if a phase that was already checked is lost, so that all must be again."""
         spent: Spent = {}
         for phase in reversed(PHASES):
-            lost = list(damaged(self._footprints(phase), spent, scheduler))
+            lost = list(damaged_tasks(self._footprints(phase), spent, scheduler))
             gap = min([first_gap(self._done[phase]), *lost])
             lost += [  # since the place that they were copied to may no longer be theirs
                 number
@@ -193,8 +200,10 @@ class TaskJournal:
         return True
 
     def recall(self, task: Any) -> Outcome | None:
+        """The outcome of this task in an earlier run, if it finished and covered the same."""
         done = self._done[task.kind]
-        self._maps_seen += task.kind == "map"
+        if task.kind == "map":
+            self._maps_seen += 1
         if task.number in done and done[task.number].outline != task.outline():
             self._drop(task.kind, list(done))
         if not (entry := done.pop(task.number, None)):
@@ -208,28 +217,33 @@ class TaskJournal:
         packed = self._journal.codec.pack(outcome.result)
         self._kept.add_work(
             self._journal,
-            Done(task.kind, task.number, task.outline(), footprint, outcome.done, packed),
+            FinishedTask(task.kind, task.number, task.outline(), footprint, outcome.done, packed),
         )
 
     def is_placed(self, fragment: Fragment) -> bool:
         return fragment.stored in self._placed
 
     def note_placed(self, fragment: Fragment, into: str, offset: int) -> None:
-        self._kept.add(self._journal, Placed(fragment.stored, into, offset))
-        self.once_safe(partial(self.store.remove, fragment.stored))
+        self._kept.add(self._journal, PlacedFragment(fragment.stored, into, offset))
+        self.free_when_safe(partial(self.store.remove, fragment.stored))
 
-    def once_safe(self, free: Callable[[], None]) -> None:
-        """For freeing what some newer data was made from. A power cut would lose both, if that
-        had not reached the disk. So it waits, unless there is little work to lose."""
+    def free_when_safe(self, free: Callable[[], None]) -> None:
+        """Calls `free`, which frees what some newer data was made from, once that has had time to
+        reach the disk. A power cut would otherwise lose both. A run that has only just begun has
+        little to lose, and does not wait."""
         now = time.monotonic()
-        self._deferred.append((now if now < self._young_until else now + WRITE_BACK_SECONDS, free))
+        delay = 0 if now < self._free_at_once_until else WRITE_BACK_SECONDS
+        self._deferred.append((now + delay, free))
         while self._deferred and self._deferred[0][0] <= now:
             self._deferred.popleft()[1]()
 
     def all_map_tasks(self, inputs: Inputs, route: Route) -> list[MapTask]:
-        """Empty unless all are done. The inputs then need not be read for their splits."""
+        """The map tasks, rebuilt from their outlines so that the inputs need not be read for their
+        splits. Empty unless all of them are done."""
+        if len(self._done["map"]) != self._map_count:
+            return []
         tasks = []
-        for number in range(self._map_tasks if self._map_tasks == len(self._done["map"]) else 0):
+        for number in range(self._map_count):
             first_split, extents = self._done["map"][number].outline
             splits = [Split(inputs.sources[source], *rest) for source, *rest in extents]
             tasks.append(MapTask(number, splits, first_split, route))

@@ -1,7 +1,6 @@
 """The work that a run keeps: a journal of the run, and a folder for each of its steps."""
 
 import os
-import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from mrsort.keys.column_format import ColumnFormat
 from mrsort.outputs.fragments import Fragment, is_intact
 from mrsort.outputs.held import FinishedStep
 from mrsort.runtime.options import RunOptions
+from mrsort.runtime.progress import print_note
 from mrsort.runtime.resume import Command, fingerprint
 from mrsort.runtime.resume.journal import Journal
 from mrsort.storage.base import SCRATCH_REMEDY, Store, write_error
@@ -28,6 +28,8 @@ WRITE_BACK_SECONDS = 60  # Linux and macOS write data out after about half of th
 
 
 class Start(NamedTuple):
+    """The first entry of a run's journal."""
+
     fingerprint: fingerprint.Fingerprint
     seed: int
 
@@ -39,7 +41,8 @@ class Reread(NamedTuple):
 
 
 class KeptWork:
-    """Nothing is thrown away until `begin`, so a mistyped command costs no work."""
+    """A run's kept folder, which is removed once the run succeeds. Nothing in it is thrown away
+    until `begin`, so a mistyped command costs no work."""
 
     def __init__(self, command: Command, options: RunOptions, job_record: JobRecord) -> None:
         fingerprint.refuse_pipes(command.inputs)
@@ -64,11 +67,12 @@ class KeptWork:
                     self.column_formats = entry.column_formats
                 else:
                     self.steps.append(entry)
-        self.seed = self.seed if self._command.seed is None else self._command.seed
+        if self._command.seed is not None:
+            self.seed = self._command.seed
         return self
 
     def begin(self, inputs: Inputs, keys: Sequence[Field]) -> None:
-        """Once the run's inputs are open. Later calls do nothing."""
+        """Resumes or starts afresh. Call it once the inputs are open. Later calls do nothing."""
         if self._has_begun:
             return
         for source in inputs.sources:
@@ -92,6 +96,7 @@ class KeptWork:
         self._say(f"keeping finished work in {self._folder.path}")
 
     def _why_afresh(self, found: fingerprint.Fingerprint) -> str:
+        """Why the kept work cannot be used, or nothing if it can."""
         if self._journal.is_of_other_version:
             return f"{fingerprint.VERSION} has changed since this work was kept"
         if self._start and (change := fingerprint.what_changed(self._start.fingerprint, found)):
@@ -106,11 +111,10 @@ class KeptWork:
 
     def _say(self, note: str) -> None:
         if self._options.progress:
-            with suppress(OSError, AttributeError):
-                sys.stderr.write(f"mrsort: {printable(note)}\n")
+            print_note(note)
 
     def store(self, step: int) -> Store:
-        """From 0."""
+        """The folder of a step. They are numbered from 0 here."""
         with self.writing():
             return self._folder.store(f"step-{step + 1}")
 
@@ -120,20 +124,24 @@ class KeptWork:
         self._folder.touch()
 
     def add_work(self, journal: Journal, entry: object) -> None:
+        """Adds an entry that makes the folder worth keeping if the run fails."""
         self.add(journal, entry)
         self._has_work = True
 
     def note_recalled(self, kind: str) -> None:
-        if resumed := self._job_record.get("resumed"):
-            resumed["maps"] += kind == "map"
-            resumed["reduces"] += kind == "reduce"
+        """Counts a task that did not have to run again."""
+        resumed = self._job_record.get("resumed")
+        if resumed and kind == "map":
+            resumed["maps"] += 1
+        elif resumed and kind == "reduce":
+            resumed["reduces"] += 1
 
     def note_reread(self, fields: Sequence[Field]) -> None:
         self.add(self._journal, Reread([field.column_format for field in fields]))
 
     def finish_step(self, step: FinishedStep) -> None:
-        """All else in its folder goes, and then what it was made from. So it is synced, unless a
-        power cut would lose little work."""
+        """Records a step, and removes all but its results from its folder. Its inputs go next, so
+        the results are synced first, unless a power cut would lose little work."""
         self.add_work(self._journal, step)
         folder = self.store(len(self.steps)).local_path("") or ""
         needed = {each.stored for each in step.onward + step.files + step.rejects}
@@ -147,19 +155,21 @@ class KeptWork:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Reports an OSError as a failure to write under `--temp-dir`."""
         try:
             yield
         except OSError as cause:
             raise write_error(self._options.temp_dir, cause, SCRATCH_REMEDY) from None
 
     def note_committed(self) -> None:
-        """What a kill leaves from now on is taken for nothing."""
+        """Forgets the work, so that no run resumes from what a kill may now leave behind."""
         self._has_work = False
         with suppress(OSError):
             self._journal.clear()
 
     def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
-        if not failure or not (self._has_work if self._has_begun else self._start):
+        is_worth_keeping = self._has_work if self._has_begun else self._start is not None
+        if not (failure and is_worth_keeping):
             self._folder.remove(keeps_files=self._options.keep_temp)
             return
         self._folder.leave()

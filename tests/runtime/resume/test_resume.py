@@ -181,7 +181,7 @@ def test_a_change_starts_afresh_and_says_so(failed, change, options, words):
     assert len(failed.record("out")["tasks"]) > 14
 
 
-def test_so_does_the_job_of_another_checkout_and_an_old_output_is_no_change(failed):
+def test_the_job_of_another_checkout_is_a_change_and_an_old_output_is_not(failed):
     failed("mkdir new; cp *.py new; echo >> new/job.py; touch new/fail")
     again = f"mrsort run job.py {failed.folder}/in.csv ../out --split-size 12K --resume -j 1"
     failed.error(f"touch fail; {again.replace('../', '')}")
@@ -246,7 +246,7 @@ def test_from_python_a_jobs_state_and_the_version_count_too(sh, monkeypatch):
         ("stream -input in.csv -output out -mapper 'sh extra.sh'", "echo cat -s > extra.sh"),
     ],
 )
-def test_so_do_a_seed_the_file_of_an_order_and_a_commands_script(sh, command, change):
+def test_another_seed_order_file_or_script_starts_afresh(sh, command, change):
     sh.write("in.csv", GIVEN)
     command += " --split-size 40K"
     sh("echo cat | tee extra extra.sh")
@@ -357,7 +357,7 @@ def test_a_failure_before_any_task_keeps_what_was_there(sh):
     assert (sh.read("out"), sh.record("s.json")["resumed"]["maps"] >= 2) == (SORTED, True)
 
 
-def test_other_runs_sweep_it_only_after_seven_days(failed):
+def test_other_runs_sweep_kept_work_only_after_seven_days(failed):
     for days, is_left in ((6.9, True), (7.1, False)):
         os.utime(kept(failed), (time.time() - days * 86_400,) * 2)
         mrsort.sort(failed / "helper.py", failed / "other", lines=True, temp_dir=failed.temp)
