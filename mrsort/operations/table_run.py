@@ -19,7 +19,7 @@ from mrsort.outputs.names import has_no_path
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import AnyPlan, TaskContext
-from mrsort.runtime.resume import Command, resumable
+from mrsort.runtime.resume import Invocation, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.row_table import RowTable
@@ -64,18 +64,18 @@ class TableRun(NamedTuple):
 def open_run(
     name: str, paths: Sequence[str], wanted: Wanted, options: Arguments, settings: object
 ) -> Iterator[TableRun]:
-    """`settings` has the operation's own options, as `Command` wants them."""
+    """`settings` has the operation's own options, as `Invocation` wants them."""
     running, path = run_options(options), as_path(wanted.output)
     parts, input_settings = checked_parts(wanted.reducers), input_options(options)
     if has_no_path(path) and wanted.reducers is not None:
         raise Error("--reducers writes a directory", remedy="name it with -o")
     target = checked_target(path, paths, wanted.format, wanted.compress)
-    command = Command(
+    invocation = Invocation(
         paths, path, (settings, wanted.reducers, target.settings, input_settings.settings)
     )
     with (
         Stats(name, running, paths, path, input_settings.rejects) as stats,
-        resumable(stats, command),
+        resumable(stats, invocation),
         Inputs(input_settings, running.temp_dir) as opened,
         DirectoryOutput(
             path, overwrite=running.overwrite, suffixes=target.suffixes, temp_dir=running.temp_dir

@@ -89,7 +89,7 @@ def _map(
     execution.progress.begin("map", inputs.total_size())
     if journal := execution.journal:
         tasks = journal.all_map_tasks(inputs, execution.map_delivery.map_route()) or tasks
-    for finished in scheduler.run(tasks, sizing.maps_ahead, memory=journal):
+    for finished in scheduler.run(tasks, sizing.maps_ahead, journal=journal):
         task, result = finished.task, finished.result
         execution.accounts.merge(result.accounts)
         catalog.add(result.spills, result.samples, task)
@@ -143,7 +143,7 @@ def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCat
         lambda slots: delivery.backlog * slots,
         repair=catalog.repair,
         take_early=delivery.take_early,
-        memory=execution.journal if delivery.keeps else None,
+        journal=execution.journal if delivery.keeps else None,
     ):
         task, result = finished.task, finished.result
         _take_reduced(execution, task.part, result, task.route)

@@ -16,9 +16,9 @@ from mrsort.sizes import GB
 from mrsort.storage.aligned import AlignedWriter
 
 STEP = AlignedWriter.PIECE
-MAX_CALLS_A_SPILL = 12  # a call costs about the same whatever it frees
+MAX_CALLS_PER_SPILL = 12  # a call costs about the same whatever it frees
 # Some kernels write data out before they drop it, which costs more than the space is worth.
-MAX_SECONDS_A_GB, MAX_SHARE_WAITING = 0.5, 0.5
+MAX_SECONDS_PER_GB, MAX_SHARE_WAITING = 0.5, 0.5
 
 
 class DiscardTask(NamedTuple):
@@ -46,8 +46,8 @@ class Reclaimer:
 
     def __init__(self, spills: Sequence[Spill], scheduler: Scheduler) -> None:
         self._scheduler = scheduler
-        self._min_sizes = {spill.name: spill.size // MAX_CALLS_A_SPILL for spill in spills}
-        self._min_allowed = MAX_SECONDS_A_GB * max(1, sum(spill.size for spill in spills) / GB)
+        self._min_sizes = {spill.name: spill.size // MAX_CALLS_PER_SPILL for spill in spills}
+        self._min_allowed = MAX_SECONDS_PER_GB * max(1, sum(spill.size for spill in spills) / GB)
         self._freed: dict[str, int] = {}
         self._start, self._waited, self._tasks = time.monotonic(), 0.0, 0
 

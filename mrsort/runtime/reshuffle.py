@@ -78,7 +78,7 @@ def reshuffle(execution: Execution, first: SpillCatalog) -> SpillCatalog:
     merged = 0
     execution.progress.begin("rekey", first.size)
     for finished in scheduler.run(
-        tasks, sizing.maps_ahead, repair=first.repair, memory=execution.journal
+        tasks, sizing.maps_ahead, repair=first.repair, journal=execution.journal
     ):
         result = finished.result
         merged += result.records_merged

@@ -58,7 +58,7 @@ class _TaskState:
 
     def __init__(self, task: Any, take_early: Callable[[Fragment], None] | None) -> None:
         self.task, self.take_early = task, take_early
-        self.memory: ResultJournal | None = None
+        self.journal: ResultJournal | None = None
         self.failures = 0
         self.has_sent_output = False
         self.started = 0.0
@@ -89,7 +89,7 @@ class Scheduler:
         *,
         repair: Repair | None = None,
         take_early: Callable[[Fragment], None] | None = None,
-        memory: ResultJournal | None = None,
+        journal: ResultJournal | None = None,
     ) -> Iterator[Finished[T]]:
         """Runs the tasks, and yields their results in order. An error too comes in its turn, so it
         is always the first in the input.
@@ -104,7 +104,7 @@ class Scheduler:
                 if (task := next(upcoming, None)) is None:
                     break
                 window.append(entry := _TaskState(task, take_early))
-                entry.memory, entry.outcome = memory, memory.recall(task) if memory else None
+                entry.journal, entry.outcome = journal, journal.recall(task) if journal else None
                 if entry.outcome:
                     self._observer.advanced(task, entry.outcome.done)
                 else:
@@ -181,8 +181,8 @@ class Scheduler:
             error = Error(f"{failed} {plural(entry.failures, 'attempt')}: {error}")
         elif not error:
             self._observer.advanced(task, outcome.done)
-            if entry.memory:
-                entry.memory.record(task, outcome)
+            if entry.journal:
+                entry.journal.record(task, outcome)
         entry.outcome = outcome._replace(error=error)
         if entry.then:
             if error:

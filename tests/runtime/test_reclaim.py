@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mrsort.runtime.reclaim import MAX_CALLS_A_SPILL, STEP, Reclaimer
+from mrsort.runtime.reclaim import MAX_CALLS_PER_SPILL, STEP, Reclaimer
 from mrsort.shuffle.spill import Spill
 from mrsort.storage.local import Folder
 
@@ -36,7 +36,7 @@ def test_only_what_was_read_is_freed_and_in_few_calls(tmp_path, steps):
             assert file.read(STEP) == data[:STEP]
             file.seek(offset)
             assert file.read(STEP) == data[offset : offset + STEP]
-    assert 1 <= len(calls) <= MAX_CALLS_A_SPILL
+    assert 1 <= len(calls) <= MAX_CALLS_PER_SPILL
 
 
 def can_punch_holes(folder):
@@ -48,7 +48,7 @@ def can_punch_holes(folder):
 def test_the_space_of_what_was_read_is_given_back(tmp_path, monkeypatch):
     if not can_punch_holes(tmp_path):
         pytest.skip("this file system cannot free part of a file")
-    monkeypatch.setattr("mrsort.runtime.reclaim.MAX_SECONDS_A_GB", math.inf)
+    monkeypatch.setattr("mrsort.runtime.reclaim.MAX_SECONDS_PER_GB", math.inf)
     spill, size = tmp_path / "s", 40 * STEP
     spill.write_bytes(random.Random(0).randbytes(size))
     reclaimer = Reclaimer([Spill("s", size, 1, 1)], at_once(Folder(str(tmp_path), "", "")))

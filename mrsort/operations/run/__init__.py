@@ -27,7 +27,7 @@ from mrsort.outputs.base import Output
 from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import checked_compression
 from mrsort.runtime.options import Arguments, run_options
-from mrsort.runtime.resume import Command, resumable
+from mrsort.runtime.resume import Invocation, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.stdout import printing_to_stderr
 from mrsort.tables.sources import Inputs
@@ -69,14 +69,14 @@ def run(
         paths = named_paths(inputs, given, loaded.steps[0])
         shuffles = shuffles_of(loaded, parts, total=total)
         stated = (loaded.name, paths, parts, total, format, compression, lazy_output, combiner)
-        command = Command(
+        invocation = Invocation(
             [each.path for each in paths],
             path,
             (stated, running.split_size, input_settings.settings),
             partial(_digests, loaded),
         )
         with (
-            resumable(stats, command),
+            resumable(stats, invocation),
             open_parts(
                 path,
                 "" if codec else compression,

@@ -22,7 +22,7 @@ from mrsort.outputs.names import has_no_path
 from mrsort.outputs.single import open_single
 from mrsort.runtime.options import Arguments, RunOptions, checked_parts, checked_top, run_options
 from mrsort.runtime.plan import AnyPlan
-from mrsort.runtime.resume import Command, resumable
+from mrsort.runtime.resume import Invocation, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.key_specs import TableSpec, open_tables
@@ -95,10 +95,10 @@ def sort(
     paths, input_settings = as_paths(inputs), input_options(options)
     target = checked_target(path, paths, format, compress, lines=lines)
     stated = (request._replace(seed=None), shuffle, specs, defaults, target.settings)
-    command = Command(paths, path, (stated, input_settings.settings), seed=seed)
+    invocation = Invocation(paths, path, (stated, input_settings.settings), seed=seed)
     with (
         Stats("sort", running, paths, path, input_settings.rejects) as stats,
-        resumable(stats, command),
+        resumable(stats, invocation),
         Inputs(input_settings, running.temp_dir) as opened,
         _open_output(target, request, running) as destination,
     ):

@@ -20,7 +20,7 @@ from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import has_no_path
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
-from mrsort.runtime.resume import Command, resumable
+from mrsort.runtime.resume import Invocation, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.tables.sources import Inputs
 
@@ -82,14 +82,14 @@ def stream(
             linked,
             lazy_output,
         )
-        command = Command(
+        invocation = Invocation(
             paths,
             output,
             (stated, running.split_size, input_settings.settings),
             partial(_digests, commands, environment or {}),
         )
         with (
-            resumable(stats, command),
+            resumable(stats, invocation),
             open_parts(
                 output, settings.compression, overwrite=running.overwrite, temp_dir=running.temp_dir
             ) as destination,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mrsort.runtime.stats import Stats
 
 
-class Command(NamedTuple):
+class Invocation(NamedTuple):
     """All that a run's result depends on."""
 
     inputs: Sequence[str]
@@ -21,12 +21,12 @@ class Command(NamedTuple):
 
 
 @contextmanager
-def resumable(stats: Stats, command: Command) -> Iterator[None]:
+def resumable(stats: Stats, invocation: Invocation) -> Iterator[None]:
     """Enter it before any input is opened. It sets `stats.kept`, if the options say so."""
     if not stats.options.resume:
         yield
         return
     from mrsort.runtime.resume.work import KeptWork
 
-    with KeptWork(command, stats.options, stats.job_record) as stats.kept:
+    with KeptWork(invocation, stats.options, stats.job_record) as stats.kept:
         yield

@@ -8,7 +8,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 import mrsort
 from mrsort.errors import Error
 from mrsort.outputs.single import is_stream
-from mrsort.runtime.resume import Command
+from mrsort.runtime.resume import Invocation
 from mrsort.sizes import MB
 from mrsort.storage.input_file import is_descriptor
 from mrsort.storage.open_files import OpenFile
@@ -19,10 +19,10 @@ VERSION = "the version of mrsort"
 Fingerprint = dict[str, str]  # digests, by what a message calls each thing
 
 
-def identity_of(name: str, command: Command) -> bytes:
+def identity_of(name: str, invocation: Invocation) -> bytes:
     """What a run's kept folder is named after: its output, or its inputs if that is a stream."""
-    to_stream = is_stream(command.output) and not os.path.isdir(command.output)
-    places = command.inputs if to_stream else [command.output]
+    to_stream = is_stream(invocation.output) and not os.path.isdir(invocation.output)
+    places = invocation.inputs if to_stream else [invocation.output]
     return ascii([name, to_stream, *map(real_name, places)]).encode()
 
 
@@ -42,16 +42,16 @@ def not_a_file(name: str) -> Error:
     return Error(problem, remedy="save it and give the file's name, or leave out --resume")
 
 
-def fingerprint_of(command: Command, keys: object) -> Fingerprint:
+def fingerprint_of(invocation: Invocation, keys: object) -> Fingerprint:
     """Digests of all that the result depends on. That includes the parsed `keys`, since an order
     may come from a file."""
-    files = [file.path for file in list_files(command.inputs)]
+    files = [file.path for file in list_files(invocation.inputs)]
     return {
         VERSION: mrsort.__version__,
         "the list of inputs": _digest([(path, real_name(path)) for path in files]),
         **{f"the input {path}": _digest(store_of(path).stamp(path)) for path in files},
-        **command.code(),
-        "an option": _digest(command.options),
+        **invocation.code(),
+        "an option": _digest(invocation.options),
         "the order of a key": _digest(keys),
     }
 

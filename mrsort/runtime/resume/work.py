@@ -15,7 +15,7 @@ from mrsort.outputs.fragments import Fragment, is_intact
 from mrsort.outputs.held import FinishedStep
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.progress import print_note
-from mrsort.runtime.resume import Command, fingerprint
+from mrsort.runtime.resume import Invocation, fingerprint
 from mrsort.runtime.resume.journal import Journal
 from mrsort.storage.base import SCRATCH_REMEDY, Store, write_error
 from mrsort.storage.kept import KeptFolder
@@ -44,10 +44,10 @@ class KeptWork:
     """A run's kept folder, which is removed once the run succeeds. Nothing in it is thrown away
     until `begin`, so a mistyped command costs no work."""
 
-    def __init__(self, command: Command, options: RunOptions, job_record: JobRecord) -> None:
-        fingerprint.refuse_pipes(command.inputs)
-        self._command, self._options, self._job_record = command, options, job_record
-        identity = fingerprint.identity_of(job_record["name"], command)
+    def __init__(self, invocation: Invocation, options: RunOptions, job_record: JobRecord) -> None:
+        fingerprint.refuse_pipes(invocation.inputs)
+        self._invocation, self._options, self._job_record = invocation, options, job_record
+        identity = fingerprint.identity_of(job_record["name"], invocation)
         self._folder = KeptFolder(options.temp_dir, identity, is_scarce=options.compress_temp)
         self.seed = int.from_bytes(os.urandom(4))  # for a run that draws one
         self.column_formats: list[ColumnFormat] | None = None
@@ -67,8 +67,8 @@ class KeptWork:
                     self.column_formats = entry.column_formats
                 else:
                     self.steps.append(entry)
-        if self._command.seed is not None:
-            self.seed = self._command.seed
+        if self._invocation.seed is not None:
+            self.seed = self._invocation.seed
         return self
 
     def begin(self, inputs: Inputs, keys: Sequence[Field]) -> None:
@@ -78,7 +78,7 @@ class KeptWork:
         for source in inputs.sources:
             if not source.stamp and source.size != 0:
                 raise fingerprint.not_a_file(source.name)
-        found = fingerprint.fingerprint_of(self._command, keys)
+        found = fingerprint.fingerprint_of(self._invocation, keys)
         problem = self._why_afresh(found)
         if problem:
             message = f"{self._folder.path}: {problem}, so the run starts afresh"

@@ -57,7 +57,7 @@ def at_the_end(*_):
 
 
 os.setpgid(0, 0)
-sizing.RANGE, sizing.MIN_READ, reclaim.MAX_CALLS_A_SPILL = 40_000, 1, 1000  # as on large input
+sizing.RANGE, sizing.MIN_READ, reclaim.MAX_CALLS_PER_SPILL = 40_000, 1, 1000  # as on large input
 signal.signal(signal.SIGALRM, die)
 for kind in (tasks.MapTask, reshuffle.RekeyTask, tasks.ReduceTask):
     wrap(
