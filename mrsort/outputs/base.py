@@ -8,7 +8,8 @@ from mrsort.diagnostics import Diagnostics
 from mrsort.formats.output import OutputFormat
 from mrsort.job_record import JobRecord
 from mrsort.outputs.fragments import Fragment
-from mrsort.storage.base import OUTPUT_REMEDY, SharedFile, Stamp, Store, write_error
+from mrsort.storage.base import SharedFile, Stamp, Store
+from mrsort.storage.errors import OUTPUT_REMEDY, write_error
 from mrsort.storage.paths import store_of
 
 if TYPE_CHECKING:

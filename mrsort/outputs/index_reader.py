@@ -23,7 +23,8 @@ from mrsort.outputs.fragments import IndexEntry
 from mrsort.outputs.index import CONTENTS, OFFSET, VERSION, IndexedFile, Sorting
 from mrsort.outputs.pages import BIN_HEAD_SIZE, PAGE_SIZE, CheckedPages
 from mrsort.sizes import KB
-from mrsort.storage.base import Reader, Store
+from mrsort.storage.base import Store
+from mrsort.storage.reader import Reader
 
 DAMAGE = (
     ValueError,

@@ -6,7 +6,7 @@ from functools import lru_cache
 from xxhash import xxh3_64_digest
 
 from mrsort.sizes import KB
-from mrsort.storage.base import Reader
+from mrsort.storage.reader import Reader
 
 PAGE_SIZE = 32 * KB
 CHECKSUM_SIZE = 8

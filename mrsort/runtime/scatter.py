@@ -6,7 +6,8 @@ from typing import Generic, NamedTuple, TypeVar
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.scheduler import Scheduler
 from mrsort.sizes import KB, MB
-from mrsort.storage.base import Reader, Store, Writer
+from mrsort.storage.base import Store, Writer
+from mrsort.storage.reader import Reader
 from mrsort.tables.sources import Source
 from mrsort.tables.splits import Copy, open_source
 

@@ -15,8 +15,9 @@ from xxhash import xxh3_64_intdigest as checksum
 from mrsort._kernel.block import Block, MergeOutput
 from mrsort.errors import DamagedSpillError
 from mrsort.shuffle.samples import MAX_SAMPLE
-from mrsort.storage.base import Reader, Store
+from mrsort.storage.base import Store
 from mrsort.storage.compression import block_compressor, decompress_block
+from mrsort.storage.reader import Reader
 
 HEADER = msgpack.packb({"mrsort": "spill", "format": 1})
 # [size, checksum, [records...]] and [index offset, checksum], with fixed-width numbers.

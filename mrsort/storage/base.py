@@ -3,19 +3,15 @@
 A store's methods raise OSError or StoreError. A `Writer`'s errors already name their remedy.
 """
 
-import errno
 import io
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Literal, NamedTuple, Protocol, Self
+from functools import partial
+from typing import Literal, NamedTuple, Protocol
 
-from mrsort.errors import Error
+from mrsort.storage.reader import RangeStream, Reader, ReopeningReader
 
-SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
-OUTPUT_REMEDY = "free some space, or write the output somewhere else"
-LOOK_BACK = 4096
 JOB_RECORD, SUCCESS = "_job.json", "_SUCCESS"  # in an output directory
 RUNNING = "running"  # in a distant scratch store, until its run is over
 
@@ -37,38 +33,6 @@ class Stamp(NamedTuple):
 
 
 FOLDER = Stamp("folder", 0, 0, -1, 0)  # where a folder is only the start of some names
-
-
-class Reader(ABC):
-    """An open file, read by ranges."""
-
-    @abstractmethod
-    def read(self, offset: int, size: int) -> bytes:
-        """Less only at the end of the file."""
-
-    @abstractmethod
-    def size(self) -> int: ...
-
-    @abstractmethod
-    def close(self) -> None: ...
-
-    def chunks(self, start: int, stop: int, size: int, end: bytes = b"") -> Iterator[bytes]:
-        """A large chunk is cut a little short, if it can then finish with `end`. Raises EOFError
-        if the file ends before `stop`."""
-        while (wanted := min(size, stop - start)) > 0:
-            if end and start + size < stop and size >= 8 * LOOK_BACK:
-                found = self.read(start + size - LOOK_BACK, LOOK_BACK).rfind(end)
-                wanted -= LOOK_BACK - found - len(end) if found >= 0 else 0
-            if len(chunk := self.read(start, wanted)) < wanted:
-                raise EOFError(f"it ends after {start + len(chunk):,} bytes, short of its size")
-            start += wanted
-            yield chunk
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 class Writer(Protocol):
@@ -268,65 +232,5 @@ class Store(ABC):
 
     def reopen_input(self, name: str) -> OpenedInput:
         """A file that was opened before. It holds no descriptor."""
-        stream = RangeStream(ReopeningReader(self, name))
+        stream = RangeStream(ReopeningReader(partial(self.open, name)))
         return OpenedInput(stream, self.stamp(name), can_reopen=True)
-
-
-class ReopeningReader(Reader):
-    """Has the file open only during a read, so that any number can be in use at once."""
-
-    def __init__(self, store: Store, name: str) -> None:
-        self._store, self._name = store, name
-
-    def read(self, offset: int, size: int) -> bytes:
-        with self._store.open(self._name) as file:
-            return file.read(offset, size)
-
-    def size(self) -> int:
-        with self._store.open(self._name) as file:
-            return file.size()
-
-    def close(self) -> None:
-        pass
-
-
-class RangeStream(io.RawIOBase):
-    def __init__(self, reader: Reader) -> None:
-        self._reader, self._offset = reader, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._reader.read(self._offset, len(buffer))
-        if len(buffer) and not data and self._offset < self._reader.size():
-            raise EOFError(f"it ends after {self._offset:,} bytes, short of its size")
-        buffer[: len(data)] = data
-        self._offset += len(data)
-        return len(data)
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
-        if whence != os.SEEK_SET:
-            offset += self._offset if whence == os.SEEK_CUR else self._reader.size()
-        self._offset = offset
-        return self._offset
-
-    def close(self) -> None:
-        if not self.closed:
-            self._reader.close()
-        super().close()
-
-
-def write_error(name: str, cause: OSError, remedy: str) -> Error:
-    if cause.errno == errno.EFBIG:
-        remedy = "raise the file size limit (ulimit -f)"
-    elif cause.errno not in (errno.ENOSPC, errno.EDQUOT):
-        remedy = "check that the place exists and that you may write there"
-    return Error(f"{name}: cannot write: {cause.strerror or cause}", remedy=remedy)
-
-
-def changed(name: str) -> Error:
-    return Error(f"{name}: changed while it was being read", remedy="run again once it is still")

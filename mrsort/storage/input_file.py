@@ -10,8 +10,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from mrsort.errors import Error
-from mrsort.storage.base import Kind, OpenedInput, Stamp, changed
+from mrsort.storage.base import Kind, OpenedInput, Stamp
 from mrsort.storage.descriptors import await_descriptor, widen_pipe
+from mrsort.storage.errors import changed
 
 KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder"}
 _pipes = WeakKeyDictionary[io.FileIO, tuple[int, int]]()

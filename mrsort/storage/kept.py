@@ -17,8 +17,9 @@ from xxhash import xxh3_64_hexdigest
 
 from mrsort.errors import Error
 from mrsort.signals import signals_held
-from mrsort.storage.base import SCRATCH_REMEDY, Store
+from mrsort.storage.base import Store
 from mrsort.storage.descriptors import close_on_fork
+from mrsort.storage.errors import SCRATCH_REMEDY
 from mrsort.storage.local import Folder
 from mrsort.storage.workspace import KEPT_PREFIX, empty_folder, is_own_folder, new_workspace_path
 

@@ -9,21 +9,11 @@ from typing import NamedTuple
 from mrsort.errors import Error
 from mrsort.sizes import MB
 from mrsort.storage.aligned import AlignedWriter
-from mrsort.storage.base import (
-    OUTPUT_REMEDY,
-    SCRATCH_REMEDY,
-    Divert,
-    Draft,
-    OpenedInput,
-    Reader,
-    SharedFile,
-    Stamp,
-    Store,
-    Writer,
-    write_error,
-)
+from mrsort.storage.base import Divert, Draft, OpenedInput, SharedFile, Stamp, Store, Writer
+from mrsort.storage.errors import OUTPUT_REMEDY, SCRATCH_REMEDY, write_error
 from mrsort.storage.input_file import open_input_file, stamp_of
 from mrsort.storage.local_draft import DRAFT, FileDraft, FolderDraft, sync
+from mrsort.storage.reader import Reader
 from mrsort.storage.workspace import Workspace
 
 CLOSED = -1

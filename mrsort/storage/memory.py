@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
 
-from mrsort.storage.base import FOLDER, Draft, Reader, SharedFile, Stamp, Store, Writer
+from mrsort.storage.base import FOLDER, Draft, SharedFile, Stamp, Store, Writer
+from mrsort.storage.reader import Reader
 
 _clock = count()
 

@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple, TypeVar
 
 from mrsort.errors import Error, unreadable
-from mrsort.storage.base import OUTPUT_REMEDY, Store
+from mrsort.storage.base import Store
+from mrsort.storage.errors import OUTPUT_REMEDY
 from mrsort.storage.local import Folder, scratch_folder
 from mrsort.storage.open_files import OpenFile
 

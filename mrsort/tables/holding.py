@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import IO
 
 from mrsort.sizes import MB
-from mrsort.storage.base import SCRATCH_REMEDY, write_error
+from mrsort.storage.errors import SCRATCH_REMEDY, write_error
 from mrsort.storage.streams import InputStream
 
 MAX_HELD = 64 * MB

@@ -13,7 +13,8 @@ from mrsort.formats.base import InputFormat, Probe, ReadSpec, Sample, Schema
 from mrsort.formats.options import InputOptions
 from mrsort.formats.registry import format_of
 from mrsort.sizes import MB
-from mrsort.storage.base import Stamp, Store, changed, write_whole
+from mrsort.storage.base import Stamp, Store, write_whole
+from mrsort.storage.errors import changed
 from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import LOCAL, ListedFile, list_files, map_requests, open_scratch, store_of
 from mrsort.storage.streams import InputStream

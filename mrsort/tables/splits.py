@@ -15,7 +15,8 @@ from typing import NamedTuple
 from mrsort.errors import Error, unreadable
 from mrsort.formats.base import Scatter
 from mrsort.sizes import KB
-from mrsort.storage.base import Reader, ReopeningReader, Store
+from mrsort.storage.base import Store
+from mrsort.storage.reader import Reader, ReopeningReader
 from mrsort.storage.streams import InputStream
 from mrsort.tables.holding import HeldPipe
 from mrsort.tables.sources import Inputs, Source
@@ -199,7 +200,7 @@ def open_source(source: Source, start: int, stop: int, *, stays_open: bool) -> I
         with (
             store.open_range(path, start, stop)
             if may_hold
-            else ReopeningReader(store, path) as file
+            else ReopeningReader(partial(store.open, path)) as file
         ):
             yield file
     except (OSError, EOFError) as cause:

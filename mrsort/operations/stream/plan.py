@@ -28,7 +28,8 @@ from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.coalesce import coalesce
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput
-from mrsort.storage.base import SCRATCH_REMEDY, Store, write_error
+from mrsort.storage.base import Store
+from mrsort.storage.errors import SCRATCH_REMEDY, write_error
 from mrsort.tables.reader import SplitReader
 from mrsort.tables.splits import Split
 

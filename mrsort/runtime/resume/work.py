@@ -17,7 +17,8 @@ from mrsort.runtime.options import RunOptions
 from mrsort.runtime.progress import print_note
 from mrsort.runtime.resume import Invocation, fingerprint
 from mrsort.runtime.resume.journal import Journal
-from mrsort.storage.base import SCRATCH_REMEDY, Store, write_error
+from mrsort.storage.base import Store
+from mrsort.storage.errors import SCRATCH_REMEDY, write_error
 from mrsort.storage.kept import KeptFolder
 from mrsort.storage.local_draft import sync
 from mrsort.storage.workspace import empty_folder

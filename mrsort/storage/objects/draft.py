@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from mrsort.errors import Error, StoreError
 from mrsort.sizes import MB
-from mrsort.storage.base import FOLDER, SUCCESS, Draft, Stamp, Store, changed
+from mrsort.storage.base import FOLDER, SUCCESS, Draft, Stamp, Store
+from mrsort.storage.errors import changed
 from mrsort.storage.local import scratch_folder
 from mrsort.storage.memory import MemoryStore
 from mrsort.storage.objects.client import ObjectInfo, warn_of_leftovers

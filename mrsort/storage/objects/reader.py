@@ -6,9 +6,11 @@ from concurrent.futures import Future
 from functools import cache, partial
 
 from mrsort.sizes import KB, MB
-from mrsort.storage.base import Reader, Stamp, changed
+from mrsort.storage.base import Stamp
+from mrsort.storage.errors import changed
 from mrsort.storage.objects.client import Client
 from mrsort.storage.parallel import WIDTH, Threads
+from mrsort.storage.reader import Reader
 
 PIECE, MAX_WHOLE, MAX_AHEAD = 8 * MB, 16 * MB, 3
 LOOK_BEHIND = 64 * KB

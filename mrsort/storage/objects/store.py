@@ -9,22 +9,13 @@ from functools import cache
 
 from mrsort.errors import Error, StoreError
 from mrsort.sizes import KB, MB
-from mrsort.storage.base import (
-    FOLDER,
-    RUNNING,
-    Draft,
-    OpenedInput,
-    RangeStream,
-    Reader,
-    Stamp,
-    Store,
-    Writer,
-)
+from mrsort.storage.base import FOLDER, RUNNING, Draft, OpenedInput, Stamp, Store, Writer
 from mrsort.storage.objects.client import Client, warn_of_leftovers
 from mrsort.storage.objects.draft import FolderDraft, ObjectDraft
 from mrsort.storage.objects.reader import ObjectReader, PieceReader, read_in_order
 from mrsort.storage.objects.retry import hurried
 from mrsort.storage.parallel import uninterrupted
+from mrsort.storage.reader import RangeStream, Reader
 from mrsort.storage.workspace import local_temp_dir, new_workspace_path
 
 S3_SCHEMES = ("s3", "s3a", "s3n")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from threading import Lock
 
 from mrsort.errors import StoreError
-from mrsort.storage.base import SCRATCH_REMEDY, write_error
+from mrsort.storage.errors import SCRATCH_REMEDY, write_error
 
 
 class _Spool:
