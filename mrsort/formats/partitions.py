@@ -24,7 +24,7 @@ from mrsort.formats.base import (
 from mrsort.formats.columns import by_name
 from mrsort.formats.output import TableFormat
 from mrsort.formats.types import ColumnType
-from mrsort.storage.paths import ListedFile
+from mrsort.storage.listing import ListedFile
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
 MAX_NAME = 255  # bytes

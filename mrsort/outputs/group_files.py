@@ -15,7 +15,7 @@ from mrsort.job_record import JobRecord
 from mrsort.outputs.directory import DirectoryOutput
 from mrsort.outputs.fragments import part_name
 from mrsort.outputs.index import IndexedOutput
-from mrsort.storage.paths import is_hidden
+from mrsort.storage.listing import is_hidden
 
 EMPTY = "(empty)"
 LONGEST_NAME = 240  # bytes

@@ -15,7 +15,8 @@ from mrsort.outputs.single import FileOutput, StreamOutput, is_stream, open_sing
 from mrsort.runtime.options import RunOptions
 from mrsort.storage import requests
 from mrsort.storage.compression import compress
-from mrsort.storage.paths import list_files, real_name, store_of
+from mrsort.storage.listing import list_files
+from mrsort.storage.paths import real_name, store_of
 
 if TYPE_CHECKING:
     from mrsort.runtime.resume.work import KeptWork

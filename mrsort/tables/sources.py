@@ -15,8 +15,9 @@ from mrsort.formats.registry import format_of
 from mrsort.sizes import MB
 from mrsort.storage.base import Stamp, Store, write_whole
 from mrsort.storage.errors import changed
+from mrsort.storage.listing import ListedFile, list_files
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import LOCAL, ListedFile, list_files, map_requests, open_scratch, store_of
+from mrsort.storage.paths import LOCAL, map_requests, open_scratch, store_of
 from mrsort.storage.streams import InputStream
 from mrsort.storage.workspace import local_temp_dir
 from mrsort.tables.holding import MAX_HELD, HeldPipe

@@ -15,7 +15,8 @@ from mrsort.outputs.index_reader import IndexReader
 from mrsort.shuffle import spill
 from mrsort.sizes import show_size
 from mrsort.storage.base import Store
-from mrsort.storage.paths import checked_path, refuse_incomplete, store_of
+from mrsort.storage.listing import refuse_incomplete
+from mrsort.storage.paths import checked_path, store_of
 
 
 def describe(path: str, records: int) -> Iterator[str]:

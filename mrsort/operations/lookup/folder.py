@@ -19,7 +19,8 @@ from mrsort.outputs.index import INDEX, Sorting
 from mrsort.outputs.index_reader import IndexReader
 from mrsort.sizes import MB
 from mrsort.storage.compression import compression_of, decompressing
-from mrsort.storage.paths import map_requests, refuse_incomplete, store_of
+from mrsort.storage.listing import refuse_incomplete
+from mrsort.storage.paths import map_requests, store_of
 from mrsort.storage.reader import Reader
 
 MAX_WINDOW, MAX_HELD = 4 * MB, 64 * MB  # of one distant file, and of all

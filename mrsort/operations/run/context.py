@@ -13,7 +13,7 @@ from mrsort.operations.run.errors import as_pair, shown
 from mrsort.operations.run.sinks import MAIN, Sink
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.steps import ONWARD
-from mrsort.storage.paths import is_hidden
+from mrsort.storage.listing import is_hidden
 
 MAX_NAME, MAX_PATH = 230, 1000  # bytes, which leave room for a part's number and suffixes
 

@@ -7,15 +7,9 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 from mrsort.errors import Error, quote
+from mrsort.storage.listing import is_hidden, list_folder
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import (
-    checked_path,
-    file_url_path,
-    is_hidden,
-    list_folder,
-    parse_url,
-    store_of,
-)
+from mrsort.storage.paths import checked_path, file_url_path, parse_url, store_of
 
 # An escaped character, a character class, or any other one character.
 pattern_tokens = re.compile(r"\\.|\[[!^]?\]?(?:\\.|[^]\\])*\]|.", re.DOTALL).findall

@@ -11,8 +11,9 @@ from mrsort.outputs.single import is_stream
 from mrsort.runtime.resume import Invocation
 from mrsort.sizes import MB
 from mrsort.storage.input_file import is_descriptor
+from mrsort.storage.listing import list_files
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import list_files, real_name, store_of
+from mrsort.storage.paths import real_name, store_of
 from mrsort.storage.streams import STANDARD_INPUT
 
 VERSION = "the version of mrsort"

@@ -9,8 +9,8 @@ from functools import partial
 
 from mrsort.errors import AccessRefusedError, Error
 from mrsort.storage.base import JOB_RECORD, SUCCESS, Store
+from mrsort.storage.listing import ListedFile, is_hidden
 from mrsort.storage.parallel import for_each
-from mrsort.storage.paths import ListedFile, is_hidden
 
 
 def objects_at(store: Store, url: str) -> list[ListedFile]:

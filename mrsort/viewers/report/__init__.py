@@ -4,7 +4,8 @@ from mrsort.errors import Error
 from mrsort.job_record import load_job_record
 from mrsort.outputs.single import open_single
 from mrsort.storage.compression import compress
-from mrsort.storage.paths import checked_path, refuse_incomplete
+from mrsort.storage.listing import refuse_incomplete
+from mrsort.storage.paths import checked_path
 from mrsort.viewers.report.page import render_page
 
 

@@ -14,7 +14,8 @@ import pytest
 
 import mrsort
 from mrsort.sizes import MB
-from mrsort.storage.paths import list_files, store_of
+from mrsort.storage.listing import list_files
+from mrsort.storage.paths import store_of
 from tests.support import numbered_rows
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("store")]
