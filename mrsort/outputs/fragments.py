@@ -1,20 +1,14 @@
 """What a task writes. Nothing of it is output until the main process takes it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from xxhash import xxh3_64, xxh3_64_intdigest
+from xxhash import xxh3_64
 
 from mrsort._kernel.rows import Rows
 from mrsort.errors import Error, TaskFailedError
 from mrsort.sizes import KB
-from mrsort.storage.base import Destination, SharedFile, Store, Writer, write_whole
-from mrsort.storage.compression import Compressor, compress, compressor
-
-MAX_DESCRIPTORS = 8  # for one task's files, however many named outputs it has
-MAX_COMPRESSORS = 32  # past that many files, each write is a stream of its own
-MAX_STORED_KEY = 512  # bytes, in the index
+from mrsort.storage.base import Store
 
 # A row's key cells. None is a line that has no key, and no cells are ones not stored.
 KeyCells = list[bytes] | None
@@ -84,108 +78,6 @@ class Piece(NamedTuple):
     footer: bytes
 
 
-class TaskFiles:
-    """`prefix` begins the names in `store`, and must be this attempt's alone."""
-
-    pieces: Sequence[Piece] = ()
-
-    def __init__(
-        self,
-        store: Destination,
-        prefix: str,
-        output_encoding: OutputEncoding = AS_IT_IS,
-        *,
-        are_kept: bool = False,
-    ) -> None:
-        self._are_kept = are_kept
-        self._store, self._prefix, self._output_encoding = store, prefix, output_encoding
-        self._open: dict[str, _OpenFile] = {}
-        self._done: list[Fragment] = []
-        self._numbers = count()
-        self._hand_over: Callable[[Fragment], bool] | None = None
-        self._max_held = 0
-
-    def write(self, name: str, data: bytes, ends: EndKeys | None = None) -> None:
-        """`data` is whole rows, in UTF-8. With `ends`, it gets an entry in the index."""
-        if name not in self._open:
-            stored = f"{self._prefix}-{next(self._numbers)}"
-            compression = self._output_encoding.compression
-            self._open[name] = _OpenFile(
-                self._store.create(stored), stored, compression, is_kept=self._are_kept
-            )
-        self._open[name].write(self._output_encoding.encode(data), ends)
-        if len(self._open) > MAX_COMPRESSORS:
-            self._open[name].end_stream()
-        if len(self._open) > MAX_DESCRIPTORS:
-            self._open[name].writer.release_descriptor()
-        if self._hand_over and self._open[name].writer.size >= self._max_held:
-            self.close(name)
-            if self._hand_over(self._done[-1]):
-                self._done.pop()
-            else:
-                self._hand_over = None
-
-    def hand_over_early(self, hand_over: Callable[[Fragment], bool], max_held: int) -> None:
-        """Offers what has been written whenever it reaches `max_held`, until that is refused."""
-        self._hand_over, self._max_held = hand_over, max_held
-
-    def close(self, name: str) -> None:
-        if name in self._open:
-            self._done.append(self._open[name].finish(name))
-            del self._open[name]
-
-    def finish(self) -> list[Fragment]:
-        for name in list(self._open):
-            self.close(name)
-        return self._done
-
-    def abandon(self) -> None:
-        while self._open:
-            self._open.popitem()[1].writer.abandon()
-
-
-class _OpenFile:
-    def __init__(self, writer: Writer, stored: str, compression: str, *, is_kept: bool) -> None:
-        self.writer, self._stored = writer, stored
-        self._entries: list[IndexEntry] = []
-        self._compression, self._digest = compression, xxh3_64() if is_kept else None
-        self._compressor: Compressor | None = None
-
-    def write(self, data: bytes, ends: EndKeys | None) -> None:
-        """An entry is compressed by itself, so that it can be read by itself."""
-        if ends:
-            data = compress(data, self._compression)
-            span = (self.writer.size, len(data), xxh3_64_intdigest(data))
-            self._entries.append(IndexEntry("", *span, *map(_as_stored, ends)))
-        elif self._compression and data:
-            self._compressor = self._compressor or compressor(self._compression)
-            data = self._compressor.compress(data)
-        self._send(data)
-
-    def _send(self, data: bytes) -> None:
-        self.writer.write(data)
-        if self._digest:
-            self._digest.update(data)
-
-    def end_stream(self) -> None:
-        if self._compressor:
-            self._send(self._compressor.flush())
-            self._compressor = None
-
-    def finish(self, name: str) -> Fragment:
-        self.end_stream()
-        if not self.writer.size:
-            self._send(compress(b"", self._compression))
-        self.writer.finish()
-        checksum = self._digest.intdigest() if self._digest else None
-        return Fragment(name, self._stored, self.writer.size, self._entries, checksum)
-
-
-def _as_stored(cells: KeyCells) -> KeyCells:
-    """A long key is read from its row when it is needed."""
-    return [] if cells and sum(map(len, cells)) > MAX_STORED_KEY else cells
-
-
 def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
     lost = TaskFailedError(f"the temporary file {fragment.stored} was damaged", remedy="run again")
     try:
@@ -208,35 +100,3 @@ def is_intact(store: Store, fragment: Fragment) -> bool:
     except (OSError, EOFError):
         return False
     return digest.intdigest() == fragment.checksum
-
-
-class SharedFilePart(TaskFiles):
-    """Writes a task's part of a shared file, at its offset. No fragment is left to deliver, unless
-    there is an `edge_store`: then the part's ragged ends go there, for the main process to write.
-
-    Machines that share a file system may each cache a page and undo each other's writes to it, so
-    on a cluster no task writes a page that also has another's bytes."""
-
-    def __init__(
-        self, file: SharedFile, offset: int, prefix: str, edge_store: Store | None
-    ) -> None:
-        self._edges = TaskFiles(edge_store, f"{prefix}-edge") if edge_store else None
-        super().__init__(file(offset, self._keep_edge if edge_store else None), prefix)
-
-    def _keep_edge(self, offset: int, data: bytes) -> None:
-        if self._edges:
-            self._edges.write(str(offset), data)
-
-    def finish(self) -> list[Fragment]:
-        """An edge's name is its offset."""
-        super().finish()
-        return self._edges.finish() if self._edges else []
-
-    def abandon(self) -> None:
-        super().abandon()
-        if self._edges:
-            self._edges.abandon()
-
-
-def write_at(file: SharedFile, offset: int, chunks: Iterable[bytes]) -> None:
-    write_whole(file(offset, None).create(""), chunks)

@@ -5,7 +5,8 @@ from functools import partial
 
 from mrsort.formats.output import Footer, OutputFormat, PieceWriter
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import EndKeys, Fragment, Piece, TaskFiles
+from mrsort.outputs.fragments import EndKeys, Fragment, Piece
+from mrsort.outputs.task_files import TaskFiles
 
 
 class PieceFiles(TaskFiles):

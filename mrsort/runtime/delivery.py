@@ -10,14 +10,8 @@ from itertools import count
 from typing import NamedTuple, Protocol
 
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import (
-    AS_IT_IS,
-    Fragment,
-    SharedFilePart,
-    TaskFiles,
-    read_fragment,
-    write_at,
-)
+from mrsort.outputs.fragments import AS_IT_IS, Fragment, read_fragment
+from mrsort.outputs.task_files import SharedFilePart, TaskFiles, write_at
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.placement import Placement, staging_for
 from mrsort.runtime.progress import Progress

@@ -14,7 +14,8 @@ from mrsort.counters import MAP_OUTPUT_BYTES, MAP_OUTPUT_RECORDS, REDUCE_INPUT_R
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.ledger import Ledger
-from mrsort.outputs.fragments import Fragment, OutputEncoding, TaskFiles
+from mrsort.outputs.fragments import Fragment, OutputEncoding
+from mrsort.outputs.task_files import TaskFiles
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.delivery import Route
 from mrsort.runtime.plan import TaskContext

@@ -8,7 +8,7 @@ from mrsort.counters import Counters
 from mrsort.diagnostics import Diagnostics
 from mrsort.formats.output import OutputFormat
 from mrsort.job_record import TaskDetails
-from mrsort.outputs.fragments import TaskFiles
+from mrsort.outputs.task_files import TaskFiles
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput

@@ -12,8 +12,9 @@ from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
 from mrsort.keys.profile import ColumnProfile
 from mrsort.ledger import Ledger
-from mrsort.outputs.fragments import Fragment, OutputEncoding, Piece, TaskFiles
+from mrsort.outputs.fragments import Fragment, OutputEncoding, Piece
 from mrsort.outputs.pieces import PieceFiles
+from mrsort.outputs.task_files import TaskFiles
 from mrsort.runtime.attempt import Reporter, RunConfig, Task
 from mrsort.runtime.delivery import Route
 from mrsort.runtime.plan import AnyPlan, TaskContext

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from mrsort.errors import Error
 from mrsort.outputs.base import Output
-from mrsort.outputs.fragments import Fragment, TaskFiles
+from mrsort.outputs.fragments import Fragment
+from mrsort.outputs.task_files import TaskFiles
 from mrsort.runtime.attempt import Reporter, RunConfig
 from mrsort.runtime.delivery import (
     TO_SCRATCH,
