@@ -1,94 +1,110 @@
-"""What join, group, window and diff have in common: tables go in, and one new table comes out."""
+"""What sort, group, window, join and diff share: tables go in, and one table comes out."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from mrsort.counters import REDUCE_OUTPUT_RECORDS
-from mrsort.errors import Error
-from mrsort.formats.options import File, as_path, input_options
+from mrsort.formats.options import input_options
 from mrsort.formats.output import TableFormat
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.operations.rereading import execute_keyed
-from mrsort.operations.target import Compress, Format, Target, checked_target, complete_columns
+from mrsort.operations.target import Target
 from mrsort.outputs.base import Output
-from mrsort.outputs.directory import DirectoryOutput
 from mrsort.outputs.fragments import part_name
-from mrsort.outputs.names import has_no_path
-from mrsort.outputs.single import open_single
-from mrsort.runtime.options import Arguments, checked_parts, run_options
+from mrsort.runtime.options import Arguments, RunOptions, run_options
 from mrsort.runtime.plan import AnyPlan, TaskContext
 from mrsort.runtime.resume import Invocation, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.tables.inference import TypeInference
 from mrsort.tables.row_table import RowTable
-from mrsort.tables.sources import Inputs
-
-
-class Wanted(NamedTuple):
-    """The output, as the caller gave it."""
-
-    output: File | None
-    reducers: int | None
-    format: Format | None
-    compress: Compress
+from mrsort.tables.sources import Inputs, Source
 
 
 class TableRun(NamedTuple):
+    """A run whose output is open, and whose inputs are ready for `open_tables`."""
+
     inference: TypeInference
     target: Target
     destination: Output
     stats: Stats
-    parts: int
 
     @property
     def inputs(self) -> Inputs:
         return self.inference.inputs
 
     def choose_format(self, tables: Sequence[RowTable]) -> TableFormat:
-        """By the first table that is not an empty file, which has no columns and no format."""
+        """The output's format. An empty file has none, so the first other table decides."""
         sources = next(filter(None, (table.sources(self.inputs) for table in tables)), [])
         written = self.target.choose_format(sources, self.inputs)
         self.target.set_compression(self.destination, written)
         return written
 
-    def complete_columns(self, tables: Sequence[RowTable], written: TableFormat) -> None:
-        complete_columns(tables, written, self.inputs, self.stats.options, rebuilds=True)
+    def complete_columns(
+        self, tables: Sequence[RowTable], written: TableFormat, *, rebuilds: bool = True
+    ) -> None:
+        """Surveys the text inputs whose columns or types must all be known before a row is written.
+
+        An operation that `rebuilds` rows makes every one from its cells, so it needs all the
+        members of JSON Lines even when it writes JSON Lines.
+        """
+        inputs = self.inputs
+
+        def to_survey(table: RowTable) -> list[Source]:
+            sources = table.sources(inputs)
+            keeps_lines = all(
+                each.schema.is_open and table.keeps_rows(each, written) for each in sources
+            )
+            if keeps_lines and not rebuilds:
+                return []
+            texts = [each for each in sources if not each.format.is_columnar]
+            return [each for each in texts if written.has_types or each.schema.is_open]
+
+        unsurveyed = list(map(to_survey, tables))
+        if not any(unsurveyed):
+            return
+        from mrsort.operations.survey import survey
+
+        survey(unsurveyed, inputs, self.stats.options, typed=written.has_footer)
+        for table, surveyed in zip(tables, unsurveyed, strict=True):
+            if table.first and surveyed:
+                table.first = inputs.sources[table.first.number]
+                for source in table.sources(inputs):
+                    table.match(source, inputs)
 
     def execute(self, make_plan: Callable[[Sequence[Field]], AnyPlan]) -> JobRecord:
+        """`make_plan` takes the keys' fields. It is called again if their formats prove wrong."""
         return execute_keyed(make_plan, self.inference, self.destination, self.stats)
 
 
 @contextmanager
 def open_run(
-    name: str, paths: Sequence[str], wanted: Wanted, options: Arguments, settings: object
+    name: str,
+    paths: Sequence[str],
+    target: Target,
+    options: Arguments,
+    settings: object,
+    *,
+    open_output: Callable[[Target, RunOptions], Output] = Target.open,
+    seed: int | None = None,
 ) -> Iterator[TableRun]:
-    """`settings` has the operation's own options, as `Invocation` wants them."""
-    running, path = run_options(options), as_path(wanted.output)
-    parts, input_settings = checked_parts(wanted.reducers), input_options(options)
-    if has_no_path(path) and wanted.reducers is not None:
-        raise Error("--reducers writes a directory", remedy="name it with -o")
-    target = checked_target(path, paths, wanted.format, wanted.compress)
-    invocation = Invocation(
-        paths, path, (settings, wanted.reducers, target.settings, input_settings.settings)
-    )
+    """`settings` has the operation's own options. A run resumes only if their repr is the same."""
+    running, input_settings = run_options(options), input_options(options)
+    stated = (settings, target.settings, input_settings.settings)
     with (
-        Stats(name, running, paths, path, input_settings.rejects) as stats,
-        resumable(stats, invocation),
-        Inputs(input_settings, running.temp_dir) as opened,
-        DirectoryOutput(
-            path, overwrite=running.overwrite, suffixes=target.suffixes, temp_dir=running.temp_dir
-        )
-        if path.endswith("/") or wanted.reducers is not None
-        else open_single(path, target.suffixes, running.temp_dir) as destination,
+        Stats(name, running, paths, target.path, input_settings.rejects) as stats,
+        resumable(stats, Invocation(paths, target.path, stated, seed=seed)),
+        Inputs(input_settings, running.temp_dir) as inputs,
+        open_output(target, running) as destination,
     ):
-        inference = TypeInference(opened, running.temp_dir, may_reread=True)
-        yield TableRun(inference, target, destination, stats, parts)
+        inference = TypeInference(inputs, running.temp_dir, may_reread=True)
+        yield TableRun(inference, target, destination, stats)
 
 
 def write_part(context: TaskContext, header: bytes, rows: Iterable[tuple[bytes, int]]) -> None:
-    """`rows` come some at a time, with how many they are."""
+    """Writes a reduce task's share of its part. Each item of `rows` is some rows and their
+    number."""
     name = part_name(context.number)
     context.files.write(name, header if context.begins_part else b"")
     for data, count in rows:

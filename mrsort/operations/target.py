@@ -1,17 +1,23 @@
-"""Where the rows of a sort or a join go, and in which format."""
+"""The output of a table operation: where its rows go, and in which format."""
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from mrsort.errors import Error, quote
 from mrsort.formats.claims import SUFFIXES
+from mrsort.formats.options import File, as_path
 from mrsort.formats.output import TableFormat
 from mrsort.formats.registry import NO_INPUT, output_format
 from mrsort.outputs.base import Output
-from mrsort.outputs.names import checked_compression, fitting_suffixes, refuse_other_format
-from mrsort.runtime.options import RunOptions
+from mrsort.outputs.names import (
+    checked_compression,
+    fitting_suffixes,
+    has_no_path,
+    refuse_other_format,
+)
+from mrsort.outputs.single import open_single
+from mrsort.runtime.options import RunOptions, checked_parts
 from mrsort.storage.compression import compression_of, format_suffix
-from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Inputs, Source
 
 Format = Literal["csv", "tsv", "jsonl", "parquet"]
@@ -19,39 +25,64 @@ Compress = bool | Literal["gz", "bz2", "xz", "zst"]
 
 
 class Target(NamedTuple):
+    """The caller's arguments about the output, checked."""
+
     path: str
-    inputs: Sequence[str]
-    format: str  # if it was stated
+    reducers: int | None  # None unless it was stated, which asks for a directory
+    format: str  # empty unless it was stated
     compression: str
     lines: bool
+    input_suffixes: set[str]  # that fit rows which keep their bytes
+
+    @property
+    def parts(self) -> int:
+        return self.reducers or 1
+
+    @property
+    def is_directory(self) -> bool:
+        return self.path.endswith("/") or self.reducers is not None
 
     @property
     def settings(self) -> tuple[object, ...]:
-        """All but the paths."""
-        return self.format, self.compression, self.lines
+        """What must be the same for a run to resume."""
+        return self.reducers, self.format, self.compression, self.lines
 
     @property
     def suffixes(self) -> set[str]:
-        """Those that it may have, until the inputs have been opened."""
-        fitting = fitting_suffixes(self.inputs, lines=self.lines)
-        return fitting if self.lines else fitting | {*SUFFIXES, "json"}
+        """The suffixes that its name may have, as far as is known before the inputs are opened."""
+        return self.input_suffixes if self.lines else self.input_suffixes | {*SUFFIXES, "json"}
+
+    def open(self, running: RunOptions) -> Output:
+        if not self.is_directory:
+            return open_single(self.path, self.suffixes, running.temp_dir)
+        require_directory(self.path, "--reducers")
+        from mrsort.outputs.directory import DirectoryOutput
+
+        return DirectoryOutput(
+            self.path,
+            overwrite=running.overwrite,
+            suffixes=self.suffixes,
+            temp_dir=running.temp_dir,
+        )
 
     def choose_format(self, sources: Sequence[Source], inputs: Inputs) -> TableFormat:
-        """For a table of those inputs. It has no columns yet."""
+        """The output's format for a table of those sources. It has no columns yet."""
         first = sources[0] if sources else None
         formats = [source.format for source in sources] or [NO_INPUT]
         chosen = output_format(
-            self._name(first, inputs), formats, first.encoding if first else "utf-8"
+            self._format_name(first, inputs), formats, first.encoding if first else "utf-8"
         )
         if format_suffix(self.path) == "json" and chosen.name != "jsonl" and first:
-            fitting = fitting_suffixes(self.inputs, lines=self.lines)
-            refuse_other_format(self.path, fitting, is_directory=self.path.endswith("/"))
+            refuse_other_format(
+                self.path, self.input_suffixes, is_directory=self.path.endswith("/")
+            )
         _warn_of_unused_options(inputs)
         if not chosen.has_footer:
             _warn_of_opaque_cells(inputs)
         return (chosen.compressed(self.compression) if self.compression else None) or chosen
 
-    def _name(self, first: Source | None, inputs: Inputs) -> str:
+    def _format_name(self, first: Source | None, inputs: Inputs) -> str:
+        """The format that `--format` or the output's name asks for. Empty for the input's own."""
         suffix = format_suffix(self.path)
         if self.format or self.lines or not (promised := SUFFIXES.get(suffix, "")):
             return self.format
@@ -66,6 +97,7 @@ class Target(NamedTuple):
         return "" if promised in ("csv", "tsv") or is_like_input else promised
 
     def set_compression(self, output: Output, written: TableFormat) -> None:
+        """Has `output` compress what it is given, unless the format does that itself."""
         named = "" if output.is_directory else compression_of(self.path)
         if written.has_footer and named:
             problem = f"{self.path}: {written.name} compresses itself"
@@ -83,56 +115,40 @@ class Target(NamedTuple):
 
 
 def checked_target(
-    path: str, inputs: Sequence[str], format: str | None, compress: Compress, *, lines: bool = False
+    output: File | None,
+    inputs: Iterable[str],
+    reducers: int | None,
+    format: str | None,
+    compress: Compress,
+    *,
+    lines: bool = False,
 ) -> Target:
-    compression = checked_compression(compress)
-    if format and format not in SUFFIXES.values():
-        raise Error(f"--format is {quote(format)}", remedy="give csv, tsv, jsonl or parquet")
+    path, compression = as_path(output), checked_compression(compress)
+    checked_parts(reducers)
+    if format and format not in (known := get_args(Format)):
+        raise Error(f"--format is {quote(str(format))}", remedy=f"give one of {', '.join(known)}")
     if format and lines:
         raise Error("--lines never converts", remedy="leave out --format, or --lines")
     promised = SUFFIXES.get(format_suffix(path), format)
     if format and promised != format and {promised, format} != {"csv", "tsv"}:
         raise Error(f"{path}: its name says {promised}, and --format {format}", remedy="change one")
-    return Target(path, inputs, format or "", compression, lines)
+    input_suffixes = fitting_suffixes(inputs, lines=lines)
+    return Target(path, reducers, format or "", compression, lines, input_suffixes)
 
 
-def complete_columns(
-    tables: Sequence[RowTable],
-    written: TableFormat,
-    inputs: Inputs,
-    running: RunOptions,
-    *,
-    rebuilds: bool,
-) -> None:
-    """Surveys the text whose rows need that to be written. They are all made from cells if the
-    operation `rebuilds` them."""
+def require_directory(path: str, option: str) -> None:
+    if has_no_path(path):
+        raise Error(f"{option} writes a directory", remedy="name it with -o")
 
-    def to_survey(table: RowTable) -> list[Source]:
-        sources = table.sources(inputs)
-        keeps_lines = all(
-            each.schema.is_open and table.keeps_rows(each, written) for each in sources
-        )
-        if keeps_lines and not rebuilds:
-            return []
-        texts = [each for each in sources if not each.format.is_columnar]
-        return [each for each in texts if written.has_types or each.schema.is_open]
 
-    wanted = list(map(to_survey, tables))
-    if not any(wanted):
-        return
-    from mrsort.operations.survey import survey
-
-    survey(wanted, inputs, running, typed=written.has_footer)
-    for table, surveyed in zip(tables, wanted, strict=True):
-        if table.first and surveyed:
-            table.first = inputs.sources[table.first.number]
-            for source in table.sources(inputs):
-                table.match(source, inputs)
+def are_all_json(sources: Iterable[Source]) -> bool:
+    """Whether their cells are all spelled as in JSON, as those of Parquet are too."""
+    return all(source.format.dialect.is_json for source in sources)
 
 
 def _warn_of_unused_options(inputs: Inputs) -> None:
     options, sources = inputs.options.stated_for_text, inputs.sources
-    if options and sources and all(each.format.dialect.is_json for each in sources):
+    if options and sources and are_all_json(sources):
         problem = f"is read as {sources[0].format.name}, so {options[0]} has no effect"
         inputs.diagnostics.add_once(
             sources[0].name, f"{problem}; for text, give --input-format csv"

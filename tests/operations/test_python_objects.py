@@ -106,7 +106,7 @@ def test_files_that_will_not_do_are_refused(sh):
     path = sh.write("in.csv", "k\n1\n")
     with pytest.raises(mrsort.Error, match="not a binary file"):
         mrsort.sort(io.StringIO("k\n1\n"))
-    with pytest.raises(mrsort.Error, match="write a directory"):
+    with pytest.raises(mrsort.Error, match="--reducers writes a directory"):
         mrsort.sort(path, io.BytesIO(), reducers=2)
     with open(path, "rb") as file, pytest.raises(mrsort.Error, match="not open for writing"):
         mrsort.sort(path, file)

@@ -9,8 +9,8 @@ from mrsort.job_record import JobRecord
 from mrsort.keys.grammar import KeySpecs, listed
 from mrsort.operations.diff.plan import DiffPlan
 from mrsort.operations.diff.shape import shape_rows
-from mrsort.operations.table_run import Wanted, open_run
-from mrsort.operations.target import Compress, Format
+from mrsort.operations.table_run import open_run
+from mrsort.operations.target import Compress, Format, checked_target
 from mrsort.runtime.options import Arguments
 from mrsort.tables.key_specs import TableSpec, open_tables
 
@@ -33,8 +33,8 @@ def diff(
     """
     specs = [TableSpec(as_paths(old), listed(keys)), TableSpec(as_paths(new))]
     paths = [*specs[0].paths, *specs[1].paths]
-    wanted, ignore = Wanted(output, reducers, format, compress), listed(ignore)
-    with open_run("diff", paths, wanted, options, (specs, ignore)) as run:
+    target, ignore = checked_target(output, paths, reducers, format, compress), listed(ignore)
+    with open_run("diff", paths, target, options, (specs, ignore)) as run:
         tables = old_table, new_table = open_tables(
             run.inference, specs, by_every_column=False, by_first_names=True
         )
@@ -43,5 +43,5 @@ def diff(
         shape = shape_rows(old_table, new_table, ignore, written, run.inputs)
         files = [source.name for source in run.inputs.sources]
         return run.execute(
-            partial(DiffPlan, tables=tables, files=files, shape=shape, parts=run.parts)
+            partial(DiffPlan, tables=tables, files=files, shape=shape, parts=target.parts)
         )

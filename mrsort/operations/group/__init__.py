@@ -1,7 +1,6 @@
 """`mrsort.group`: one row for each key, with aggregates of its rows."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Unpack
 
 from mrsort.formats.options import File, as_paths
@@ -12,8 +11,8 @@ from mrsort.operations.functions.grammar import CallSpecs, parse_calls
 from mrsort.operations.functions.shape import operands_of, shape_results
 from mrsort.operations.group.aggregates import AGGREGATES
 from mrsort.operations.group.plan import GroupPlan
-from mrsort.operations.table_run import Wanted, open_run
-from mrsort.operations.target import Compress, Format
+from mrsort.operations.table_run import open_run
+from mrsort.operations.target import Compress, Format, are_all_json, checked_target
 from mrsort.runtime.options import Arguments
 from mrsort.tables.key_specs import TableSpec, open_tables
 
@@ -33,16 +32,20 @@ def group(
     calls = parse_calls(aggregates, AGGREGATES)
     spec = TableSpec(as_paths(inputs), listed(keys), operands_of(calls))
     given = parse_keys(spec.keys)
-    wanted = Wanted(output, reducers, format, compress)
-    with open_run("group", spec.paths, wanted, options, (spec, calls)) as run:
+    target = checked_target(output, spec.paths, reducers, format, compress)
+    with open_run("group", spec.paths, target, options, (spec, calls)) as run:
         (table,) = open_tables(run.inference, [spec], by_every_column=False)
         written = run.choose_format([table])
-        # It has only the cells that were named, which JSON takes from JSON as they are.
-        is_all_json = all(each.format.dialect.is_json for each in table.sources(run.inputs))
+        # The output has only the cells that were named, which JSON takes from JSON as they are.
+        is_all_json = are_all_json(table.sources(run.inputs))
         if written.has_footer or (written.has_types and not is_all_json):
             run.complete_columns([table], written)
         lead = RowPart(table.key_columns[: len(given)], ends_row=False, is_row=False)
         shape = shape_results(run, table, lead, calls, written)
         header = written.bom + (shape.header if table.first or not given else b"")
-        plan = partial(GroupPlan, table=table, calls=calls, shape=shape._replace(header=header))
-        return run.execute(partial(plan, parts=run.parts, has_keys=bool(given)))
+        shape = shape._replace(header=header)
+        return run.execute(
+            lambda fields: GroupPlan(
+                fields, table, calls, shape, target.parts, has_keys=bool(given)
+            )
+        )

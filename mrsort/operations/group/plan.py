@@ -38,11 +38,11 @@ class GroupPlan(Plan[None, None]):
     def __init__(
         self,
         fields: Sequence[Field],
-        *,
         table: RowTable,
         calls: Sequence[Call[Aggregate]],
         shape: Shape,
         parts: int,
+        *,
         has_keys: bool,
     ) -> None:
         self._fields, self._table, self._calls, self._shape = fields, table, calls, shape

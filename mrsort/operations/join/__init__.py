@@ -10,8 +10,8 @@ from mrsort.job_record import JobRecord
 from mrsort.keys.grammar import KeySpecs, listed, parse_keys
 from mrsort.operations.join.plan import JoinPlan
 from mrsort.operations.join.shape import KINDS, Kind, Sides, shape_rows
-from mrsort.operations.table_run import Wanted, open_run
-from mrsort.operations.target import Compress, Format
+from mrsort.operations.table_run import open_run
+from mrsort.operations.target import Compress, Format, checked_target
 from mrsort.runtime.options import Arguments
 from mrsort.tables.key_specs import TableSpec, check_keys, open_tables
 
@@ -43,8 +43,8 @@ def join(
     specs = [TableSpec(as_paths(left), keys), TableSpec(as_paths(right), right_keys)]
     check_keys(specs)
     paths = [*specs[0].paths, *specs[1].paths]
-    wanted = Wanted(output, reducers, format, compress)
-    with open_run("join", paths, wanted, options, (specs, kind, suffix)) as run:
+    target = checked_target(output, paths, reducers, format, compress)
+    with open_run("join", paths, target, options, (specs, kind, suffix)) as run:
         tables = left_table, right_table = open_tables(run.inference, specs)
         written = run.choose_format(tables)
         run.complete_columns(tables, written)
@@ -52,13 +52,7 @@ def join(
         names = [", ".join(spec.paths) for spec in specs]
         return run.execute(
             partial(
-                JoinPlan,
-                left_table,
-                right_table,
-                names=names,
-                kind=kind,
-                shape=shape,
-                parts=run.parts,
+                JoinPlan, tables=tables, names=names, kind=kind, shape=shape, parts=target.parts
             )
         )
 

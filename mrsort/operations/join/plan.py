@@ -39,10 +39,9 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
 
     def __init__(
         self,
-        left: RowTable,
-        right: RowTable,
         fields: Sequence[Field],
         *,
+        tables: Sequence[RowTable],
         names: Sequence[str],
         kind: Kind,
         shape: JoinShape,
@@ -52,7 +51,7 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
         self._profiles: list[dict[int, ColumnProfile]] = [{}, {}]  # of each side, by key
         self._matched = fields[: len(fields) - kind.as_of]  # whose cells must be equal
         self._has_spellings = not all(field.key.type for field in self._matched)
-        self._left, self._right, self._fields, self._kind = left, right, fields, kind
+        (self._left, self._right), self._fields, self._kind = tables, fields, kind
         self.shuffle, self._shape = Shuffle(parts, ranged=True, grouped=True), shape
         self.output_format = shape.format.as_rebuilt()
 

@@ -57,7 +57,7 @@ def run(
     running, params = run_options(options), params or {}
     parts = checked_reducers(reducers, params, total=total)
     if format not in FORMATS:
-        raise Error(f"--format is {quote(format)}", remedy=f"give one of {', '.join(FORMATS)}")
+        raise Error(f"--format is {quote(str(format))}", remedy=f"give one of {', '.join(FORMATS)}")
     compression = checked_compression(compress)
     codec = parquet_of_values().codec_for(compression) if format == "parquet" else ""
     given, path, input_settings = given_paths(inputs), as_path(output), input_options(options)

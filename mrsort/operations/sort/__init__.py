@@ -7,26 +7,19 @@ from typing import Literal, Unpack
 from xxhash import xxh3_64_intdigest
 
 from mrsort.errors import Error
-from mrsort.formats.options import File, as_path, as_paths, input_options
+from mrsort.formats.options import File, as_paths
 from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.keys.grammar import KeySpecs, listed, parse_keys
-from mrsort.operations.rereading import execute_keyed
 from mrsort.operations.sort.check import CheckPlan
 from mrsort.operations.sort.plan import SortPlan
 from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.shape import shape_rows
-from mrsort.operations.target import Compress, Format, Target, checked_target
-from mrsort.outputs.base import Output
-from mrsort.outputs.names import has_no_path
-from mrsort.outputs.single import open_single
-from mrsort.runtime.options import Arguments, RunOptions, checked_parts, checked_top, run_options
+from mrsort.operations.table_run import TableRun, open_run
+from mrsort.operations.target import Compress, Format, checked_target
+from mrsort.runtime.options import Arguments, checked_top
 from mrsort.runtime.plan import AnyPlan
-from mrsort.runtime.resume import Invocation, resumable
-from mrsort.runtime.stats import Stats
-from mrsort.tables.inference import TypeInference
 from mrsort.tables.key_specs import TableSpec, open_tables
-from mrsort.tables.sources import Inputs
 
 
 def sort(
@@ -63,15 +56,16 @@ def sort(
 
     With no `output`, the rows go to standard output. `check` raises NotSortedError.
     """
-    running, path = run_options(options), as_path(output)
+    paths = as_paths(inputs)
+    target = checked_target(output, paths, reducers, format, compress, lines=lines)
     letters = {"n": numeric, "h": human_numeric, "r": reverse, "f": ignore_case}
-    defaults = [letter for letter, wanted in letters.items() if wanted]
+    defaults = [letter for letter, is_given in letters.items() if is_given]
     group_by = listed(group_by)
     groups, specs = parse_keys(group_by, defaults), group_by + listed(keys)
     given = parse_keys(specs, defaults)
     if seed is not None and not shuffle:
         raise Error("--seed is for a random order", remedy="give it with --shuffle")
-    if check and running.resume:
+    if check and options.get("resume"):
         raise Error("-c sorts nothing, so it has no work to keep", remedy="leave out --resume")
     request = Request(
         group_fields=len(groups) or int(secondary or split),
@@ -86,25 +80,18 @@ def sort(
         hive=hive,
         merge=merge,
         check=check,
-        parts=checked_parts(reducers),
-        to_directory=path.endswith("/") or reducers is not None or partial or split,
+        parts=target.parts,
+        to_directory=target.is_directory or partial or split,
         keeps_bad_rows=options.get("bad_rows") == "keep",
         has_asides=bool(options.get("comment") or options.get("skip_footer")),
     )
-    request.refuse_conflicts(path, has_keys=bool(specs))
-    paths, input_settings = as_paths(inputs), input_options(options)
-    target = checked_target(path, paths, format, compress, lines=lines)
-    stated = (request._replace(seed=None), shuffle, specs, defaults, target.settings)
-    invocation = Invocation(paths, path, (stated, input_settings.settings), seed=seed)
-    with (
-        Stats("sort", running, paths, path, input_settings.rejects) as stats,
-        resumable(stats, invocation),
-        Inputs(input_settings, running.temp_dir) as opened,
-        _open_output(target, request, running) as destination,
-    ):
-        inference = TypeInference(opened, running.temp_dir, may_reread=True)
+    request.refuse_conflicts(target.path, has_keys=bool(specs))
+    settings = (request._replace(seed=None), shuffle, specs, defaults)
+    with open_run(
+        "sort", paths, target, options, settings, open_output=request.open_output, seed=seed
+    ) as run:
         (table,) = open_tables(
-            inference,
+            run.inference,
             [TableSpec(paths, specs)],
             defaults=defaults,
             lines=lines,
@@ -113,45 +100,31 @@ def sort(
             by_every_column=not shuffle,
         )
         if shuffle and seed is None:
-            seed = stats.kept.seed if stats.kept else int.from_bytes(os.urandom(4))
-            request = request._replace(seed=_mixed(seed))
-            opened.diagnostics.add_once("--shuffle", f"to get this order again, give --seed {seed}")
-            opened.diagnostics.announce()
+            request = request._replace(seed=_mixed(_draw_seed(run)))
         if not check:
-            written = target.choose_format(table.sources(opened), opened)
-            target.set_compression(destination, written)
-            shape = shape_rows(request, table, written, opened, running)
+            shape = shape_rows(request, table, run.choose_format([table]), run)
 
         def make_plan(fields: Sequence[Field]) -> AnyPlan:
             fields = fields or [Field(key) for key in given]  # the input is empty
             if check:
                 return CheckPlan(request, table, fields)
-            plan = SortPlan(request, table, fields, shape, opened)
+            plan = SortPlan(request, table, fields, shape, run.inputs)
             if shape.is_indexed:
-                destination.describe(plan.sorting())
+                run.destination.describe(plan.sorting())
             return plan
 
-        return execute_keyed(make_plan, inference, destination, stats)
+        return run.execute(make_plan)
+
+
+def _draw_seed(run: TableRun) -> int:
+    """A seed for `--shuffle`, which the user is given. A run that resumes keeps its first."""
+    kept, diagnostics = run.stats.kept, run.inputs.diagnostics
+    seed = kept.seed if kept else int.from_bytes(os.urandom(4))
+    diagnostics.add_once("--shuffle", f"to get this order again, give --seed {seed}")
+    diagnostics.announce()
+    return seed
 
 
 def _mixed(seed: int) -> int:
+    """Any integer as 64 bits, so that seeds which are close give unrelated orders."""
     return xxh3_64_intdigest(b"%d" % seed)
-
-
-def _open_output(target: Target, request: Request, running: RunOptions) -> Output:
-    if request.check:
-        return Output()
-    if not request.to_directory:
-        return open_single(target.path, target.suffixes, running.temp_dir)
-    if has_no_path(target.path):
-        raise Error("--reducers, --partial and --split write a directory", remedy="name it with -o")
-    from mrsort.outputs.group_files import GroupFilesOutput, HiveOutput
-    from mrsort.outputs.index import IndexedOutput
-
-    kind = HiveOutput if request.hive else GroupFilesOutput if request.split else IndexedOutput
-    return kind(
-        target.path,
-        overwrite=running.overwrite,
-        suffixes=target.suffixes,
-        temp_dir=running.temp_dir,
-    )

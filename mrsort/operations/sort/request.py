@@ -7,6 +7,9 @@ from mrsort.errors import Error, quote
 from mrsort.formats.base import Schema
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import KeyCodec
+from mrsort.operations.target import Target, require_directory
+from mrsort.outputs.base import Output
+from mrsort.runtime.options import RunOptions
 from mrsort.shuffle.collector import Shuffle
 
 
@@ -78,6 +81,24 @@ class Request(NamedTuple):
         given = {"--count": self.counts, "-m": self.merge, "-c": self.check, **others}
         if other := next((name for name, value in given.items() if value), ""):
             raise Error(f"{option} does not go with {other}", remedy="pipe one sort into another")
+
+    def open_output(self, target: Target, running: RunOptions) -> Output:
+        if self.check:
+            return Output()
+        if not self.to_directory:
+            return target.open(running)
+        option = "--split" if self.split else "--partial" if self.partial else "--reducers"
+        require_directory(target.path, option)
+        from mrsort.outputs.group_files import GroupFilesOutput, HiveOutput
+        from mrsort.outputs.index import IndexedOutput
+
+        kind = HiveOutput if self.hive else GroupFilesOutput if self.split else IndexedOutput
+        return kind(
+            target.path,
+            overwrite=running.overwrite,
+            suffixes=target.suffixes,
+            temp_dir=running.temp_dir,
+        )
 
     def codec(self, fields: Sequence[Field], schema: Schema) -> KeyCodec:
         """With no group of the user's, equal keys are the group wherever they must meet."""

@@ -12,8 +12,8 @@ from mrsort.formats.output import RowPart, TableFormat
 from mrsort.keys.codec import KeyCodec
 from mrsort.keys.grammar import Key
 from mrsort.operations.sort.request import Request
-from mrsort.operations.target import complete_columns
-from mrsort.runtime.options import RunOptions
+from mrsort.operations.table_run import TableRun
+from mrsort.operations.target import are_all_json
 from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Inputs
 
@@ -37,14 +37,13 @@ class RowShape(NamedTuple):
     is_indexed: bool
 
 
-def shape_rows(
-    request: Request, table: RowTable, written: TableFormat, inputs: Inputs, running: RunOptions
-) -> RowShape:
+def shape_rows(request: Request, table: RowTable, written: TableFormat, run: TableRun) -> RowShape:
     _refuse_to_lose_names(request, table)
+    inputs = run.inputs
     # A count has only the keys' cells, which JSON takes from JSON as they are.
-    is_all_json = all(each.format.dialect.is_json for each in table.sources(inputs))
+    is_all_json = are_all_json(table.sources(inputs))
     if not (request.counts and is_all_json and not written.has_footer):
-        complete_columns([table], written, inputs, running, rebuilds=request.hive)
+        run.complete_columns([table], written, rebuilds=request.hive)
     keys, group = table.key_columns, table.key_columns[: request.group_fields]
     own = keys if request.counts else table.columns_for(written, inputs)
     wanted = keys if written.finds_paths else group if request.split else []

@@ -11,8 +11,8 @@ from mrsort.job_record import JobRecord
 from mrsort.keys.grammar import Key, KeySpecs, listed, parse_keys
 from mrsort.operations.functions.grammar import CallSpecs, parse_calls
 from mrsort.operations.functions.shape import Shape, operands_of, shape_results
-from mrsort.operations.table_run import Wanted, open_run
-from mrsort.operations.target import Compress, Format
+from mrsort.operations.table_run import open_run
+from mrsort.operations.target import Compress, Format, checked_target
 from mrsort.operations.window.functions import WINDOW_FUNCTIONS, Session
 from mrsort.operations.window.plan import Window, WindowPlan
 from mrsort.runtime.options import Arguments, checked_top
@@ -38,29 +38,30 @@ def window(
     output."""
     calls, group_by = parse_calls(aggregates, WINDOW_FUNCTIONS), listed(group_by)
     spec = TableSpec(as_paths(inputs), group_by + listed(keys), operands_of(calls))
-    wanted = Window(len(parse_keys(group_by)), len(parse_keys(spec.keys)), checked_top(top), calls)
-    destination = Wanted(output, reducers, format, compress)
-    with open_run("window", spec.paths, destination, options, (spec, wanted)) as run:
+    group_fields, given = len(parse_keys(group_by)), parse_keys(spec.keys)
+    definition = Window(group_fields, len(given), checked_top(top), calls)
+    target = checked_target(output, spec.paths, reducers, format, compress)
+    with open_run("window", spec.paths, target, options, (spec, definition)) as run:
         (table,) = open_tables(run.inference, [spec], by_every_column=False)
         written = run.choose_format([table])
         run.complete_columns([table], written)
         lead = RowPart(table.columns_for(written, run.inputs), ends_row=False)
         shape = shape_results(run, table, lead, calls, written)
-        _warn_of_falling_sessions(table, wanted, parse_keys(spec.keys), shape, run.inputs)
+        _warn_of_falling_sessions(table, definition, given, shape, run.inputs)
         above = written.preamble.removesuffix(written.header)
         shape = shape._replace(header=above + (shape.header if table.schema.has_header else b""))
         return run.execute(
-            partial(WindowPlan, table=table, window=wanted, shape=shape, parts=run.parts)
+            partial(WindowPlan, table=table, window=definition, shape=shape, parts=target.parts)
         )
 
 
 def _warn_of_falling_sessions(
-    table: RowTable, wanted: Window, keys: list[Key], shape: Shape, inputs: Inputs
+    table: RowTable, definition: Window, keys: list[Key], shape: Shape, inputs: Inputs
 ) -> None:
-    at = wanted.group_fields
+    at = definition.group_fields
     if not (table.first and keys[at:] and keys[at].descending):
         return
-    for call, column in zip(wanted.calls, shape.results, strict=True):
+    for call, column in zip(definition.calls, shape.results, strict=True):
         if call.kind is Session and table.key_columns[column.field] == table.key_columns[at]:
             problem = f"{quote(keys[at].column)} descends, so it never rises by a session's gap"
             inputs.diagnostics.add_once(table.first.name, f"{problem}; leave out :desc")
