@@ -14,7 +14,7 @@ from mrsort.outputs.single import open_stream
 from mrsort.storage.base import JOB_RECORD, SUCCESS
 from mrsort.storage.compression import compression_of
 from mrsort.storage.open_files import OpenFile
-from mrsort.storage.paths import real_name
+from mrsort.storage.paths import parent_folders, real_name
 
 
 def open_parts(
@@ -63,7 +63,7 @@ class DirectoryOutput(StagedOutput):
             raise
         except Error:
             listed = set()
-        folders = {name[:at] for name in listed for at, each in enumerate(name) if each == "/"}
+        folders = {folder for name in listed for folder in parent_folders(name)}
         if self.store.is_distant:
             others = set(self.store.files_below(self.name)) - listed
         else:
@@ -127,8 +127,7 @@ class DirectoryOutput(StagedOutput):
         """Whether the file is new."""
         if name in self._begun:
             return False
-        folders = (name[:at] for at, each in enumerate(name) if each == "/")
-        if self.draft.stamp(name) or not self._begun.isdisjoint(folders):
+        if self.draft.stamp(name) or not self._begun.isdisjoint(parent_folders(name)):
             raise Error(
                 f"{self.name}: {quote(name)} clashes with another of its files",
                 remedy="give files and folders names that differ in more than case",

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from xxhash import xxh3_64
 
 from mrsort._kernel.rows import Rows
-from mrsort.errors import Error, TaskFailedError
+from mrsort.errors import Error
 from mrsort.sizes import KB
 from mrsort.storage.base import Store
+from mrsort.storage.errors import damaged_temp_file
 
 # A row's key cells. None is a line that has no key, and no cells are ones not stored.
 KeyCells = list[bytes] | None
@@ -79,15 +80,14 @@ class Piece(NamedTuple):
 
 
 def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
-    lost = TaskFailedError(f"the temporary file {fragment.stored} was damaged", remedy="run again")
     try:
         with store.open_range(fragment.stored, 0, fragment.size) as file:
             is_checked = fragment.checksum is not None or store.is_distant  # whose files are whole
             if not is_checked and file.size() != fragment.size:
-                raise lost
+                raise damaged_temp_file(fragment.stored)
             yield from file.chunks(0, fragment.size, 512 * KB)
     except (FileNotFoundError, EOFError):
-        raise lost from None
+        raise damaged_temp_file(fragment.stored) from None
 
 
 def is_intact(store: Store, fragment: Fragment) -> bool:

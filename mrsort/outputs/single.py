@@ -18,6 +18,7 @@ from mrsort.outputs.names import refuse_other_format
 from mrsort.stdout import current_stdout
 from mrsort.storage.compression import compress, compression_of
 from mrsort.storage.descriptors import sync_descriptor, widen_pipe, write_all
+from mrsort.storage.errors import not_a_file
 from mrsort.storage.open_files import OpenFile
 
 if TYPE_CHECKING:
@@ -108,9 +109,7 @@ class _DescriptorOutput(StreamOutput):
         """With no `descriptor`, the name is opened."""
         self.name, self._is_closed = name, False
         if descriptor is None and os.path.isdir(name):
-            raise Error(
-                f"{name}: is a directory", remedy="name a file, or end a new name in / for parts"
-            )
+            raise not_a_file(name)
         with self.writing():
             flags = os.O_WRONLY | os.O_APPEND
             self._descriptor = os.open(name, flags) if descriptor is None else os.dup(descriptor)
@@ -149,8 +148,9 @@ class _OpenFileOutput(StreamOutput):
 
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
         super().prepare(job_record, fsync=fsync)
-        with self.writing():
-            getattr(self._file.file, "flush", bool)()
+        if hasattr(self._file.file, "flush"):
+            with self.writing():
+                self._file.file.flush()
 
 
 class _ObjectOutput(StreamOutput):

@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import io
 import os
 import select
 from contextlib import suppress
@@ -53,6 +54,13 @@ _private = WeakSet[Closable]()
 def close_on_fork(file: Closable) -> None:
     """For a lock or a socket whose closing says that this process is gone. Any thread may fork."""
     _private.add(file)
+
+
+def open_lock_file(path: str) -> io.FileIO:
+    """Opens or creates a file for `flock`. It is not locked yet, and no fork inherits it."""
+    file = io.FileIO(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+    close_on_fork(file)
+    return file
 
 
 def _close_private() -> None:

@@ -1,8 +1,9 @@
 """The errors that every store reports in the same words."""
 
 import errno
+import os
 
-from mrsort.errors import Error
+from mrsort.errors import Error, TaskFailedError
 
 SCRATCH_REMEDY = "free some space, or choose another place with --temp-dir"
 OUTPUT_REMEDY = "free some space, or write the output somewhere else"
@@ -18,3 +19,19 @@ def write_error(name: str, cause: OSError, remedy: str) -> Error:
 
 def changed(name: str) -> Error:
     return Error(f"{name}: changed while it was being read", remedy="run again once it is still")
+
+
+def not_found(name: str) -> FileNotFoundError:
+    return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+
+
+def not_a_file(name: str) -> Error:
+    return Error(f"{name}: is a directory", remedy="name a file, or end a new name in / for parts")
+
+
+def write_conflict(name: str) -> Error:
+    return Error(f"{name}: something else wrote there during this run", remedy="choose a new name")
+
+
+def damaged_temp_file(name: str) -> Error:
+    return TaskFailedError(f"the temporary file {name} was damaged", remedy="run again")

@@ -18,7 +18,7 @@ from xxhash import xxh3_64_hexdigest
 from mrsort.errors import Error
 from mrsort.signals import signals_held
 from mrsort.storage.base import Store
-from mrsort.storage.descriptors import close_on_fork
+from mrsort.storage.descriptors import open_lock_file
 from mrsort.storage.errors import SCRATCH_REMEDY
 from mrsort.storage.local import Folder
 from mrsort.storage.workspace import KEPT_PREFIX, empty_folder, is_own_folder, new_workspace_path
@@ -101,10 +101,9 @@ def _locked(folder: str) -> io.FileIO | None:
     """None if another run has it, or has just removed it."""
     path = os.path.join(folder, LOCK)
     try:
-        lock = io.FileIO(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+        lock = open_lock_file(path)
     except FileNotFoundError:
         return None
-    close_on_fork(lock)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         if os.path.samestat(os.fstat(lock.fileno()), os.stat(path)):

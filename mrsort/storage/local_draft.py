@@ -10,6 +10,7 @@ from mrsort.errors import DataWarning, Error, printable
 from mrsort.signals import signals_held
 from mrsort.storage.base import Draft, SharedFile, Stamp, Store
 from mrsort.storage.descriptors import sync_descriptor
+from mrsort.storage.errors import write_conflict
 from mrsort.storage.input_file import stamp_of
 from mrsort.storage.workspace import SET_ASIDE, Workspace, sweep
 
@@ -99,8 +100,7 @@ class FolderDraft(_LocalDraft):
     def _move_into_place(self) -> None:
         found = stamp_of(self._target)
         if not (found.matches(self.replaces) if found else self.replaces is None):
-            problem = f"{self.staging.name}: something else wrote there during this run"
-            raise Error(problem, remedy="choose a new name")
+            raise write_conflict(self.staging.name)
         if not found:
             os.rename(self._path, self._target)
             return

@@ -1,12 +1,12 @@
 """The store of a run that is too small to be worth a temporary folder."""
 
-import errno
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count
 
 from mrsort.storage.base import FOLDER, Draft, SharedFile, Stamp, Store, Writer
+from mrsort.storage.errors import not_found
 from mrsort.storage.reader import Reader
 
 _clock = count()
@@ -33,7 +33,7 @@ class MemoryStore(Store):
 
     def open(self, name: str) -> Reader:
         if name not in self.files:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+            raise not_found(name)
         return _MemoryReader(self.files[name].content)
 
     def create(self, name: str) -> Writer:

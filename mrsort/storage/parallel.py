@@ -4,13 +4,14 @@
 its idle threads would be there at every later fork.
 """
 
+import os
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import copy_context
-from functools import partial
+from functools import cache, partial
 from threading import Condition, Lock, Thread
 from typing import Any, TypeVar
 
@@ -52,6 +53,16 @@ class Threads:
                     future.set_result(call())
                 except BaseException as error:
                     future.set_exception(error)
+
+
+def shared_threads(width: int) -> Threads:
+    """This process's pool of that width. A fork gets its own, since threads do not survive one."""
+    return _threads_of(os.getpid(), width)
+
+
+@cache
+def _threads_of(process: int, width: int) -> Threads:
+    return Threads(width)
 
 
 class Allowance:

@@ -79,6 +79,11 @@ def real_name(path: str) -> str:
     return os.path.realpath(path)
 
 
+def parent_folders(name: str) -> Iterator[str]:
+    """`a` and `a/b`, for `a/b/c`."""
+    return (name[:at] for at, each in enumerate(name) if each == "/")
+
+
 def open_scratch(
     temp_dir: str, *, keep: bool, is_scarce: bool = False
 ) -> AbstractContextManager[Store]:

@@ -1,5 +1,6 @@
 """Counts the requests to object stores, for the run or the attempt that made them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -28,8 +29,7 @@ def count(amounts: Mapping[str, int]) -> None:
 
 
 def totals(tally: Tally) -> dict[str, int]:
-    found: dict[str, int] = {}
+    total = Counter[str]()
     for amounts in tally:
-        for name, amount in amounts.items():
-            found[name] = found.get(name, 0) + amount
-    return found
+        total.update(amounts)
+    return dict(total)

@@ -18,9 +18,10 @@ from functools import partial
 from xxhash import xxh3_64_hexdigest
 
 from mrsort.signals import signals_held
-from mrsort.storage.descriptors import close_on_fork
+from mrsort.storage.descriptors import open_lock_file
 
 SET_ASIDE = "old"
+WORKSPACE_NAME = "mrsort-[0-9a-f]{12}"  # after a dot, if it is hidden
 KEPT_PREFIX = "mrsort-kept-"
 
 
@@ -54,8 +55,7 @@ class Workspace:
             os.mkdir(self.path, 0o700)
             # It takes its name only once it is locked, or a sweep could come in between.
             draft = self._lock_path + ".draft"
-            self._lock = io.FileIO(os.open(draft, os.O_RDWR | os.O_CREAT, 0o600))
-            close_on_fork(self._lock)
+            self._lock = open_lock_file(draft)
             with suppress(OSError):  # where there are no locks, nothing is ever swept
                 fcntl.flock(self._lock, fcntl.LOCK_EX)
                 os.rename(draft, self._lock_path)
@@ -91,7 +91,7 @@ def sweep(parent: str) -> None:
     the kept work that nobody has come back for."""
     with suppress(OSError):
         for name in os.listdir(parent):
-            if "mrsort-" in name and re.fullmatch(r"\.?mrsort-[0-9a-f]{12}", name):
+            if "mrsort-" in name and re.fullmatch(rf"\.?{WORKSPACE_NAME}", name):
                 with suppress(OSError):
                     _remove_if_dead(os.path.join(parent, name))
             elif KEPT_PREFIX in name and re.fullmatch(KEPT_PREFIX + "[0-9a-f]{16}", name):

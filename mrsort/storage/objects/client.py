@@ -47,8 +47,8 @@ class Client(ABC):
     def objects_below(self, folder: str) -> dict[str, ObjectInfo]:
         """To any depth, by their names from there."""
 
-    def is_folder(self, folder: str) -> bool:
-        return bool(self.objects_below(folder))
+    @abstractmethod
+    def is_folder(self, folder: str) -> bool: ...
 
     @abstractmethod
     def delete(self, urls: Sequence[str]) -> None:

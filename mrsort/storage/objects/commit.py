@@ -15,8 +15,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import compress
 
-from mrsort.errors import Error, StoreError
+from mrsort.errors import StoreError
 from mrsort.storage.base import JOB_RECORD, SUCCESS
+from mrsort.storage.errors import write_conflict
 from mrsort.storage.objects.client import Client, ObjectInfo, warn_of_leftovers
 from mrsort.storage.objects.retry import hurried
 from mrsort.storage.objects.upload import Upload
@@ -49,8 +50,7 @@ class Commit:
             else:
                 self._create()
         except FileExistsError:
-            problem = f"{self._folder}: something else wrote there during this run"
-            raise Error(problem, remedy="choose a new name") from None
+            raise write_conflict(self._folder) from None
 
     def _create(self) -> None:
         try:

@@ -8,16 +8,17 @@ from functools import partial
 from operator import methodcaller
 from typing import TYPE_CHECKING
 
-from mrsort.errors import Error, StoreError
+from mrsort.errors import StoreError
 from mrsort.sizes import MB
 from mrsort.storage.base import FOLDER, SUCCESS, Draft, Stamp, Store
-from mrsort.storage.errors import changed
+from mrsort.storage.errors import changed, not_a_file
 from mrsort.storage.local import scratch_folder
 from mrsort.storage.memory import MemoryStore
 from mrsort.storage.objects.client import ObjectInfo, warn_of_leftovers
 from mrsort.storage.objects.commit import Commit
 from mrsort.storage.objects.upload import Upload
 from mrsort.storage.parallel import for_each, uninterrupted
+from mrsort.storage.paths import parent_folders
 from mrsort.storage.workspace import new_workspace_path
 
 if TYPE_CHECKING:
@@ -39,8 +40,7 @@ class ObjectDraft(Draft):
 
     def begin(self) -> None:
         if self._url.endswith("/") or (self.replaces and self.replaces.kind == "folder"):
-            remedy = "name a file, or end a new name in / for parts"
-            raise Error(f"{self._url}: is a directory", remedy=remedy)
+            raise not_a_file(self._url)
         self._client.check_writable(self._url)
 
     def _upload(self, name: str) -> Upload:
@@ -111,7 +111,7 @@ class FolderDraft(ObjectDraft):
 
     def _upload(self, name: str) -> Upload:
         if name not in self._uploads:
-            self._folders.update(name[:at] for at, each in enumerate(name) if each == "/")
+            self._folders.update(parent_folders(name))
         return super()._upload(name)
 
     def stamp(self, name: str) -> Stamp | None:

@@ -3,6 +3,7 @@
 An object waits on this machine until it is whole. It then goes to a hidden name, and is moved.
 """
 
+import errno
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -12,10 +13,11 @@ from typing import Any, TypeVar
 from mrsort.errors import AccessRefusedError, StoreError
 from mrsort.sizes import MB
 from mrsort.storage import requests
+from mrsort.storage.errors import not_found
 from mrsort.storage.objects.client import Client, ObjectInfo
 from mrsort.storage.objects.retry import PassingError, hurried, retrying, short_reply
 from mrsort.storage.objects.upload import Upload
-from mrsort.storage.workspace import new_workspace_path
+from mrsort.storage.workspace import WORKSPACE_NAME, new_workspace_path
 
 T = TypeVar("T")
 VERSION_FIELDS = (
@@ -27,7 +29,7 @@ VERSION_FIELDS = (
     "last-modified",
     "created",
 )
-HIDDEN = r"\.mrsort-[0-9a-f]{12}"
+UNCOMMITTED = re.compile(rf"(^|/)\.{WORKSPACE_NAME}$")
 
 
 def check_scheme(scheme: str) -> None:
@@ -54,9 +56,10 @@ def _call(url: str, kind: str, request: Callable[[Any, str], T]) -> T:
         except (PassingError, StoreError, MemoryError):
             raise
         except FileNotFoundError as error:
-            if isinstance(error.__cause__, OSError) and error.__cause__.errno not in (None, 2):
+            cause = error.__cause__
+            if isinstance(cause, OSError) and cause.errno not in (None, errno.ENOENT):
                 raise PassingError("the store cannot be reached", attempts=3) from None
-            raise FileNotFoundError(2, os.strerror(2), url) from None
+            raise not_found(url) from None
         except PermissionError:
             problem = f"{url}: access is denied"
             raise AccessRefusedError(
@@ -96,7 +99,7 @@ class FileSystemClient(Client):
         info = None
         if size is None:
             if not (info := self.head(url)):
-                raise FileNotFoundError(2, os.strerror(2), url)
+                raise not_found(url)
             size = info.size
         stop = min(stop, size)
 
@@ -126,7 +129,7 @@ class FileSystemClient(Client):
     def objects_below(self, folder: str) -> dict[str, ObjectInfo]:
         """Without uploads that are not yet committed."""
         found = self._all_below(folder).items()
-        return {name: info for name, info in found if not re.search(f"(^|/){HIDDEN}$", name)}
+        return {name: info for name, info in found if not UNCOMMITTED.search(name)}
 
     def _all_below(self, folder: str) -> dict[str, ObjectInfo]:
         def find(files: Any, path: str) -> dict[str, ObjectInfo]:

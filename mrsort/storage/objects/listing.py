@@ -11,6 +11,7 @@ from mrsort.errors import AccessRefusedError, Error
 from mrsort.storage.base import JOB_RECORD, SUCCESS, Store
 from mrsort.storage.listing import ListedFile, is_hidden
 from mrsort.storage.parallel import for_each
+from mrsort.storage.paths import parent_folders
 
 
 def objects_at(store: Store, url: str) -> list[ListedFile]:
@@ -62,7 +63,7 @@ def _outermost(found: set[str]) -> list[str]:
     return [
         url
         for url in found
-        if found.isdisjoint(url[: at + 1] for at, each in enumerate(url[:-1]) if each == "/")
+        if found.isdisjoint(f"{folder}/" for folder in parent_folders(url[:-1]))
     ]
 
 

@@ -16,14 +16,15 @@ from itertools import pairwise
 from threading import Lock
 from typing import Any
 
-from mrsort.errors import AccessRefusedError, StoreError, TaskFailedError
+from mrsort.errors import AccessRefusedError, StoreError
 from mrsort.sizes import MB
 from mrsort.storage import requests
+from mrsort.storage.errors import damaged_temp_file
 from mrsort.storage.objects.retry import hurried
 from mrsort.storage.objects.s3_failures import ReplyError
 from mrsort.storage.objects.s3_session import call, locate
 from mrsort.storage.objects.upload import Upload
-from mrsort.storage.parallel import Allowance, Threads, call_off
+from mrsort.storage.parallel import Allowance, Threads, call_off, shared_threads
 
 MIN_PART, MAX_PARTS = 5 * MB, 10_000
 FIRST_PART, COPIED_PART = 8 * MB, 256 * MB
@@ -44,11 +45,6 @@ def version_of(reply: Any) -> str:
 def mark_of(reply: Any) -> int:
     marks = [text for name, text in reply.get("Metadata", {}).items() if name.lower() == MARK]
     return int(marks[0]) if marks and marks[0].isdecimal() and len(marks[0]) < 19 else 0
-
-
-@cache
-def _threads(process: int, width: int) -> Threads:
-    return Threads(width)
 
 
 @cache
@@ -104,7 +100,7 @@ class MultipartUpload(Upload):
             raise StoreError(f"{self.url}: is too large for one object", remedy="give --reducers")
         self.begin()
         part = {"UploadId": self._id, "PartNumber": len(self._parts) + 1}
-        self._parts.append(_threads(os.getpid(), width).start(partial(make, part)))
+        self._parts.append(shared_threads(width).start(partial(make, part)))
         return self._parts[-1]
 
     def _send_part(self, data: bytes, part: dict[str, Any]) -> str:
@@ -224,9 +220,7 @@ def _source_intact(source: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        raise TaskFailedError(
-            f"the temporary file {source} was damaged", remedy="run again"
-        ) from None
+        raise damaged_temp_file(source) from None
 
 
 def uploads_at(prefix: str) -> list[tuple[str, str]]:

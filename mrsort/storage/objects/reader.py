@@ -1,24 +1,18 @@
 """Reads objects. Each request takes as long as megabytes do, so few are made, and ahead of need."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import Future
-from functools import cache, partial
+from functools import partial
 
 from mrsort.sizes import KB, MB
 from mrsort.storage.base import Stamp
 from mrsort.storage.errors import changed
 from mrsort.storage.objects.client import Client
-from mrsort.storage.parallel import WIDTH, Threads
+from mrsort.storage.parallel import WIDTH, shared_threads
 from mrsort.storage.reader import Reader
 
 PIECE, MAX_WHOLE, MAX_AHEAD = 8 * MB, 16 * MB, 3
 LOOK_BEHIND = 64 * KB
-
-
-@cache
-def _threads(process: int) -> Threads:
-    return Threads(WIDTH)
 
 
 class ObjectReader(Reader):
@@ -70,7 +64,7 @@ class PieceReader(Reader):
     def fetch(self, start: int) -> Future[bytes]:
         if start not in self._pieces:
             size = min(self._span.step, self._span.stop - start)
-            self._pieces[start] = _threads(os.getpid()).start(partial(self._file.read, start, size))
+            self._pieces[start] = shared_threads(WIDTH).start(partial(self._file.read, start, size))
         return self._pieces[start]
 
     def read(self, offset: int, size: int) -> bytes:

@@ -3,8 +3,6 @@
 No message repeats a server's or a library's own words, which may hold a key.
 """
 
-import errno
-import os
 import re
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +12,7 @@ import botocore.exceptions as failures
 from botocore.parsers import ResponseParserError
 
 from mrsort.errors import AccessRefusedError, StoreError, quote
+from mrsort.storage.errors import not_found
 from mrsort.storage.objects.retry import THROTTLED_ATTEMPTS, PassingError, short_reply
 
 FIRST_CONTACT_ATTEMPTS = 3
@@ -85,7 +84,7 @@ def _explained_reply(reply: Any, url: str, kind: str) -> Exception:
         problem = f"{url}: the bucket {quote(url.split('/')[2])} does not exist"
         return StoreError(problem, remedy="check its name, and AWS_ENDPOINT_URL")
     if code in ("NoSuchKey", "404"):
-        return FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), url)
+        return not_found(url)
     if code in BAD_CREDENTIALS:
         problem = f"{url}: access is denied, since the store refuses the credentials ({code})"
         return StoreError(problem, remedy=KEYS_REMEDY)
