@@ -67,21 +67,21 @@ class DirectoryOutput(StagedOutput):
         if self.store.is_distant:
             others = set(self.store.files_below(self.name)) - listed
         else:
-            others = set(self._others("", listed, folders))
+            others = set(self._unlisted("", listed, folders))
         if others:
             raise Error(
                 f"{self.name}: holds {quote(min(others))}, which mrsort did not write",
                 remedy="move that away, or choose a new name",
             )
 
-    def _others(self, folder: str, listed: set[str], folders: set[str]) -> Iterator[str]:
+    def _unlisted(self, folder: str, listed: set[str], folders: set[str]) -> Iterator[str]:
         for own_name in self.store.list(os.path.join(self.name, folder)) or ():
             name = os.path.join(folder, own_name)
             is_folder = self.store.kind(os.path.join(self.name, name)) == "folder"
             if name not in (folders if is_folder else listed):
                 yield name
             elif is_folder:
-                yield from self._others(name, listed, folders)
+                yield from self._unlisted(name, listed, folders)
 
     def accept(
         self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics

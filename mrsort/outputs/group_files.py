@@ -18,13 +18,13 @@ from mrsort.outputs.index import IndexedOutput
 from mrsort.storage.listing import is_hidden
 
 EMPTY = "(empty)"
-LONGEST_NAME = 240  # bytes
+MAX_NAME_SIZE = 240  # bytes
 UNSAFE = re.compile(r"\A[-_. ]| \Z|[^-\w .+@&=\x80-\U0010ffff]")
 
 
 def group_file_name(cells: Iterable[str]) -> str:
     """Percent-escaped, so that `urllib.parse.unquote` gives each cell back, if it fits."""
-    return _fitted(",".join(_escape(cell) or EMPTY for cell in cells))
+    return _shortened(",".join(_escape(cell) or EMPTY for cell in cells))
 
 
 def _escape(cell: str) -> str:
@@ -39,11 +39,11 @@ def _percent(data: bytes) -> str:
     return "".join(f"%{byte:02X}" for byte in data)
 
 
-def _fitted(stem: str) -> str:
+def _shortened(stem: str) -> str:
     """A name that is too long for file systems is cut, and ends in a hash of the whole."""
     data = stem.encode()
-    if len(data) > LONGEST_NAME:
-        stem = f"{data[: LONGEST_NAME - 33].decode(errors='ignore')}~{xxh3_128_hexdigest(data)}"
+    if len(data) > MAX_NAME_SIZE:
+        stem = f"{data[: MAX_NAME_SIZE - 33].decode(errors='ignore')}~{xxh3_128_hexdigest(data)}"
     return stem
 
 
@@ -66,7 +66,7 @@ class GroupFilesOutput(IndexedOutput):
 
     def file_name(self, name: str) -> str:
         for stem in _possible_stems(name):
-            name = _fitted(stem) + self.suffix(self.written.group_suffix)
+            name = _shortened(stem) + self.suffix(self.written.group_suffix)
             folded = unicodedata.normalize("NFD", name).casefold()
             # A file system may take more names for one than Unicode does.
             if folded not in self._taken and not self.draft.stamp(name):

@@ -26,7 +26,7 @@ from mrsort.sizes import KB
 from mrsort.storage.base import Store
 from mrsort.storage.reader import Reader
 
-DAMAGE = (
+DAMAGE_ERRORS = (
     ValueError,
     TypeError,
     LookupError,
@@ -69,7 +69,7 @@ class IndexReader:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except DAMAGE:
+        except DAMAGE_ERRORS:
             raise Error(
                 f"{self._path}: the index is damaged", remedy="sort the directory again"
             ) from None

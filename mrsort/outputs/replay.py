@@ -19,16 +19,16 @@ class Replay:
         self._size += len(chunk)
         self._digest.update(chunk[:due])
         if due and self._size >= self._sent and self._digest.digest() != self._sent_digest:
-            raise _overturned()
+            raise _sent_rows_differ()
         self._digest.update(chunk := chunk[due:])
         return chunk
 
     def finish(self) -> None:
         if self._size < self._sent:
-            raise _overturned()
+            raise _sent_rows_differ()
 
 
-def _overturned() -> Error:
+def _sent_rows_differ() -> Error:
     return Error(
         "later rows showed a key to be written otherwise than the first rows suggested, "
         "so the rows that were already sent are wrong",

@@ -56,7 +56,7 @@ def open_stream(path: str) -> "StreamOutput":
     # A notebook's stdout has a descriptor too, but that leads to the server's terminal.
     binary = stdout.buffer if isinstance(stdout, io.TextIOWrapper) else None
     if not isinstance(getattr(binary, "raw", binary), io.FileIO):
-        return _ObjectOutput(stdout)
+        return _RedirectedStdout(stdout)
     output = _DescriptorOutput(StreamOutput.name, stdout.fileno())
     with output.writing():
         stdout.flush()
@@ -153,7 +153,7 @@ class _OpenFileOutput(StreamOutput):
                 self._file.file.flush()
 
 
-class _ObjectOutput(StreamOutput):
+class _RedirectedStdout(StreamOutput):
     """What a program has put in place of `sys.stdout`."""
 
     def __init__(self, stdout: TextIO) -> None:

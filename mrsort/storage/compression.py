@@ -101,7 +101,7 @@ class _GzipCompressor:
     def __init__(self) -> None:
         from xopen import xopen
 
-        self._output = _Unclosable()
+        self._output = _DrainedBuffer()
         self._file = xopen(cast(Any, self._output), "wb", FAST_LEVEL, threads=0, format="gz")
 
     def compress(self, data: bytes) -> bytes:
@@ -113,7 +113,7 @@ class _GzipCompressor:
         return self._output.drain()
 
 
-class _Unclosable(io.BytesIO):
+class _DrainedBuffer(io.BytesIO):
     def drain(self) -> bytes:
         data = self.getvalue()
         self.seek(0)
@@ -130,7 +130,7 @@ def decompressing(file: IO[bytes], compression: str) -> IO[bytes]:
         from xopen import xopen
 
         return xopen(file, "rb", threads=0, format="gz")
-    return io.BufferedReader(_Streams(file, compression))
+    return io.BufferedReader(_ConcatenatedStreams(file, compression))
 
 
 def _decompressor(compression: str) -> Any:
@@ -148,7 +148,7 @@ def _decompressor(compression: str) -> Any:
     return zlib.decompressobj()
 
 
-class _Streams(io.RawIOBase):
+class _ConcatenatedStreams(io.RawIOBase):
     """`bz2.open` and `lzma.open` take padding, or a later stream that is damaged, for the end."""
 
     def __init__(self, file: IO[bytes], compression: str) -> None:
@@ -162,7 +162,7 @@ class _Streams(io.RawIOBase):
         data = self._decompress(b"", len(buffer))
         while not data:
             if self._stream.eof:
-                if not (more := self._past_padding(self._stream.unused_data)):
+                if not (more := self._skip_padding(self._stream.unused_data)):
                     break
                 self._stream = _decompressor(self._compression)
             elif not (more := self._file.read(READ_SIZE)):
@@ -178,7 +178,7 @@ class _Streams(io.RawIOBase):
         data: bytes = self._stream.decompress(unread + more, size)
         return data
 
-    def _past_padding(self, data: bytes) -> bytes:
+    def _skip_padding(self, data: bytes) -> bytes:
         while not (data := data.lstrip(b"\0")) and (data := self._file.read(READ_SIZE)):
             pass
         return data

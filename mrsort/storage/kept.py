@@ -25,7 +25,7 @@ from mrsort.storage.workspace import KEPT_PREFIX, empty_folder, is_own_folder, n
 
 KEPT_SECONDS = 7 * 24 * 3600
 LOCK, WORK = "lock", "work-"
-PATIENCE = 2  # seconds, for a run that has just been killed to let go
+LOCK_TIMEOUT = 2  # seconds, for a run that has just been killed to let go
 
 
 class KeptFolder:
@@ -36,8 +36,8 @@ class KeptFolder:
         self._lock: io.FileIO | None = None
 
     def take(self) -> None:
-        deadline = time.monotonic() + PATIENCE
-        while not (lock := _locked(self._made())):
+        deadline = time.monotonic() + LOCK_TIMEOUT
+        while not (lock := _try_lock(self._ensure_folder())):
             if time.monotonic() > deadline:
                 problem = f"{self.path}: another run is using this kept work"
                 raise Error(problem, remedy="wait for it to end, or give another --temp-dir")
@@ -48,7 +48,7 @@ class KeptFolder:
         self._work = os.path.join(self.path, min(found, default=WORK))
         self._rename_work()
 
-    def _made(self) -> str:
+    def _ensure_folder(self) -> str:
         with suppress(FileExistsError):
             os.mkdir(self.path, 0o700)
         with suppress(FileNotFoundError):  # a run that has succeeded may be removing it
@@ -97,7 +97,7 @@ class KeptFolder:
             self._lock = None
 
 
-def _locked(folder: str) -> io.FileIO | None:
+def _try_lock(folder: str) -> io.FileIO | None:
     """None if another run has it, or has just removed it."""
     path = os.path.join(folder, LOCK)
     try:
@@ -128,5 +128,5 @@ def _remove(folder: str, lock: io.FileIO | None) -> None:
 
 def remove_if_stale(folder: str) -> None:
     is_stale = is_own_folder(folder) and time.time() - os.stat(folder).st_mtime > KEPT_SECONDS
-    if is_stale and (lock := _locked(folder)):
+    if is_stale and (lock := _try_lock(folder)):
         _remove(folder, lock)

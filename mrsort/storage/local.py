@@ -65,7 +65,7 @@ class Folder(Store):
         return False
 
     def shared(self, name: str) -> SharedFile:
-        return partial(Slot, self, name)
+        return partial(SharedFileRegion, self, name)
 
     def finish_shared(self, name: str, size: int) -> None:
         if os.path.getsize(path := self.locate(name)) > size:
@@ -87,7 +87,7 @@ class Folder(Store):
     def open_input(self, name: str, shown_name: str) -> OpenedInput:
         return open_input_file(self.locate(name), shown_name)
 
-    def refusal(self, cause: OSError) -> Error:
+    def write_error(self, cause: OSError) -> Error:
         return write_error(self.name, cause, self.remedy)
 
 
@@ -100,7 +100,7 @@ def scratch_folder(parent: str, *, keep: bool, is_scarce: bool = False) -> Itera
         try:
             workspace.create()
         except OSError as cause:
-            raise folder.refusal(cause) from None
+            raise folder.write_error(cause) from None
         yield folder
     finally:
         (workspace.keep if keep else workspace.remove)()
@@ -143,7 +143,7 @@ class _FolderWriter:
         try:
             yield self._open()
         except OSError as cause:
-            raise self._folder.refusal(cause) from None
+            raise self._folder.write_error(cause) from None
 
     def _open(self) -> AlignedWriter:
         if self._file.descriptor == CLOSED:
@@ -155,7 +155,7 @@ class _FolderWriter:
         try:  # a context manager costs too much for each block
             self._open().write(data)
         except OSError as cause:
-            raise self._folder.refusal(cause) from None
+            raise self._folder.write_error(cause) from None
         self.size += len(data)
         if self._folder.will_be_synced and self.size - self._written_back >= WRITE_BACK:
             self._write_back()
@@ -182,7 +182,7 @@ class _FolderWriter:
             if self._draft:
                 os.rename(self._path, self._folder.locate(self._name))
         except OSError as cause:
-            raise self._folder.refusal(cause) from None
+            raise self._folder.write_error(cause) from None
         self._is_finished = True
 
     def abandon(self) -> None:
@@ -193,7 +193,7 @@ class _FolderWriter:
             self._folder.remove(self._draft)
 
 
-class Slot(NamedTuple):
+class SharedFileRegion(NamedTuple):
     """The part of a shared file that one task writes."""
 
     folder: Folder

@@ -32,16 +32,16 @@ class _LocalDraft(Draft):
     def _locate(self, name: str) -> str:
         return os.path.join(self._path, name) if name else self._path
 
-    def _make_way(self, name: str) -> str:
+    def _make_parents(self, name: str) -> str:
         if "/" in name:
             os.makedirs(os.path.dirname(self._locate(name)), exist_ok=True)
         return self._locate(name)
 
     def adopt(self, staged: str, name: str) -> None:
-        os.rename(os.path.join(self._workspace.path, staged), self._make_way(name))
+        os.rename(os.path.join(self._workspace.path, staged), self._make_parents(name))
 
     def append(self, name: str, chunks: Iterable[bytes]) -> None:
-        with open(self._make_way(name), "ab") as file:
+        with open(self._make_parents(name), "ab") as file:
             file.writelines(chunks)
 
     def stamp(self, name: str) -> Stamp | None:
@@ -92,7 +92,7 @@ class FolderDraft(_LocalDraft):
                     sync(os.path.join(folder, name))
 
     def commit(self, *, fsync: bool) -> None:
-        with _taking_turns(self._parent), signals_held():
+        with _commit_lock(self._parent), signals_held():
             self._move_into_place()
         if fsync or self.replaces:
             self._sync_parent()
@@ -113,7 +113,7 @@ class FolderDraft(_LocalDraft):
 
 
 @contextmanager
-def _taking_turns(folder: str) -> Iterator[None]:
+def _commit_lock(folder: str) -> Iterator[None]:
     """With other runs that commit there, where the file system lets them."""
     with ExitStack() as stack:
         with suppress(OSError):

@@ -30,7 +30,7 @@ class OpenFile(str):
 
     def open_input(self) -> OpenedInput:
         """From where it stands."""
-        return OpenedInput(_Borrowed(self.file), stamp=None, can_reopen=False)
+        return OpenedInput(_BorrowedFile(self.file), stamp=None, can_reopen=False)
 
     def write(self, data: bytes) -> None:
         if isinstance(self.file, io.IOBase) and not self.file.writable():
@@ -42,7 +42,7 @@ class OpenFile(str):
             data = data[written or 0 :]
 
 
-class _Borrowed(io.RawIOBase):
+class _BorrowedFile(io.RawIOBase):
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 

@@ -65,14 +65,14 @@ def _threads_of(process: int, width: int) -> Threads:
     return Threads(width)
 
 
-class Allowance:
+class MemoryLimit:
     """Of memory, for calls that are waiting or under way. One call may have any amount."""
 
     def __init__(self, size: int) -> None:
         self._size, self._taken, self._changed = size, 0, Condition()
 
     @contextmanager
-    def taking(self, amount: int) -> Iterator[Callable[[Future[Any]], None]]:
+    def reserve(self, amount: int) -> Iterator[Callable[[Future[Any]], None]]:
         """Waits for it. It is given back at the end of the call that the block names, if any."""
         calls: list[Future[Any]] = []
         with self._changed:
@@ -82,11 +82,11 @@ class Allowance:
             yield calls.append
         finally:
             if calls:
-                calls[0].add_done_callback(lambda _: self._give_back(amount))
+                calls[0].add_done_callback(lambda _: self._release(amount))
             else:
-                self._give_back(amount)
+                self._release(amount)
 
-    def _give_back(self, amount: int) -> None:
+    def _release(self, amount: int) -> None:
         with self._changed:
             self._taken -= amount
             self._changed.notify_all()
@@ -117,10 +117,10 @@ def for_each(
         for future in begun:
             future.result()
     finally:
-        call_off(begun, grace)
+        cancel_and_wait(begun, grace)
 
 
-def call_off(futures: Iterable[Future[Any]], seconds: float | None = None) -> None:
+def cancel_and_wait(futures: Iterable[Future[Any]], seconds: float | None = None) -> None:
     """Drops those that have not begun, and waits for the rest."""
     wait([future for future in futures if not future.cancel()], seconds)
 

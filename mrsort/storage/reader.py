@@ -25,13 +25,13 @@ class Reader(ABC):
     def chunks(self, start: int, stop: int, size: int, end: bytes = b"") -> Iterator[bytes]:
         """A large chunk is cut a little short, if it can then finish with `end`. Raises EOFError
         if the file ends before `stop`."""
-        while (wanted := min(size, stop - start)) > 0:
+        while (length := min(size, stop - start)) > 0:
             if end and start + size < stop and size >= 8 * LOOK_BACK:
                 found = self.read(start + size - LOOK_BACK, LOOK_BACK).rfind(end)
-                wanted -= LOOK_BACK - found - len(end) if found >= 0 else 0
-            if len(chunk := self.read(start, wanted)) < wanted:
+                length -= LOOK_BACK - found - len(end) if found >= 0 else 0
+            if len(chunk := self.read(start, length)) < length:
                 raise EOFError(f"it ends after {start + len(chunk):,} bytes, short of its size")
-            start += wanted
+            start += length
             yield chunk
 
     def __enter__(self) -> Self:

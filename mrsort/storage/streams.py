@@ -93,13 +93,13 @@ class InputStream:
 
     def read(self, size: int) -> bytes:
         """About `size` bytes, and nothing only at the end."""
-        return self._ahead.read(size) or self._read_on(size)
+        return self._ahead.read(size) or self._read_more(size)
 
     def peek(self, size: int) -> bytes:
         """At least `size` bytes, unless the input ends first. They stay to be read."""
         pieces = [self._ahead.read()]
         held = len(pieces[0])
-        while held < size and (more := self._read_on(max(size - held, 4 * KB))):
+        while held < size and (more := self._read_more(max(size - held, 4 * KB))):
             pieces.append(more)
             held += len(more)
         self._ahead = io.BytesIO(b"".join(pieces))
@@ -114,7 +114,7 @@ class InputStream:
         self.peek(size)
         self._ahead.seek(size)
 
-    def _read_on(self, size: int) -> bytes:
+    def _read_more(self, size: int) -> bytes:
         while not self._file.closed:
             try:
                 data = self._file.read(min(size, self._max_read))

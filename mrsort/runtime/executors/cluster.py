@@ -183,9 +183,9 @@ class ClusterExecutor:
 
     def _await_stop(self) -> None:
         """An object store has no folder whose removal would keep them from writing."""
-        from mrsort.storage.objects.retry import hurried
+        from mrsort.storage.objects.retry import cleanup_retries
 
-        with suppress(Error, queue.Empty), hurried():
+        with suppress(Error, queue.Empty), cleanup_retries():
             self._scratch.remove_all([RUNNING, *map(self._note_of, self._attempts)])
             deadline = time.monotonic() + STOP_SECONDS
             while self._attempts:

@@ -19,7 +19,7 @@ from mrsort.errors import StoreError
 from mrsort.storage.base import JOB_RECORD, SUCCESS
 from mrsort.storage.errors import write_conflict
 from mrsort.storage.objects.client import Client, ObjectInfo, warn_of_leftovers
-from mrsort.storage.objects.retry import hurried
+from mrsort.storage.objects.retry import cleanup_retries
 from mrsort.storage.objects.upload import Upload
 from mrsort.storage.parallel import for_each, in_parallel, uninterrupted
 
@@ -56,7 +56,7 @@ class Commit:
         try:
             self._put_all()
         except BaseException:
-            uninterrupted(self._take_back)
+            uninterrupted(self._roll_back)
             raise
 
     def _claim(self, temp_dir: str) -> None:
@@ -64,7 +64,7 @@ class Commit:
         claim = self._client.upload(self._folder + JOB_RECORD, temp_dir)
         try:
             claim.write(self._read_record() + b"\n")
-            claim.prepare(is_thorough=False)
+            claim.prepare(send_all=False)
             claim.commit(replacing=self._versions[JOB_RECORD])
             self._versions[JOB_RECORD] = claim.version
         finally:
@@ -82,7 +82,7 @@ class Commit:
             self._delete(self._old.keys() - self._uploads)
             self._put_all()
         except FileExistsError:
-            self._take_back()
+            self._roll_back()
             raise
         except StoreError as error:
             error.add_note(
@@ -112,10 +112,10 @@ class Commit:
     def _delete(self, names: Iterable[str]) -> None:
         self._client.delete([self._folder + name for name in names])
 
-    def _take_back(self) -> None:
+    def _roll_back(self) -> None:
         """In the opposite order, so that what is left at any step is known to be incomplete."""
         try:
-            with hurried():
+            with cleanup_retries():
                 for names in ({SUCCESS}, self._tried - {JOB_RECORD, SUCCESS}, {JOB_RECORD}):
                     tried = list(names & self._tried)
                     are_own = in_parallel(lambda name: self._uploads[name].is_there(), tried)

@@ -81,7 +81,7 @@ class ObjectDraft(Draft):
         self._guarded = info.version
 
     def prepare(self, *, fsync: bool) -> None:
-        self._uploads[""].prepare(is_thorough=False)
+        self._uploads[""].prepare(send_all=False)
 
     def commit(self, *, fsync: bool) -> None:
         try:
@@ -91,12 +91,12 @@ class ObjectDraft(Draft):
 
     def close(self) -> None:
         try:
-            uninterrupted(partial(for_each, methodcaller("withdraw"), self._uploads.values()))
+            uninterrupted(partial(for_each, methodcaller("abort"), self._uploads.values()))
         except StoreError as error:
             warn_of_leftovers(self._url, "open uploads", error)
 
 
-class FolderDraft(ObjectDraft):
+class PrefixDraft(ObjectDraft):
     def __init__(self, store: "ObjectStore", url: str, temp_dir: str) -> None:
         self._old, self._stack = store.client.objects_below(url), ExitStack()
         self._folders: set[str] = set()
@@ -119,7 +119,7 @@ class FolderDraft(ObjectDraft):
 
     def prepare(self, *, fsync: bool) -> None:
         """Where it replaces files, no data is left to send once the first of those is gone."""
-        prepare = methodcaller("prepare", is_thorough=bool(self._old))
+        prepare = methodcaller("prepare", send_all=bool(self._old))
         for_each(prepare, self._uploads.values(), grace=0)
 
     def commit(self, *, fsync: bool) -> None:

@@ -15,7 +15,7 @@ from mrsort.sizes import MB
 from mrsort.storage import requests
 from mrsort.storage.errors import not_found
 from mrsort.storage.objects.client import Client, ObjectInfo
-from mrsort.storage.objects.retry import PassingError, hurried, retrying, short_reply
+from mrsort.storage.objects.retry import TransientError, cleanup_retries, retrying, short_reply
 from mrsort.storage.objects.upload import Upload
 from mrsort.storage.workspace import WORKSPACE_NAME, new_workspace_path
 
@@ -53,12 +53,12 @@ def _call(url: str, kind: str, request: Callable[[Any, str], T]) -> T:
     def attempt() -> T:
         try:
             return request(*fsspec.url_to_fs(url))
-        except (PassingError, StoreError, MemoryError):
+        except (TransientError, StoreError, MemoryError):
             raise
         except FileNotFoundError as error:
             cause = error.__cause__
             if isinstance(cause, OSError) and cause.errno not in (None, errno.ENOENT):
-                raise PassingError("the store cannot be reached", attempts=3) from None
+                raise TransientError("the store cannot be reached", attempts=3) from None
             raise not_found(url) from None
         except PermissionError:
             problem = f"{url}: access is denied"
@@ -66,7 +66,7 @@ def _call(url: str, kind: str, request: Callable[[Any, str], T]) -> T:
                 problem, remedy=f"use credentials that may {kind} there"
             ) from None
         except (ConnectionError, TimeoutError):
-            raise PassingError("the connection to the store was lost") from None
+            raise TransientError("the connection to the store was lost") from None
         except Exception as error:  # each package has exceptions of its own
             reason = getattr(error, "strerror", None) or type(error).__name__
             raise StoreError(f"{url}: cannot {kind} it ({reason})") from None
@@ -89,7 +89,7 @@ class FileSystemClient(Client):
         with suppress(FileNotFoundError):
             if (details := _call(url, "look up", _details))["type"] != "directory":
                 if details["size"] is None:
-                    raise _unranged(url)
+                    raise _no_ranges(url)
                 return _info(details)
         return None
 
@@ -107,7 +107,7 @@ class FileSystemClient(Client):
             data = bytes(files.cat_file(path, start=start, end=stop))
             requests.count({requests.BYTES_READ: len(data)})
             if len(data) > stop - start:
-                raise _unranged(url)
+                raise _no_ranges(url)
             if len(data) < stop - start and _details(files, path)["size"] == size:
                 raise short_reply()
             return data
@@ -160,12 +160,12 @@ class FileSystemClient(Client):
     def check_writable(self, url: str) -> None:
         upload = _MovedUpload(url, "", self)
         try:
-            upload.prepare(is_thorough=True)
+            upload.prepare(send_all=True)
         finally:
-            upload.withdraw()
+            upload.abort()
 
 
-def _unranged(url: str) -> StoreError:
+def _no_ranges(url: str) -> StoreError:
     return StoreError(f"{url}: cannot be read by ranges", remedy="pipe it in, as from curl")
 
 
@@ -184,7 +184,7 @@ class _MovedUpload(Upload):
     def await_sent(self) -> None:
         pass
 
-    def prepare(self, *, is_thorough: bool) -> None:
+    def prepare(self, *, send_all: bool) -> None:
         def send(files: Any, path: str) -> None:
             files.makedirs(os.path.dirname(path), exist_ok=True)
             with files.open(path, "wb") as file:
@@ -207,19 +207,19 @@ class _MovedUpload(Upload):
             else:
                 files.mv(hidden, path)
 
-        if replacing is not None and self._version_there() != replacing:
+        if replacing is not None and self._stored_version() != replacing:
             raise FileExistsError
         _call(self.url, "write", move)
-        self._hidden, self.version = "", self._version_there()
+        self._hidden, self.version = "", self._stored_version()
 
-    def _version_there(self) -> str:
+    def _stored_version(self) -> str:
         return found.version if (found := self._client.head(self.url)) else ""
 
     def is_there(self) -> bool:
-        return bool(self.version) and self.version == self._version_there()
+        return bool(self.version) and self.version == self._stored_version()
 
-    def withdraw(self) -> None:
+    def abort(self) -> None:
         self._drop_unsent()
         hidden, self._hidden = self._hidden, ""
-        with hurried():
+        with cleanup_retries():
             self._client.delete([hidden] if hidden else [])

@@ -21,7 +21,7 @@ def objects_at(store: Store, url: str) -> list[ListedFile]:
     folder = url.removesuffix("/") + "/"
     if found := store.files_below(folder):
         _refuse_incomplete_above(store, folder)
-        return _shown(folder, found)
+        return _visible_files(folder, found)
     if not glob.has_magic(url.partition("://")[2].partition("/")[2]):
         if store.stamp(folder):
             return []
@@ -40,12 +40,14 @@ def objects_matching(store: Store, patterns: Iterable[str], shown: str) -> list[
         file
         for match in sorted(matches, key=lambda url: url.split("/"))
         for file in (
-            _shown(match, store.files_below(match)) if match.endswith("/") else [ListedFile(match)]
+            _visible_files(match, store.files_below(match))
+            if match.endswith("/")
+            else [ListedFile(match)]
         )
     ]
 
 
-def _shown(folder: str, found: Collection[str]) -> list[ListedFile]:
+def _visible_files(folder: str, found: Collection[str]) -> list[ListedFile]:
     names, files = set(found), []
     for parts in sorted(name.split("/") for name in found):
         if any(map(is_hidden, parts[:-1])):

@@ -20,11 +20,11 @@ from mrsort.errors import AccessRefusedError, StoreError
 from mrsort.sizes import MB
 from mrsort.storage import requests
 from mrsort.storage.errors import damaged_temp_file
-from mrsort.storage.objects.retry import hurried
+from mrsort.storage.objects.retry import cleanup_retries
 from mrsort.storage.objects.s3_failures import ReplyError
 from mrsort.storage.objects.s3_session import call, locate
 from mrsort.storage.objects.upload import Upload
-from mrsort.storage.parallel import Allowance, Threads, call_off, shared_threads
+from mrsort.storage.parallel import MemoryLimit, Threads, cancel_and_wait, shared_threads
 
 MIN_PART, MAX_PARTS = 5 * MB, 10_000
 FIRST_PART, COPIED_PART = 8 * MB, 256 * MB
@@ -48,8 +48,8 @@ def mark_of(reply: Any) -> int:
 
 
 @cache
-def _allowance(process: int) -> Allowance:
-    return Allowance(MAX_SENDING)
+def _memory_limit(process: int) -> MemoryLimit:
+    return MemoryLimit(MAX_SENDING)
 
 
 class MultipartUpload(Upload):
@@ -58,10 +58,10 @@ class MultipartUpload(Upload):
     def __init__(self, url: str, temp_dir: str, read: Callable[[str, int, int], bytes]) -> None:
         super().__init__(url, temp_dir)
         self._read, self._id = read, ""
-        self._lock, self._is_withdrawn = Lock(), False
+        self._lock, self._is_aborted = Lock(), False
         self._creation: Future[None] | None = None
         self._parts: list[Future[str]] = []  # their ETags
-        self._sent = self._twins = 0
+        self._sent = self._orphans = 0
         self._metadata = {MARK: str(self.mark)}
 
     def write(self, data: bytes) -> None:
@@ -72,28 +72,28 @@ class MultipartUpload(Upload):
     def begin(self) -> None:
         """In a thread, so that a stop cannot come between the request and the noting of its id."""
         with self._lock:
-            if self._is_withdrawn:
+            if self._is_aborted:
                 raise CancelledError
             self._creation = self._creation or Threads(1).start(self._create)
         self._creation.result()
 
     def _create(self) -> None:
-        options = {"Metadata": self._metadata, "when_lost": self._note_lost}
+        options = {"Metadata": self._metadata, "on_lost_reply": self._count_orphan}
         self._id = call(self.url, "create_multipart_upload", **options)["UploadId"]
 
-    def _note_lost(self) -> None:
-        self._twins += 1
+    def _count_orphan(self) -> None:
+        self._orphans += 1
 
     def _send(self, size: int) -> None:
         while self._sent < len(self._parts) and self._parts[self._sent].done():
             self._parts[self._sent].result()  # so that a failure is heard of early
             self._sent += 1
         self.begin()
-        with _allowance(os.getpid()).taking(size) as give_back_after:
+        with _memory_limit(os.getpid()).reserve(size) as release_after:
             data = b"".join(self._unsent_chunks())
             self._drop_unsent()
             self._buffer, self._unsent = [data[size:]], len(data) - size
-            give_back_after(self._add_part(partial(self._send_part, data[:size]), SENDERS))
+            release_after(self._add_part(partial(self._send_part, data[:size]), SENDERS))
 
     def _add_part(self, make: Callable[[dict[str, Any]], str], width: int) -> Future[str]:
         if len(self._parts) == MAX_PARTS:
@@ -139,19 +139,19 @@ class MultipartUpload(Upload):
         for part in self._parts:
             part.result()
 
-    def prepare(self, *, is_thorough: bool) -> None:
-        if self._unsent and (self._parts or is_thorough):
+    def prepare(self, *, send_all: bool) -> None:
+        if self._unsent and (self._parts or send_all):
             self._send(self._unsent)
         self.await_sent()
 
     def commit(self, replacing: str | None = None) -> None:
         condition = {"IfMatch": f'"{replacing}"'} if replacing else {"IfNoneMatch": "*"}
         try:
-            self._appear({} if replacing is None else condition)
+            self._complete({} if replacing is None else condition)
         except (ReplyError, FileNotFoundError) as error:
             status = error.status if isinstance(error, ReplyError) else 404
             if status == 501 and replacing is not None:  # it takes no conditions
-                self._appear({})
+                self._complete({})
             elif status not in (404, 412):
                 raise
             elif not self.is_there():
@@ -159,7 +159,7 @@ class MultipartUpload(Upload):
         self._id = ""
         self._drop_unsent()
 
-    def _appear(self, condition: dict[str, str]) -> None:
+    def _complete(self, condition: dict[str, str]) -> None:
         if self._parts:
             tags = enumerate((part.result() for part in self._parts), 1)
             parts = {"Parts": [{"PartNumber": number, "ETag": tag} for number, tag in tags]}
@@ -180,39 +180,39 @@ class MultipartUpload(Upload):
                 return True
         return False
 
-    def withdraw(self) -> None:
+    def abort(self) -> None:
         """A part that is on its way may outlast an abort, so that is then sent twice."""
         with self._lock:
-            self._is_withdrawn = True
+            self._is_aborted = True
         self._drop_unsent()
-        call_off([self._creation] if self._creation else [], MAX_CREATION_WAIT)
+        cancel_and_wait([self._creation] if self._creation else [], MAX_CREATION_WAIT)
         if self._creation and not self._creation.done():
             raise StoreError(f"{self.url}: the store does not answer")
         if upload := self._id:
             self._id, is_sending = "", not all(part.done() for part in self._parts)
-            with hurried():
-                call_off(self._parts, 0)
+            with cleanup_retries():
+                cancel_and_wait(self._parts, 0)
                 abort_upload(self.url, upload)
                 if is_sending:
-                    call_off(self._parts, MAX_PART_WAIT)
+                    cancel_and_wait(self._parts, MAX_PART_WAIT)
                     abort_upload(self.url, upload)
-        if self._twins:
-            with hurried():
-                self._abort_twins()
+        if self._orphans:
+            with cleanup_retries():
+                self._abort_orphans()
 
-    def _abort_twins(self) -> None:
+    def _abort_orphans(self) -> None:
         """A request to begin whose reply was lost may have begun one too. Nothing tells that from
         another's, but that it still has no parts."""
         for url, other in uploads_at(self.url):
             with suppress(ReplyError, AccessRefusedError):
                 if (
                     url == self.url
-                    and self._twins
+                    and self._orphans
                     and not call(url, "list_parts", UploadId=other).get("Parts")
                 ):
                     abort_upload(url, other)
-                    self._twins -= 1
-        self._twins = 0
+                    self._orphans -= 1
+        self._orphans = 0
 
 
 @contextmanager

@@ -50,7 +50,7 @@ class ObjectReader(Reader):
         pass
 
 
-class PieceReader(Reader):
+class PrefetchingReader(Reader):
     """Fetches `span` in pieces, up to `ahead` of them beyond the one that is being read, and keeps
     them until a read is `behind` bytes past. `head` is the file's start, if that is known."""
 
@@ -103,10 +103,10 @@ class PieceReader(Reader):
 
 def read_in_order(
     file: Reader, start: int, stop: int, window: int, head: bytes = b""
-) -> PieceReader:
+) -> PrefetchingReader:
     """In as few pieces as `window` bytes of memory allow, all of about one size."""
     size = max(1, stop - start)
     count = 1 if size <= min(window, MAX_WHOLE) else -(-size // max(1, min(PIECE, window // 2)))
     piece = -(-size // count)
     ahead = min(MAX_AHEAD, window // piece - 1)
-    return PieceReader(file, range(start, stop, piece), ahead, head=head)
+    return PrefetchingReader(file, range(start, stop, piece), ahead, head=head)

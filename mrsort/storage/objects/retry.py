@@ -17,18 +17,18 @@ ATTEMPTS = 10
 THROTTLED_ATTEMPTS = 14  # a large run may have every fifth of millions of requests turned away
 
 
-class Patience(NamedTuple):
+class RetryPolicy(NamedTuple):
     attempts: int
     seconds: float  # after which no attempt begins
     timeout: float | None  # for each, beside that of its socket
 
 
-USUAL, HURRIED = Patience(THROTTLED_ATTEMPTS, 100, None), Patience(6, 8, 10)
-patience = ContextVar("patience", default=USUAL)
+DEFAULT_POLICY, CLEANUP_POLICY = RetryPolicy(THROTTLED_ATTEMPTS, 100, None), RetryPolicy(6, 8, 10)
+retry_policy = ContextVar("retry_policy", default=DEFAULT_POLICY)
 _jitter = random.SystemRandom()  # which a job's seed neither sets nor feels
 
 
-class PassingError(Exception):
+class TransientError(Exception):
     """Says what went wrong. `attempts` is for a failure that is worth more or fewer than usual."""
 
     def __init__(
@@ -39,31 +39,31 @@ class PassingError(Exception):
         self.is_throttling = attempts == THROTTLED_ATTEMPTS
 
 
-def short_reply() -> PassingError:
-    return PassingError("the store's reply was cut short")
+def short_reply() -> TransientError:
+    return TransientError("the store's reply was cut short")
 
 
 @contextmanager
-def hurried() -> Iterator[None]:
+def cleanup_retries() -> Iterator[None]:
     """For cleaning up, which somebody is waiting for."""
-    token = patience.set(HURRIED)
+    token = retry_policy.set(CLEANUP_POLICY)
     try:
         yield
     finally:
-        patience.reset(token)
+        retry_policy.reset(token)
 
 
 def retrying(url: str, kind: str, request: Callable[[], T]) -> T:
     """Counts each attempt as a request of that `kind`."""
-    deadline, attempts = time.monotonic() + patience.get().seconds, count(1)
+    deadline, attempts = time.monotonic() + retry_policy.get().seconds, count(1)
     while True:
         attempt = next(attempts)
         requests.count({requests.REQUESTS: 1, f"{requests.REQUESTS} to {kind}": 1})
         try:
             return request()
-        except PassingError as error:
+        except TransientError as error:
             if (
-                attempt >= min(error.attempts, patience.get().attempts)
+                attempt >= min(error.attempts, retry_policy.get().attempts)
                 or time.monotonic() > deadline
             ):
                 problem = f"{url}: {error}, in {plural(attempt, 'attempt')}"

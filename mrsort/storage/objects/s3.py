@@ -16,8 +16,8 @@ from mrsort.storage.objects.multipart import (
     uploads_at,
     version_of,
 )
-from mrsort.storage.objects.retry import PassingError, short_reply
-from mrsort.storage.objects.s3_failures import PASSING_CODES, ReplyError
+from mrsort.storage.objects.retry import TransientError, short_reply
+from mrsort.storage.objects.s3_failures import TRANSIENT_CODES, ReplyError
 from mrsort.storage.objects.s3_session import call, call_then, locate
 from mrsort.storage.objects.upload import Upload
 from mrsort.storage.parallel import for_each
@@ -100,7 +100,7 @@ class S3Client(Client):
         try:
             upload.begin()
         finally:
-            upload.withdraw()
+            upload.abort()
 
     def can_copy_from(self, other: Client) -> bool:
         return isinstance(other, S3Client)
@@ -111,17 +111,17 @@ def _info(reply: Any, size: int) -> ObjectInfo:
 
 
 def _delete(urls: Sequence[str]) -> None:
-    wanted = {"Objects": [{"Key": locate(url)["Key"]} for url in urls], "Quiet": True}
+    deletion = {"Objects": [{"Key": locate(url)["Key"]} for url in urls], "Quiet": True}
     bucket = locate(urls[0])["Bucket"]
     check = partial(_check_deleted, bucket)
-    call_then(urls[0], "delete_objects", check, Bucket=bucket, Delete=wanted)
+    call_then(urls[0], "delete_objects", check, Bucket=bucket, Delete=deletion)
 
 
 def _check_deleted(bucket: str, reply: Any) -> None:
     """The request succeeds even if no key could be deleted."""
     for error in reply.get("Errors", ()):
-        if (code := error.get("Code")) in PASSING_CODES:
-            raise PassingError(f"the store fails ({code})")
+        if (code := error.get("Code")) in TRANSIENT_CODES:
+            raise TransientError(f"the store fails ({code})")
         if code != "NoSuchKey":
             problem = f"s3://{bucket}/{error.get('Key')}: access is denied ({code})"
             raise StoreError(problem, remedy="use credentials that may delete there")

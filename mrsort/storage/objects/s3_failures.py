@@ -13,11 +13,11 @@ from botocore.parsers import ResponseParserError
 
 from mrsort.errors import AccessRefusedError, StoreError, quote
 from mrsort.storage.errors import not_found
-from mrsort.storage.objects.retry import THROTTLED_ATTEMPTS, PassingError, short_reply
+from mrsort.storage.objects.retry import THROTTLED_ATTEMPTS, TransientError, short_reply
 
 FIRST_CONTACT_ATTEMPTS = 3
-PASSING_STATUSES = (408, 500, 502, 504)
-PASSING_CODES = (
+TRANSIENT_STATUSES = (408, 500, 502, 504)
+TRANSIENT_CODES = (
     *("SlowDown", "RequestTimeout", "InternalError", "ConditionalRequestConflict"),
     *("BadDigest", "IncompleteBody", "XAmzContentSHA256Mismatch"),
 )
@@ -31,13 +31,13 @@ class ReplyError(StoreError):
     code, status = "", 0
 
 
-def explained(error: Exception, url: str, kind: str, *, has_answered: bool) -> Exception:
+def translate_error(error: Exception, url: str, kind: str, *, has_answered: bool) -> Exception:
     if isinstance(error.__cause__, failures.ClientError):  # which s3fs has put in its own words
-        return _explained_reply(error.__cause__.response, url, kind)
+        return _translate_reply(error.__cause__.response, url, kind)
     match error:
         # Many workers may ask one server for them at once.
         case failures.NoCredentialsError() | failures.CredentialRetrievalError() if has_answered:
-            return PassingError("no AWS credentials were found", KEYS_REMEDY)
+            return TransientError("no AWS credentials were found", KEYS_REMEDY)
         case failures.NoCredentialsError() | failures.PartialCredentialsError():
             return StoreError(f"{url}: no AWS credentials were found", remedy=KEYS_REMEDY)
         case failures.ProfileNotFound():
@@ -53,17 +53,17 @@ def explained(error: Exception, url: str, kind: str, *, has_answered: bool) -> E
                 "check the network, and AWS_ENDPOINT_URL",
             )
             if has_answered:
-                return PassingError(problem, remedy)
-            return PassingError(problem, remedy, FIRST_CONTACT_ATTEMPTS)
+                return TransientError(problem, remedy)
+            return TransientError(problem, remedy, FIRST_CONTACT_ATTEMPTS)
         case failures.ReadTimeoutError() | TimeoutError():
-            return PassingError("the store does not answer")
+            return TransientError("the store does not answer")
         case failures.IncompleteReadError() | aiohttp.ClientPayloadError() | ResponseParserError():
             return short_reply()
         case failures.HTTPClientError() if isinstance(error.kwargs.get("error"), ValueError):
             problem = f"{url}: an AWS setting has a character that cannot be sent"
             return StoreError(problem, remedy="look for a line end in the credentials")
         case failures.HTTPClientError() | aiohttp.ClientError() | ConnectionError():
-            return PassingError("the connection to the store was lost")
+            return TransientError("the connection to the store was lost")
     problem = f"{url}: S3 cannot be used ({type(error).__name__})"
     return StoreError(problem, remedy="check the AWS variables and files, and any login's expiry")
 
@@ -73,13 +73,13 @@ def _host(error: Any) -> str:
     return urlsplit(str(address)).netloc.rpartition("@")[2] or "the store"
 
 
-def _explained_reply(reply: Any, url: str, kind: str) -> Exception:
+def _translate_reply(reply: Any, url: str, kind: str) -> Exception:
     status = reply.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
     code = re.sub(r"\W", "", str(reply.get("Error", {}).get("Code") or status))[:60]
     if code == "SlowDown" or "Throttl" in code or status in (429, 503):
-        return PassingError(f"the store is too busy ({code})", attempts=THROTTLED_ATTEMPTS)
-    if code in PASSING_CODES or status in PASSING_STATUSES:
-        return PassingError(f"the store fails ({code})")
+        return TransientError(f"the store is too busy ({code})", attempts=THROTTLED_ATTEMPTS)
+    if code in TRANSIENT_CODES or status in TRANSIENT_STATUSES:
+        return TransientError(f"the store fails ({code})")
     if code == "NoSuchBucket":
         problem = f"{url}: the bucket {quote(url.split('/')[2])} does not exist"
         return StoreError(problem, remedy="check its name, and AWS_ENDPOINT_URL")

@@ -11,8 +11,8 @@ import fsspec.asyn
 import s3fs
 
 from mrsort.signals import signals_held
-from mrsort.storage.objects.retry import PassingError, patience, retrying, short_reply
-from mrsort.storage.objects.s3_failures import KEYS_REMEDY, explained
+from mrsort.storage.objects.retry import TransientError, retry_policy, retrying, short_reply
+from mrsort.storage.objects.s3_failures import KEYS_REMEDY, translate_error
 
 T = TypeVar("T")
 CONFIG = {"connect_timeout": 5, "read_timeout": 40, "max_pool_connections": 64}
@@ -60,27 +60,30 @@ def call_then(
     url: str,
     method: str,
     check: Callable[[Any], T],
-    when_lost: Callable[[], None] | None = None,
+    on_lost_reply: Callable[[], None] | None = None,
     **arguments: Any,
 ) -> T:
-    """`check` is given each reply, with its body read, and may raise PassingError. `when_lost` is
-    called for each failure after which the store may have done the work."""
+    """As `call`, but returns what `check` makes of the reply, whose body has been read. `check` may
+    raise TransientError to retry. `on_lost_reply` is called after each failure in which the store
+    may have done the work."""
     arguments = arguments if "Bucket" in arguments else locate(url) | arguments
     kind, shown = KINDS.get(method.partition("_")[0], "write"), url.removesuffix("/")
 
     def request() -> T:
         settings = _settings()
         try:
-            files, timeout = _session(settings), patience.get().timeout
-            reply = fsspec.asyn.sync(files.loop, _ask, files, method, arguments, timeout=timeout)
+            files, timeout = _session(settings), retry_policy.get().timeout
+            reply = fsspec.asyn.sync(
+                files.loop, _request, files, method, arguments, timeout=timeout
+            )
         except MemoryError:
             raise
         except Exception as cause:
-            error = explained(cause, shown, kind, has_answered=settings in _answered)
+            error = translate_error(cause, shown, kind, has_answered=settings in _answered)
             if getattr(error, "remedy", "") == KEYS_REMEDY:  # so that they are looked for again
                 _sessions.pop((os.getpid(), settings), None)
-            if when_lost and isinstance(error, PassingError) and not error.is_throttling:
-                when_lost()
+            if on_lost_reply and isinstance(error, TransientError) and not error.is_throttling:
+                on_lost_reply()
             raise error from None
         _answered.add(settings)
         if method in RESULTS and RESULTS[method] not in reply:
@@ -90,7 +93,7 @@ def call_then(
     return retrying(shown, kind, request)
 
 
-class _Body(io.BytesIO):
+class _WatchedBody(io.BytesIO):
     last_read = 0.0
 
     def read(self, size: int | None = -1, /) -> bytes:
@@ -98,7 +101,7 @@ class _Body(io.BytesIO):
         return super().read(size)
 
 
-async def _ask(files: Any, method: str, arguments: dict[str, Any]) -> Any:
+async def _request(files: Any, method: str, arguments: dict[str, Any]) -> Any:
     if "Body" in arguments:
         return await _send(files, method, arguments)
     reply = await files._call_s3(method, **arguments)
@@ -112,7 +115,7 @@ async def _ask(files: Any, method: str, arguments: dict[str, Any]) -> Any:
 
 async def _send(files: Any, method: str, arguments: dict[str, Any]) -> Any:
     """aiohttp's timeout begins only once the body has gone, so this watches for a stall."""
-    body, seconds = _Body(arguments["Body"]), files.config_kwargs["read_timeout"]
+    body, seconds = _WatchedBody(arguments["Body"]), files.config_kwargs["read_timeout"]
     body.last_read = time.monotonic()
     task = asyncio.ensure_future(files._call_s3(method, **arguments | {"Body": body}))
     try:

@@ -11,9 +11,9 @@ from mrsort.errors import Error, StoreError
 from mrsort.sizes import KB, MB
 from mrsort.storage.base import FOLDER, RUNNING, Draft, OpenedInput, Stamp, Store, Writer
 from mrsort.storage.objects.client import Client, warn_of_leftovers
-from mrsort.storage.objects.draft import FolderDraft, ObjectDraft
-from mrsort.storage.objects.reader import ObjectReader, PieceReader, read_in_order
-from mrsort.storage.objects.retry import hurried
+from mrsort.storage.objects.draft import ObjectDraft, PrefixDraft
+from mrsort.storage.objects.reader import ObjectReader, PrefetchingReader, read_in_order
+from mrsort.storage.objects.retry import cleanup_retries
 from mrsort.storage.parallel import uninterrupted
 from mrsort.storage.reader import RangeStream, Reader
 from mrsort.storage.workspace import local_temp_dir, new_workspace_path
@@ -90,7 +90,9 @@ class ObjectStore(Store):
         file = self.open(name)
         if not spread:
             return RangeStream(file)
-        return RangeStream(PieceReader(file, range(0, file.size(), SCATTERED_PIECE), 0, spread))
+        return RangeStream(
+            PrefetchingReader(file, range(0, file.size(), SCATTERED_PIECE), 0, spread)
+        )
 
     def as_of(self, stamp: Stamp | None) -> "ObjectStore":
         return replace(self, pinned=stamp)
@@ -129,7 +131,7 @@ class ObjectStore(Store):
     def draft(self, name: str, *, is_folder: bool, temp_dir: str = "") -> Draft:
         self._refuse_web(name)
         if is_folder:
-            return FolderDraft(self, self._folder(name), local_temp_dir(temp_dir))
+            return PrefixDraft(self, self._folder(name), local_temp_dir(temp_dir))
         return ObjectDraft(self, name, local_temp_dir(temp_dir), self.stamp(name))
 
     def can_copy_from(self, other: Store) -> bool:
@@ -143,7 +145,7 @@ class ObjectStore(Store):
 
     def clear(self) -> None:
         """Until it finds nothing, since a request that was under way may add something yet."""
-        with hurried():
+        with cleanup_retries():
             for _ in range(MAX_CLEARINGS):
                 if not self.client.clear(self.root):
                     return

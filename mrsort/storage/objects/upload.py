@@ -90,8 +90,8 @@ class Upload(ABC):
         """Waits for what is on its way."""
 
     @abstractmethod
-    def prepare(self, *, is_thorough: bool) -> None:
-        """Sends the rest. Unless it `is_thorough`, what one request holds waits for `commit`."""
+    def prepare(self, *, send_all: bool) -> None:
+        """Sends the rest. Unless it `send_all`, what one request holds waits for `commit`."""
 
     @abstractmethod
     def commit(self, replacing: str | None = None) -> None:
@@ -103,14 +103,14 @@ class Upload(ABC):
         """Whether the object that has its name is its own."""
 
     def finish(self) -> None:
-        self.prepare(is_thorough=False)
+        self.prepare(send_all=False)
         self.commit()
 
     @abstractmethod
-    def withdraw(self) -> None:
+    def abort(self) -> None:
         """Takes back all that was sent, unless it was committed."""
 
     def abandon(self) -> None:
         """In scratch, whose clearing tries again, and tells of what is left."""
         with suppress(StoreError):
-            self.withdraw()
+            self.abort()

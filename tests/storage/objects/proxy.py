@@ -16,7 +16,7 @@ ERRORS = {
     "fail": (500, "InternalError"),
     "deny": (403, "AccessDenied"),
 }
-PASSING_FAULTS = ("throttle", "fail", "reset", "short", "lose reply", "fail late")
+TRANSIENT_FAULTS = ("throttle", "fail", "reset", "short", "lose reply", "fail late")
 
 
 class Request(NamedTuple):

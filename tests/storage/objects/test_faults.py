@@ -12,7 +12,7 @@ import mrsort
 from benchmarks.store import KEY, READER_KEY, SECRET
 from mrsort.sizes import MB
 from mrsort.storage.paths import store_of
-from tests.storage.objects.proxy import PASSING_FAULTS
+from tests.storage.objects.proxy import TRANSIENT_FAULTS
 from tests.storage.objects.test_commands import wide_rows
 from tests.support import numbered_rows, wait_until
 
@@ -34,7 +34,7 @@ def rows_of(s3):
     return "k,n\n" + "".join(part.removeprefix("k,n\n") for part in parts)
 
 
-@pytest.mark.parametrize("fault", PASSING_FAULTS)
+@pytest.mark.parametrize("fault", TRANSIENT_FAULTS)
 def test_each_kind_of_request_is_tried_again(sh, s3, old, fault):
     seen = set()
 
@@ -64,7 +64,7 @@ def test_parts_that_are_sent_and_copied_get_through_a_storm(sh, s3):
 
     def storm(request):
         tries[what := (request.method, request.key, str(request.query))] += 1
-        return choose.choice(PASSING_FAULTS) if tries[what] % 3 == 1 else None
+        return choose.choice(TRANSIENT_FAULTS) if tries[what] % 3 == 1 else None
 
     s3.proxy.fault = storm
     sh("mrsort sort -k k $S/in.csv -o $S/out.csv -j 2 -T $S/tmp")

@@ -78,7 +78,7 @@ def test_a_reader_of_pieces_gives_any_range_even_past_the_end(seed):
 
 def test_the_waits_between_attempts_grow_and_then_end(monkeypatch):
     def throttled():
-        raise retry.PassingError("the store fails")
+        raise retry.TransientError("the store fails")
 
     monkeypatch.setattr(retry.time, "sleep", (waits := []).append)
     with pytest.raises(StoreError, match="s3://b/k: the store fails, in 10 attempts"):
