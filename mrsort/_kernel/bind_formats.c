@@ -10,12 +10,12 @@ FUNCTION(scan_json) {
     size_t start, stop;
     PyObject *names;
     JsonRequest request = {0};
-    int finds_strangers;
+    int finds_unmatched;
     PARSE("O&O&O&O!O&O&O&p", SLICE(data), SIZE(start), SIZE(stop), &PyTuple_Type, &names,
           SIZE(request.parents), SIZE(request.max_rows), SIZE(request.max_row_bytes),
-          &finds_strangers);
+          &finds_unmatched);
     request.count = (size_t)PyTuple_Size(names);
-    request.finds_strangers = finds_strangers;
+    request.finds_unmatched = finds_unmatched;
     if (stop > data.size || stop >= INT32_MAX || (start < stop && data.data[stop - 1] != '\n') ||
         request.parents > request.count)
         return value_error("cannot scan this");
@@ -23,7 +23,7 @@ FUNCTION(scan_json) {
     if (as_text_set(names, &request.names))
         UNLOCKED(scan_json((Slice){data.data, stop}, start, &request, &scan));
     free(request.names.slots);
-    return Py_BuildValue("NNNnn", finish(&scan.rows), finish(&scan.faults), finish(&scan.strangers),
+    return Py_BuildValue("NNNnn", finish(&scan.rows), finish(&scan.faults), finish(&scan.unmatched),
                          COUNT(scan.end), COUNT(scan.lines));
 }
 

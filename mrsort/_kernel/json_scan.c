@@ -17,7 +17,7 @@ ALWAYS_INLINE void set_cell(const Finder *finder, uint32_t *cell, Slice value) {
 
 /* Of a member that is repeated, the last counts. Returns the line's end, or NULL. */
 ALWAYS_INLINE const uint8_t *find_members(Finder *finder, JsonText *text, const uint8_t *at,
-                                          uint32_t *cells, Buffer *strangers) {
+                                          uint32_t *cells, Buffer *unmatched) {
     const uint64_t sizes = finder->sizes;
     for (at = past_empty(at); *at != '}';) {
         JsonChild member;
@@ -28,9 +28,9 @@ ALWAYS_INLINE const uint8_t *find_members(Finder *finder, JsonText *text, const 
         const size_t rank =
             sizes >> name.size % 64 & 1 ? text_set_find(&finder->request->names, name) : 0;
         if (rank) set_cell(finder, cells + 2 * (rank - 1), member.value);
-        if (rank || !strangers) continue;
-        buffer_add_slice(strangers, member.name);
-        buffer_add_byte(strangers, '\n');
+        if (rank || !unmatched) continue;
+        buffer_add_slice(unmatched, member.name);
+        buffer_add_byte(unmatched, '\n');
     }
     at = skip_spaces(at + 1);
     return *at == '\n' ? at : json_fail(text, at);
@@ -66,17 +66,17 @@ ALWAYS_INLINE void clear_cells(uint32_t *cells, size_t count) {
 static void scan_lines(Finder *finder, Slice data, JsonScan *scan) {
     const JsonRequest *request = finder->request;
     const size_t row_bytes = 4 * (ROW_MARKS + 2 + 2 * request->count);
-    Buffer *strangers = request->finds_strangers ? &scan->strangers : NULL;
+    Buffer *unmatched = request->finds_unmatched ? &scan->unmatched : NULL;
     for (uint32_t row = 0; scan->end < data.size && row < request->max_rows;) {
         const uint8_t *start = data.data + scan->end, *first = skip_spaces(start), *end = first;
         uint32_t *words = (void *)buffer_room(&scan->rows, row_bytes);
         if (!words) return;
         uint32_t *cells = words + ROW_MARKS + 2;
         JsonText text = {.end = data.data + data.size, .fault = first};
-        const size_t earlier_strangers = scan->strangers.size;
+        const size_t earlier_unmatched = scan->unmatched.size;
         clear_cells(cells, request->count);
         if (*first != '\n')
-            end = *first == '{' ? find_members(finder, &text, first, cells, strangers) : NULL;
+            end = *first == '{' ? find_members(finder, &text, first, cells, unmatched) : NULL;
         const bool is_bad = !end;
         if (is_bad) end = memchr(text.fault, '\n', (size_t)(text.end - text.fault));
         const bool has_return = end > start && end[-1] == '\r';
@@ -91,7 +91,7 @@ static void scan_lines(Finder *finder, Slice data, JsonScan *scan) {
                                                                     : JSON_MALFORMED;
             buffer_add(&scan->faults, (uint32_t[]){row, fault, (uint32_t)(text.fault - start)}, 12);
             clear_cells(cells, request->count);
-            scan->strangers.size = earlier_strangers;
+            scan->unmatched.size = earlier_unmatched;
         }
         for (size_t parent = 0; parent < request->parents; parent++)
             find_children(finder, &text, parent, cells);

@@ -16,13 +16,13 @@ typedef struct {
     /* The first names lead on to others, as `meta` does to `meta.ts`. The shortest come first. */
     size_t parents;
     size_t max_rows, max_row_bytes;
-    bool finds_strangers;
+    bool finds_unmatched;
 } JsonRequest;
 
 typedef struct {
     Buffer rows;
     Buffer faults;    /* for each bad row: its number, a JSON_ fault, and the offset of that */
-    Buffer strangers; /* a line for each member that has none of the names: its own, as written */
+    Buffer unmatched; /* a line for each member that has none of the names: its own, as written */
     size_t end, lines;
 } JsonScan;
 

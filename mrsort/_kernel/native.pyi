@@ -45,7 +45,7 @@ def scan_json(
     parents: int,
     max_rows: int,
     max_row_size: int,
-    finds_strangers: bool,
+    finds_unmatched: bool,
     /,
 ) -> tuple[bytes, bytes, bytes, int, int]:
     """The members of JsonScan in json_scan.h."""

@@ -6,14 +6,14 @@ from mrsort.formats.columns import numbered
 from mrsort.formats.csv.delimited import DelimitedFormat
 from mrsort.formats.csv.head import Head
 from mrsort.formats.csv.header import with_header
-from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.layout import TextLayout
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.separators import sniff_separator, stated_dialect
 
 
 class LinesFormat(DelimitedFormat):
     @classmethod
-    def sniff_layout(cls, head: Head, probe: Probe) -> Layout:
+    def sniff_layout(cls, head: Head, probe: Probe) -> TextLayout:
         if probe.options.quote or probe.options.escape:
             problem = "plain lines have no quotes or escapes"
             raise Error(problem, remedy="leave out --quote and --escape, or read them as a table")
@@ -23,7 +23,7 @@ class LinesFormat(DelimitedFormat):
             return with_header(sample, row=0)
         names = probe.options.names or numbered(max(sample.widths, default=1))
         preamble = sample.head[: sample.start]
-        return Layout(sample.dialect, names, preamble, is_named=bool(probe.options.names))
+        return TextLayout(sample.dialect, names, preamble, is_named=bool(probe.options.names))
 
 
 def _first_lines(head: Head, probe: Probe) -> FirstRows:

@@ -18,7 +18,7 @@ from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.projection import Projection
 
 if TYPE_CHECKING:
-    from mrsort.formats.types import Column
+    from mrsort.formats.types import TableColumn
     from mrsort.keys.grammar import Key
 
 
@@ -83,7 +83,7 @@ TEXTS = CellSource(Dialect(b"\0", quote=b""), Schema(()))
 class TableFormat(OutputFormat, ABC):
     """An output of rows, which are those of the inputs or are made of their cells."""
 
-    columns: "Sequence[Column]" = ()
+    columns: "Sequence[TableColumn]" = ()
     dialect = BARE_CELLS  # of the cells that `scan` gives
     has_types = False  # if so, it has no header, and its columns need distinct names
     can_be_indexed = True
@@ -100,12 +100,12 @@ class TableFormat(OutputFormat, ABC):
     def keeps_rows(self, source: InputFormat) -> bool:
         """Whether rows of that format can be written as they came."""
 
-    def with_columns(self, columns: "Sequence[Column]") -> Self:
+    def with_columns(self, columns: "Sequence[TableColumn]") -> Self:
         other = copy.copy(self)
         other.columns = columns
         return other
 
-    def sorted_by(self, keys: "Sequence[tuple[Column, Key]]") -> Self:
+    def sorted_by(self, keys: "Sequence[tuple[TableColumn, Key]]") -> Self:
         """For files that record their order."""
         return self
 
@@ -134,7 +134,7 @@ class TableFormat(OutputFormat, ABC):
     def missing_cell(self) -> bytes:
         raise _unsupported("made from cells")
 
-    def derive(self, columns: "Sequence[Column]", header: bytes = b"") -> Self:
+    def derive(self, columns: "Sequence[TableColumn]", header: bytes = b"") -> Self:
         """For rows that are made from cells, of which any may be missing."""
         raise _unsupported("made from cells")
 

@@ -8,14 +8,14 @@ from mrsort._kernel.dialect import Dialect
 from mrsort.errors import Error
 from mrsort.formats.base import InputFormat, Probe
 from mrsort.formats.claims import is_json_lines, is_pairs, is_parquet
-from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.layout import TextLayout
 from mrsort.formats.csv.output import SEPARATORS, DelimitedOutput, delimited_output
 from mrsort.formats.csv.sniffing import CsvFormat
 from mrsort.formats.lines import LinesFormat
 from mrsort.formats.options import InputOptions
 from mrsort.formats.output import TableFormat
 
-NO_INPUT: InputFormat = CsvFormat(Layout(Dialect()), InputOptions())
+NO_INPUT: InputFormat = CsvFormat(TextLayout(Dialect()), InputOptions())
 
 
 def _json_lines(module: str = "input") -> Any:

@@ -115,7 +115,7 @@ INTEGER = ColumnType(CellType.INTEGER, is_json=False)
 FLOAT = ColumnType(CellType.FLOAT, is_json=False)
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     name: str
     type: ColumnType = ColumnType()
 
@@ -133,10 +133,10 @@ def type_at(path: str, members: Mapping[str, ColumnType]) -> ColumnType:
 
 
 def checked_columns(
-    columns: Sequence[Column], diagnostics: Diagnostics, file: str, *, stores_types: bool
-) -> list[Column]:
+    columns: Sequence[TableColumn], diagnostics: Diagnostics, file: str, *, stores_types: bool
+) -> list[TableColumn]:
     """For an output that has types, whose readers go by names. It warns of lost types too."""
-    given, distinct = {column.name for column in columns}, dict[str, Column]()
+    given, distinct = {column.name for column in columns}, dict[str, TableColumn]()
     for column in columns:
         name = column.name
         if name in distinct:

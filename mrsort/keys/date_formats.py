@@ -17,7 +17,7 @@ from mrsort._kernel import native as kernel
 from mrsort.errors import Error, quote
 
 
-class Step(NamedTuple):
+class FormatStep(NamedTuple):
     kind: int
     part: int = kernel.DATE_REST
     min_digits: int = 0
@@ -27,14 +27,16 @@ class Step(NamedTuple):
     values: int = 0
 
 
-def _number(part: int, low: int, high: int) -> Step:
+def _number(part: int, low: int, high: int) -> FormatStep:
     digits = len(str(high))
-    return Step(kernel.STEP_NUMBER, part, 4 if digits == 4 else 1, digits, low, high, high + 1)
+    return FormatStep(
+        kernel.STEP_NUMBER, part, 4 if digits == 4 else 1, digits, low, high, high + 1
+    )
 
 
 STEPS = {
     **dict.fromkeys("YG", _number(kernel.DATE_YEAR, 1, 9999)),
-    "y": Step(kernel.STEP_SHORT_YEAR, kernel.DATE_YEAR, 2, 2, 0, 99, 10_000),
+    "y": FormatStep(kernel.STEP_SHORT_YEAR, kernel.DATE_YEAR, 2, 2, 0, 99, 10_000),
     "m": _number(kernel.DATE_MONTH, 1, 12),
     "d": _number(kernel.DATE_DAY, 1, 31),
     "j": _number(kernel.DATE_YEAR_DAY, 1, 366),
@@ -45,13 +47,13 @@ STEPS = {
     "I": _number(kernel.DATE_HOUR, 1, 12),
     "M": _number(kernel.DATE_MINUTE, 0, 59),
     "S": _number(kernel.DATE_SECOND, 0, 59),
-    "f": Step(kernel.STEP_FRACTION, min_digits=1, max_digits=6),
-    "z": Step(kernel.STEP_OFFSET),
-    **dict.fromkeys("bB", Step(kernel.STEP_NAME, kernel.DATE_MONTH, values=13)),
-    **dict.fromkeys("aA", Step(kernel.STEP_NAME, kernel.DATE_WEEKDAY, values=7)),
-    **dict.fromkeys("uw", Step(kernel.STEP_NAME, kernel.DATE_WEEKDAY, 1, 1, values=7)),
-    "p": Step(kernel.STEP_NAME, kernel.DATE_AFTERNOON, values=2),
-    "Z": Step(kernel.STEP_NAME, values=3),
+    "f": FormatStep(kernel.STEP_FRACTION, min_digits=1, max_digits=6),
+    "z": FormatStep(kernel.STEP_OFFSET),
+    **dict.fromkeys("bB", FormatStep(kernel.STEP_NAME, kernel.DATE_MONTH, values=13)),
+    **dict.fromkeys("aA", FormatStep(kernel.STEP_NAME, kernel.DATE_WEEKDAY, values=7)),
+    **dict.fromkeys("uw", FormatStep(kernel.STEP_NAME, kernel.DATE_WEEKDAY, 1, 1, values=7)),
+    "p": FormatStep(kernel.STEP_NAME, kernel.DATE_AFTERNOON, values=2),
+    "Z": FormatStep(kernel.STEP_NAME, values=3),
 }
 SHORTHANDS = {"F": "%Y-%m-%d", "T": "%H:%M:%S", "D": "%m/%d/%y", "R": "%H:%M", "e": "%d"}
 SHORTHANDS |= {"r": "%I:%M:%S %p"}
@@ -91,15 +93,17 @@ def compile_format(text: str, default_year: int) -> tuple[bytes, bytes]:
     deciding = _deciding_codes(set(_codes(text)))
     steps, names = [], b""
     if not deciding & set("YyG"):
-        steps.append(Step(kernel.STEP_DEFAULT, kernel.DATE_YEAR, low=default_year))
+        steps.append(FormatStep(kernel.STEP_DEFAULT, kernel.DATE_YEAR, low=default_year))
     if "I" in deciding and "p" not in deciding:
-        steps.append(Step(kernel.STEP_DEFAULT, kernel.DATE_AFTERNOON))
+        steps.append(FormatStep(kernel.STEP_DEFAULT, kernel.DATE_AFTERNOON))
     for code, spaces, literal in re.findall(r"%([^%])|(\s+)|%?(.)", text):
         if spaces:
-            steps.append(Step(kernel.STEP_SPACES))
+            steps.append(FormatStep(kernel.STEP_SPACES))
         elif literal:
             data = literal.encode(errors="surrogateescape").lower()
-            steps += [Step(kernel.STEP_BYTE, max_digits=data.isdigit(), low=byte) for byte in data]
+            steps += [
+                FormatStep(kernel.STEP_BYTE, max_digits=data.isdigit(), low=byte) for byte in data
+            ]
         else:
             step = STEPS[code] if code in deciding else STEPS[code]._replace(part=kernel.DATE_REST)
             if step.kind == kernel.STEP_NAME:

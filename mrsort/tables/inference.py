@@ -52,7 +52,7 @@ class RereadError(Exception):
     """The column formats have been corrected, and the run must start again."""
 
 
-class _Column:
+class _InferredColumn:
     def __init__(self, stated: Field) -> None:
         self.stated = stated
         self.positions: dict[int, int] = {}  # by source
@@ -71,7 +71,7 @@ class TypeInference:
         self.fields: list[Field] = []
         self.numbers: dict[Hashable, int] = {}  # of the fields, by identity
         self.inputs, self._temp_dir, self._may_reread = inputs, temp_dir, may_reread
-        self._columns: dict[int, _Column] = {}
+        self._columns: dict[int, _InferredColumn] = {}
         self._lookahead = Lookahead(inputs, temp_dir)
         self._table_mark = TableMark(self._lookahead, inputs)
         self._has_read_all, self._sampled = False, 0
@@ -83,7 +83,7 @@ class TypeInference:
             options = self.inputs.options
             self.fields.append(stated_field(key, options.decimal, date_format, options.nulls))
             if is_inferred(key):
-                self._columns[number] = _Column(self.fields[number])
+                self._columns[number] = _InferredColumn(self.fields[number])
         return self.numbers[identity]
 
     def show_mark(self, number: int) -> None:
@@ -114,7 +114,7 @@ class TypeInference:
                 self._table_mark.add(source, sample)
 
     def _look_at_first_rows(
-        self, column: _Column, source: Source, batch: RowBatch, classes: bytes
+        self, column: _InferredColumn, source: Source, batch: RowBatch, classes: bytes
     ) -> None:
         def distinct(wanted: Iterable[int]) -> Iterator[str]:
             cells = zip(batch.cells(column.positions[source.number]), classes, strict=True)
@@ -275,7 +275,7 @@ class TypeInference:
             for number, verdict in verdicts.items()
         )
 
-    def _late_unread(self, column: _Column, total: ColumnProfile) -> tuple[str, str] | None:
+    def _late_unread(self, column: _InferredColumn, total: ColumnProfile) -> tuple[str, str] | None:
         """The first word with a digit, if the first rows had none to show what such words are."""
         word = total.examples.get(WORD_WITH_DIGITS)
         if not word or column.stated.key.type or total.commonest_family() != "text":

@@ -19,7 +19,7 @@ from mrsort.tables.records import unwritable
 from mrsort.tables.sources import Inputs, Source
 
 if TYPE_CHECKING:
-    from mrsort.formats.types import Column, ColumnType
+    from mrsort.formats.types import ColumnType, TableColumn
 
 TEXT_TYPES = ("text", "bytes", "natural")  # of keys, in which 1.10 is not 1.1
 
@@ -97,9 +97,9 @@ class RowTable(KeyedTable):
         positions, width = self.positions[source.number], len(source.schema.names)
         return [width if (at := positions[column]) is None else at for column in self.key_columns]
 
-    def describe(self, columns: Iterable[int], inputs: Inputs) -> "list[Column]":
+    def describe(self, columns: Iterable[int], inputs: Inputs) -> "list[TableColumn]":
         """Each has a type for the cells of all the inputs in which it has been found."""
-        from mrsort.formats.types import TEXT, Column, common_type
+        from mrsort.formats.types import TEXT, TableColumn, common_type
 
         sources, schema = self.sources(inputs), self.schema
         keys = zip(self.key_columns, self._keys, strict=False)
@@ -117,11 +117,11 @@ class RowTable(KeyedTable):
 
         is_json = bool(sources) and sources[0].format.dialect.is_json
         name_of = schema.names.__getitem__ if is_json else schema.name_of
-        return [Column(name_of(at), common_type(types_of(at))) for at in columns]
+        return [TableColumn(name_of(at), common_type(types_of(at))) for at in columns]
 
     def checked(
-        self, columns: "Sequence[Column]", output: TableFormat, inputs: Inputs
-    ) -> "list[Column]":
+        self, columns: "Sequence[TableColumn]", output: TableFormat, inputs: Inputs
+    ) -> "list[TableColumn]":
         """For an output that has types. Any warning names this table's first input."""
         from mrsort.formats.types import checked_columns
 

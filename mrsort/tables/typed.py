@@ -15,7 +15,14 @@ from mrsort.keys.cells import families
 from mrsort.keys.column_format import MISSING, SPACES
 from mrsort.tables.lookahead import example
 from mrsort.tables.reader import SplitReader
-from mrsort.tables.values import Decimals, Moments, Numbers, TypedColumn, Values, rows_with
+from mrsort.tables.values import (
+    DateValues,
+    DecimalValues,
+    NumberValues,
+    TypedColumn,
+    Values,
+    rows_with,
+)
 
 # The type of key that reads as each type of column does. Empty needs no reading.
 STATED_AS = {int: "num", float: "num", Decimal: "num", date: "date", datetime: "date"}
@@ -139,17 +146,17 @@ def _read_values(
         faults[row] = column.field.fault(classes[row]) if is_text else NOT_UTF8
         statuses[row] = CellStatus.MISSING
     if is_moment:
-        return Moments(column, statuses, packed, offsets)
+        return DateValues(column, statuses, packed, offsets)
     large = list(rows_with(statuses, CellStatus.TOO_LARGE)) if column.type is int else []
     statuses = statuses.replace(bytes([CellStatus.TOO_LARGE]), bytes([CellStatus.READ]))
     spellings = cells.spellings() if large or column.type is Decimal else []
     if column.type is Decimal:
-        return Decimals(column, statuses, spellings)
-    numbers = Numbers(column, statuses, packed)
+        return DecimalValues(column, statuses, spellings)
+    numbers = NumberValues(column, statuses, packed)
     return _with_large(numbers, {row: spellings[row] for row in large}, faults)
 
 
-def _with_large(numbers: Numbers, spellings: dict[int, str], faults: Faults) -> Values:
+def _with_large(numbers: NumberValues, spellings: dict[int, str], faults: Faults) -> Values:
     """Fills in the integers that the kernel left. One past 64 bits makes the column objects."""
     larger = {}
     for row, spelling in spellings.items():

@@ -75,7 +75,7 @@ class ConvertedValues(Values):
         return np.fromiter(self.as_list(), object, len(self.statuses))
 
 
-class Numbers(ConvertedValues):
+class NumberValues(ConvertedValues):
     """Of 64 bits."""
 
     def __init__(self, column: TypedColumn, statuses: bytearray, packed: bytearray) -> None:
@@ -91,7 +91,7 @@ class Numbers(ConvertedValues):
         return np.asarray(self.view)
 
 
-class Decimals(ConvertedValues):
+class DecimalValues(ConvertedValues):
     def __init__(self, column: TypedColumn, statuses: bytearray, spellings: list[str]) -> None:
         super().__init__(column, statuses)
         self._spellings = spellings
@@ -100,7 +100,7 @@ class Decimals(ConvertedValues):
         return list(map(Decimal, self._spellings))
 
 
-class Moments(ConvertedValues):
+class DateValues(ConvertedValues):
     """Microseconds from 1970 on each cell's own clock, and that clock's offset in seconds."""
 
     def __init__(

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mrsort
-from mrsort.formats.jsonl.scanner import JsonRows, Members, ScanRules
+from mrsort.formats.jsonl.scanner import JsonRows, JsonScanRules, Members
 
 NAMES = st.sampled_from(["k", "n", "m", "m.k", 'k"', "é", "", "0", "a long name for a member"])
 TEXTS = st.text('ak"\\/{}[]:,\n\t\0é😀 1', max_size=12) | st.just('"k":1')
@@ -71,10 +71,10 @@ def test_a_changed_line_is_bad_exactly_when_python_says_so(line, data):
             return False
 
     text = "".join(f"{each}\n" for each in changed).encode()
-    rows = JsonRows(text, Members({}), ScanRules(finds_strangers=True))
+    rows = JsonRows(text, Members({}), JsonScanRules(finds_unmatched=True))
     assert set(rows.faults()) == {at for at, each in enumerate(changed) if not is_object(each)}
     good = (json.loads(each) for each in changed if is_object(each))
-    assert rows.strangers() == list(dict.fromkeys(name for row in good for name in row))
+    assert rows.unmatched() == list(dict.fromkeys(name for row in good for name in row))
 
 
 @pytest.mark.parametrize("source", ["in.jsonl", "< in.jsonl", "<(gzip < in.jsonl)"])

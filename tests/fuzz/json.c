@@ -18,7 +18,7 @@ static JsonScan scanned(Slice lines) {
     scan_json(lines, 0, &request, &scan);
     assert(scan.end == lines.size && scan.lines == slice_count(lines, '\n'));
     free(request.names.slots);
-    buffer_free(&scan.strangers);
+    buffer_free(&scan.unmatched);
     return scan;
 }
 

@@ -18,9 +18,9 @@ from mrsort.formats.base import (
     Schema,
 )
 from mrsort.formats.csv import boundaries
-from mrsort.formats.csv.footer import Footer, FooterHolder
+from mrsort.formats.csv.footer import FooterBatch, FooterHolder
 from mrsort.formats.csv.head import Head, read_head
-from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.layout import TextLayout
 from mrsort.formats.csv.output import DelimitedOutput
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.scanner import ScannedRows, ScanRules
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class DelimitedFormat(InputFormat):
-    def __init__(self, layout: Layout, options: InputOptions) -> None:
+    def __init__(self, layout: TextLayout, options: InputOptions) -> None:
         self.layout, self.dialect = layout, layout.dialect
         self._max_row_size, self._footer = options.max_row_size, options.skip_footer
         self._nulls = options.null_cells
@@ -57,7 +57,7 @@ class DelimitedFormat(InputFormat):
 
     @classmethod
     @abstractmethod
-    def sniff_layout(cls, head: Head, probe: Probe) -> Layout: ...
+    def sniff_layout(cls, head: Head, probe: Probe) -> TextLayout: ...
 
     def _is_start_of(self, head: Head) -> bool:
         """A header of several names, byte for byte, settles the layout. Small files gain most."""
@@ -103,7 +103,7 @@ class DelimitedFormat(InputFormat):
             return
         holder = FooterHolder(chunks, self._footer, self.dialect.terminator)
         line = yield from self._scan(iter(holder), selection, rules, spec)
-        yield Footer(holder.footer, self.dialect, selection, line)
+        yield FooterBatch(holder.footer, self.dialect, selection, line)
 
     def _scan(
         self, chunks: Iterator[bytes], selection: Selection, rules: ScanRules, spec: BatchSpec

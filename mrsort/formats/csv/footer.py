@@ -41,7 +41,7 @@ class FooterHolder:
         yield rest[:start]
 
 
-class Footer(ScannedRows):
+class FooterBatch(ScannedRows):
     """The last batch of an input, with no rows."""
 
     def __init__(self, text: bytes, dialect: Dialect, selection: Selection, line: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mrsort.errors import DataError, Error, plural, quote
 from mrsort.formats.base import SAMPLE_ROWS, Probe
 from mrsort.formats.columns import by_name, loosely, numbered
-from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.layout import TextLayout
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.separators import (
     JOB_FORMATS,
@@ -17,7 +17,7 @@ from mrsort.keys.cells import families
 from mrsort.keys.column_format import SPACES
 
 
-def sniff_header(sample: FirstRows, probe: Probe) -> Layout:
+def sniff_header(sample: FirstRows, probe: Probe) -> TextLayout:
     options, name = probe.options, probe.stream.name
     if options.names:
         return under_stated_names(sample, probe)
@@ -43,7 +43,7 @@ def sniff_header(sample: FirstRows, probe: Probe) -> Layout:
     if not has_header:
         start = sample.rows.offset(row) if row else sample.start
         width = _width_of_rows(sample, row, probe, from_job=from_job)
-        return Layout(sample.dialect, numbered(width), sample.head[:start])
+        return TextLayout(sample.dialect, numbered(width), sample.head[:start])
     layout = with_header(sample, row)._replace(drops_repeats=is_sure and not options.has_own_header)
     layout = layout._replace(keeps_bare_rows=from_job and options.has_own_header)
     if options.bad_rows == "keep" or not _has_row_names(sample, row):
@@ -57,16 +57,16 @@ def sniff_header(sample: FirstRows, probe: Probe) -> Layout:
     return layout._replace(names=("", *layout.names), has_row_names=True)
 
 
-def with_header(sample: FirstRows, row: int) -> Layout:
+def with_header(sample: FirstRows, row: int) -> TextLayout:
     header = sample.rows.row(row)
     preamble = sample.head[: sample.rows.offset(row) + len(header)]
-    return Layout(sample.dialect, tuple(sample.cells(row)), preamble, header, is_named=True)
+    return TextLayout(sample.dialect, tuple(sample.cells(row)), preamble, header, is_named=True)
 
 
-def under_stated_names(sample: FirstRows, probe: Probe) -> Layout:
+def under_stated_names(sample: FirstRows, probe: Probe) -> TextLayout:
     """One input may have a header all the same, as one side of a join may."""
     options, cells = probe.options, sample.cells(0)
-    layout = Layout(sample.dialect, options.names, sample.head[: sample.start], is_named=True)
+    layout = TextLayout(sample.dialect, options.names, sample.head[: sample.start], is_named=True)
     if options.header is False:
         return _checked(layout, sample, probe)
     is_header = sample.has_only_names()
@@ -82,7 +82,7 @@ def under_stated_names(sample: FirstRows, probe: Probe) -> Layout:
     return _checked(layout, sample, probe)
 
 
-def _checked(layout: Layout, sample: FirstRows, probe: Probe) -> Layout:
+def _checked(layout: TextLayout, sample: FirstRows, probe: Probe) -> TextLayout:
     count, filled = len(layout.names), sample.filled(0)
     if min(filled, *sample.widths) > count and not sample.dialect.blanks:
         problem = f"{probe.stream.name}: has {sample.usual_width} columns, and --names has {count}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mrsort._kernel.dialect import Dialect
 
 
-class Layout(NamedTuple):
+class TextLayout(NamedTuple):
     dialect: Dialect
     names: tuple[str, ...] = ()  # as in Schema
     preamble: bytes = b""  # all above the rows: byte order mark, comments, titles and header

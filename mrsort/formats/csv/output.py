@@ -8,14 +8,14 @@ from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Rows, Selection
 from mrsort.errors import Error
 from mrsort.formats.base import InputFormat
-from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.layout import TextLayout
 from mrsort.formats.csv.scanner import ScannedRows
 from mrsort.formats.output import CellSource, RowPart, TableFormat
 from mrsort.job_record import UNQUOTED_LINES
 from mrsort.keys.projection import Projection
 
 if TYPE_CHECKING:
-    from mrsort.formats.types import Column
+    from mrsort.formats.types import TableColumn
 
 SEPARATORS = {"csv": b",", "tsv": b"\t"}
 
@@ -23,7 +23,7 @@ SEPARATORS = {"csv": b",", "tsv": b"\t"}
 class DelimitedOutput(TableFormat):
     is_converted = False  # by `--format`, so its cells get the quotes that any reader expects
 
-    def __init__(self, layout: Layout, encoding: str) -> None:
+    def __init__(self, layout: TextLayout, encoding: str) -> None:
         self.dialect = dialect = layout.dialect
         super().__init__("" if dialect.multiline or dialect.blanks else UNQUOTED_LINES, encoding)
         self.preamble, self.header, self.bom = layout.preamble, layout.header, layout.bom
@@ -75,10 +75,10 @@ class DelimitedOutput(TableFormat):
             raise Error(problem, remedy="leave out --quote none")
         return self.dialect.quote * 2 if self.dialect.blanks else b""
 
-    def derive(self, columns: "Sequence[Column]", header: bytes = b"") -> Self:
+    def derive(self, columns: "Sequence[TableColumn]", header: bytes = b"") -> Self:
         dialect = _for_cells(self.dialect)._replace(separator=self.separator or b"\t")
         preamble = self.preamble.removesuffix(self.header) + header
-        other = type(self)(Layout(dialect, preamble=preamble, header=header), self.encoding)
+        other = type(self)(TextLayout(dialect, preamble=preamble, header=header), self.encoding)
         other.group_suffix, other.is_converted = self.group_suffix, self.is_converted
         return other.with_columns(columns)
 
@@ -91,7 +91,7 @@ class DelimitedOutput(TableFormat):
     @classmethod
     def restore(cls, *, encoding: str, header: bytes, **members: Any) -> Self:
         dialect = _older_dialect(**members) if "quoting" in members else Dialect(**members)
-        return cls(Layout(dialect, preamble=header, header=header), encoding)
+        return cls(TextLayout(dialect, preamble=header, header=header), encoding)
 
 
 def delimited_output(
@@ -101,12 +101,12 @@ def delimited_output(
     is still to be derived."""
     dialect = Dialect(SEPARATORS[name], has_nulls=all(each.dialect.has_nulls for each in formats))
     if not own:
-        output: TableFormat = DelimitedOutput(Layout(dialect), "utf-8")
+        output: TableFormat = DelimitedOutput(TextLayout(dialect), "utf-8")
     elif _marks(own.dialect._replace(quote=own.dialect.quote or b'"')) == _marks(dialect):
         output = own
     else:
         above = re.sub(rb'\A"?sep=[^\r\n]*\r?\n?', b"", own.preamble.removeprefix(own.bom))
-        layout = Layout(
+        layout = TextLayout(
             dialect._replace(line_end=own.line_end), preamble=own.bom + above, header=own.header
         )
         output = converted = DelimitedOutput(layout, own.encoding)

@@ -13,7 +13,7 @@ from mrsort.formats.csv.comments import below_comments, warn_if_left_out
 from mrsort.formats.csv.delimited import DelimitedFormat
 from mrsort.formats.csv.head import Head
 from mrsort.formats.csv.header import sniff_header
-from mrsort.formats.csv.layout import Layout
+from mrsort.formats.csv.layout import TextLayout
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.separators import (
     sniff_line_end,
@@ -29,7 +29,7 @@ class CsvFormat(DelimitedFormat):
     name = "csv"
 
     @classmethod
-    def sniff_layout(cls, head: Head, probe: Probe) -> Layout:
+    def sniff_layout(cls, head: Head, probe: Probe) -> TextLayout:
         sample = sniff_dialect(head, probe)
         sample.refuse_too_many_columns(head.name)
         if not sample.widths:
@@ -71,12 +71,12 @@ def sniff_dialect(head: Head, probe: Probe) -> FirstRows:
     return sample
 
 
-def _without_rows(sample: FirstRows, head: Head, probe: Probe) -> Layout:
+def _without_rows(sample: FirstRows, head: Head, probe: Probe) -> TextLayout:
     """It may still have comments, a footer, or one column of empty cells."""
     options, columns = probe.options, tuple(dict.fromkeys(probe.spec.columns))
     if sample.rows.is_stuck or not head.is_whole or sample.end < len(sample.head):
         raise sample.rows.error(head.name, options.max_row_size, at_end=head.is_whole)
-    layout = Layout(sample.dialect, preamble=sample.head[: sample.start])
+    layout = TextLayout(sample.dialect, preamble=sample.head[: sample.start])
     is_one_column = len(options.names) == 1 or (options.header is False and set(columns) <= {"1"})
     if len(head.data) == head.start or not (probe.spec.keep_lines or is_one_column):
         return layout

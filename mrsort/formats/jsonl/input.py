@@ -25,7 +25,7 @@ from mrsort.formats.columns import by_name, is_number
 from mrsort.formats.csv import boundaries
 from mrsort.formats.foreign import refuse_other_formats
 from mrsort.formats.jsonl.output import JsonOutput
-from mrsort.formats.jsonl.scanner import JsonRows, Members, ScanRules, as_bytes, as_json
+from mrsort.formats.jsonl.scanner import JsonRows, JsonScanRules, Members, as_bytes, as_json
 from mrsort.formats.output import TableFormat
 from mrsort.sizes import MB, show_size
 
@@ -88,7 +88,7 @@ class JsonFormat(JsonCellsFormat):
         meant = [name for name, other in self._stand_ins.items() if other in names.values()]
         unexpected = dict(enumerate(meant, -len(meant)))
         members = Members(names | unexpected, self.schema.paths)
-        rules = ScanRules(spec.max_rows, self._max_row_size)
+        rules = JsonScanRules(spec.max_rows, self._max_row_size)
         for data, start, stop in boundaries.whole_lines(chunks, b"\n", self._max_row_size):
             ending = b"" if data[stop - 1 : stop] == b"\n" else b"\n"
             if ending and spec.is_overlong:
@@ -125,7 +125,7 @@ class _FirstLines(NamedTuple):
 
     def scan(self, columns: Iterable[int], max_rows: int) -> RowBatch:
         members = Members({at: self.schema.names[at] for at in columns}, self.schema.paths)
-        return JsonRows(self.lines, members, ScanRules(min(max_rows, members.max_rows)))
+        return JsonRows(self.lines, members, JsonScanRules(min(max_rows, members.max_rows)))
 
 
 def _read_head(probe: Probe) -> bytes:
@@ -148,8 +148,8 @@ def _read_head(probe: Probe) -> bytes:
 
 def _sniff_schema(lines: bytes, probe: Probe) -> Schema:
     """The members of the first lines, and then any others that were asked for."""
-    rows = JsonRows(lines, Members({}), ScanRules(SAMPLE_ROWS, finds_strangers=True))
-    own, faults = rows.strangers()[:MAX_COLUMNS], rows.faults()
+    rows = JsonRows(lines, Members({}), JsonScanRules(SAMPLE_ROWS, finds_unmatched=True))
+    own, faults = rows.unmatched()[:MAX_COLUMNS], rows.faults()
     if re.match(rb"\s*\[\s*\{", lines):
         raise _one_array(probe.stream.name)
     if 0 in faults and probe.options.bad_rows == "error":

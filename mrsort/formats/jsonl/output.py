@@ -9,7 +9,7 @@ from mrsort._kernel.rows import Rows, WrittenCells
 from mrsort.formats.base import InputFormat
 from mrsort.formats.jsonl.scanner import JsonRows, Members, as_json
 from mrsort.formats.output import CellSource, RowPart, TableFormat
-from mrsort.formats.types import Column
+from mrsort.formats.types import TableColumn
 from mrsort.keys.projection import Projection
 
 
@@ -53,7 +53,7 @@ class JsonOutput(TableFormat):
     def missing_cell(self) -> bytes:
         return b"null"
 
-    def derive(self, columns: Sequence[Column], header: bytes = b"") -> Self:
+    def derive(self, columns: Sequence[TableColumn], header: bytes = b"") -> Self:
         return self.with_columns(columns)
 
     def scan(self, data: bytes, columns: Iterable[int]) -> Rows:
@@ -66,7 +66,7 @@ class JsonOutput(TableFormat):
 
     @classmethod
     def restore(cls, *, members: list[str], paths: list[str], encoding: str) -> Self:
-        restored = cls(encoding).with_columns([Column(str(name)) for name in members])
+        restored = cls(encoding).with_columns([TableColumn(str(name)) for name in members])
         restored.paths = paths
         return restored
 

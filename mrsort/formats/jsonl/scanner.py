@@ -40,13 +40,13 @@ class Members:
         self.max_rows = max(1, MB // self.selection.stride)
 
 
-class ScanRules(NamedTuple):
+class JsonScanRules(NamedTuple):
     max_rows: int = ALL
     max_row_size: int = ALL
-    finds_strangers: bool = False
+    finds_unmatched: bool = False
 
 
-NO_RULES = ScanRules()
+NO_RULES = JsonScanRules()
 
 
 class JsonRows(RowBatch):
@@ -56,13 +56,13 @@ class JsonRows(RowBatch):
         self,
         data: bytes,
         members: Members,
-        rules: ScanRules = NO_RULES,
+        rules: JsonScanRules = NO_RULES,
         *,
         span: range | None = None,
         line: int = 1,
     ) -> None:
         span = range(len(data)) if span is None else span
-        words, faults, self._strangers, self.end, self.lines = kernel.scan_json(
+        words, faults, self._unmatched, self.end, self.lines = kernel.scan_json(
             data, span.start, span.stop, members.names, members.parents, *rules
         )
         super().__init__(data, words, members.selection, JSON_CELLS)
@@ -72,7 +72,7 @@ class JsonRows(RowBatch):
 
     @classmethod
     def in_batches(
-        cls, data: bytes, members: Members, rules: ScanRules, span: range, line: int = 1
+        cls, data: bytes, members: Members, rules: JsonScanRules, span: range, line: int = 1
     ) -> Iterator[Self]:
         """They end before a line that is too long."""
         rules = rules._replace(max_rows=min(rules.max_rows, members.max_rows))
@@ -80,9 +80,9 @@ class JsonRows(RowBatch):
             span, line = range(rows.end, span.stop), line + rows.lines
             yield rows
 
-    def strangers(self) -> list[str]:
+    def unmatched(self) -> list[str]:
         """The names of the members that were not asked for, as they first occur."""
-        written = list(dict.fromkeys(self._strangers.split(b"\n")[:-1]))
+        written = list(dict.fromkeys(self._unmatched.split(b"\n")[:-1]))
         names = Rows.from_cells([b""] * len(written), {0: written}, JSON_CELLS).cells(0)
         return [name.decode(errors="surrogateescape") for name in dict.fromkeys(names)]
 

@@ -3,17 +3,17 @@
 from typing import Any
 
 from mrsort._kernel.convert import CellType, Taking, cell_types, take_column
-from mrsort.formats.jsonl.scanner import JsonRows, Members, ScanRules
+from mrsort.formats.jsonl.scanner import JsonRows, JsonScanRules, Members
 from mrsort.formats.types import MAX_STRUCT_MEMBERS, MAX_TYPED_DEPTH, ColumnType
 
-RULES = ScanRules(finds_strangers=True)
+RULES = JsonScanRules(finds_unmatched=True)
 
 
 def add_names(lines: bytes, found: dict[Any, ColumnType], limit: int) -> None:
     """It stops once there are more than `limit`."""
     members = Members(dict(enumerate(found)))
     for rows in JsonRows.in_batches(lines, members, RULES, range(len(lines))):
-        found |= {name: ColumnType() for name in rows.strangers() if name not in found}
+        found |= {name: ColumnType() for name in rows.unmatched() if name not in found}
         if len(found) > limit:
             return
 
@@ -21,7 +21,7 @@ def add_names(lines: bytes, found: dict[Any, ColumnType], limit: int) -> None:
 def add_types(lines: bytes, found: dict[Any, ColumnType], depth: int = 1) -> None:
     """Of the members that `found` has."""
     members = Members(dict(enumerate(found)))
-    for rows in JsonRows.in_batches(lines, members, ScanRules(), range(len(lines))):
+    for rows in JsonRows.in_batches(lines, members, JsonScanRules(), range(len(lines))):
         for column, (name, known) in enumerate(found.items()):
             cells = cell_types(rows, column)
             if known.cells in cells and cells in (CellType.OBJECT, CellType.ARRAY):

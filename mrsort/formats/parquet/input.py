@@ -29,7 +29,7 @@ from mrsort.formats.parquet.files import ParquetFile, int96_unit
 from mrsort.formats.parquet.layout import children, plain_type
 from mrsort.formats.parquet.metadata import geometries, with_index_as_columns
 from mrsort.formats.parquet.output import ParquetOutput
-from mrsort.formats.parquet.reading import Reading, leaves_of
+from mrsort.formats.parquet.reader import RowGroupReader, leaves_of
 from mrsort.formats.parquet.rows import ArrowRows
 from mrsort.formats.parquet.types import stored_type
 
@@ -101,20 +101,20 @@ class ParquetFormat(JsonCellsFormat):
         first, stop = (
             bisect_left(self._starts, at // self._row_size) for at in (extent.start, extent.stop)
         )
-        reading = self.reading(columns, spec)
+        reader = self.reader(columns, spec)
         with self._file.open() as opened:
             for group in range(first, stop):
-                for rows in reading.row_group(opened, group, self._starts[group]):
+                for rows in reader.row_group(opened, group, self._starts[group]):
                     rows.input_size = rows.count * self._row_size
                     yield rows
-                if reading.row != self._starts[group + 1]:
+                if reader.row != self._starts[group + 1]:
                     raise self._file.damaged(f"row group {group + 1} lacks some of its rows")
 
-    def reading(self, columns: Iterable[int], spec: BatchSpec) -> Reading:
+    def reader(self, columns: Iterable[int], spec: BatchSpec) -> RowGroupReader:
         names = {column: self.schema.names[column] for column in columns}
         roots = self._roots if spec.wants_rows else map(self._roots.__getitem__, names)
         texts = {root: self.schema.names[root] for root in sorted(roots)}
-        return Reading(Members(names, self.schema.paths), texts, self._ranges, spec)
+        return RowGroupReader(Members(names, self.schema.paths), texts, self._ranges, spec)
 
     def output(self, encoding: str, formats: Iterable[InputFormat]) -> TableFormat:
         return ParquetOutput(self._metadata)
@@ -129,7 +129,7 @@ class _FirstRows(NamedTuple):
         columns, spec = list(columns), BatchSpec("", 1, max_rows=max_rows)
         with closing(self.format.batches(iter(()), columns, spec)) as batches:
             rows = next(batches, None)
-        return rows or ArrowRows({}, {}, self.format.reading(columns, spec).members, range(0))
+        return rows or ArrowRows({}, {}, self.format.reader(columns, spec).members, range(0))
 
 
 def _find_paths(names: Iterable[str], fields: list[pa.Field]) -> dict[str, tuple[int, pa.Field]]:

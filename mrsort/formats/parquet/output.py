@@ -23,7 +23,7 @@ from mrsort.formats.parquet.packing import Packer
 from mrsort.formats.parquet.rows import ArrowRows
 from mrsort.formats.parquet.types import ArrowType, arrow_field, leaves
 from mrsort.formats.parquet.unpacking import unpack
-from mrsort.formats.types import Column, ColumnType
+from mrsort.formats.types import ColumnType, TableColumn
 from mrsort.keys.grammar import Key
 from mrsort.keys.projection import Projection
 from mrsort.sizes import GB, MB
@@ -43,12 +43,12 @@ class ParquetOutput(TableFormat):
         super().__init__("parquet")
         self.metadata = {k: v for k, v in (metadata or {}).items() if k != b"ARROW:schema"}
         self.codec = "snappy"
-        self.keys: Sequence[tuple[Column, Key]] = ()
+        self.keys: Sequence[tuple[TableColumn, Key]] = ()
 
     def keeps_rows(self, source: InputFormat) -> bool:
         return False
 
-    def with_columns(self, columns: Sequence[Column]) -> Self:
+    def with_columns(self, columns: Sequence[TableColumn]) -> Self:
         other = super().with_columns(columns)
         names = [column.name for column in columns]
         stored = zip(names, other._stored(), strict=True)
@@ -65,13 +65,15 @@ class ParquetOutput(TableFormat):
         stored = (column.type.stored for column in self.columns)
         return [each if isinstance(each, ArrowType) else None for each in stored]
 
-    def derive(self, columns: Sequence[Column], header: bytes = b"") -> Self:
+    def derive(self, columns: Sequence[TableColumn], header: bytes = b"") -> Self:
         """The file's metadata may well describe the columns that it had."""
         other = copy.copy(self)
         other.metadata = {}
-        return other.with_columns([Column(name, kind | ColumnType()) for name, kind in columns])
+        return other.with_columns(
+            [TableColumn(name, kind | ColumnType()) for name, kind in columns]
+        )
 
-    def sorted_by(self, keys: Sequence[tuple[Column, Key]]) -> Self:
+    def sorted_by(self, keys: Sequence[tuple[TableColumn, Key]]) -> Self:
         other = copy.copy(self)
         other.keys = keys
         return other
@@ -114,7 +116,7 @@ class ParquetOutput(TableFormat):
         self, write: Callable[[bytes], None], memory: int, *, is_first: bool
     ) -> PieceWriter:
         size = max(MIN_ROW_GROUP, min(memory // 12, MAX_ROW_GROUP))
-        return _PieceWriter(self, Sink(write, skipped=0 if is_first else len(MAGIC)), size)
+        return _PieceWriter(self, CallbackFile(write, skipped=0 if is_first else len(MAGIC)), size)
 
     def open_footer(self) -> Footer:
         return ParquetFooter([each.annotations if each else () for each in self._stored()])
@@ -131,7 +133,7 @@ class ParquetOutput(TableFormat):
         ]
 
 
-class Sink(io.RawIOBase):
+class CallbackFile(io.RawIOBase):
     """Passes on what pyarrow writes, but for its first bytes."""
 
     def __init__(self, write: Callable[[bytes], None], skipped: int) -> None:
@@ -147,7 +149,7 @@ class Sink(io.RawIOBase):
 
 
 class _PieceWriter:
-    def __init__(self, output: ParquetOutput, sink: Sink, size: int) -> None:
+    def __init__(self, output: ParquetOutput, sink: CallbackFile, size: int) -> None:
         self._output, self._sink, self._size = output, sink, size
         self._held: list[bytes] = []
         self._room = size

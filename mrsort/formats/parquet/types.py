@@ -10,7 +10,7 @@ from mrsort._kernel.convert import CellType
 from mrsort.formats.parquet.annotations import OPAQUE, Annotation
 from mrsort.formats.parquet.layout import children, is_fraction, plain_type
 from mrsort.formats.parquet.metadata import Geometry
-from mrsort.formats.types import FLOAT, INTEGER, Column, ColumnType
+from mrsort.formats.types import FLOAT, INTEGER, ColumnType, TableColumn
 from mrsort.sizes import KB
 
 MAX_KEPT_DICTIONARY = 64 * KB  # unless it is ordered, since each row group will have it
@@ -125,13 +125,13 @@ def _name(declared: pa.DataType) -> str:
     return str(kind).removeprefix("large_").removesuffix("_view")
 
 
-def arrow_field(column: Column) -> pa.Field:
+def arrow_field(column: TableColumn) -> pa.Field:
     name, kind = column.name, column.type.kind
     if isinstance(column.type.stored, ArrowType):
         return column.type.stored.field.with_name(name)
     if kind not in ("struct", "list"):
         return pa.field(name, ARROW_TYPES.get(kind, pa.string()))
-    members = [arrow_field(Column(*each)) for each in column.type.members.items()]
+    members = [arrow_field(TableColumn(*each)) for each in column.type.members.items()]
     return pa.field(name, pa.struct(members) if kind == "struct" else pa.list_(members[0].type))
 
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from mrsort.errors import Error
 from mrsort.formats.pairs.lines import as_text
 from mrsort.formats.pairs.types import ValueType, members_of
-from mrsort.formats.parquet.output import ParquetOutput, Sink
+from mrsort.formats.parquet.output import CallbackFile, ParquetOutput
 from mrsort.formats.parquet.types import ARROW_TYPES
 from mrsort.sizes import MB
 
@@ -30,7 +30,7 @@ def write_values(
 ) -> None:
     """A batch has a sequence for each column."""
     try:
-        _write(Sink(write, skipped=0), types, batches, codec)
+        _write(CallbackFile(write, skipped=0), types, batches, codec)
     except UnicodeError:
         problem = "the job wrote text that is not UTF-8, as that of Parquet must be"
         raise Error(problem, remedy="write it as bytes, or give --format jsonl") from None
@@ -40,7 +40,7 @@ def write_values(
 
 
 def _write(
-    sink: Sink,
+    sink: CallbackFile,
     types: Mapping[str, ValueType],
     batches: Iterable[Sequence[Sequence[Any]]],
     codec: str,

@@ -93,11 +93,11 @@ def _pairs(old: RowTable, new: RowTable, written: TableFormat, inputs: Inputs) -
 def _typed(
     old: RowTable, new: RowTable, kept: Sequence[Pair], written: TableFormat, inputs: Inputs
 ) -> TableFormat:
-    from mrsort.formats.types import TEXT, Column, common_type
+    from mrsort.formats.types import TEXT, TableColumn, common_type
 
-    columns = [Column(label, TEXT) for label in LABELS]
+    columns = [TableColumn(label, TEXT) for label in LABELS]
     for pair in kept:
         sides = [(old, pair.old), (new, pair.new)]
         found = [table.describe([at], inputs)[0] for table, at in sides if at is not None]
-        columns.append(Column(found[0].name, common_type(each.type for each in found)))
+        columns.append(TableColumn(found[0].name, common_type(each.type for each in found)))
     return written.derive(old.checked(columns, written, inputs))

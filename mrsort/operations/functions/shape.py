@@ -82,7 +82,7 @@ def _result_columns(table: RowTable, calls: Sequence[Call[Any]], first: int) -> 
 def _typed(
     run: TableRun, table: RowTable, lead: RowPart, results: list[ResultColumn], written: TableFormat
 ) -> Shape:
-    from mrsort.formats.types import FLOAT, INTEGER, Column
+    from mrsort.formats.types import FLOAT, INTEGER, TableColumn
 
     def source_type(column: ResultColumn) -> "ColumnType":
         found = table.describe(table.key_columns[column.field :][:1], run.inputs)
@@ -96,5 +96,5 @@ def _typed(
             # What was stored as a float is expected to be summed as one.
             is_float = bool(kind.stored) and kind.summed() is FLOAT
             results[at], kind = column._replace(must_be_exact=not is_float), kind.summed()
-        columns.append(Column(column.name, kind))
+        columns.append(TableColumn(column.name, kind))
     return Shape(written.derive(table.checked(columns, written, run.inputs)), b"", lead, results)

@@ -18,7 +18,7 @@ from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Inputs
 
 if TYPE_CHECKING:
-    from mrsort.formats.types import Column
+    from mrsort.formats.types import TableColumn
 
 # By the kind of a column that was text, the types of key that put it in its own order.
 KEY_TYPES = {
@@ -92,14 +92,14 @@ def _typed(
     request: Request,
     table: RowTable,
     written: TableFormat,
-    columns: "list[Column]",
+    columns: "list[TableColumn]",
     paths: list[int],
     inputs: Inputs,
 ) -> TableFormat:
-    from mrsort.formats.types import INTEGER, TEXT, Column
+    from mrsort.formats.types import INTEGER, TEXT, TableColumn
 
-    columns += [Column(table.schema.names[path], TEXT) for path in paths]
-    columns += [Column("count", INTEGER)] if request.counts else []
+    columns += [TableColumn(table.schema.names[path], TEXT) for path in paths]
+    columns += [TableColumn("count", INTEGER)] if request.counts else []
     columns = table.checked(columns, written, inputs)
     found = written.derive(columns) if request.counts else written.with_columns(columns)
     found.paths = table.schema.paths
@@ -123,7 +123,7 @@ def _delimited(
 
 def stated_order(
     request: Request, table: RowTable, codec: KeyCodec, inputs: Inputs
-) -> "list[tuple[Column, Key]]":
+) -> "list[tuple[TableColumn, Key]]":
     """The leading keys whose order is that of their columns' own types, for a file to record."""
     order = []
     columns = table.describe(table.key_columns, inputs)

@@ -14,7 +14,7 @@ FIRST_BATCH = 8  # rows, until some have shown their size
 MAX_OVERSIZE = 8  # times a batch's size, past which it is cut up
 
 
-class Reading:
+class RowGroupReader:
     """`texts` names the columns that are wanted as text, and `ranges` has those that only count."""
 
     def __init__(
