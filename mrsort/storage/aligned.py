@@ -6,10 +6,10 @@ from mrsort.storage.base import Divert
 
 
 class AlignedWriter:
-    """Writes from `offset` on, in pieces that end at multiples of 256 KB. Those fill large pages
-    of the page cache, which are half the cost to write, to read and to delete.
+    """Writes from `offset` on, in pieces that end at multiples of 256 KB. Those fill large pages of
+    the page cache, which cost half as much to write, read and delete.
 
-    With `divert`, a piece that has an end elsewhere is passed to that, and is not written."""
+    With `divert`, the unaligned bytes at either end are passed to it instead of being written."""
 
     PIECE = 256 << 10
 

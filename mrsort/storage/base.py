@@ -13,26 +13,26 @@ from typing import Literal, NamedTuple, Protocol
 from mrsort.storage.reader import RangeStream, Reader, ReopeningReader
 
 JOB_RECORD, SUCCESS = "_job.json", "_SUCCESS"  # in an output directory
-RUNNING = "running"  # in a distant scratch store, until its run is over
+RUNNING = "running"  # marks a distant scratch folder whose run is not over
 
 Kind = Literal["file", "folder", "other"]
 
 
 class Stamp(NamedTuple):
-    """Changes when a file does."""
+    """A file's metadata, which changes whenever the file does."""
 
     kind: Kind
     size: int
     modified: int
-    identity: int  # the same under each of its names
-    touched: int  # as `modified`, but no copy or tool can keep it, and chmod changes it too
+    identity: int  # such as an inode: the same for every link to the file
+    touched: int  # such as ctime: no copy or tool can preserve it, and chmod changes it too
 
     def matches(self, other: "Stamp | None") -> bool:
-        """In all but `touched`."""
+        """Whether the two are equal, apart from `touched`."""
         return other is not None and other[:-1] == self[:-1]
 
 
-FOLDER = Stamp("folder", 0, 0, -1, 0)  # where a folder is only the start of some names
+FOLDER = Stamp("folder", 0, 0, -1, 0)  # for stores in which a folder is only a prefix of names
 
 
 class Writer(Protocol):
@@ -42,15 +42,15 @@ class Writer(Protocol):
 
     def write(self, data: bytes) -> None: ...
     def release_descriptor(self) -> None:
-        """Holds no file descriptor, and no data, until it is next used."""
+        """Frees its file descriptor and its buffer until the next write."""
 
     def finish(self) -> None: ...
     def abandon(self) -> None:
-        """Does nothing to a finished file."""
+        """Discards the file, unless it was finished."""
 
 
 def write_whole(writer: Writer, chunks: Iterable[bytes]) -> int:
-    """Finishes the file or abandons it. Returns its size."""
+    """Writes and finishes a file, or abandons it on an error. Returns its size."""
     try:
         for chunk in chunks:
             writer.write(chunk)
@@ -65,15 +65,15 @@ class Destination(Protocol):
 
 
 Divert = Callable[[int, bytes], None]  # takes an offset, and the bytes that belong there
-# One file that tasks write side by side. Given an offset, it stands in for a store.
+# One file that several tasks write at once. Given an offset, it returns a place to write there.
 SharedFile = Callable[[int, Divert | None], Destination]
 
 
 class Draft(ABC):
-    """An output that is out of sight until it is committed, as under Hadoop's OutputCommitter.
-    Where the output is one file, that file's name is empty."""
+    """An output that is hidden until it is committed, as with Hadoop's OutputCommitter. If the
+    output is a single file, that file's name is the empty string."""
 
-    replaces: Stamp | None
+    replaces: Stamp | None  # of what had the output's name when the draft was made
     staging: "Store"  # where tasks write what `adopt` takes
     shared_file: SharedFile | None
 
@@ -82,7 +82,7 @@ class Draft(ABC):
 
     @abstractmethod
     def adopt(self, staged: str, name: str) -> None:
-        """Takes a file from `staging`, as the start of one of the output's."""
+        """Moves a file from `staging` into the output, where more may be appended to it."""
 
     @abstractmethod
     def append(self, name: str, chunks: Iterable[bytes]) -> None: ...
@@ -91,7 +91,8 @@ class Draft(ABC):
         return False
 
     def copy(self, name: str, source: str, size: int) -> None:
-        """Has the store append the file at that URL, which must stay until `await_copies`."""
+        """Appends the file at the URL `source` by a copy within the store. The source must exist
+        until `await_copies` returns."""
         raise NotImplementedError
 
     def await_copies(self) -> None:
@@ -101,16 +102,17 @@ class Draft(ABC):
     def stamp(self, name: str) -> Stamp | None: ...
 
     def guard(self, stamp: Stamp) -> None:
-        """Has the commit fail if the file no longer matches, where a commit can take long."""
+        """Makes the commit fail if the file to be replaced no longer matches `stamp`. Only a store
+        whose commits are slow needs this."""
         return
 
     @abstractmethod
     def prepare(self, *, fsync: bool) -> None:
-        """Does all that takes space or time, while what was there is still untouched."""
+        """Does the work that takes space or time, without touching the old output."""
 
     @abstractmethod
     def commit(self, *, fsync: bool) -> None:
-        """Puts the output in its place. If this raises, it has not."""
+        """Puts the output in its place. If this raises, the output was not committed."""
 
     @abstractmethod
     def close(self) -> None:
@@ -119,19 +121,19 @@ class Draft(ABC):
 
 class OpenedInput(NamedTuple):
     file: io.RawIOBase
-    stamp: Stamp | None  # which a pipe lacks
+    stamp: Stamp | None  # None for a pipe
     can_reopen: bool
 
 
 class Store(ABC):
-    """Files by name. Tasks get it by fork, or pickled."""
+    """A collection of named files. Tasks inherit it by fork, or receive it pickled."""
 
     name = ""  # for messages
-    is_in_memory = False  # so no other process sees it, and a file that waits there costs memory
+    is_in_memory = False  # other processes cannot see it, and its files take up memory
     is_distant = False  # each request is slow, and a reader checks the version of what it gets
-    is_scarce = False  # its space or its speed is worth the time that compression takes
+    is_scarce = False  # it is so small or slow that compressing its files pays
     is_kept = False  # a later run may read it, so what tasks write there needs a checksum
-    will_be_synced = False  # so it pays to begin writing to the disk early
+    will_be_synced = False  # its files end with an fsync, so writers start write-back early
 
     @abstractmethod
     def open(self, name: str) -> Reader: ...
@@ -141,7 +143,7 @@ class Store(ABC):
 
     @abstractmethod
     def remove(self, name: str) -> None:
-        """Does nothing if there is no such file."""
+        """Removes a file, if it exists."""
 
     @abstractmethod
     def list(self, name: str) -> list[str] | None:
@@ -149,7 +151,7 @@ class Store(ABC):
 
     @abstractmethod
     def stamp(self, name: str) -> Stamp | None:
-        """None if nothing has that name."""
+        """The stamp of a file or folder, or None if there is none."""
 
     @abstractmethod
     def draft(self, name: str, *, is_folder: bool, temp_dir: str = "") -> Draft: ...
@@ -162,25 +164,25 @@ class Store(ABC):
             self.remove(name)
 
     def file_stamp(self, name: str) -> Stamp | None:
-        """None for all but a file."""
+        """As `stamp`, but None for anything other than a regular file."""
         return stamp if (stamp := self.stamp(name)) and stamp.kind == "file" else None
 
     def open_range(self, name: str, start: int, stop: int) -> Reader:
-        """For these bytes, which will be read in order."""
+        """Opens a file of which this range will be read in order, so it can be prefetched."""
         return self.open(name)
 
     def open_scattered(self, name: str, spread: int) -> io.RawIOBase:
-        """For reads that go back by up to `spread` bytes. With none, they may be anywhere."""
+        """Opens a file for reads that seek back by up to `spread` bytes, or anywhere if it is 0."""
         return self.reopen_input(name).file
 
-    # What only a distant store has.
+    # Only distant stores override these.
 
     def as_of(self, stamp: Stamp | None) -> "Store":
-        """For one file, whose readers then refuse any other version."""
+        """A view of the store for one file, whose readers refuse any other version of it."""
         return self
 
     def within(self, window: int) -> "Store":
-        """With readers that each hold no more than `window` bytes."""
+        """A view of the store whose readers each buffer at most `window` bytes."""
         return self
 
     def url(self, name: str) -> str:
@@ -191,46 +193,46 @@ class Store(ABC):
         raise NotImplementedError
 
     def files_below(self, name: str) -> Sequence[str]:
-        """To any depth, by their names from that folder."""
+        """The files at any depth in a folder, by their names relative to it."""
         raise NotImplementedError
 
     def scratch(
         self, parent: str, *, keep: bool, is_scarce: bool
     ) -> AbstractContextManager["Store"]:
-        """A new folder in `parent`, which is gone at the end unless it is to be kept."""
+        """A new temporary folder in `parent`, which is removed at the end unless `keep` is set."""
         raise NotImplementedError
 
     def clear(self) -> None:
-        """Empties such a folder."""
+        """Empties a folder that `scratch` made."""
         raise NotImplementedError
 
-    # What only some stores can do.
+    # Optional abilities.
 
     def local_path(self, name: str) -> str | None:
-        """The absolute path by which other programs can open it."""
+        """The absolute path by which other programs can open a file, if it has one."""
         return None
 
     def move(self, name: str, other: "Store") -> bool:
-        """Gives a file to another store, with no copy. False if it cannot."""
+        """Moves a file to another store without copying it. Returns False if it cannot."""
         return False
 
     def shared(self, name: str) -> SharedFile:
-        """A file that tasks write side by side."""
+        """A file that several tasks write at once, each at its own offset."""
         raise NotImplementedError
 
     def finish_shared(self, name: str, size: int) -> None:
-        """Cuts off whatever lies past `size`, and syncs it if it `will_be_synced`."""
+        """Truncates a shared file to `size`, and syncs it if `will_be_synced` is set."""
         raise NotImplementedError
 
     def discard(self, name: str, start: int, stop: int) -> bool:
-        """Frees these bytes of a file, which will not be read again. False if it never can."""
+        """Frees a range that will not be read again. Returns False if this store cannot."""
         return False
 
     def open_input(self, name: str, shown_name: str) -> OpenedInput:
-        """To be read from the start. A store that has pipes opens those too."""
+        """Opens an input to be read from its start. In a local store it may be a pipe."""
         return OpenedInput(RangeStream(self.open(name)), self.stamp(name), can_reopen=True)
 
     def reopen_input(self, name: str) -> OpenedInput:
-        """A file that was opened before. It holds no descriptor."""
+        """Opens an input again, as a stream that holds no descriptor between reads."""
         stream = RangeStream(ReopeningReader(partial(self.open, name)))
         return OpenedInput(stream, self.stamp(name), can_reopen=True)

@@ -25,21 +25,22 @@ FAST_LEVEL = 2  # without threads, zlib's default would be slower than all of th
 
 
 def compression_of(path: str) -> str:
-    """The one that a file's name promises, if any."""
+    """The compression that a file's suffix names, or an empty string."""
     _, dot, suffix = os.path.basename(path).lower().rpartition(".")
     suffix = OTHER_SUFFIXES.get(suffix, suffix)
     return suffix if dot and suffix in COMPRESSIONS else ""
 
 
 def format_suffix(path: str) -> str:
-    """Below that of any compression."""
-    path = getattr(path, "own_name", path)  # of an open file
+    """The suffix before any compression's: `csv` for `a.csv.gz`."""
+    path = getattr(path, "own_name", path)  # an OpenFile has one
     stem = os.path.splitext(path)[0] if compression_of(path) else path
     return os.path.splitext(stem.rstrip("/"))[1][1:].lower()
 
 
 def sniff_compression(start: bytes, path: str) -> str:
-    """From a file's first eight bytes. Text may begin as zlib does, so there the name counts."""
+    """Detects a compression from a file's first eight bytes. Text can begin with a zlib header, so
+    deflate needs the suffix too."""
     if start.startswith(ZLIB_HEADERS) and compression_of(path) == "deflate":
         return "deflate"
     return next((name for name, magic in MAGIC.items() if start.startswith(magic)), "")
@@ -52,7 +53,7 @@ class Compressor(Protocol):
 
 
 def compressor(compression: str) -> Compressor:
-    """Every stream has a checksum, which zstd leaves out unless it is asked."""
+    """Begins a stream that has a checksum, which zstd would leave out by default."""
     if compression == "bz2":
         from bz2 import BZ2Compressor
 
@@ -81,13 +82,13 @@ def compress(data: bytes, compression: str) -> bytes:
 
 
 def block_compressor() -> Callable[[bytes], bytes]:
-    """For temporary data, which has checksums of its own."""
+    """A fast compressor for temporary blocks, which have checksums of their own."""
     stream = _zstd().ZstdCompressor(BLOCK_LEVEL)
     return partial(stream.compress, mode=stream.FLUSH_FRAME)
 
 
 def decompress_block(data: bytes) -> bytes:
-    """Raises ValueError if it is no such block."""
+    """Undoes `block_compressor`. Raises ValueError if the data is damaged."""
     zstd = _zstd()
     try:
         return cast(bytes, zstd.ZstdDecompressor().decompress(data))
@@ -96,7 +97,8 @@ def decompress_block(data: bytes) -> bytes:
 
 
 class _GzipCompressor:
-    """xopen finds the fastest library that this machine has, but writes only to files."""
+    """A gzip `Compressor` on top of xopen, which picks the fastest library that is installed but
+    writes only to files."""
 
     def __init__(self) -> None:
         from xopen import xopen
@@ -121,11 +123,12 @@ class _DrainedBuffer(io.BytesIO):
         return data
 
     def close(self) -> None:
-        """The compressor's last bytes are drained after it has closed."""
+        """Stays open, since the last bytes are drained after the compressor has closed it."""
 
 
 def decompressing(file: IO[bytes], compression: str) -> IO[bytes]:
-    """Reads every stream of the file, or raises. Each library has exceptions of its own."""
+    """Wraps a compressed file, to read all of its streams. Reads from a damaged one raise the
+    exceptions of that compression's library."""
     if compression == "gz":
         from xopen import xopen
 
@@ -149,7 +152,8 @@ def _decompressor(compression: str) -> Any:
 
 
 class _ConcatenatedStreams(io.RawIOBase):
-    """`bz2.open` and `lzma.open` take padding, or a later stream that is damaged, for the end."""
+    """Decompresses streams that lie end to end. `bz2.open` and `lzma.open` would silently stop at
+    padding, or at a later stream that is damaged."""
 
     def __init__(self, file: IO[bytes], compression: str) -> None:
         self._file, self._compression = file, compression

@@ -1,4 +1,4 @@
-"""File descriptors that block, that are pipes, or that a forked process must not keep."""
+"""Operations on raw file descriptors: pipes, syncing, and closing after a fork."""
 
 import errno
 import fcntl
@@ -20,20 +20,22 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 def await_descriptor(descriptor: int, event: int) -> None:
-    """A pipe may be set not to block. That is shared with other processes, so it stays so."""
+    """Waits until a non-blocking descriptor is ready. Its mode is shared with other processes, so
+    it cannot simply be made blocking."""
     poll = select.poll()
     poll.register(descriptor, event)
     poll.poll()
 
 
 def widen_pipe(descriptor: int) -> None:
-    """At the usual 64 KB, the two ends wake each other often enough to cost a tenth of a sort."""
+    """Enlarges a pipe's buffer. At the usual 64 KB, wake-ups cost a tenth of a sort."""
     with suppress(OSError, AttributeError):  # it is no pipe, or this is not Linux
         fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def sync_descriptor(descriptor: int) -> None:
-    """On macOS, fsync leaves the data in the drive's cache. Not every file system has better."""
+    """Syncs a file. On macOS, fsync leaves the data in the drive's cache, so this uses F_FULLFSYNC
+    where the file system supports it."""
     if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
         try:
             fcntl.fcntl(descriptor, full_sync)
@@ -52,7 +54,8 @@ _private = WeakSet[Closable]()
 
 
 def close_on_fork(file: Closable) -> None:
-    """For a lock or a socket whose closing says that this process is gone. Any thread may fork."""
+    """Has forked children close `file`, whichever thread forks. It is for a lock or a socket whose
+    closing tells others that this process has ended."""
     _private.add(file)
 
 

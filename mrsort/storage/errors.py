@@ -10,6 +10,7 @@ OUTPUT_REMEDY = "free some space, or write the output somewhere else"
 
 
 def write_error(name: str, cause: OSError, remedy: str) -> Error:
+    """The error for a failed write. `remedy` is used if the disk is full."""
     if cause.errno == errno.EFBIG:
         remedy = "raise the file size limit (ulimit -f)"
     elif cause.errno not in (errno.ENOSPC, errno.EDQUOT):
@@ -18,7 +19,8 @@ def write_error(name: str, cause: OSError, remedy: str) -> Error:
 
 
 def changed(name: str) -> Error:
-    return Error(f"{name}: changed while it was being read", remedy="run again once it is still")
+    problem = f"{name}: changed while it was being read"
+    return Error(problem, remedy="run again once nothing is writing to it")
 
 
 def not_found(name: str) -> FileNotFoundError:

@@ -19,7 +19,7 @@ _pipes = WeakKeyDictionary[io.FileIO, tuple[int, int]]()
 
 
 def stamp_of(file: str | int) -> Stamp | None:
-    """By its path or its descriptor."""
+    """The stamp of a path or a descriptor, or None if it cannot be had."""
     try:
         return _stamp(os.stat(file))
     except OSError:
@@ -44,12 +44,12 @@ def open_input_file(path: str, name: str) -> OpenedInput:
 
 
 def input_pipes() -> set[tuple[int, int]]:
-    """The device and inode of each that any run in this process is reading."""
+    """The device and inode of each pipe that a run in this process is reading."""
     return {identity for pipe, identity in _pipes.items() if not pipe.closed}
 
 
 class _InputFile(io.FileIO):
-    """A read gives less than was asked only at the end."""
+    """A file or pipe whose reads are short only at its end, where it is checked for changes."""
 
     stamp: Stamp | None
     shown_name: str
@@ -81,11 +81,11 @@ class _InputFile(io.FileIO):
 
 
 def _has_size(status: os.stat_result) -> bool:
-    """Files under /proc claim to be empty, and those under /sys to be one page."""
+    """Whether `st_size` is true. Files in /proc claim to be empty, and those in /sys one page."""
     is_made_up = not status.st_blocks and status.st_size == resource.getpagesize()
     return stat.S_ISREG(status.st_mode) and status.st_size > 0 and not is_made_up
 
 
 def is_descriptor(path: str) -> bool:
-    """Such a path means something else in another process."""
+    """Whether a path names a descriptor, and so means something else in another process."""
     return path in ("-", "/dev/stdin") or path.startswith(("/dev/fd/", "/proc/self/"))

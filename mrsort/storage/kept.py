@@ -1,8 +1,8 @@
-"""The private folder of a run's finished work, which outlives the run unless it succeeds.
+"""The private folder in which `--resume` keeps finished work until the run succeeds.
 
-Its name comes from what the run is, so the next one finds it. A lock keeps it to one run at a time.
-The work lies in a folder within, which each run renames as it comes and as it goes: tasks that are
-left over from another, on any machine, then find nothing to write to.
+Its name is a hash of the run's identity, so the next attempt finds it, and a lock admits one run at
+a time. The work is in a subfolder that each run renames when it starts and ends. Tasks left over
+from an earlier run, on any machine, then have nowhere to write.
 """
 
 import errno
@@ -25,7 +25,7 @@ from mrsort.storage.workspace import KEPT_PREFIX, empty_folder, is_own_folder, n
 
 KEPT_SECONDS = 7 * 24 * 3600
 LOCK, WORK = "lock", "work-"
-LOCK_TIMEOUT = 2  # seconds, for a run that has just been killed to let go
+LOCK_TIMEOUT = 2  # seconds, for a run that has just been killed to release it
 
 
 class KeptFolder:
@@ -36,6 +36,7 @@ class KeptFolder:
         self._lock: io.FileIO | None = None
 
     def take(self) -> None:
+        """Creates the folder if need be, and locks it for this run."""
         deadline = time.monotonic() + LOCK_TIMEOUT
         while not (lock := _try_lock(self._ensure_folder())):
             if time.monotonic() > deadline:
@@ -75,13 +76,15 @@ class KeptFolder:
             os.utime(self.path)
 
     def leave(self) -> None:
+        """Unlocks the folder, and leaves its work for a later run."""
         with signals_held():
             with suppress(OSError):
                 self._rename_work()
             self._unlock()
 
     def remove(self, *, keeps_files: bool = False) -> None:
-        """With `keeps_files`, the work becomes a folder that no run takes or sweeps."""
+        """Removes the folder. With `keeps_files`, the work is first moved to a folder that no run
+        resumes or sweeps."""
         with signals_held():
             with suppress(OSError):
                 if keeps_files:
@@ -98,7 +101,7 @@ class KeptFolder:
 
 
 def _try_lock(folder: str) -> io.FileIO | None:
-    """None if another run has it, or has just removed it."""
+    """Returns the held lock, or None if another run has it or has just removed the folder."""
     path = os.path.join(folder, LOCK)
     try:
         lock = open_lock_file(path)
@@ -110,13 +113,13 @@ def _try_lock(folder: str) -> io.FileIO | None:
             return lock
     except OSError as cause:
         if cause.errno in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
-            return lock  # the renaming then ends the earlier of two runs
+            return lock  # with no locks, renaming the work stops the earlier of two runs
     lock.close()
     return None
 
 
 def _remove(folder: str, lock: io.FileIO | None) -> None:
-    """NFS keeps an open file under another name, so the lock is closed before its folder goes."""
+    """Closes the lock before removing the folder, since NFS renames a deleted file that is open."""
     empty_folder(folder, but=(LOCK,))
     with suppress(OSError):
         os.unlink(os.path.join(folder, LOCK))

@@ -9,7 +9,7 @@ from mrsort.storage.paths import map_requests, store_of
 
 
 def refuse_incomplete(path: str) -> None:
-    """Of an output directory. A local one appears whole."""
+    """Raises if an output directory was left unfinished, which only a distant one can be."""
     if (store := store_of(path)).is_distant and not store.file_stamp(path):
         from mrsort.storage.objects import listing
 
@@ -22,11 +22,11 @@ def is_hidden(name: str) -> bool:
 
 class ListedFile(NamedTuple):
     path: str
-    folders: tuple[str, ...] = ()  # that it lies in, below the one that was named
+    folders: tuple[str, ...] = ()  # between the folder that was named and the file
 
 
 def list_folder(path: str) -> list[str] | None:
-    """In name order, without those that begin with _ or a dot. None if it is not a folder."""
+    """A folder's sorted names, without hidden ones. None if it is not a folder."""
     try:
         names = None if path == "-" else store_of(path).list(path)
     except OSError as cause:
@@ -35,7 +35,7 @@ def list_folder(path: str) -> list[str] | None:
 
 
 def list_files(paths: Iterable[str]) -> list[ListedFile]:
-    """A folder stands for its files, to any depth, and a pattern in a store for its matches."""
+    """Expands each folder to its files at any depth, and each pattern in a URL to its matches."""
     paths = list(paths)
     are_distant = any(store_of(path).is_distant for path in paths)
     return [

@@ -21,7 +21,7 @@ WRITE_BACK = 8 * MB
 
 
 class Folder(Store):
-    """Names are paths from `path`. `remedy` is for a disk that is full."""
+    """A local folder. Names are relative to `path`, and `remedy` is the advice for a full disk."""
 
     def __init__(self, path: str, name: str, remedy: str) -> None:
         self.path, self.name, self.remedy = path, name, remedy
@@ -111,7 +111,7 @@ class _FolderReader(Reader):
         self._descriptor = os.open(path, os.O_RDONLY)
 
     def read(self, offset: int, size: int) -> bytes:
-        """One call to the system may give less than there is."""
+        """Loops, since pread may return less than is there."""
         data = more = os.pread(self._descriptor, size, offset)
         while more and len(data) < size:
             more = os.pread(self._descriptor, size - len(data), offset + len(data))
@@ -126,6 +126,8 @@ class _FolderReader(Reader):
 
 
 class _FolderWriter:
+    """Writes a new file under a temporary name or, given an `offset`, part of a shared file."""
+
     def __init__(
         self, folder: Folder, name: str, offset: int | None = None, divert: Divert | None = None
     ) -> None:
@@ -161,7 +163,7 @@ class _FolderWriter:
             self._write_back()
 
     def _write_back(self) -> None:
-        """Sets the disk to work now, so that the sync has little left to wait for."""
+        """Starts write-back now, so that the final sync has little to wait for."""
         start, size = self._offset + self._written_back, self.size - self._written_back
         with suppress(OSError, AttributeError):
             os.posix_fadvise(self._file.descriptor, start, size, os.POSIX_FADV_DONTNEED)

@@ -50,7 +50,7 @@ class _LocalDraft(Draft):
     def _sync_parent(self) -> None:
         try:
             sync(self._parent)
-        except OSError as cause:  # too late for an error, which says that nothing has changed
+        except OSError as cause:  # an error would imply that the old output is still there
             name = printable(self.staging.name)
             problem = f"{name}: is in place, but its folder cannot be synced ({cause.strerror})"
             warnings.warn(f"{problem}; run `sync`", DataWarning, stacklevel=2)
@@ -114,13 +114,13 @@ class FolderDraft(_LocalDraft):
 
 @contextmanager
 def _commit_lock(folder: str) -> Iterator[None]:
-    """With other runs that commit there, where the file system lets them."""
+    """Locks out other runs that commit in this folder, if the file system has locks."""
     with ExitStack() as stack:
         with suppress(OSError):
             descriptor = os.open(folder, os.O_RDONLY)
             stack.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
-            # Closing it would not do, if another thread has forked in the meantime.
+            # Closing would not unlock it if another thread had forked in the meantime.
             stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
         yield
 

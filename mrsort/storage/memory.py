@@ -23,7 +23,7 @@ class _File:
 
 
 class MemoryStore(Store):
-    """A folder is there as long as some file's name begins with it."""
+    """Files in a dict. A folder exists as long as some file's name begins with it."""
 
     name = "memory"
     is_in_memory = True

@@ -1,4 +1,4 @@
-"""A binary file that a program has open. It is read or written as a pipe is, and never closed."""
+"""A caller's open binary file, which is read or written like a pipe and is never closed."""
 
 import io
 import os
@@ -9,10 +9,10 @@ from mrsort.storage.base import OpenedInput
 
 
 class OpenFile(str):
-    """It goes wherever a path does, as a name that no other file has."""
+    """Wraps an open file as a string such as `<name>`, so that it can go wherever a path does."""
 
     file: IO[bytes]
-    own_name: str  # which may tell its format
+    own_name: str  # the file's `name`, whose suffix may give its format
 
     def __new__(cls, file: IO[bytes]) -> Self:
         name = getattr(file, "name", None)
@@ -29,7 +29,7 @@ class OpenFile(str):
         return isinstance(path, OpenFile) and path.file is self.file
 
     def open_input(self) -> OpenedInput:
-        """From where it stands."""
+        """Reads on from the file's current position."""
         return OpenedInput(_BorrowedFile(self.file), stamp=None, can_reopen=False)
 
     def write(self, data: bytes) -> None:
@@ -43,6 +43,8 @@ class OpenFile(str):
 
 
 class _BorrowedFile(io.RawIOBase):
+    """A raw stream over the caller's file, which closing it leaves open."""
+
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
 
@@ -50,7 +52,7 @@ class _BorrowedFile(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        """Less than was asked only at the end."""
+        """Fills the buffer, unless the file ends first."""
         filled = 0
         while filled < len(buffer) and (data := self._file.read(len(buffer) - filled)) != b"":
             if not isinstance(data, bytes | bytearray):

@@ -25,7 +25,7 @@ NOTICE_SECONDS = 1
 
 
 class Threads:
-    """Runs calls in the order given, up to `width` at once. A thread ends when none is waiting."""
+    """A pool that runs calls in order, up to `width` at once. Its threads end when idle."""
 
     def __init__(self, width: int) -> None:
         self._waiting = deque[tuple[Future[Any], Callable[[], Any]]]()
@@ -66,14 +66,15 @@ def _threads_of(process: int, width: int) -> Threads:
 
 
 class MemoryLimit:
-    """Of memory, for calls that are waiting or under way. One call may have any amount."""
+    """Limits the bytes that pending calls hold. A call that is alone may exceed the limit."""
 
     def __init__(self, size: int) -> None:
         self._size, self._taken, self._changed = size, 0, Condition()
 
     @contextmanager
     def reserve(self, amount: int) -> Iterator[Callable[[Future[Any]], None]]:
-        """Waits for it. It is given back at the end of the call that the block names, if any."""
+        """Waits until `amount` is free, and holds it until the block ends. If the block passes a
+        future to the function that it is given, it is held until that is done."""
         calls: list[Future[Any]] = []
         with self._changed:
             self._changed.wait_for(lambda: not self._taken or self._taken + amount <= self._size)
@@ -93,7 +94,7 @@ class MemoryLimit:
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
-    """As `map`, with a few calls under way ahead. Any error comes in its turn."""
+    """As `map`, with up to `WIDTH` calls running ahead. Results and errors come in order."""
     threads, begun = Threads(WIDTH), deque[Future[R]]()
     try:
         for item in items:
@@ -110,7 +111,8 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, 
 def for_each(
     function: Callable[[T], object], items: Iterable[T], grace: float | None = None
 ) -> None:
-    """In parallel. After an error it waits for the calls under way, or for `grace` seconds."""
+    """Calls `function` on each item in parallel. After an error it waits for the running calls, for
+    at most `grace` seconds if that is given."""
     threads, begun = Threads(WIDTH), list[Future[object]]()
     try:
         begun.extend(threads.start(partial(function, item)) for item in items)
@@ -121,12 +123,13 @@ def for_each(
 
 
 def cancel_and_wait(futures: Iterable[Future[Any]], seconds: float | None = None) -> None:
-    """Drops those that have not begun, and waits for the rest."""
+    """Cancels the calls that have not begun, and waits for the rest."""
     wait([future for future in futures if not future.cancel()], seconds)
 
 
 def uninterrupted(step: Callable[[], None], notice: str = "") -> None:
-    """Ctrl-C and its kin take effect once it is over. `notice` says so, if that is not at once."""
+    """Runs `step` to its end, even after a signal such as Ctrl-C. If that keeps the user waiting,
+    `notice` is shown as a warning."""
     future = None
     try:
         with signals_held():

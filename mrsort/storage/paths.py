@@ -37,13 +37,13 @@ def store_of(path: str) -> Store:
     if scheme not in STORES:
         from mrsort.storage.objects.store import ObjectStore, client_of
 
-        client_of(scheme)  # or else it raises
+        client_of(scheme)  # raises if the scheme cannot be used
         STORES[scheme] = ObjectStore(scheme)
     return STORES[scheme]
 
 
 def checked_path(given: "str | os.PathLike[str]") -> str:
-    """A name as the user gave it, made a local path or the URL of a store that can be used."""
+    """Normalises a user's name to a local path or a URL. Raises if its store cannot be used."""
     if not (url := parse_url(path := os.fspath(given))):
         return path
     scheme = url.scheme.lower()
@@ -73,14 +73,14 @@ def file_url_path(url: Url) -> str:
 
 
 def real_name(path: str) -> str:
-    """The same for each of a file's names, as far as links go."""
+    """A canonical name for a file, with symbolic links and aliases of schemes resolved."""
     if url := parse_url(path):
         return re.sub("^s3[an]$", "s3", url.scheme) + f"://{url.authority}{url.path.rstrip('/')}"
     return os.path.realpath(path)
 
 
 def parent_folders(name: str) -> Iterator[str]:
-    """`a` and `a/b`, for `a/b/c`."""
+    """The folders that a name lies in: `a` and `a/b` for `a/b/c`."""
     return (name[:at] for at, each in enumerate(name) if each == "/")
 
 
@@ -95,7 +95,7 @@ def open_scratch(
 def map_requests(
     function: Callable[[T], R], items: Sequence[T], *, are_distant: bool
 ) -> Iterator[R]:
-    """As `map`, but side by side if each call waits for a distant store."""
+    """As `map`, but in parallel if each call waits for a distant store."""
     if not are_distant or len(items) < 2:
         return map(function, items)
     from mrsort.storage.parallel import in_parallel

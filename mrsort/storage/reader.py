@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
-LOOK_BACK = 4096
+LOOK_BACK = 4096  # how far from a chunk's end to look for a better place to cut it
 
 
 class Reader(ABC):
@@ -14,7 +14,7 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, offset: int, size: int) -> bytes:
-        """Less only at the end of the file."""
+        """Returns `size` bytes, or fewer only at the end of the file."""
 
     @abstractmethod
     def size(self) -> int: ...
@@ -23,12 +23,13 @@ class Reader(ABC):
     def close(self) -> None: ...
 
     def chunks(self, start: int, stop: int, size: int, end: bytes = b"") -> Iterator[bytes]:
-        """A large chunk is cut a little short, if it can then finish with `end`. Raises EOFError
-        if the file ends before `stop`."""
+        """Reads a range in chunks of `size`. A large chunk is shortened a little if that makes it
+        finish with `end`. Raises EOFError if the file ends before `stop`."""
         while (length := min(size, stop - start)) > 0:
             if end and start + size < stop and size >= 8 * LOOK_BACK:
                 found = self.read(start + size - LOOK_BACK, LOOK_BACK).rfind(end)
-                length -= LOOK_BACK - found - len(end) if found >= 0 else 0
+                if found >= 0:
+                    length -= LOOK_BACK - found - len(end)
             if len(chunk := self.read(start, length)) < length:
                 raise EOFError(f"it ends after {start + len(chunk):,} bytes, short of its size")
             start += length
@@ -42,7 +43,7 @@ class Reader(ABC):
 
 
 class ReopeningReader(Reader):
-    """Has the file open only during a read, so that any number can be in use at once."""
+    """Opens the file for each read, so that any number of readers need no descriptors."""
 
     def __init__(self, open_file: Callable[[], Reader]) -> None:
         self._open = open_file
@@ -60,6 +61,8 @@ class ReopeningReader(Reader):
 
 
 class RangeStream(io.RawIOBase):
+    """A `Reader` as a seekable binary stream."""
+
     def __init__(self, reader: Reader) -> None:
         self._reader, self._offset = reader, 0
 

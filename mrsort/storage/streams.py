@@ -58,7 +58,7 @@ class InputStream:
             self.compression = self._sniff_compression(file)
             self._file = self._decompress(file, stack) if self.compression else file
             self._stack = stack.pop_all()
-        # Room for a megabyte costs more to make than a small file does to read.
+        # Allocating a large buffer would cost more than reading a small file.
         self._max_read = max(raw.stamp.size, 64 * KB) if raw.stamp and not self.compression else GB
 
     def _sniff_compression(self, file: io.BufferedReader) -> str:
@@ -67,13 +67,13 @@ class InputStream:
         except (OSError, EOFError) as cause:
             raise unreadable(self.name, cause) from None
         if start.startswith((PARQUET_MAGIC, PAIRS_MAGIC[:8])):
-            self.encoding = "utf-8"  # another was stated for the inputs that are text
+            self.encoding = "utf-8"  # --encoding applies only to text inputs
         if found := "zip" if start.startswith(ZIP_MAGIC) else sniff_compression(start, self.name):
             return found
         for name, magic in UNSUPPORTED_MAGIC.items():
             if start.startswith(magic) and self.encoding == "utf-8":
                 raise Error(f"{self.name}: is compressed with {name}", remedy="decompress it first")
-        # Hadoop's codecs, and Brotli, begin with nothing that tells them.
+        # Hadoop's codecs, and Brotli, have no magic number.
         suffix = os.path.splitext(self.name)[1][1:].lower()
         if compression_of(self.name) or suffix in ("zip", *UNSUPPORTED_SUFFIXES):
             if len(start) < 8 and suffix not in UNSUPPORTED_SUFFIXES:
@@ -92,11 +92,11 @@ class InputStream:
         return stack.enter_context(decompressing(file, self.compression))
 
     def read(self, size: int) -> bytes:
-        """About `size` bytes, and nothing only at the end."""
+        """Returns about `size` bytes. An empty result means the end."""
         return self._ahead.read(size) or self._read_more(size)
 
     def peek(self, size: int) -> bytes:
-        """At least `size` bytes, unless the input ends first. They stay to be read."""
+        """Returns at least `size` bytes without consuming them, or fewer at the end."""
         pieces = [self._ahead.read()]
         held = len(pieces[0])
         while held < size and (more := self._read_more(max(size - held, 4 * KB))):
@@ -107,7 +107,7 @@ class InputStream:
 
     @property
     def size_left(self) -> int | None:
-        """Known once a peek has reached the end."""
+        """The number of unread bytes, or None until a peek has reached the end."""
         return len(self.peek(0)) if self._file.closed else None
 
     def skip(self, size: int) -> None:

@@ -26,7 +26,8 @@ KEPT_PREFIX = "mrsort-kept-"
 
 
 def _lock_name() -> str:
-    """Many machines are called localhost, and copies of one image share a machine id."""
+    """A name for this machine's lock files. It hashes the host name and the machine id, since many
+    hosts are called localhost, and copies of one image share an id."""
     machine = os.fsencode(os.uname().nodename)
     with suppress(OSError), open("/etc/machine-id", "rb") as file:
         machine += file.read()
@@ -34,7 +35,7 @@ def _lock_name() -> str:
 
 
 def local_temp_dir(temp_dir: str = "") -> str:
-    """For what must be on this machine, even if `temp_dir` is in an object store."""
+    """A temporary folder on this machine: `temp_dir`, unless that is in an object store."""
     is_local = temp_dir and "://" not in temp_dir
     return temp_dir if is_local else os.environ.get("TMPDIR") or "/tmp"
 
@@ -67,7 +68,7 @@ class Workspace:
         self._unlock()
 
     def remove(self) -> None:
-        """It is renamed first: a cluster's tasks go on adding files until they see it gone."""
+        """Removes the folder, after renaming it so that a cluster's tasks stop adding files."""
         with signals_held():
             try:
                 _restore_old_output(self.path)
@@ -87,8 +88,8 @@ class Workspace:
 
 
 def sweep(parent: str) -> None:
-    """Removes the folders in `parent` that this user's dead runs on this machine left, and
-    the kept work that nobody has come back for."""
+    """Removes the folders in `parent` that this user's dead runs on this machine left, and any kept
+    work that has expired."""
     with suppress(OSError):
         for name in os.listdir(parent):
             if "mrsort-" in name and re.fullmatch(rf"\.?{WORKSPACE_NAME}", name):
@@ -115,7 +116,7 @@ def _remove_if_dead(path: str) -> None:
 
 
 def _restore_old_output(path: str) -> None:
-    """One that was set aside for a new one, which never came."""
+    """Puts back an output that was set aside by a commit that did not finish."""
     aside = os.path.join(path, SET_ASIDE)
     for name in os.listdir(aside) if os.path.isdir(aside) else ():
         home = os.path.join(os.path.dirname(path), name)
@@ -124,14 +125,14 @@ def _restore_old_output(path: str) -> None:
 
 
 def _remove(path: str) -> None:
-    """The lock must be closed, since NFS keeps an open file under another name."""
+    """Removes a workspace. Close its lock first, since NFS renames a deleted file that is open."""
     empty_folder(path)
     with suppress(OSError):
         os.rmdir(path)
 
 
 def empty_folder(path: str, but: Container[str] = ()) -> None:
-    """As far as it can. A lock goes last, so that a sweep can finish a removal that was killed."""
+    """Removes what it can. Locks go last, so that a sweep can finish an interrupted removal."""
     with suppress(OSError):
         names = (name for name in os.listdir(path) if name not in but)
         for name in sorted(names, key=lambda name: name.endswith(".lock")):

@@ -13,9 +13,11 @@ from mrsort.storage.objects.upload import Upload
 
 
 class ObjectInfo(NamedTuple):
+    """An object's metadata."""
+
     size: int
     version: str  # its ETag, or whatever else changes with its content
-    mark: int = 0  # of the upload that made it, if that was mrsort's and the store says so
+    mark: int = 0  # identifies the `Upload` that wrote it, or is 0 if that is unknown
 
     def stamp(self, url: str) -> Stamp:
         version, identity = (
@@ -26,8 +28,8 @@ class ObjectInfo(NamedTuple):
 
 
 class Client(ABC):
-    """Raises FileNotFoundError for a missing object, and StoreError for all else. A folder's URL
-    ends in a slash."""
+    """The requests to one kind of store. They raise FileNotFoundError for a missing object, and
+    StoreError for any other failure. A folder's URL ends in a slash."""
 
     @abstractmethod
     def head(self, url: str) -> ObjectInfo | None: ...
@@ -36,34 +38,34 @@ class Client(ABC):
     def get(
         self, url: str, start: int, stop: int, size: int | None
     ) -> tuple[bytes, ObjectInfo | None]:
-        """Less only at its end. The info is of those very bytes, and may be left out only if the
-        object's `size` was given."""
+        """Reads a range, which is short only at the object's end. The info describes the version
+        that was read, and may be None only if the object's `size` was given."""
 
     @abstractmethod
     def children(self, folder: str, start: str = "") -> list[str]:
-        """The names in it that begin with `start`. Those of folders end in a slash."""
+        """The names in a folder that begin with `start`. Those of folders end in a slash."""
 
     @abstractmethod
     def objects_below(self, folder: str) -> dict[str, ObjectInfo]:
-        """To any depth, by their names from there."""
+        """The objects at any depth in a folder, by their names relative to it."""
 
     @abstractmethod
     def is_folder(self, folder: str) -> bool: ...
 
     @abstractmethod
     def delete(self, urls: Sequence[str]) -> None:
-        """Those that are not there are no error."""
+        """Deletes objects, and ignores those that do not exist."""
 
     @abstractmethod
     def clear(self, folder: str) -> bool:
-        """Deletes all that is in it, or on its way there. False if it found nothing."""
+        """Deletes a folder's objects and open uploads. Returns whether there were any."""
 
     @abstractmethod
     def upload(self, url: str, temp_dir: str) -> Upload: ...
 
     @abstractmethod
     def check_writable(self, url: str) -> None:
-        """Leaves no trace."""
+        """Raises if the URL cannot be written, and leaves nothing behind."""
 
     def can_copy_from(self, other: "Client") -> bool:
         return False

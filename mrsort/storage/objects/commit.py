@@ -7,7 +7,7 @@
 At each of them the job record lists all that is there. A slow commit looks like one that was
 killed, so another run may take the directory over. Hence every write is conditional on what it
 replaces, a run checks on both sides of `_SUCCESS` that the directory is still its own, and one that
-has lost it takes back its own files and no others.
+has lost it deletes its own files and no others.
 """
 
 import json
@@ -25,7 +25,7 @@ from mrsort.storage.parallel import for_each, in_parallel, uninterrupted
 
 
 class Commit:
-    """`old` is what was in `folder` when the run began."""
+    """One commit of `uploads` to `folder`. `old` is what was there when the run began."""
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class Commit:
             raise
 
     def _claim(self, temp_dir: str) -> None:
-        """A blank line more gives the old record another version."""
+        """Rewrites the old job record with one more blank line, which changes its version."""
         claim = self._client.upload(self._folder + JOB_RECORD, temp_dir)
         try:
             claim.write(self._read_record() + b"\n")
@@ -113,7 +113,7 @@ class Commit:
         self._client.delete([self._folder + name for name in names])
 
     def _roll_back(self) -> None:
-        """In the opposite order, so that what is left at any step is known to be incomplete."""
+        """Deletes this run's files in reverse order, so what is left always looks incomplete."""
         try:
             with cleanup_retries():
                 for names in ({SUCCESS}, self._tried - {JOB_RECORD, SUCCESS}, {JOB_RECORD}):
@@ -125,7 +125,8 @@ class Commit:
             warn_of_leftovers(self._folder, "some files", error)
 
     def _unmark_if_damaged(self) -> None:
-        """A deletion that was held up may have hit a file of the run that took over."""
+        """Removes `_SUCCESS` if a listed file is missing, since a delayed deletion may have hit a
+        file of the run that took over."""
         if SUCCESS in (found := self._client.objects_below(self._folder)):
             with suppress(ValueError, LookupError, TypeError):
                 if not found.keys() >= set(json.loads(self._read_record())["files"]):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class ObjectDraft(Draft):
-    """Of one object. Its `staging` is for this process alone."""
+    """The draft of a single object. Only this process can write to its `staging`."""
 
     def __init__(
         self, store: "ObjectStore", url: str, temp_dir: str, replaces: Stamp | None
@@ -44,7 +44,7 @@ class ObjectDraft(Draft):
         self._client.check_writable(self._url)
 
     def _upload(self, name: str) -> Upload:
-        """Only the one that is being written holds memory."""
+        """The upload for a file. The previous one is spooled to disk, so only one holds memory."""
         if name not in self._uploads:
             self._uploads[name] = self._client.upload(self._url + name, self._temp_dir)
         if self._current and self._current is not self._uploads[name]:
@@ -97,6 +97,8 @@ class ObjectDraft(Draft):
 
 
 class PrefixDraft(ObjectDraft):
+    """The draft of a directory: the objects whose keys begin with one prefix."""
+
     def __init__(self, store: "ObjectStore", url: str, temp_dir: str) -> None:
         self._old, self._stack = store.client.objects_below(url), ExitStack()
         self._folders: set[str] = set()
@@ -105,7 +107,7 @@ class PrefixDraft(ObjectDraft):
 
     def begin(self) -> None:
         self._client.check_writable(self._url + SUCCESS)
-        if self._old:  # to learn now if that is not allowed
+        if self._old:  # deletes a name that does not exist, to fail early without permission
             self._client.delete([new_workspace_path(self._url, hidden=True)])
         self.staging = self._stack.enter_context(scratch_folder(self._temp_dir, keep=False))
 
@@ -118,7 +120,7 @@ class PrefixDraft(ObjectDraft):
         return FOLDER if name in self._folders else super().stamp(name)
 
     def prepare(self, *, fsync: bool) -> None:
-        """Where it replaces files, no data is left to send once the first of those is gone."""
+        """When replacing a directory, sends all data now, before any old file is deleted."""
         prepare = methodcaller("prepare", send_all=bool(self._old))
         for_each(prepare, self._uploads.values(), grace=0)
 

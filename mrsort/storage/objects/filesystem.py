@@ -1,6 +1,6 @@
-"""The client of any other store that fsspec has a package for, by the calls that all of them have.
+"""The client for fsspec's other stores, which uses only the calls that all of them have.
 
-An object waits on this machine until it is whole. It then goes to a hidden name, and is moved.
+An object is spooled locally until it is whole. It is then uploaded to a hidden name, and moved.
 """
 
 import errno
@@ -47,7 +47,7 @@ def check_scheme(scheme: str) -> None:
 
 
 def _call(url: str, kind: str, request: Callable[[Any, str], T]) -> T:
-    """`request` is given the file system, and the path there."""
+    """Calls `request` with the URL's file system and path, with retries and mrsort's errors."""
     import fsspec
 
     def attempt() -> T:
@@ -127,7 +127,7 @@ class FileSystemClient(Client):
         return [name for name in found if name.startswith(start)]
 
     def objects_below(self, folder: str) -> dict[str, ObjectInfo]:
-        """Without uploads that are not yet committed."""
+        """Leaves out uploads that are not yet committed."""
         found = self._all_below(folder).items()
         return {name: info for name, info in found if not UNCOMMITTED.search(name)}
 

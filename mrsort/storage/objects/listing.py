@@ -15,7 +15,8 @@ from mrsort.storage.paths import parent_folders
 
 
 def objects_at(store: Store, url: str) -> list[ListedFile]:
-    """In the order of a local folder's files. A name is a pattern only if nothing has it."""
+    """The files that a URL names, in the order that a local folder would give. It is taken as a
+    pattern only if no object or folder has that name."""
     if store.file_stamp(url):
         return [ListedFile(url)]
     folder = url.removesuffix("/") + "/"
@@ -30,7 +31,7 @@ def objects_at(store: Store, url: str) -> list[ListedFile]:
 
 
 def objects_matching(store: Store, patterns: Iterable[str], shown: str) -> list[ListedFile]:
-    """As in a shell, with `**` for any depth, and without hidden names."""
+    """The files that match shell patterns, with `**` for any depth. Hidden names are left out."""
     if not (matches := _outermost({url for each in patterns for url in _glob(store, each)})):
         raise Error(f"{shown}: matches no file", remedy="check the pattern")
     folders = {url.removesuffix("/").rpartition("/")[0] + "/" for url in matches}
@@ -61,7 +62,7 @@ def _visible_files(folder: str, found: Collection[str]) -> list[ListedFile]:
 
 
 def _outermost(found: set[str]) -> list[str]:
-    """What lies in a folder that matches comes with that."""
+    """Drops the matches that lie inside a folder that also matches."""
     return [
         url
         for url in found
@@ -70,7 +71,7 @@ def _outermost(found: set[str]) -> list[str]:
 
 
 def _glob(store: Store, pattern: str) -> Iterator[str]:
-    """Folders end in a slash."""
+    """The URLs that match a pattern. Those of folders end in a slash."""
     parts = pattern.split("/")
     last = max(3, len(parts) - (2 if pattern.endswith("/") else 1))
     fixed = next((at for at in range(3, last) if glob.has_magic(parts[at])), last)
@@ -95,14 +96,14 @@ def _matches(store: Store, folder: str, parts: list[str]) -> Iterator[str]:
 
 
 def refuse_incomplete(store: Store, folder: str) -> None:
-    """If mrsort began to write it, and did not finish."""
+    """Raises if mrsort began to write the folder, and did not finish."""
     folder = folder.removesuffix("/") + "/"
     if store.file_stamp(folder + JOB_RECORD) and not store.file_stamp(folder + SUCCESS):
         raise _incomplete(folder)
 
 
 def _refuse_incomplete_above(store: Store, folder: str) -> None:
-    """One of Hive's folders is a part of the directory above."""
+    """Checks the directory that a Hive partition, such as `year=2024/`, belongs to."""
     above, _, name = folder.removesuffix("/").rpartition("/")
     if "=" in name:
         with suppress(AccessRefusedError):

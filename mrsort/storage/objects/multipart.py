@@ -1,10 +1,10 @@
 """S3's multipart upload: parts are sent or copied side by side, and appear as one object at once.
 
 S3 takes up to 10,000 parts of 5 MB to 5 GB, though the last may be smaller. An object's size is
-not known beforehand, so parts double after each thousand. What fills no part is a plain PUT.
+not known beforehand, so parts double after each thousand. A small object is a plain PUT.
 
 A request whose reply was lost is sent again, and may then find its own work done. So each object
-carries the mark of its upload.
+carries a random mark in its metadata, by which its upload recognises it.
 """
 
 import os
@@ -28,7 +28,7 @@ from mrsort.storage.parallel import MemoryLimit, Threads, cancel_and_wait, share
 
 MIN_PART, MAX_PARTS = 5 * MB, 10_000
 FIRST_PART, COPIED_PART = 8 * MB, 256 * MB
-MAX_SENDING = 48 * MB  # held by a process's parts that are on their way, unless it is one part
+MAX_SENDING = 48 * MB  # in one process's parts in flight, unless a single part is larger
 MAX_CREATION_WAIT, MAX_PART_WAIT = 3, 0.5  # seconds, before an abort
 SENDERS, COPIERS = 8, 48  # parts under way at once, in one process
 MARK = "mrsort"
@@ -53,7 +53,7 @@ def _memory_limit(process: int) -> MemoryLimit:
 
 
 class MultipartUpload(Upload):
-    """`read` gives a range of another object."""
+    """An upload to S3. `read` fetches a range of another object, for `copy`."""
 
     def __init__(self, url: str, temp_dir: str, read: Callable[[str, int, int], bytes]) -> None:
         super().__init__(url, temp_dir)
@@ -70,7 +70,7 @@ class MultipartUpload(Upload):
             self._send(size)
 
     def begin(self) -> None:
-        """In a thread, so that a stop cannot come between the request and the noting of its id."""
+        """Creates the upload, in a thread so that no signal can lose its id."""
         with self._lock:
             if self._is_aborted:
                 raise CancelledError
@@ -86,7 +86,7 @@ class MultipartUpload(Upload):
 
     def _send(self, size: int) -> None:
         while self._sent < len(self._parts) and self._parts[self._sent].done():
-            self._parts[self._sent].result()  # so that a failure is heard of early
+            self._parts[self._sent].result()  # raises a failure early
             self._sent += 1
         self.begin()
         with _memory_limit(os.getpid()).reserve(size) as release_after:
@@ -108,7 +108,7 @@ class MultipartUpload(Upload):
         return str(call(self.url, "upload_part", Body=data, **part)["ETag"])
 
     def copy(self, source: str, size: int) -> None:
-        """Only what is needed to fill a part passes through this process."""
+        """Has S3 copy the object as parts. Only bytes that are too few for one are downloaded."""
         start = max(0, MIN_PART - self._unsent) if self._unsent else 0
         if size - start < part_size(len(self._parts)):
             start = size
@@ -150,7 +150,7 @@ class MultipartUpload(Upload):
             self._complete({} if replacing is None else condition)
         except (ReplyError, FileNotFoundError) as error:
             status = error.status if isinstance(error, ReplyError) else 404
-            if status == 501 and replacing is not None:  # it takes no conditions
+            if status == 501 and replacing is not None:  # no conditional writes
                 self._complete({})
             elif status not in (404, 412):
                 raise
@@ -181,7 +181,7 @@ class MultipartUpload(Upload):
         return False
 
     def abort(self) -> None:
-        """A part that is on its way may outlast an abort, so that is then sent twice."""
+        """Aborts the upload, and does so again if a part was in flight, which can outlast that."""
         with self._lock:
             self._is_aborted = True
         self._drop_unsent()
@@ -201,8 +201,8 @@ class MultipartUpload(Upload):
                 self._abort_orphans()
 
     def _abort_orphans(self) -> None:
-        """A request to begin whose reply was lost may have begun one too. Nothing tells that from
-        another's, but that it still has no parts."""
+        """Aborts the uploads begun by requests whose replies were lost. They can be told from
+        another run's only by having no parts."""
         for url, other in uploads_at(self.url):
             with suppress(ReplyError, AccessRefusedError):
                 if (
@@ -224,7 +224,7 @@ def _source_intact(source: str) -> Iterator[None]:
 
 
 def uploads_at(prefix: str) -> list[tuple[str, str]]:
-    """The URL and id of each that is open. None are found by those who may not list them."""
+    """The URL and id of each open upload under a prefix. Empty if listing them is denied."""
     bucket, key = locate(prefix).values()
     found, after = [], dict[str, str]()
     with suppress(AccessRefusedError):

@@ -16,10 +16,10 @@ LOOK_BEHIND = 64 * KB
 
 
 class ObjectReader(Reader):
-    """A request for each read. Given a `stamp`, it refuses the bytes of any other version."""
+    """Makes a request for each read. Given a `stamp`, it refuses any other version."""
 
     def __init__(self, client: Client, url: str, stamp: Stamp | None = None) -> None:
-        self.stamp = stamp  # or else that of the last reply
+        self.stamp = stamp  # updated by each reply
         self._client, self._url, self._expected = client, url, stamp
 
     def read(self, offset: int, size: int) -> bytes:
@@ -75,7 +75,7 @@ class PrefetchingReader(Reader):
         return b"".join(found)
 
     def chunks(self, start: int, stop: int, size: int, end: bytes = b"") -> Iterator[bytes]:
-        """To look for an `end` would be to read out of order."""
+        """Ignores `end`, since looking for it would read out of order."""
         return super().chunks(start, stop, size)
 
     def _read_some(self, offset: int, size: int) -> bytes:
@@ -88,7 +88,7 @@ class PrefetchingReader(Reader):
         piece = self.fetch(span[number])
         for start in [each for each in self._pieces if each + span.step + self._behind <= offset]:
             self._pieces.pop(start).cancel()
-        if number or 2 * (within + size) > span.step:  # or else it may want only the start
+        if number or 2 * (within + size) > span.step:  # the caller may need only the start
             for start in span[number + 1 : number + 1 + self._ahead]:
                 self.fetch(start)
         return piece.result()[within : within + size]
@@ -104,7 +104,7 @@ class PrefetchingReader(Reader):
 def read_in_order(
     file: Reader, start: int, stop: int, window: int, head: bytes = b""
 ) -> PrefetchingReader:
-    """In as few pieces as `window` bytes of memory allow, all of about one size."""
+    """A reader that fetches a range in as few equal pieces as `window` bytes of memory allow."""
     size = max(1, stop - start)
     count = 1 if size <= min(window, MAX_WHOLE) else -(-size // max(1, min(PIECE, window // 2)))
     piece = -(-size // count)

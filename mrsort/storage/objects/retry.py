@@ -1,11 +1,10 @@
-"""Tries a request again, after a wait that doubles, while its failure may pass."""
+"""Retries requests that fail transiently, with exponential backoff and jitter."""
 
 import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import count
 from typing import NamedTuple, TypeVar
 
 from mrsort.errors import StoreError, plural
@@ -20,16 +19,17 @@ THROTTLED_ATTEMPTS = 14  # a large run may have every fifth of millions of reque
 class RetryPolicy(NamedTuple):
     attempts: int
     seconds: float  # after which no attempt begins
-    timeout: float | None  # for each, beside that of its socket
+    timeout: float | None  # for each attempt, in addition to the socket's own
 
 
-DEFAULT_POLICY, CLEANUP_POLICY = RetryPolicy(THROTTLED_ATTEMPTS, 100, None), RetryPolicy(6, 8, 10)
+DEFAULT_POLICY = RetryPolicy(attempts=THROTTLED_ATTEMPTS, seconds=100, timeout=None)
+CLEANUP_POLICY = RetryPolicy(attempts=6, seconds=8, timeout=10)
 retry_policy = ContextVar("retry_policy", default=DEFAULT_POLICY)
-_jitter = random.SystemRandom()  # which a job's seed neither sets nor feels
+_jitter = random.SystemRandom()  # independent of any seed that a job sets
 
 
 class TransientError(Exception):
-    """Says what went wrong. `attempts` is for a failure that is worth more or fewer than usual."""
+    """A failure that a retry may cure. `attempts` is how many tries it is worth."""
 
     def __init__(
         self, problem: str, remedy: str = "run again later", attempts: int = ATTEMPTS
@@ -45,7 +45,7 @@ def short_reply() -> TransientError:
 
 @contextmanager
 def cleanup_retries() -> Iterator[None]:
-    """For cleaning up, which somebody is waiting for."""
+    """Gives up sooner within the block, since the user is waiting for the run to end."""
     token = retry_policy.set(CLEANUP_POLICY)
     try:
         yield
@@ -54,18 +54,16 @@ def cleanup_retries() -> Iterator[None]:
 
 
 def retrying(url: str, kind: str, request: Callable[[], T]) -> T:
-    """Counts each attempt as a request of that `kind`."""
-    deadline, attempts = time.monotonic() + retry_policy.get().seconds, count(1)
+    """Calls `request` until it succeeds or the policy gives up. Each attempt is counted."""
+    policy = retry_policy.get()
+    deadline, attempt = time.monotonic() + policy.seconds, 0
     while True:
-        attempt = next(attempts)
+        attempt += 1
         requests.count({requests.REQUESTS: 1, f"{requests.REQUESTS} to {kind}": 1})
         try:
             return request()
         except TransientError as error:
-            if (
-                attempt >= min(error.attempts, retry_policy.get().attempts)
-                or time.monotonic() > deadline
-            ):
+            if attempt >= min(error.attempts, policy.attempts) or time.monotonic() > deadline:
                 problem = f"{url}: {error}, in {plural(attempt, 'attempt')}"
                 raise StoreError(problem, remedy=error.remedy) from None
         requests.count({requests.RETRIES: 1})

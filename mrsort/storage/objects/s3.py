@@ -32,7 +32,7 @@ class S3Client(Client):
         except FileNotFoundError:
             return None
         except (AccessRefusedError, ReplyError):
-            with suppress(ReplyError):  # a reply to HEAD has no room for its reason
+            with suppress(ReplyError):  # a reply to HEAD has no body, so a GET finds the reason
                 call(url, "get_object", Range="bytes=0-0")
             raise
         return _info(reply, reply["ContentLength"])
@@ -69,7 +69,7 @@ class S3Client(Client):
         return [name for each in listing if (name := (each.get("Key") or each["Prefix"])[skipped:])]
 
     def objects_below(self, folder: str) -> dict[str, ObjectInfo]:
-        """Without the empty objects by which some tools mark a folder."""
+        """Leaves out the empty objects by which some tools mark a folder."""
         skipped = len(locate(folder)["Key"])
         return {
             each["Key"][skipped:]: _info(each, each["Size"])
@@ -118,7 +118,7 @@ def _delete(urls: Sequence[str]) -> None:
 
 
 def _check_deleted(bucket: str, reply: Any) -> None:
-    """The request succeeds even if no key could be deleted."""
+    """Raises for any key that was not deleted, which the request's status does not show."""
     for error in reply.get("Errors", ()):
         if (code := error.get("Code")) in TRANSIENT_CODES:
             raise TransientError(f"the store fails ({code})")

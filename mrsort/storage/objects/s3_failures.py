@@ -1,6 +1,6 @@
-"""What a failed request to S3 means: that it may pass, or an error with its remedy.
+"""Translates a failed request to S3 into a transient error, or an error with a remedy.
 
-No message repeats a server's or a library's own words, which may hold a key.
+No message repeats a server's or a library's own words, which may hold a secret key.
 """
 
 import re
@@ -26,16 +26,16 @@ KEYS_REMEDY = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
 
 
 class ReplyError(StoreError):
-    """One that a caller may have an answer to."""
+    """A refusal that a caller may be able to handle, by its code or its HTTP status."""
 
     code, status = "", 0
 
 
 def translate_error(error: Exception, url: str, kind: str, *, has_answered: bool) -> Exception:
-    if isinstance(error.__cause__, failures.ClientError):  # which s3fs has put in its own words
+    if isinstance(error.__cause__, failures.ClientError):  # s3fs wraps botocore's error
         return _translate_reply(error.__cause__.response, url, kind)
     match error:
-        # Many workers may ask one server for them at once.
+        # A credentials server may fail briefly when many workers ask it at once.
         case failures.NoCredentialsError() | failures.CredentialRetrievalError() if has_answered:
             return TransientError("no AWS credentials were found", KEYS_REMEDY)
         case failures.NoCredentialsError() | failures.PartialCredentialsError():

@@ -35,9 +35,9 @@ def _settings() -> Settings:
 
 
 def _session(settings: Settings) -> Any:
-    """A forked process needs its own, and must never close the one that it came with."""
+    """This process's session. A fork makes its own, and must not close the one it inherited."""
     if not (files := _sessions.get(key := (os.getpid(), settings))):
-        with signals_held():  # which its thread inherits
+        with signals_held():  # the event loop's thread inherits the mask
             fsspec.asyn.get_loop()
         own = fsspec.config.conf.get("s3", {}).get("config_kwargs", {})
         config = CONFIG | own | {"retries": {"total_max_attempts": 1}}
@@ -52,7 +52,7 @@ def locate(url: str) -> dict[str, str]:
 
 
 def call(url: str, method: str, **arguments: Any) -> Any:
-    """One of S3's operations, on the object at `url` or, with a `Bucket`, on that."""
+    """Calls an S3 operation on the object at `url` or, if a `Bucket` is given, on that."""
     return call_then(url, method, lambda reply: reply, **arguments)
 
 
@@ -114,7 +114,7 @@ async def _request(files: Any, method: str, arguments: dict[str, Any]) -> Any:
 
 
 async def _send(files: Any, method: str, arguments: dict[str, Any]) -> Any:
-    """aiohttp's timeout begins only once the body has gone, so this watches for a stall."""
+    """Sends a body, and times out if it stalls. aiohttp's timeout begins only after the body."""
     body, seconds = _WatchedBody(arguments["Body"]), files.config_kwargs["read_timeout"]
     body.last_read = time.monotonic()
     task = asyncio.ensure_future(files._call_s3(method, **arguments | {"Body": body}))

@@ -42,8 +42,8 @@ def client_of(scheme: str) -> Client:
 
 @dataclass(unsafe_hash=True)
 class ObjectStore(Store):
-    """Names are URLs, or go on from `root`. It holds no connection and no secret, so each process
-    that it is sent to uses credentials of its own."""
+    """Names are URLs, or are relative to `root`. It holds no connection and no secret, so each
+    process that it is sent to uses its own credentials."""
 
     scheme: str
     root: str = ""
@@ -144,7 +144,7 @@ class ObjectStore(Store):
             )
 
     def clear(self) -> None:
-        """Until it finds nothing, since a request that was under way may add something yet."""
+        """Repeats until nothing is found, since a request in flight may still add an object."""
         with cleanup_retries():
             for _ in range(MAX_CLEARINGS):
                 if not self.client.clear(self.root):

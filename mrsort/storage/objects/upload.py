@@ -12,8 +12,8 @@ from mrsort.storage.errors import SCRATCH_REMEDY, write_error
 
 
 class _Spool:
-    """Holds what a process's resting uploads have not sent. Its file has no name, so not even a
-    kill leaves it behind, and any number of uploads need only one descriptor."""
+    """A temporary file for the unsent bytes of a process's idle uploads. It has no name, so not
+    even a kill leaves it behind, and any number of uploads share its one descriptor."""
 
     def __init__(self, folder: str) -> None:
         self._folder, self._lock = folder, Lock()
@@ -48,7 +48,7 @@ os.register_at_fork(after_in_child=_spools.clear)
 
 
 class Upload(ABC):
-    """A `Writer`, whose last step can be taken in two."""
+    """A `Writer` whose `finish` can be split into `prepare` and `commit`."""
 
     def __init__(self, url: str, temp_dir: str) -> None:
         self.url, self.size = url, 0
@@ -74,33 +74,33 @@ class Upload(ABC):
         yield from self._buffer
 
     def _drop_unsent(self) -> None:
-        with suppress(IndexError):  # a thread that is being called off may be here too
+        with suppress(IndexError):  # a cancelled thread may be popping too
             while True:
                 self._spooled.pop()
                 self._spool.free()
         self._buffer, self._unsent = [], 0
 
     def copy(self, source: str, size: int) -> None:
-        """Appends another object, if its client `can_copy_from` there. That must stay until
-        `await_sent`."""
+        """Appends another object, if the client `can_copy_from` its store. The source must exist
+        until `await_sent` returns."""
         raise NotImplementedError
 
     @abstractmethod
     def await_sent(self) -> None:
-        """Waits for what is on its way."""
+        """Waits for the requests in flight."""
 
     @abstractmethod
     def prepare(self, *, send_all: bool) -> None:
-        """Sends the rest. Unless it `send_all`, what one request holds waits for `commit`."""
+        """Sends the rest. Without `send_all`, a one-request object waits for `commit`."""
 
     @abstractmethod
     def commit(self, replacing: str | None = None) -> None:
-        """Given a version, or an empty one for no object at all, it raises FileExistsError if the
-        store finds another there."""
+        """Makes the object visible. `replacing` is the version that must be there, or an empty
+        string if there must be no object. If that does not hold, raises FileExistsError."""
 
     @abstractmethod
     def is_there(self) -> bool:
-        """Whether the object that has its name is its own."""
+        """Whether the object at its URL is the one that this upload wrote."""
 
     def finish(self) -> None:
         self.prepare(send_all=False)
@@ -108,9 +108,9 @@ class Upload(ABC):
 
     @abstractmethod
     def abort(self) -> None:
-        """Takes back all that was sent, unless it was committed."""
+        """Discards all that was sent, unless it was committed."""
 
     def abandon(self) -> None:
-        """In scratch, whose clearing tries again, and tells of what is left."""
+        """Aborts, and ignores a failure: clearing the scratch folder tries again, and warns."""
         with suppress(StoreError):
             self.abort()
