@@ -21,8 +21,8 @@ from mrsort.operations.run.inputs import NamedPath, named_paths
 from mrsort.operations.run.loading import JobSpec
 from mrsort.operations.run.maker import JobMaker, load
 from mrsort.operations.run.partitioning import shuffles_of
-from mrsort.operations.run.pipeline import Request, run_steps
-from mrsort.operations.run.sinks import MAIN, Layout, Sink
+from mrsort.operations.run.pipeline import StepOptions, run_steps
+from mrsort.operations.run.writers import MAIN, OutputColumns, RecordWriter
 from mrsort.outputs.base import Output
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.plan import TaskContext
@@ -47,13 +47,15 @@ class _Capture:
     def __init__(self, outputs: Iterable[str]) -> None:
         self.pairs = defaultdict[str, list[Pair]](list, {name: [] for name in (MAIN, *outputs)})
 
-    def open(self, context: TaskContext, phase: str, layout: Layout, *, has_main: bool) -> Sink:
+    def open(
+        self, context: TaskContext, phase: str, layout: OutputColumns, *, has_main: bool
+    ) -> RecordWriter:
         return self
 
     def write(self, output: str, key: Any, value: Any) -> None:
         self.pairs[output].append(copy.deepcopy((plain(key), value)))
 
-    def write_usual(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
+    def write_many(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
         return 0, tuple(islice(pairs, 1))
 
     def close(self) -> None:
@@ -86,7 +88,9 @@ def run(
         for name, path in named_paths(by_name, paths, first):
             _save(list(by_name[name]), path, first.readers.get(name, first.sample))
         stats = Stats(loaded.name, run_options(options), (), "-")
-        job_record = run_steps(loaded, paths, Request(shuffles, capture), inputs, Output(), stats)
+        job_record = run_steps(
+            loaded, paths, StepOptions(shuffles, capture), inputs, Output(), stats
+        )
     result = Result(capture.pairs.pop(MAIN))
     result.outputs, result.counters = dict(capture.pairs), job_record["counters"]
     return result

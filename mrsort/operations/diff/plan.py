@@ -70,7 +70,7 @@ class DiffPlan(Plan[None, None]):
 
     def _scan(self, texts: Block) -> Rows:
         rows = self._shape.text.scan(texts.joined_values()[0], self._shape.compared)
-        rows.distinguish_nulls(enabled=self._shape.tells_nulls)
+        rows.distinguish_nulls(enabled=self._shape.distinguishes_nulls)
         return rows
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:

@@ -15,7 +15,7 @@ from mrsort.tables.sources import Inputs
 LABELS = ("change", "columns")
 
 
-class Pair(NamedTuple):
+class ColumnPair(NamedTuple):
     """One column, in each table that has it."""
 
     name: str
@@ -29,7 +29,7 @@ class DiffShape(NamedTuple):
     text: TableFormat  # in which rows are compared. It is the output's own, unless that has types
     parts: tuple[RowPart, RowPart]  # of each table
     compared: dict[int, bytes]  # the names of those columns of the parts
-    tells_nulls: bool  # from empty text, as both tables can
+    distinguishes_nulls: bool  # from empty text, as both tables can
     lone_columns: tuple[list[str], list[str]]  # that only the old has, and only the new
 
 
@@ -38,11 +38,11 @@ def shape_rows(
 ) -> DiffShape:
     pairs = _pairs(old, new, written, inputs)
     names = [pair.name for pair in pairs]
-    wanted = [key.column for key in parse_keys(ignore, (), names)]
+    ignored_names = [key.column for key in parse_keys(ignore, (), names)]
     first = old.first or new.first
-    ignored = set(find_columns(wanted, names, first.name) if first else ())
+    ignored = set(find_columns(ignored_names, names, first.name) if first else ())
     lone: tuple[list[str], list[str]] = [], []
-    kept, compared = list[Pair](), {}
+    kept, compared = list[ColumnPair](), {}
     for at, pair in enumerate(pairs):
         lacking = old if pair.old is None else new if pair.new is None else None
         # A row of JSON has null for any member, and trailing separators make no real column.
@@ -67,11 +67,11 @@ def shape_rows(
         output = text = written.derive(())
         titles = [*LABELS, *(pair.name for pair in kept)]
         header = written.bom + output.text_cells(titles, ends_row=True)
-    tells_nulls = all(each.dialect.is_json for each in formats)
-    return DiffShape(output, header, text, parts, compared, tells_nulls, lone)
+    distinguishes_nulls = all(each.dialect.is_json for each in formats)
+    return DiffShape(output, header, text, parts, compared, distinguishes_nulls, lone)
 
 
-def _pairs(old: RowTable, new: RowTable, written: TableFormat, inputs: Inputs) -> list[Pair]:
+def _pairs(old: RowTable, new: RowTable, written: TableFormat, inputs: Inputs) -> list[ColumnPair]:
     """The old's, and then those that only the new has. With no header, they go by position."""
     olds, news = (table.columns_for(written, inputs) for table in (old, new))
     old_names, new_names = old.schema.names, new.schema.names
@@ -86,12 +86,12 @@ def _pairs(old: RowTable, new: RowTable, written: TableFormat, inputs: Inputs) -
             if found := free[spell(old_names[column])]:
                 matches[column] = found.popleft()
     taken = set(matches.values())
-    pairs = [Pair(old_names[at].strip(), at, matches.get(at)) for at in olds]
-    return pairs + [Pair(new_names[at].strip(), None, at) for at in news if at not in taken]
+    pairs = [ColumnPair(old_names[at].strip(), at, matches.get(at)) for at in olds]
+    return pairs + [ColumnPair(new_names[at].strip(), None, at) for at in news if at not in taken]
 
 
 def _typed(
-    old: RowTable, new: RowTable, kept: Sequence[Pair], written: TableFormat, inputs: Inputs
+    old: RowTable, new: RowTable, kept: Sequence[ColumnPair], written: TableFormat, inputs: Inputs
 ) -> TableFormat:
     from mrsort.formats.types import TEXT, TableColumn, common_type
 

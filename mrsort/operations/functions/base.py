@@ -15,7 +15,7 @@ class Form(Enum):
     KEYED_CELL = auto()
 
 
-class Result(Enum):
+class ResultKind(Enum):
     COUNT = auto()
     EXACT = auto()  # a sum or a difference
     FLOAT = auto()
@@ -29,7 +29,7 @@ class Function:
     reads: ClassVar[str | None] = "num"
     needs_column = True
     argument = ""  # the name of one that follows the column, in brackets if it is optional
-    result = Result.FLOAT
+    result = ResultKind.FLOAT
 
     def __init__(self, name: str, argument: str) -> None:
         """Raises ValueError, with what would be right, if either is not."""

@@ -65,8 +65,8 @@ def _parse(spec: str, functions: Mapping[str, type[F]]) -> Call[F]:
     call = Call(name.replace("\\:", ":"), function_name, kind, key, argument)
     try:
         call.function()
-    except ValueError as wanted:
-        raise Error(f"-a {spec} cannot be read", remedy=f"give {usage}, {wanted}") from None
+    except ValueError as expected:
+        raise Error(f"-a {spec} cannot be read", remedy=f"give {usage}, {expected}") from None
     return call
 
 

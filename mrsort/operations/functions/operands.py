@@ -20,10 +20,10 @@ from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Source
 
 
-class Need(NamedTuple):
+class SeriesSpec(NamedTuple):
     form: Form
     field: int = 0  # by its number in the run
-    place: int = 0  # of a cell, among the output's columns
+    position: int = 0  # of a cell, among the output's columns
 
 
 class OperandReader(NamedTuple):
@@ -32,34 +32,34 @@ class OperandReader(NamedTuple):
     output: TableFormat
 
     def read(
-        self, reader: SplitReader, keys: RowEncoder, needs: Sequence[Need], size: int
-    ) -> Iterator[tuple[Block, int, dict[Need, Series]]]:
+        self, reader: SplitReader, keys: RowEncoder, specs: Sequence[SeriesSpec], size: int
+    ) -> Iterator[tuple[Block, int, dict[SeriesSpec, Series]]]:
         """For each batch: the records of `keys`, how many they are, and a series for each need."""
         squared = {
-            need: need._replace(form=Form.NUMBER) for need in needs if need.form is Form.SQUARE
+            spec: spec._replace(form=Form.NUMBER) for spec in specs if spec.form is Form.SQUARE
         }
         read = list(
-            dict.fromkeys(squared.get(need, need) for need in needs if need.form is not Form.ONE)
+            dict.fromkeys(squared.get(spec, spec) for spec in specs if spec.form is not Form.ONE)
         )
         source, positions = reader.source, self.table.keys_in(reader.source)
-        encoders = [keys, *(self._encoder(source, need, positions[need.field]) for need in read)]
+        encoders = [keys, *(self._encoder(source, spec, positions[spec.field]) for spec in read)]
         for batch, (keyed, *others) in read_records(reader, encoders, size):
             found = {
-                need: Series(each.records.data, batch.count)
-                for need, each in zip(read, others, strict=True)
+                spec: Series(each.records.data, batch.count)
+                for spec, each in zip(read, others, strict=True)
             }
-            found |= {need: found[number] * found[number] for need, number in squared.items()}
-            yield keyed.records, batch.count, found | {Need(Form.ONE): ONE}
+            found |= {spec: found[number] * found[number] for spec, number in squared.items()}
+            yield keyed.records, batch.count, found | {SeriesSpec(Form.ONE): ONE}
 
-    def _encoder(self, source: Source, need: Need, position: int) -> RowEncoder:
-        (form, number, place), field = need, self.fields[need.field]
+    def _encoder(self, source: Source, spec: SeriesSpec, input_column: int) -> RowEncoder:
+        (form, number, position), field = spec, self.fields[spec.field]
         if form is Form.NUMBER:
-            return _NumberEncoder(source.name, Quantity(*field), position, number)
-        part = RowPart([self.table.key_columns[number]], place, ends_row=False, is_row=False)
+            return _NumberEncoder(source.name, Quantity(*field), input_column, number)
+        part = RowPart([self.table.key_columns[number]], position, ends_row=False, is_row=False)
         cell = NO_VALUE if form is Form.KEY else self.table.projection(source, part, self.output)
         if form is Form.CELL:
             return RowEncoder(KeyCodec(()), (), cell)
-        return RowEncoder(KeyCodec([Operand(*field)]), [position], cell, [number])
+        return RowEncoder(KeyCodec([Operand(*field)]), [input_column], cell, [number])
 
 
 class _NumberEncoder(RowEncoder):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from mrsort.errors import quote
 from mrsort.formats.output import RowPart, TableFormat
 from mrsort.keys.grammar import Key
-from mrsort.operations.functions.base import Form, Result
+from mrsort.operations.functions.base import Form, ResultKind
 from mrsort.operations.functions.grammar import Call
-from mrsort.operations.functions.operands import Need
+from mrsort.operations.functions.operands import SeriesSpec
 from mrsort.operations.table_run import TableRun
 from mrsort.tables.row_table import RowTable
 
@@ -19,24 +19,24 @@ if TYPE_CHECKING:
 
 class ResultColumn(NamedTuple):
     name: str
-    result: Result
+    result: ResultKind
     field: int  # that it is computed on, by its number in the run. 0 if there is none
-    place: int  # among the output's columns
+    position: int  # among the output's columns
     must_be_exact: bool = False  # in an output that has types
 
 
-class Shape(NamedTuple):
+class ResultShape(NamedTuple):
     format: TableFormat
     header: bytes
     lead: RowPart  # the table's own cells
     results: Sequence[ResultColumn]
 
-    def need(self, form: Form, column: ResultColumn) -> Need:
+    def series_spec(self, form: Form, column: ResultColumn) -> SeriesSpec:
         """Functions that have equal needs share what is read. Only types make places differ."""
         if form not in (Form.CELL, Form.KEYED_CELL):
-            return Need(form, 0 if form is Form.ONE else column.field)
-        place = column.place if self.format.has_types else min(column.place, 1)
-        return Need(form, column.field, place)
+            return SeriesSpec(form, 0 if form is Form.ONE else column.field)
+        position = column.position if self.format.has_types else min(column.position, 1)
+        return SeriesSpec(form, column.field, position)
 
 
 def operands_of(calls: Sequence[Call[Any]]) -> list[Key]:
@@ -46,11 +46,11 @@ def operands_of(calls: Sequence[Call[Any]]) -> list[Key]:
 
 def shape_results(
     run: TableRun, table: RowTable, lead: RowPart, calls: Sequence[Call[Any]], written: TableFormat
-) -> Shape:
+) -> ResultShape:
     """Its header has no preamble."""
     results = _result_columns(table, calls, len(lead.columns))
     for column in results:
-        if column.result in (Result.EXACT, Result.FLOAT):
+        if column.result in (ResultKind.EXACT, ResultKind.FLOAT):
             run.inference.show_mark(column.field)
     if written.has_types:
         return _typed(run, table, lead, results, written)
@@ -61,27 +61,29 @@ def shape_results(
         problem = f"the output has several columns named {quote(twice[0])}"
         run.inputs.diagnostics.add_once(table.first.name, f"{problem}; give -a NAME=FUNCTION")
     header = table.header(lead, output) if own else b""
-    return Shape(output, header + output.text_cells(names, len(own), ends_row=True), lead, results)
+    return ResultShape(
+        output, header + output.text_cells(names, len(own), ends_row=True), lead, results
+    )
 
 
 def _result_columns(table: RowTable, calls: Sequence[Call[Any]], first: int) -> list[ResultColumn]:
     operands = operands_of(calls)
     numbers = {key: at for at, key in enumerate(operands, len(table.key_columns) - len(operands))}
     results = []
-    for place, call in enumerate(calls, first):
+    for position, call in enumerate(calls, first):
         field, name = 0, call.function_name
         if call.key and table.first:
             field = numbers[call.key]
             name += f"_{table.schema.name_of(table.key_columns[field])}"
         elif call.key:
             name += f"_{call.key.column}"
-        results.append(ResultColumn(call.name or name, call.kind.result, field, place))
+        results.append(ResultColumn(call.name or name, call.kind.result, field, position))
     return results
 
 
 def _typed(
     run: TableRun, table: RowTable, lead: RowPart, results: list[ResultColumn], written: TableFormat
-) -> Shape:
+) -> ResultShape:
     from mrsort.formats.types import FLOAT, INTEGER, TableColumn
 
     def source_type(column: ResultColumn) -> "ColumnType":
@@ -89,12 +91,14 @@ def _typed(
         return found[0].type if found else FLOAT
 
     columns = table.describe([at for at in lead.columns if at is not None], run.inputs)
-    fixed = {Result.COUNT: INTEGER, Result.FLOAT: FLOAT}
+    fixed = {ResultKind.COUNT: INTEGER, ResultKind.FLOAT: FLOAT}
     for at, column in enumerate(results):
         kind = fixed.get(column.result) or source_type(column)
-        if column.result is Result.EXACT:
+        if column.result is ResultKind.EXACT:
             # What was stored as a float is expected to be summed as one.
             is_float = bool(kind.stored) and kind.summed() is FLOAT
             results[at], kind = column._replace(must_be_exact=not is_float), kind.summed()
         columns.append(TableColumn(column.name, kind))
-    return Shape(written.derive(table.checked(columns, written, run.inputs)), b"", lead, results)
+    return ResultShape(
+        written.derive(table.checked(columns, written, run.inputs)), b"", lead, results
+    )

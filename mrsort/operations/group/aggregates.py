@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mrsort._kernel.series import ONE, Quotient, Series
 from mrsort._kernel.slots import SlotKind, Statistic
 from mrsort.keys.grammar import CELL
-from mrsort.operations.functions.base import Form, Function, Result
+from mrsort.operations.functions.base import Form, Function, ResultKind
 
 MAX_PERCENT_PLACES = 12
 
@@ -40,17 +40,17 @@ class Aggregate(Function):
 
 
 class Count(Aggregate):
-    reads, needs_column, result = CELL, False, Result.COUNT
+    reads, needs_column, result = CELL, False, ResultKind.COUNT
     partials = (Folded(SlotKind.COUNT, Form.KEY),)
 
 
 class Distinct(Aggregate):
-    reads, result = CELL, Result.COUNT
+    reads, result = CELL, ResultKind.COUNT
     partials = (Ranked(Statistic.DISTINCT_VALUES),)
 
 
 class Sum(Aggregate):
-    result = Result.EXACT
+    result = ResultKind.EXACT
     partials = (TOTAL,)
 
 
@@ -86,7 +86,7 @@ class Percentile(Aggregate):
 
 
 class Min(Aggregate):
-    reads, result = "", Result.CELL
+    reads, result = "", ResultKind.CELL
     partials = (Folded(SlotKind.MIN, Form.KEYED_CELL),)
 
 
@@ -95,7 +95,7 @@ class Max(Min):
 
 
 class First(Aggregate):
-    reads, result = CELL, Result.CELL
+    reads, result = CELL, ResultKind.CELL
     partials = (Folded(SlotKind.FIRST, Form.KEYED_CELL),)
 
 

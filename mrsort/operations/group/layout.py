@@ -12,49 +12,53 @@ from mrsort._kernel.slots import OrderStatistic, SlotKind, Statistic
 from mrsort.keys.grammar import Key
 from mrsort.operations.functions.base import Form
 from mrsort.operations.functions.grammar import Call
-from mrsort.operations.functions.operands import Need
-from mrsort.operations.functions.shape import ResultColumn, Shape
+from mrsort.operations.functions.operands import SeriesSpec
+from mrsort.operations.functions.shape import ResultColumn, ResultShape
 from mrsort.operations.group.aggregates import Aggregate, Folded, Ranked
 
 
-class Slot(NamedTuple):
+class SlotSpec(NamedTuple):
     kind: SlotKind
-    need: Need
+    spec: SeriesSpec
 
 
-ROWS = Slot(SlotKind.COUNT, Need(Form.ONE))
+ROWS = SlotSpec(SlotKind.COUNT, SeriesSpec(Form.ONE))
 
 
-class Layout:
-    def __init__(self, calls: Sequence[Call[Aggregate]], shape: Shape) -> None:
-        wanted = [
+class SlotLayout:
+    def __init__(self, calls: Sequence[Call[Aggregate]], shape: ResultShape) -> None:
+        functions = [
             (call.function().partials, column, call.key)
             for call, column in zip(calls, shape.results, strict=True)
         ]
         # By the keys that each is in the order of, the slots that `ranks.h` wants of its records.
-        self.orderings: dict[Need, list[Slot]] = {}
-        for partials, column, _ in wanted:
+        self.orderings: dict[SeriesSpec, list[SlotSpec]] = {}
+        for partials, column, _ in functions:
             for ranked in (each for each in partials if isinstance(each, Ranked)):
-                slots = self.orderings.setdefault(shape.need(Form.KEY, column), [ROWS])
+                slots = self.orderings.setdefault(shape.series_spec(Form.KEY, column), [ROWS])
                 if ranked.statistic is not Statistic.DISTINCT_VALUES:
-                    slots[1:] = [Slot(SlotKind.VERBATIM, shape.need(Form.NUMBER, column))]
+                    slots[1:] = [
+                        SlotSpec(SlotKind.VERBATIM, shape.series_spec(Form.NUMBER, column))
+                    ]
         numbers = {key: number for number, key in enumerate(self.orderings)}
 
-        def place(
+        def locate(
             partial: Folded | Ranked, column: ResultColumn, key: Key | None
-        ) -> Slot | OrderStatistic:
+        ) -> SlotSpec | OrderStatistic:
             if isinstance(partial, Ranked):
-                return OrderStatistic(numbers[shape.need(Form.KEY, column)], *partial)
-            return Slot(partial.kind, shape.need(partial.form, column)) if key else ROWS
+                return OrderStatistic(numbers[shape.series_spec(Form.KEY, column)], *partial)
+            return SlotSpec(partial.kind, shape.series_spec(partial.form, column)) if key else ROWS
 
         # For each function, where its partials are.
         self.partials = [
-            [place(each, column, key) for each in partials] for partials, column, key in wanted
+            [locate(each, column, key) for each in partials] for partials, column, key in functions
         ]
-        every = [Slot(SlotKind.COUNT, key) for key in self.orderings] + list(chain(*self.partials))
-        self.slots = [each for each in dict.fromkeys(every) if isinstance(each, Slot)]
+        every = [SlotSpec(SlotKind.COUNT, key) for key in self.orderings] + list(
+            chain(*self.partials)
+        )
+        self.slots = [each for each in dict.fromkeys(every) if isinstance(each, SlotSpec)]
         self.ranks = sorted({each for each in every if isinstance(each, OrderStatistic)})
 
     @property
-    def needs(self) -> list[Need]:
-        return [slot.need for slot in chain(self.slots, *self.orderings.values())]
+    def series_specs(self) -> list[SeriesSpec]:
+        return [slot.spec for slot in chain(self.slots, *self.orderings.values())]

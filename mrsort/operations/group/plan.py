@@ -20,10 +20,10 @@ from mrsort.keys.projection import NO_VALUE
 from mrsort.operations.functions.grammar import Call
 from mrsort.operations.functions.lockstep import Lockstep
 from mrsort.operations.functions.operands import OperandReader
-from mrsort.operations.functions.shape import Shape
+from mrsort.operations.functions.shape import ResultShape
 from mrsort.operations.functions.writing import ResultWriter
 from mrsort.operations.group.aggregates import Aggregate
-from mrsort.operations.group.layout import Layout
+from mrsort.operations.group.layout import SlotLayout
 from mrsort.operations.table_run import write_part
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
@@ -40,13 +40,17 @@ class GroupPlan(Plan[None, None]):
         fields: Sequence[Field],
         table: RowTable,
         calls: Sequence[Call[Aggregate]],
-        shape: Shape,
+        shape: ResultShape,
         parts: int,
         *,
         has_keys: bool,
     ) -> None:
         self._fields, self._table, self._calls, self._shape = fields, table, calls, shape
-        self._layout, self._has_keys, keys = Layout(calls, shape), has_keys, len(shape.lead.columns)
+        self._layout, self._has_keys, keys = (
+            SlotLayout(calls, shape),
+            has_keys,
+            len(shape.lead.columns),
+        )
         self._codec = KeyCodec(
             fields[:keys], group_fields=keys, spelled_fields=keys, bad_apart=True
         )
@@ -59,13 +63,15 @@ class GroupPlan(Plan[None, None]):
         operands = OperandReader(table, self._fields, shape.format)
         keys = table.encoder(source, self._codec, cells)
         reader.warns_of_bare_rows = True
-        for keyed, count, found in operands.read(reader, keys, layout.needs, context.budget.chunk):
+        for keyed, count, found in operands.read(
+            reader, keys, layout.series_specs, context.budget.chunk
+        ):
             records = [(keyed, layout.slots)] + [
                 (extend_keys(keyed, found[key], number), slots)
                 for number, (key, slots) in enumerate(layout.orderings.items())
             ]
             for block, slots in records:
-                sources = [(kind, found[need]) for kind, need in slots]
+                sources = [(kind, found[spec]) for kind, spec in slots]
                 collector.add_combining(Zip(block, sources), count)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
@@ -97,8 +103,8 @@ class GroupPlan(Plan[None, None]):
         for cells, *partials in groups:
             found = dict(zip([*layout.slots, *layout.ranks], partials, strict=True))
             results = [
-                function.finish([found[each] for each in places])
-                for function, places in zip(functions, layout.partials, strict=True)
+                function.finish([found[each] for each in locations])
+                for function, locations in zip(functions, layout.partials, strict=True)
             ]
             context.counters.add(REDUCE_INPUT_GROUPS, cells.count)
             yield writer.rows([cells, *writer.cells(results)])

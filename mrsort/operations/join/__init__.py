@@ -9,7 +9,7 @@ from mrsort.formats.options import File, as_paths
 from mrsort.job_record import JobRecord
 from mrsort.keys.grammar import KeySpecs, listed, parse_keys
 from mrsort.operations.join.plan import JoinPlan
-from mrsort.operations.join.shape import KINDS, Kind, Sides, shape_rows
+from mrsort.operations.join.shape import KINDS, JoinKind, JoinTables, shape_rows
 from mrsort.operations.table_run import open_run
 from mrsort.operations.target import Compress, Format, checked_target
 from mrsort.runtime.options import Arguments
@@ -48,7 +48,9 @@ def join(
         tables = left_table, right_table = open_tables(run.inference, specs)
         written = run.choose_format(tables)
         run.complete_columns(tables, written)
-        shape = shape_rows(Sides(left_table, right_table, run.inputs), kind, written, suffix or "")
+        shape = shape_rows(
+            JoinTables(left_table, right_table, run.inputs), kind, written, suffix or ""
+        )
         names = [", ".join(spec.paths) for spec in specs]
         return run.execute(
             partial(
@@ -57,7 +59,7 @@ def join(
         )
 
 
-def _kind(how: str, asof: str | int | None, right_asof: str | int | None) -> Kind:
+def _kind(how: str, asof: str | int | None, right_asof: str | int | None) -> JoinKind:
     if how not in KINDS:
         raise Error(f"--how is {quote(how)}", remedy=f"give one of {', '.join(KINDS)}")
     if asof is None and right_asof is not None:

@@ -17,7 +17,7 @@ from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.profile import ColumnProfile
 from mrsort.operations.join.diagnostics import NearMisses, warn_of_matching_markers
 from mrsort.operations.join.pairing import Pairing
-from mrsort.operations.join.shape import JoinShape, Kind
+from mrsort.operations.join.shape import JoinKind, JoinShape
 from mrsort.operations.table_run import write_part
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
@@ -28,14 +28,14 @@ from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Source
 
 
-class MapSummary(NamedTuple):
+class KeyProfiles(NamedTuple):
     is_right: bool
     profiles: dict[int, ColumnProfile]  # by key
 
 
-class JoinPlan(Plan[MapSummary, list[bytes]]):
+class JoinPlan(Plan[KeyProfiles, list[bytes]]):
     name = "join"
-    summary_types = (MapSummary,)
+    summary_types = (KeyProfiles,)
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
         *,
         tables: Sequence[RowTable],
         names: Sequence[str],
-        kind: Kind,
+        kind: JoinKind,
         shape: JoinShape,
         parts: int,
     ) -> None:
@@ -55,12 +55,12 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
         self.shuffle, self._shape = Shuffle(parts, ranged=True, grouped=True), shape
         self.output_format = shape.format.as_rebuilt()
 
-    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapSummary:
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> KeyProfiles:
         encoders = self._encoders(reader.source)
         for _, encoded in read_records(reader, encoders, context.budget.chunk, collector.sorter):
             for each in encoded:
                 collector.add(each.records, each.record_count)
-        return MapSummary(reader.source.number not in self._left.positions, reader.profiles)
+        return KeyProfiles(reader.source.number not in self._left.positions, reader.profiles)
 
     def _encoders(self, source: Source) -> list[RowEncoder]:
         shape = self._shape
@@ -89,7 +89,7 @@ class JoinPlan(Plan[MapSummary, list[bytes]]):
             encoders.append(encoder(self._right, JoinSide.RIGHT_ALONE, shape.alone, alone=True))
         return encoders
 
-    def mapped(self, summary: MapSummary) -> None:
+    def mapped(self, summary: KeyProfiles) -> None:
         for at, profile in summary.profiles.items():
             self._profiles[summary.is_right].setdefault(at, ColumnProfile()).merge(profile)
 

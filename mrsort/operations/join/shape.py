@@ -9,7 +9,7 @@ from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Inputs
 
 
-class Kind(NamedTuple):
+class JoinKind(NamedTuple):
     """Which rows are written."""
 
     pairs: bool = False
@@ -20,12 +20,12 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "inner": Kind(pairs=True),
-    "left": Kind(pairs=True, left_alone=True),
-    "right": Kind(pairs=True, right_alone=True),
-    "full": Kind(pairs=True, left_alone=True, right_alone=True),
-    "semi": Kind(left_matched=True),
-    "anti": Kind(left_alone=True),
+    "inner": JoinKind(pairs=True),
+    "left": JoinKind(pairs=True, left_alone=True),
+    "right": JoinKind(pairs=True, right_alone=True),
+    "full": JoinKind(pairs=True, left_alone=True, right_alone=True),
+    "semi": JoinKind(left_matched=True),
+    "anti": JoinKind(left_alone=True),
 }
 
 
@@ -38,14 +38,14 @@ class JoinShape(NamedTuple):
     lone_end: bytes  # what follows a start that is written with no end of the right's
 
 
-class Sides(NamedTuple):
+class JoinTables(NamedTuple):
     left: RowTable
     right: RowTable
     inputs: Inputs
 
 
-def shape_rows(sides: Sides, kind: Kind, written: TableFormat, suffix: str) -> JoinShape:
-    left, right, inputs = sides
+def shape_rows(tables: JoinTables, kind: JoinKind, written: TableFormat, suffix: str) -> JoinShape:
+    left, right, inputs = tables
     left_columns = left.columns_for(written, inputs)
     matched = right.key_columns[: -1 if kind.as_of else None]
     key_of = dict(zip(left.key_columns, matched, strict=False))
@@ -58,9 +58,9 @@ def shape_rows(sides: Sides, kind: Kind, written: TableFormat, suffix: str) -> J
     start = RowPart(left_columns, ends_row=False)
     end = RowPart(rest, len(lead), is_row=kind.pairs)
     alone = RowPart([*lead, *rest])
-    renamed = _renamed(sides, rest, suffix)
+    renamed = _renamed(tables, rest, suffix)
     if written.has_types:
-        output, header = _typed(sides, kind, written, alone, renamed), written.bom
+        output, header = _typed(tables, kind, written, alone, renamed), written.bom
     else:
         output, header = written.derive(()), written.bom
         if renamed:
@@ -78,10 +78,10 @@ def shape_rows(sides: Sides, kind: Kind, written: TableFormat, suffix: str) -> J
     return JoinShape(output, header, start, end, alone, b"".join(cells) + output.line_end)
 
 
-def _renamed(sides: Sides, rest: list[int], suffix: str) -> dict[int, str]:
+def _renamed(tables: JoinTables, rest: list[int], suffix: str) -> dict[int, str]:
     """New names for the right's columns. It warns of any that the output will have twice."""
-    left, right = sides.left.schema, sides.right.schema
-    if not (sides.right.first and left.has_header and right.has_header):
+    left, right = tables.left.schema, tables.right.schema
+    if not (tables.right.first and left.has_header and right.has_header):
         return {}
     taken = {left.names[at].strip() for at in left.columns} - {""}
     names = {at: right.names[at].strip() for at in rest}
@@ -91,14 +91,18 @@ def _renamed(sides: Sides, rest: list[int], suffix: str) -> dict[int, str]:
         listed = ", ".join(map(quote, clashes[:5])) + (", ..." if clashes[5:] else "")
         remedy = "give another --suffix" if suffix else "to tell the right's apart, give --suffix"
         problem = f"the output would have two columns named {listed}; {remedy}"
-        sides.inputs.diagnostics.add_once(sides.right.first.name, problem)
+        tables.inputs.diagnostics.add_once(tables.right.first.name, problem)
     return renamed if suffix else {}
 
 
 def _typed(
-    sides: Sides, kind: Kind, written: TableFormat, alone: RowPart, renamed: Mapping[int, str]
+    tables: JoinTables,
+    kind: JoinKind,
+    written: TableFormat,
+    alone: RowPart,
+    renamed: Mapping[int, str],
 ) -> TableFormat:
-    left, right, inputs = sides
+    left, right, inputs = tables
     columns = left.describe(left.columns_for(written, inputs), inputs)
     for at, column in enumerate(alone.columns):
         if column is not None and at >= len(columns):

@@ -21,8 +21,8 @@ from mrsort.operations.run.inputs import (
 from mrsort.operations.run.loading import JobSpec
 from mrsort.operations.run.maker import LoadedJob, load
 from mrsort.operations.run.partitioning import checked_reducers, shuffles_of
-from mrsort.operations.run.pipeline import Request, run_steps
-from mrsort.operations.run.sinks import FileWriting, one_stream_only
+from mrsort.operations.run.pipeline import StepOptions, run_steps
+from mrsort.operations.run.writers import FileWriterFactory, one_stream_only
 from mrsort.outputs.base import Output
 from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import checked_compression
@@ -87,10 +87,9 @@ def run(
             Inputs(input_settings, running.temp_dir) as opened,
             printing_to_stderr(bystanders),
         ):
-            request = Request(
-                shuffles, _writing(loaded, format, destination, lazy=lazy_output), codec
-            )
-            return run_steps(loaded, paths, request, opened, destination, stats)
+            factory = _writer_factory(loaded, format, destination, lazy=lazy_output)
+            step_options = StepOptions(shuffles, factory, codec)
+            return run_steps(loaded, paths, step_options, opened, destination, stats)
 
 
 def _digests(job: LoadedJob) -> dict[str, str]:
@@ -99,10 +98,12 @@ def _digests(job: LoadedJob) -> dict[str, str]:
     return digests_of(job)
 
 
-def _writing(job: LoadedJob, format: str, output: Output, *, lazy: bool) -> FileWriting:
+def _writer_factory(
+    job: LoadedJob, format: str, output: Output, *, lazy: bool
+) -> FileWriterFactory:
     is_tagged = output.is_stream and any(maker.outputs for maker in job.steps)
     if is_tagged and format not in LINE_FORMATS:
         raise one_stream_only(format)
     for maker in job.steps if format not in ("text", "lines", "msgpack") else ():
         check_output_columns(maker.output_columns)
-    return FileWriting(format, lazy, output.is_stream, is_tagged)
+    return FileWriterFactory(format, lazy, output.is_stream, is_tagged)

@@ -31,7 +31,7 @@ LINE = "line"
 Columns = dict[Any, TypedColumn]  # by the job's own name for each
 
 
-class Reading(NamedTuple):
+class MapInput(NamedTuple):
     """How one source is mapped."""
 
     input_name: str = ""
@@ -40,14 +40,16 @@ class Reading(NamedTuple):
 
 def open_job_inputs(
     maker: JobMaker, inference: TypeInference, paths: Iterable[NamedPath], running: RunOptions
-) -> dict[int, Reading]:
+) -> dict[int, MapInput]:
     """By the source's number."""
     tables = [
         _open_table(maker.readers.get(name, maker.sample), name, some, inference, running)
         for name, some in groupby(paths, itemgetter(0))
     ]
     inference.guess()
-    return {number: each for table in tables for number, each in table.readings(inference).items()}
+    return {
+        number: each for table in tables for number, each in table.map_inputs(inference).items()
+    }
 
 
 def _open_table(
@@ -80,13 +82,13 @@ class _JobTable(KeyedTable):
         self._identities: dict[tuple[int, Any], Hashable] = {}  # by source and own name
         self._job, self._input_name, self._of_pairs = job, input_name, list[int]()
 
-    def readings(self, inference: TypeInference) -> dict[int, Reading]:
+    def map_inputs(self, inference: TypeInference) -> dict[int, MapInput]:
         """Once `inference` has guessed."""
         for (number, own_name), identity in self._identities.items():
             columns, at = self.columns[number], inference.numbers[identity]
             columns[own_name] = columns[own_name]._replace(number=at, field=inference.fields[at])
         every = dict.fromkeys(self._of_pairs) | self.columns
-        return {number: Reading(self._input_name, columns) for number, columns in every.items()}
+        return {number: MapInput(self._input_name, columns) for number, columns in every.items()}
 
     def find_columns(self, source: Source, options: InputOptions) -> dict[Any, Column]:
         schema, found = source.schema, _locate(self._job, source)
@@ -131,18 +133,18 @@ def _locate(job: Job, source: Source) -> dict[Any, tuple[Column, int]]:
     header = source.schema.names
     if job.lines:
         return {LINE: (Column(str), 0)}
-    wanted = job.columns
-    if callable(wanted):
+    declared = job.columns
+    if callable(declared):
         with reporting_job_errors(lambda: f"{source.name}: the job's columns failed"):
-            wanted = wanted([header[at] for at in source.schema.columns])
-    if wanted is None:
+            declared = declared([header[at] for at in source.schema.columns])
+    if declared is None:
         # A name that is repeated goes by its number the second time, so that no cell is hidden.
         everything: dict[Any, tuple[Column, int]] = {}
         for at in source.schema.columns:
             name = header[at]
             everything[str(at + 1) if name in everything else name] = (Column(str), at)
         return everything
-    specs = _specs(wanted)
+    specs = _specs(declared)
     positions = find_columns([str(spec.name) for spec in specs.values()], header, source.name)
     return dict(zip(specs, zip(specs.values(), positions, strict=True), strict=True))
 

@@ -10,7 +10,7 @@ from mrsort._kernel.pairs import with_neighbours
 from mrsort.errors import Error, quote
 from mrsort.keys.cache import BoundedCache
 from mrsort.operations.run.errors import as_pair, shown
-from mrsort.operations.run.sinks import MAIN, Sink
+from mrsort.operations.run.writers import MAIN, RecordWriter
 from mrsort.runtime.plan import TaskContext
 from mrsort.runtime.steps import ONWARD
 from mrsort.storage.listing import is_hidden
@@ -27,13 +27,13 @@ class JobContext:
         params: Mapping[str, Any],
         outputs: Collection[str],
         task: TaskContext,
-        sink: Sink,
-        onward: Sink | None,
+        writer: RecordWriter,
+        onward: RecordWriter | None,
     ) -> None:
         self.phase, self.params, self.input_file = phase, params, ""
         self.emitter: Callable[[Any, Any], None] | None = None
         self.main_records = 0
-        self._outputs, self._task, self._sink, self._onward = outputs, task, sink, onward
+        self._outputs, self._task, self._writer, self._onward = outputs, task, writer, onward
         self._paths = BoundedCache(self._checked_path, weigh=len)
 
     def count(self, group: str, name: str, amount: int = 1) -> None:
@@ -46,10 +46,10 @@ class JobContext:
                 f"the job wrote to the unknown output {quote(output)}",
                 remedy=f"add it to the job's `outputs`, which has {known}, or use ctx.write_to",
             )
-        self._sink.write(output, key, value)
+        self._writer.write(output, key, value)
 
     def write_to(self, path: str, key: Any, value: Any = None) -> None:
-        self._sink.write(self._paths[path if type(path) is str else _as_path(path)], key, value)
+        self._writer.write(self._paths[path if type(path) is str else _as_path(path)], key, value)
 
     def _checked_path(self, path: str) -> str:
         """Each file has one spelling."""
@@ -74,21 +74,21 @@ class JobContext:
         self.emitter(key_columns, values)
 
     def write_main(self, pairs: Iterable[Any] | None) -> None:
-        sink, output = (self._onward, ONWARD) if self._onward else (self._sink, MAIN)
-        due = iter(pairs or ())
+        writer, output = (self._onward, ONWARD) if self._onward else (self._writer, MAIN)
+        pending = iter(pairs or ())
         while True:
-            count, left = sink.write_usual(output, due)
+            count, left = writer.write_many(output, pending)
             self.main_records += count
             if not left:
                 return
-            for pair in with_neighbours(left, due):
+            for pair in with_neighbours(left, pending):
                 key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
-                sink.write(output, key, value)
+                writer.write(output, key, value)
                 self.main_records += 1
 
     def close(self) -> None:
-        for sink in filter(None, (self._sink, self._onward)):
-            sink.close()
+        for writer in filter(None, (self._writer, self._onward)):
+            writer.close()
 
 
 def _as_path(given: object) -> str:

@@ -24,7 +24,7 @@ def warn_of_missing_keys(diagnostics: Diagnostics) -> None:
     )
 
 
-def may_part_groups(job: Job) -> bool:
+def may_split_groups(job: Job) -> bool:
     """The default partitioner cannot, but for keys that only a comparator puts together."""
     uses_groups = defines(job, "reduce") or job.combine is not None or job.group_by is not None
     return uses_groups and any(
@@ -38,7 +38,7 @@ class GroupSample:
 
     def __init__(self, job: Job, part: int, parts: int) -> None:
         self.records: list[bytes] = []
-        self.is_wanted = parts > 1 and may_part_groups(job)
+        self.has_room = parts > 1 and may_split_groups(job)
         self._part = part
         self._count, self._room = MAX_SAMPLED_GROUPS // parts, MAX_SAMPLED_BYTES // parts
 
@@ -47,10 +47,10 @@ class GroupSample:
         self._room -= len(payload)
         if self._room >= 0:
             self.records.append(payload)
-        self.is_wanted = self._room > 0 and len(self.records) < self._count
+        self.has_room = self._room > 0 and len(self.records) < self._count
 
 
-def warn_of_parted_group(job: Job, payloads: list[bytes], diagnostics: Diagnostics) -> None:
+def warn_of_split_group(job: Job, payloads: list[bytes], diagnostics: Diagnostics) -> None:
     """`payloads` are the records of every reducer's sample."""
     with suppress(Error):  # a comparator may need the `setup` that only tasks get
         for pairs in groups(job, _in_order(job, payloads), Latch()):

@@ -39,9 +39,9 @@ def _file_name(module: str) -> str:
 
 def _digest(root: object, own_modules: Collection[str]) -> str:
     """The same in any process, as a pickle is not. Only the user's own code is looked into."""
-    digest, due, seen = xxh3_128(), [root], dict[int, tuple[int, object]]()
-    while due:
-        value = due.pop()
+    digest, pending, seen = xxh3_128(), [root], dict[int, tuple[int, object]]()
+    while pending:
+        value = pending.pop()
         if value is None or type(value) in (bool, float, complex, str):
             digest.update(b"%a " % value)
         elif type(value) is int:
@@ -49,13 +49,13 @@ def _digest(root: object, own_modules: Collection[str]) -> str:
         elif isinstance(value, bytes | bytearray):
             digest.update(b"%d:" % len(value) + value)
         elif isinstance(value, set | frozenset):
-            due.append(sorted(_digest(each, ()) for each in value))
+            pending.append(sorted(_digest(each, ()) for each in value))
         elif id(value) in seen:
             digest.update(b"#%d " % seen[id(value)][0])
         else:
             seen[id(value)] = len(seen), value  # which keeps its id its own
             parts = list(_parts_of(value, own_modules))
-            due += [*parts, len(parts), type(value).__name__]
+            pending += [*parts, len(parts), type(value).__name__]
     return digest.hexdigest()
 
 

@@ -64,15 +64,15 @@ class Emitter:
     def add(self, pairs: Iterable[Any] | None) -> None:
         """The code that yields `pairs` may call this too, through `ctx.emit`."""
         keys, payloads, pack_one, room = self._keys, self._payloads, self._pack, self._size
-        due = iter(pairs or ())
+        pending = iter(pairs or ())
         while True:
             _, used, left = VALUE_FIRST.take(
-                due, payloads, keys, room=room, overhead=RECORD_OVERHEAD
+                pending, payloads, keys, room=room, overhead=RECORD_OVERHEAD
             )
             if not left:
                 break
             room -= used
-            for pair in with_neighbours(left, due):
+            for pair in with_neighbours(left, pending):
                 key, value = pair if type(pair) is tuple and len(pair) == 2 else as_pair(pair)
                 if type(value) not in SCALARS:
                     value = frozen(value)

@@ -11,7 +11,7 @@ from mrsort.formats.pairs.input import PairBatch, PairsFormat
 from mrsort.formats.pairs.lines import as_row
 from mrsort.formats.pairs.types import ValueType, type_of
 from mrsort.formats.registry import parquet_of_values
-from mrsort.operations.run.sinks import MAIN, HeldFile
+from mrsort.operations.run.writers import MAIN, HeldFile
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import output_of, read_fragment
 from mrsort.outputs.held import hold
@@ -25,7 +25,7 @@ from mrsort.tables.sources import Inputs
 UNNAMED = ("key", "value")
 
 
-class Table(NamedTuple):
+class OutputTable(NamedTuple):
     """The files that have one schema."""
 
     output: str  # empty for all the computed paths
@@ -35,7 +35,7 @@ class Table(NamedTuple):
 Types = dict[str, ValueType]
 
 
-def _columns(reader: SplitReader, table: Table, size: int) -> Iterator[list[Sequence[Any]]]:
+def _columns(reader: SplitReader, table: OutputTable, size: int) -> Iterator[list[Sequence[Any]]]:
     for batch in reader.batches((), size):
         rows: Sequence[tuple[Any, ...]] = cast(PairBatch, batch).pairs()
         if table.columns:
@@ -45,16 +45,16 @@ def _columns(reader: SplitReader, table: Table, size: int) -> Iterator[list[Sequ
         reader.mapped(batch.count)
 
 
-class _SurveyPlan(Plan[tuple[Table, Types], None]):
+class _TypeSurveyPlan(Plan[tuple[OutputTable, Types], None]):
     shuffle = Shuffle(parts=0)
 
-    def __init__(self, tables: Sequence[Table]) -> None:
+    def __init__(self, tables: Sequence[OutputTable]) -> None:
         self._tables = tables
         self.types = {each: dict.fromkeys(each.columns or UNNAMED, ValueType()) for each in tables}
 
     def map(
         self, reader: SplitReader, collector: Collector, context: TaskContext
-    ) -> tuple[Table, Types]:
+    ) -> tuple[OutputTable, Types]:
         table = self._tables[reader.source.number]
         types = dict.fromkeys(table.columns or UNNAMED, ValueType())
         for columns in _columns(reader, table, context.budget.chunk):
@@ -62,7 +62,7 @@ class _SurveyPlan(Plan[tuple[Table, Types], None]):
                 types[name] |= type_of(values)
         return table, types
 
-    def mapped(self, summary: tuple[Table, Types]) -> None:
+    def mapped(self, summary: tuple[OutputTable, Types]) -> None:
         table, types = summary
         for name, each in types.items():
             self.types[table][name] |= each
@@ -72,7 +72,9 @@ class _WritingPlan(Plan[None, None]):
     shuffle = Shuffle(parts=0)
     min_split_size = 1 << 62  # a file has one writer
 
-    def __init__(self, tables: Sequence[Table], types: dict[Table, Types], codec: str) -> None:
+    def __init__(
+        self, tables: Sequence[OutputTable], types: dict[OutputTable, Types], codec: str
+    ) -> None:
         self._tables, self._types, self._codec = tables, types, codec
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
@@ -87,15 +89,15 @@ class _WritingPlan(Plan[None, None]):
 
 def convert(held: Sequence[HeldFile], output: Output, codec: str, stats: Stats) -> None:
     """Its tasks are not the job's, and stay out of the record."""
-    inputs, tables = Inputs(InputOptions()), list[Table]()
+    inputs, tables = Inputs(InputOptions()), list[OutputTable]()
     for store, fragment, layout in _whole_files(held, is_one=output.is_stream):
         inputs.add_known(
             fragment.name, store, fragment.stored, PairsFormat(fragment.name), fragment.size
         )
         name = output_of(fragment.name)
         is_own = name in layout.outputs or (name == MAIN and not layout.columns)
-        tables.append(Table(name if is_own else "", tuple(layout.columns_of(name))))
-    survey = _SurveyPlan(tables)
+        tables.append(OutputTable(name if is_own else "", tuple(layout.columns_of(name))))
+    survey = _TypeSurveyPlan(tables)
     run_plan(survey, inputs, Output(), Output(), stats.apart(), None)
     for table, types in survey.types.items():
         for path in chain.from_iterable(each.texts(name) for name, each in types.items()):

@@ -11,7 +11,7 @@ from mrsort.operations.run.columns import open_job_inputs
 from mrsort.operations.run.inputs import NamedPath
 from mrsort.operations.run.maker import JobMaker, LoadedJob
 from mrsort.operations.run.plan import JobPlan, Outlet
-from mrsort.operations.run.sinks import HeldFile, Layout, Writing
+from mrsort.operations.run.writers import HeldFile, OutputColumns, WriterFactory
 from mrsort.outputs.base import Output
 from mrsort.outputs.fragments import Fragment, output_of
 from mrsort.outputs.held import send_on
@@ -24,23 +24,23 @@ from mrsort.tables.inference import TypeInference
 from mrsort.tables.sources import Inputs
 
 
-class Request(NamedTuple):
+class StepOptions(NamedTuple):
     shuffles: Sequence[Shuffle]  # of each step
-    writing: Writing
+    factory: WriterFactory
     codec: str = ""  # of Parquet
 
 
 def run_steps(
     job: LoadedJob,
     paths: Iterable[NamedPath],
-    request: Request,
+    options: StepOptions,
     inputs: Inputs,
     output: Output,
     stats: Stats,
 ) -> JobRecord:
     inference = TypeInference(inputs, stats.options.temp_dir, may_reread=False)
-    readings = open_job_inputs(job.steps[0], inference, paths, stats.options)
-    written, job_record = _output_format(request.writing.format), stats.job_record
+    map_inputs = open_job_inputs(job.steps[0], inference, paths, stats.options)
+    written, job_record = _output_format(options.factory.format), stats.job_record
     job_record["name"] = job.name
     job_record["output_format"] = written.name
     names = [maker.name for maker in job.steps] if job.is_pipeline else []
@@ -49,10 +49,10 @@ def run_steps(
         Steps(names, stats, rejects) as steps,
     ):
         held: list[HeldFile] = []
-        for number, (maker, shuffle) in enumerate(zip(job.steps, request.shuffles, strict=True), 1):
+        for number, (maker, shuffle) in enumerate(zip(job.steps, options.shuffles, strict=True), 1):
             is_last = number == len(job.steps)
             layout = _layout(maker, held)
-            plan = JobPlan(maker, readings, shuffle, Outlet(request.writing, layout, not is_last))
+            plan = JobPlan(maker, map_inputs, shuffle, Outlet(options.factory, layout, not is_last))
             step = Step(plan, inputs, inference if number == 1 else None)
             if is_last and not written.has_footer:
                 for each in held:
@@ -61,11 +61,11 @@ def run_steps(
             else:
                 store, onward, files = steps.hold(step)
                 held += [HeldFile(store, fragment, layout) for fragment in files]
-                inputs, readings = _as_inputs(store, onward, number), {}
+                inputs, map_inputs = _as_inputs(store, onward, number), {}
         if written.has_footer:
             from mrsort.operations.run.parquet import convert
 
-            convert(held, output, request.codec, stats)
+            convert(held, output, options.codec, stats)
         elif written.name in HEADED_FORMATS and (
             headed := _headed(output, _layout(job.steps[-1], held))
         ):
@@ -90,12 +90,12 @@ def _as_inputs(store: Store, fragments: Iterable[Fragment], step: int) -> Inputs
     return inputs
 
 
-def _layout(maker: JobMaker, held: Iterable[HeldFile]) -> Layout:
+def _layout(maker: JobMaker, held: Iterable[HeldFile]) -> OutputColumns:
     begun = {each.fragment.name: each.columns() for each in held}
-    return Layout(maker.outputs, maker.output_columns, begun)
+    return OutputColumns(maker.outputs, maker.output_columns, begun)
 
 
-def _headed(output: Output, last: Layout) -> list[str]:
+def _headed(output: Output, last: OutputColumns) -> list[str]:
     """The files that have a header."""
     suffix = f".{output.compression}" if output.compression else ""
     return sorted(

@@ -11,29 +11,29 @@ from mrsort.job import SUM, Fold, Job, Records, defines
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping
 from mrsort.operations.run.checks import has_map
-from mrsort.operations.run.columns import Reading
+from mrsort.operations.run.columns import MapInput
 from mrsort.operations.run.context import JobContext
 from mrsort.operations.run.diagnostics import (
     GroupSample,
     warn_of_missing_keys,
-    warn_of_parted_group,
+    warn_of_split_group,
 )
 from mrsort.operations.run.emitter import Emitter
 from mrsort.operations.run.errors import Latch, reporting_job_errors, shown
 from mrsort.operations.run.maker import JobMaker
 from mrsort.operations.run.mapper import Mapper
 from mrsort.operations.run.mistakes import checking_returns, hint_for_reduce
-from mrsort.operations.run.sinks import FileWriting, Layout, Writing
 from mrsort.operations.run.watching import MAX_WATCHED, Watch
+from mrsort.operations.run.writers import FileWriterFactory, OutputColumns, WriterFactory
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.shuffle.merge import ReduceInput
 from mrsort.tables.reader import SplitReader
 
-TO_NEXT_STEP = FileWriting("msgpack")
+TO_NEXT_STEP = FileWriterFactory("msgpack")
 
 
-class MapSummary(NamedTuple):
+class KeySummary(NamedTuple):
     kinds: FieldKinds
     has_records: bool
     has_keys: bool
@@ -42,21 +42,21 @@ class MapSummary(NamedTuple):
 class Outlet(NamedTuple):
     """Where a step's records go."""
 
-    writing: Writing
-    layout: Layout
+    factory: WriterFactory
+    layout: OutputColumns
     passes_on: bool  # its main output, to the next step
 
 
-class JobPlan(Plan[MapSummary, list[bytes]]):
+class JobPlan(Plan[KeySummary, list[bytes]]):
     runs = "python"
-    summary_types = (MapSummary, FieldKinds)
+    summary_types = (KeySummary, FieldKinds)
 
     def __init__(
-        self, maker: JobMaker, readings: Mapping[int, Reading], shuffle: Shuffle, outlet: Outlet
+        self, maker: JobMaker, map_inputs: Mapping[int, MapInput], shuffle: Shuffle, outlet: Outlet
     ) -> None:
         self.name, self.shuffle = maker.name, shuffle
         self.own_modules = maker.own_modules()
-        self._maker, self._readings, self._outlet = maker, readings, outlet
+        self._maker, self._map_inputs, self._outlet = maker, map_inputs, outlet
         self._kinds, self._has_records, self._has_keys = FieldKinds(), False, False
         self._group_sample: list[bytes] = []
 
@@ -73,16 +73,16 @@ class JobPlan(Plan[MapSummary, list[bytes]]):
     def _begin(
         self, phase: Literal["map", "reduce"], context: TaskContext
     ) -> tuple[Job, JobContext]:
-        maker, (writing, layout, passes_on) = self._maker, self._outlet
+        maker, (factory, layout, passes_on) = self._maker, self._outlet
         has_main = (phase == "reduce" or not self.shuffle.parts) and not passes_on
-        sink = writing.open(context, phase, layout, has_main=has_main)
+        writer = factory.open(context, phase, layout, has_main=has_main)
         onward = TO_NEXT_STEP.open(context, phase, layout, has_main=False) if passes_on else None
-        ctx = JobContext(phase, dict(maker.params), maker.outputs, context, sink, onward)
+        ctx = JobContext(phase, dict(maker.params), maker.outputs, context, writer, onward)
         return maker.make(), ctx
 
-    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> MapSummary:
+    def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> KeySummary:
         job, ctx = self._begin("map", context)
-        input_name, columns = self._readings.get(reader.source.number, Reading())
+        input_name, columns = self._map_inputs.get(reader.source.number, MapInput())
         mapping = self._maker.make_reader(job, input_name)
         emitter = Emitter(job, collector, self.shuffle, context.budget.batch)
         mapper = Mapper(mapping, ctx, reader, emitter, context, shuffles=bool(self.shuffle.parts))
@@ -98,9 +98,9 @@ class JobPlan(Plan[MapSummary, list[bytes]]):
         if collector.combine and not isinstance(job.combine, Fold):
             collector.flush()  # the task's next split has another instance, with other state
         context.counters.add(MAP_OUTPUT_RECORDS, ctx.main_records)
-        return MapSummary(emitter.kinds, emitter.has_records, emitter.has_keys)
+        return KeySummary(emitter.kinds, emitter.has_records, emitter.has_keys)
 
-    def mapped(self, summary: MapSummary) -> None:
+    def mapped(self, summary: KeySummary) -> None:
         self._kinds.merge(summary.kinds)
         self._has_records |= summary.has_records
         self._has_keys |= summary.has_keys
@@ -127,7 +127,7 @@ class JobPlan(Plan[MapSummary, list[bytes]]):
             for count, pairs in enumerate(grouping.groups(job, blocks, latch), 1):
                 first = next(pairs)
                 group = first[0] if fields is None else grouping.leading_fields(first[0], fields)
-                if sample.is_wanted:
+                if sample.has_room:
                     sample.add(first[0])
                 records = (Records if count > MAX_WATCHED else watch.begin)(chain((first,), pairs))
                 yield reduce(group, records, ctx) if reduces else records
@@ -149,7 +149,7 @@ class JobPlan(Plan[MapSummary, list[bytes]]):
 
     def all_reduced(self, diagnostics: Diagnostics) -> None:
         if self._group_sample:
-            warn_of_parted_group(self._maker.sample, self._group_sample, diagnostics)
+            warn_of_split_group(self._maker.sample, self._group_sample, diagnostics)
 
 
 def _in_map_phase(job: Job, mapping: Job) -> list[Job]:

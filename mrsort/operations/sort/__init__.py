@@ -12,8 +12,8 @@ from mrsort.job_record import JobRecord
 from mrsort.keys.cells import Field
 from mrsort.keys.grammar import KeySpecs, listed, parse_keys
 from mrsort.operations.sort.check import CheckPlan
+from mrsort.operations.sort.mode import SortMode
 from mrsort.operations.sort.plan import SortPlan
-from mrsort.operations.sort.request import Request
 from mrsort.operations.sort.shape import shape_rows
 from mrsort.operations.table_run import TableRun, open_run
 from mrsort.operations.target import Compress, Format, checked_target
@@ -67,7 +67,7 @@ def sort(
         raise Error("--seed is for a random order", remedy="give it with --shuffle")
     if check and options.get("resume"):
         raise Error("-c sorts nothing, so it has no work to keep", remedy="leave out --resume")
-    request = Request(
+    mode = SortMode(
         group_fields=len(groups) or int(secondary or split),
         partial=partial,
         top=checked_top(top),
@@ -85,10 +85,10 @@ def sort(
         keeps_bad_rows=options.get("bad_rows") == "keep",
         has_asides=bool(options.get("comment") or options.get("skip_footer")),
     )
-    request.refuse_conflicts(target.path, has_keys=bool(specs))
-    settings = (request._replace(seed=None), shuffle, specs, defaults)
+    mode.refuse_conflicts(target.path, has_keys=bool(specs))
+    settings = (mode._replace(seed=None), shuffle, specs, defaults)
     with open_run(
-        "sort", paths, target, options, settings, open_output=request.open_output, seed=seed
+        "sort", paths, target, options, settings, open_output=mode.open_output, seed=seed
     ) as run:
         (table,) = open_tables(
             run.inference,
@@ -96,19 +96,19 @@ def sort(
             defaults=defaults,
             lines=lines,
             keep_lines=True,
-            exact_keys=request.group_fields if hive else 0,
+            exact_keys=mode.group_fields if hive else 0,
             by_every_column=not shuffle,
         )
         if shuffle and seed is None:
-            request = request._replace(seed=_mixed(_draw_seed(run)))
+            mode = mode._replace(seed=_mixed(_draw_seed(run)))
         if not check:
-            shape = shape_rows(request, table, run.choose_format([table]), run)
+            shape = shape_rows(mode, table, run.choose_format([table]), run)
 
         def make_plan(fields: Sequence[Field]) -> AnyPlan:
             fields = fields or [Field(key) for key in given]  # the input is empty
             if check:
-                return CheckPlan(request, table, fields)
-            plan = SortPlan(request, table, fields, shape, run.inputs)
+                return CheckPlan(mode, table, fields)
+            plan = SortPlan(mode, table, fields, shape, run.inputs)
             if shape.is_indexed:
                 run.destination.describe(plan.sorting())
             return plan

@@ -8,7 +8,7 @@ from mrsort.errors import DataError, NotSortedError
 from mrsort.formats.base import RowBatch
 from mrsort.keys.cells import Field
 from mrsort.keys.projection import NO_VALUE
-from mrsort.operations.sort.request import Request
+from mrsort.operations.sort.mode import SortMode
 from mrsort.runtime.plan import Plan, TaskContext
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.tables.reader import SplitReader
@@ -17,7 +17,7 @@ from mrsort.tables.row_table import RowTable
 from mrsort.tables.sources import Source
 
 
-class Row(NamedTuple):
+class FirstRow(NamedTuple):
     key: bytes
     line: int = 0
 
@@ -32,7 +32,7 @@ class OrderWatch:
 
     def __init__(self, source: Source, *, strict: bool) -> None:
         self.source_number, self.name, self.strict = source.number, source.name, strict
-        self.first: Row | None = None
+        self.first: FirstRow | None = None
         self.last = b""
         self.disorder: Disorder | None = None
 
@@ -40,7 +40,7 @@ class OrderWatch:
         if self.disorder or not block:
             return
         above = self.last if self.first else None
-        self.first = self.first or Row(block.first_key(), batch.line_of(0))
+        self.first = self.first or FirstRow(block.first_key(), batch.line_of(0))
         row, self.last = block.first_disorder(above, strict=self.strict)
         if row is not None:
             self.disorder = Disorder(
@@ -79,9 +79,9 @@ class CheckPlan(Plan[OrderWatch, None]):
     shuffle = Shuffle(parts=0)
     checks_order = True
 
-    def __init__(self, request: Request, table: RowTable, fields: Sequence[Field]) -> None:
-        self._table, self._strict = table, bool(request.keep)
-        self._codec = request.codec(fields, table.schema)
+    def __init__(self, mode: SortMode, table: RowTable, fields: Sequence[Field]) -> None:
+        self._table, self._strict = table, bool(mode.keep)
+        self._codec = mode.codec(fields, table.schema)
         self._check = OrderCheck(merging=False)
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> OrderWatch:

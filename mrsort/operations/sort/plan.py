@@ -11,8 +11,8 @@ from mrsort.keys.cells import Field
 from mrsort.keys.codec import RowEncoder
 from mrsort.keys.projection import NO_VALUE, Projection
 from mrsort.operations.sort.asides import COMMENTS, FOOTER, AsideCollector, Sections, sections
-from mrsort.operations.sort.check import Disorder, OrderCheck, OrderWatch, Row
-from mrsort.operations.sort.request import Request
+from mrsort.operations.sort.check import Disorder, FirstRow, OrderCheck, OrderWatch
+from mrsort.operations.sort.mode import SortMode
 from mrsort.operations.sort.shape import RowShape, stated_order
 from mrsort.operations.sort.writing import COUNT_ONE, RowWriter
 from mrsort.runtime.plan import Plan, TaskContext
@@ -29,44 +29,44 @@ if TYPE_CHECKING:
 
 class SortPlan(Plan[OrderWatch | None, None]):
     name = "sort"
-    summary_types = (OrderWatch, Row, Disorder)
+    summary_types = (OrderWatch, FirstRow, Disorder)
 
     def __init__(
         self,
-        request: Request,
+        mode: SortMode,
         table: RowTable,
         fields: Sequence[Field],
         shape: RowShape,
         inputs: Inputs,
     ) -> None:
-        self._request, self._table, self._shape = request, table, shape
-        self._codec, schema = request.codec(fields, table.schema), table.schema
+        self._mode, self._table, self._shape = mode, table, shape
+        self._codec, schema = mode.codec(fields, table.schema), table.schema
         names = list(map(schema.name_of, table.key_columns))
-        self._writer = RowWriter(request, shape, fields, names, whole_lines=not schema.separator)
+        self._writer = RowWriter(mode, shape, fields, names, whole_lines=not schema.separator)
         self._check = OrderCheck(merging=True)
         self._has_json = any(source.format.dialect.is_json for source in inputs.sources)
-        self._has_asides = request.has_asides and not shape.files.has_types
-        self.shuffle, self.output_format = request.shuffle(), shape.files
-        if shape.files.has_footer and not request.keeps_order:
+        self._has_asides = mode.has_asides and not shape.files.has_types
+        self.shuffle, self.output_format = mode.shuffle(), shape.files
+        if shape.files.has_footer and not mode.keeps_order:
             self.output_format = shape.files.sorted_by(
-                stated_order(request, table, self._codec, inputs)
+                stated_order(mode, table, self._codec, inputs)
             )
         if self._writer.key_is_line:
             self.shuffle = self.shuffle._replace(rows=MergeOutput.KEYS_AND_VALUES)
         # Under -u, kept bad rows follow all missing keys, so a merge would have to hold them all.
         # Nor can it put comments above rows that it has written, or hold a page of every column.
         self.merges_inputs = (
-            request.merge
-            and request.parts == 1
-            and not (request.one_row_a_key and request.keeps_bad_rows)
-            and not request.duplicates
+            mode.merge
+            and mode.parts == 1
+            and not (mode.one_row_per_key and mode.keeps_bad_rows)
+            and not mode.duplicates
             and not self._has_asides
             and not any(source.format.is_columnar for source in inputs.sources)
         )
-        self.whole_files, self.checks_order = request.split, request.merge
-        self.reshuffles = request.keeps_order
-        self._is_row_a_record = request.keeps_order or not request.drops_rows
-        if self._is_row_a_record and not shape.files.has_footer:
+        self.whole_files, self.checks_order = mode.split, mode.merge
+        self.reshuffles = mode.keeps_order
+        self._writes_every_record = mode.keeps_order or not mode.drops_rows
+        if self._writes_every_record and not shape.files.has_footer:
             self.preamble_size = len(shape.files.preamble)
 
     def sorting(self) -> "Sorting":
@@ -79,10 +79,10 @@ class SortPlan(Plan[OrderWatch | None, None]):
         return Sorting(
             fields=list(self._codec.fields),
             key_columns=self._shape.key_columns,
-            group_fields=self._request.group_fields,
+            group_fields=self._mode.group_fields,
             spelled_fields=self._codec.spelled_fields,
             bare_last=self._codec.bare_last,
-            partial=self._request.partial,
+            partial=self._mode.partial,
             width=self._shape.width,
             format=self._shape.files,
         )
@@ -90,9 +90,9 @@ class SortPlan(Plan[OrderWatch | None, None]):
     def map(
         self, reader: SplitReader, collector: Collector, context: TaskContext
     ) -> OrderWatch | None:
-        if self._request.drops_rows and not self._request.duplicates:
+        if self._mode.drops_rows and not self._mode.duplicates:
             collector.combine = self._combine
-        watch = OrderWatch(reader.source, strict=False) if self._request.merge else None
+        watch = OrderWatch(reader.source, strict=False) if self._mode.merge else None
         encoders, into = self._encoders(reader.source), None if watch else collector.sorter
         source, line_end = reader.source, self._shape.files.line_end
         asides = AsideCollector(collector, self.shuffle.partitions, source.format.row_end, line_end)
@@ -104,7 +104,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
             if self._has_asides:
                 asides.add(COMMENTS, batch.comments)
             # A total in the footer would pass for a count.
-            if self._has_asides and not (source.number or self._request.counts):
+            if self._has_asides and not (source.number or self._mode.counts):
                 asides.add(FOOTER, batch.footer)
             if watch:
                 watch.add(batch, encoded[-1].records)
@@ -118,28 +118,28 @@ class SortPlan(Plan[OrderWatch | None, None]):
     def _encoders(self, source: Source) -> list[RowEncoder]:
         """The first makes the records, and the last the keys that a merge's inputs are in the
         order of. What tells ties apart under -u is not asked of them."""
-        request, codec = self._request, self._codec
+        mode, codec = self._mode, self._codec
         encoders = [self._table.encoder(source, codec, self._value(source))]
         is_spelled = not all(field.key.type for field in codec.fields)
-        if request.merge and request.tells_keys_apart and (is_spelled or request.keeps_bad_rows):
-            plain = codec._replace(spelled_fields=request.group_fields, bad_distinct=False)
+        if mode.merge and mode.groups_equal_keys and (is_spelled or mode.keeps_bad_rows):
+            plain = codec._replace(spelled_fields=mode.group_fields, bad_distinct=False)
             encoders.append(self._table.encoder(source, plain, NO_VALUE))
         return encoders
 
     def _value(self, source: Source) -> Projection | None:
-        request, shape = self._request, self._shape
+        mode, shape = self._mode, self._shape
         if self._writer.key_is_line:
             return NO_VALUE._replace(suffix=shape.records.line_end)
-        if not (request.counts or request.hive) and self._table.keeps_rows(source, shape.records):
+        if not (mode.counts or mode.hive) and self._table.keeps_rows(source, shape.records):
             return None
         value = self._table.projection(source, shape.part, shape.records)
-        return value._replace(prefix=COUNT_ONE + value.prefix) if request.counts else value
+        return value._replace(prefix=COUNT_ONE + value.prefix) if mode.counts else value
 
     def _fold(self, blocks: Blocks) -> Blocks:
         from mrsort._kernel.groups import FoldKind, fold
 
         kinds = {"first": FoldKind.FIRST, "last": FoldKind.LAST}
-        return fold(blocks, kinds.get(self._request.keep, FoldKind.SUM))
+        return fold(blocks, kinds.get(self._mode.keep, FoldKind.SUM))
 
     def _sections(self, blocks: Blocks, shrink: Callable[[Blocks], Blocks]) -> Sections:
         for aside, records in sections(blocks) if self._has_asides else [(None, blocks)]:
@@ -149,16 +149,16 @@ class SortPlan(Plan[OrderWatch | None, None]):
         return chain.from_iterable(records for _, records in self._sections(blocks, self._shrink))
 
     def _shrink(self, blocks: Blocks) -> Blocks:
-        if self._request.duplicates:
+        if self._mode.duplicates:
             from mrsort._kernel.groups import repeated
 
             blocks = repeated(blocks)
-        if self._request.one_row_a_key:
+        if self._mode.one_row_per_key:
             blocks = self._fold(blocks)
-        if self._request.top:
+        if self._mode.top:
             from mrsort._kernel.groups import top
 
-            blocks = top(blocks, self._request.top)
+            blocks = top(blocks, self._mode.top)
         return blocks
 
     def mapped(self, summary: OrderWatch | None) -> None:
@@ -172,9 +172,9 @@ class SortPlan(Plan[OrderWatch | None, None]):
             yield from blocks if aside else map(keyed_by_number, blocks)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
-        needs_keys = self._request.split or self._shape.is_indexed or self._has_asides
-        if needs_keys or not self._is_row_a_record:
-            shrink = iter if self._is_row_a_record else self._shrink
+        needs_keys = self._mode.split or self._shape.is_indexed or self._has_asides
+        if needs_keys or not self._writes_every_record:
+            shrink = iter if self._writes_every_record else self._shrink
             rows = self._writer.write(self._sections(merged.blocks(), shrink), context)
         else:  # each record has a row, and there is no index that wants their keys
             self._writer.write_rows(merged.rows(self.shuffle.rows), context)

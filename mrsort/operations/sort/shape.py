@@ -11,7 +11,7 @@ from mrsort.errors import Error
 from mrsort.formats.output import RowPart, TableFormat
 from mrsort.keys.codec import KeyCodec
 from mrsort.keys.grammar import Key
-from mrsort.operations.sort.request import Request
+from mrsort.operations.sort.mode import SortMode
 from mrsort.operations.table_run import TableRun
 from mrsort.operations.target import are_all_json
 from mrsort.tables.row_table import RowTable
@@ -37,59 +37,59 @@ class RowShape(NamedTuple):
     is_indexed: bool
 
 
-def shape_rows(request: Request, table: RowTable, written: TableFormat, run: TableRun) -> RowShape:
-    _refuse_to_lose_names(request, table)
+def shape_rows(mode: SortMode, table: RowTable, written: TableFormat, run: TableRun) -> RowShape:
+    _refuse_to_lose_names(mode, table)
     inputs = run.inputs
     # A count has only the keys' cells, which JSON takes from JSON as they are.
     is_all_json = are_all_json(table.sources(inputs))
-    if not (request.counts and is_all_json and not written.has_footer):
-        run.complete_columns([table], written, rebuilds=request.hive)
-    keys, group = table.key_columns, table.key_columns[: request.group_fields]
-    own = keys if request.counts else table.columns_for(written, inputs)
-    wanted = keys if written.finds_paths else group if request.split else []
-    paths = sorted(set(wanted) - set(own))
-    kept = [at for at, column in enumerate(own) if not (request.hive and column in group)]
-    if request.hive and table.first and not (kept or request.counts):
+    if not (mode.counts and is_all_json and not written.has_footer):
+        run.complete_columns([table], written, rebuilds=mode.hive)
+    keys, group = table.key_columns, table.key_columns[: mode.group_fields]
+    own = keys if mode.counts else table.columns_for(written, inputs)
+    needed = keys if written.finds_paths else group if mode.split else []
+    paths = sorted(set(needed) - set(own))
+    kept = [at for at, column in enumerate(own) if not (mode.hive and column in group)]
+    if mode.hive and table.first and not (kept or mode.counts):
         raise Error("every column would be a folder", remedy="group by fewer, or leave out --hive")
 
     def format_of(columns: list[int], paths: list[int]) -> TableFormat:
         if written.has_types:
-            return _typed(request, table, written, table.describe(columns, inputs), paths, inputs)
-        return _delimited(request, table, written, [*columns, *paths])
+            return _typed(mode, table, written, table.describe(columns, inputs), paths, inputs)
+        return _delimited(mode, table, written, [*columns, *paths])
 
     part = RowPart(own if written.finds_paths else [*own, *paths])
     is_narrower, records = len(kept) < len(part.columns), format_of(own, paths)
     numbers = {column: at for at, column in enumerate([*own, *paths])}
     key_columns = [numbers[key] for key in takewhile(numbers.__contains__, keys)]
     files = format_of([own[at] for at in kept], []) if is_narrower else records
-    if request.counts:
+    if mode.counts:
         part = RowPart(keys, ends_row=False, is_row=False)
         key_columns, kept = list(range(len(keys))), [*kept, len(keys)]
-    has_keys = len(key_columns) == len(keys) and not (is_narrower or request.hive)
-    is_in_key_order = bool(keys or request.seed is None) and not request.keeps_order
+    has_keys = len(key_columns) == len(keys) and not (is_narrower or mode.hive)
+    is_in_key_order = bool(keys or mode.seed is None) and not mode.keeps_order
     return RowShape(
         part=part,
         records=records,
         files=files,
         key_columns=key_columns,
         kept=kept if is_narrower else None,
-        width=len(own) + len(paths) + request.counts,
-        is_indexed=request.to_directory and written.can_be_indexed and has_keys and is_in_key_order,
+        width=len(own) + len(paths) + mode.counts,
+        is_indexed=mode.to_directory and written.can_be_indexed and has_keys and is_in_key_order,
     )
 
 
-def _refuse_to_lose_names(request: Request, table: RowTable) -> None:
+def _refuse_to_lose_names(mode: SortMode, table: RowTable) -> None:
     schema = table.schema
-    if request.hive and table.first and (schema.is_lines or not schema.has_header):
+    if mode.hive and table.first and (schema.is_lines or not schema.has_header):
         raise Error("--hive names its folders after columns", remedy="give a header, or --names")
-    if request.counts and schema.is_open and not table.has_named_keys:
+    if mode.counts and schema.is_open and not table.has_named_keys:
         raise Error(
             "lines of JSON may differ in their members", remedy="give --count some keys with -k"
         )
 
 
 def _typed(
-    request: Request,
+    mode: SortMode,
     table: RowTable,
     written: TableFormat,
     columns: "list[TableColumn]",
@@ -99,36 +99,36 @@ def _typed(
     from mrsort.formats.types import INTEGER, TEXT, TableColumn
 
     columns += [TableColumn(table.schema.names[path], TEXT) for path in paths]
-    columns += [TableColumn("count", INTEGER)] if request.counts else []
+    columns += [TableColumn("count", INTEGER)] if mode.counts else []
     columns = table.checked(columns, written, inputs)
-    found = written.derive(columns) if request.counts else written.with_columns(columns)
+    found = written.derive(columns) if mode.counts else written.with_columns(columns)
     found.paths = table.schema.paths
     return found
 
 
 def _delimited(
-    request: Request, table: RowTable, written: TableFormat, columns: list[int]
+    mode: SortMode, table: RowTable, written: TableFormat, columns: list[int]
 ) -> TableFormat:
     first = table.first
-    if not first or (table.keeps_rows(first, written) and not (request.counts or request.hive)):
+    if not first or (table.keeps_rows(first, written) and not (mode.counts or mode.hive)):
         return written
     headerless, header = written.derive(()), b""
-    if written.header or request.hive or first.format.dialect.is_json:
+    if written.header or mode.hive or first.format.dialect.is_json:
         header = table.header(RowPart(columns, ends_row=False, is_row=False), headerless)
         header += (
-            headerless.separator * bool(columns) + b"count" if request.counts else b""
+            headerless.separator * bool(columns) + b"count" if mode.counts else b""
         ) + written.line_end
     return written.derive((), header)
 
 
 def stated_order(
-    request: Request, table: RowTable, codec: KeyCodec, inputs: Inputs
+    mode: SortMode, table: RowTable, codec: KeyCodec, inputs: Inputs
 ) -> "list[tuple[TableColumn, Key]]":
     """The leading keys whose order is that of their columns' own types, for a file to record."""
     order = []
     columns = table.describe(table.key_columns, inputs)
     for at, (column, (key, read_as)) in enumerate(zip(columns, codec.fields, strict=False)):
-        if request.hive and at < request.group_fields:
+        if mode.hive and at < mode.group_fields:
             continue
         is_path = table.key_columns[at] not in table.schema.columns
         if (column.type.stored or is_path) and (stored := table.stored_key_type(at)):

@@ -11,7 +11,7 @@ from mrsort.keys.cells import Field
 from mrsort.keys.codec import BARE_ROW_KEY
 from mrsort.keys.column_format import SPACES
 from mrsort.operations.sort.asides import Aside, Sections
-from mrsort.operations.sort.request import Request
+from mrsort.operations.sort.mode import SortMode
 from mrsort.operations.sort.shape import RowShape
 from mrsort.outputs.fragments import KeyCells, part_name, stored_cells
 from mrsort.runtime.plan import TaskContext
@@ -28,7 +28,7 @@ class RowWriter:
 
     def __init__(
         self,
-        request: Request,
+        mode: SortMode,
         shape: RowShape,
         fields: Sequence[Field],
         names: Sequence[str],
@@ -36,13 +36,13 @@ class RowWriter:
         whole_lines: bool,
     ) -> None:
         is_by_line = [field.key.type for field in fields] == ["line"]
-        self.key_is_line = is_by_line and not (request.counts or request.keeps_order)
-        self._request, self._shape, self._fields, self._names = request, shape, fields, names
-        self._counts_whole_lines = request.counts and whole_lines
+        self.key_is_line = is_by_line and not (mode.counts or mode.keeps_order)
+        self._mode, self._shape, self._fields, self._names = mode, shape, fields, names
+        self._counts_whole_lines = mode.counts and whole_lines
 
     def write(self, sections: Sections, context: TaskContext) -> int:
         """Returns the number of rows."""
-        if self._request.split:
+        if self._mode.split:
             return sum(self._write_groups(*section, context) for section in sections)
         name, rows = part_name(context.number), 0
         self._begin(name, context, new=context.begins_part)
@@ -70,7 +70,7 @@ class RowWriter:
         pieces = chain.from_iterable(map(Block.by_group, blocks))
         for of_group in map(itemgetter(1), groupby(pieces, Block.first_group)):
             first = next(of_group)
-            name_of = self._folders_of if self._request.hive else self._file_of
+            name_of = self._folders_of if self._mode.hive else self._file_of
             name = name_of(self._with_keys(first.first_record()))
             self._begin(name, context, new=True)
             rows += self._write_blocks(name, chain([first], of_group), context)
@@ -99,7 +99,7 @@ class RowWriter:
         context.files.write(name, self._shape.files.preamble if new else b"", ends)
 
     def _rows(self, block: Block) -> tuple[bytes, int]:
-        if not self._request.counts:
+        if not self._mode.counts:
             return block.joined_values(with_keys=self.key_is_line)
         from mrsort._kernel.groups import counted_rows
 
@@ -128,7 +128,7 @@ class RowWriter:
             exact = field.key.type in ("bytes", "line")
             return text if exact else unicodedata.normalize("NFC", text.strip(SPACES))
 
-        fields = self._fields[: self._request.group_fields]
+        fields = self._fields[: self._mode.group_fields]
         return group_file_name(map(as_compared, fields, self._shape.key_columns))
 
     def _folders_of(self, row: Rows) -> str:
@@ -141,5 +141,5 @@ class RowWriter:
             is_missing = cell is None or is_empty or text in field.column_format.nulls
             return folder_name(name, None if is_missing else text)
 
-        names = self._names[: self._request.group_fields]
+        names = self._names[: self._mode.group_fields]
         return "/".join(map(folder, names, self._fields, self._shape.key_columns))

@@ -37,7 +37,7 @@ class AggregateFramer(Framer):
             except ValueError:
                 raise Error(
                     f"aggregate got the value {quote(value)} for {quote(key)}",
-                    remedy=f"make the mapper write {AGGREGATORS[number].wanted}",
+                    remedy=f"make the mapper write {AGGREGATORS[number].expected}",
                 ) from None
             types.append(number)
             items.append(item)

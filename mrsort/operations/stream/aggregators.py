@@ -18,7 +18,7 @@ class Aggregator(NamedTuple):
     and those are reported. Only the types that tell values apart have more than one item."""
 
     name: str
-    wanted: str  # of a value, for a message
+    expected: str  # of a value, for a message
     read: Callable[[bytes], tuple[bytes, bytes]]  # raises ValueError
     fold: Callable[[Partials], bytes]
     report: Callable[[Partials], bytes] = b"".join

@@ -112,7 +112,7 @@ class Properties:
             raise self._misspelled(name, "true or false")
         return text == "true"
 
-    def _misspelled(self, name: str, wanted: str) -> Error:
+    def _misspelled(self, name: str, expected: str) -> Error:
         return Error(
-            f"{self.spelling(name)} is {quote(self.values[name])}", remedy=f"give {wanted}"
+            f"{self.spelling(name)} is {quote(self.values[name])}", remedy=f"give {expected}"
         )

@@ -10,7 +10,7 @@ from mrsort.formats.output import RowPart
 from mrsort.job_record import JobRecord
 from mrsort.keys.grammar import Key, KeySpecs, listed, parse_keys
 from mrsort.operations.functions.grammar import CallSpecs, parse_calls
-from mrsort.operations.functions.shape import Shape, operands_of, shape_results
+from mrsort.operations.functions.shape import ResultShape, operands_of, shape_results
 from mrsort.operations.table_run import open_run
 from mrsort.operations.target import Compress, Format, checked_target
 from mrsort.operations.window.functions import WINDOW_FUNCTIONS, Session
@@ -56,7 +56,7 @@ def window(
 
 
 def _warn_of_falling_sessions(
-    table: RowTable, definition: Window, keys: list[Key], shape: Shape, inputs: Inputs
+    table: RowTable, definition: Window, keys: list[Key], shape: ResultShape, inputs: Inputs
 ) -> None:
     at = definition.group_fields
     if not (table.first and keys[at:] and keys[at].descending):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mrsort._kernel.series import ONE, Quotient, RunningSum, Series
 from mrsort.keys.grammar import CELL, QUANTITY
-from mrsort.operations.functions.base import Form, Function, Result
+from mrsort.operations.functions.base import Form, Function, ResultKind
 from mrsort.operations.functions.lockstep import SeriesQueue
 
 MAX_ROWS_AWAY = 100_000  # since that many are held
@@ -45,7 +45,7 @@ class WindowFunction(Function):
 
 
 class RowNumber(WindowFunction):
-    reads, needs_column, form, result = None, False, Form.ONE, Result.COUNT
+    reads, needs_column, form, result = None, False, Form.ONE, ResultKind.COUNT
 
     def apply(self, frame: Frame, values: Series) -> Series:
         return frame.row_numbers
@@ -69,7 +69,7 @@ class DenseRank(RowNumber):
 
 
 class Lag(WindowFunction):
-    reads, argument, form, result = CELL, "[N]", Form.CELL, Result.CELL
+    reads, argument, form, result = CELL, "[N]", Form.CELL, ResultKind.CELL
 
     def __init__(self, name: str, argument: str) -> None:
         self._earlier = Delay(_rows(argument or "1"))
@@ -79,19 +79,19 @@ class Lag(WindowFunction):
 
 
 class Lead(WindowFunction):
-    reads, argument, form, result = CELL, "[N]", Form.CELL, Result.CELL
+    reads, argument, form, result = CELL, "[N]", Form.CELL, ResultKind.CELL
 
     def __init__(self, name: str, argument: str) -> None:
-        self.rows_ahead = self._unwanted = _rows(argument or "1")
+        self.rows_ahead = self._to_skip = _rows(argument or "1")
 
     def apply(self, frame: Frame, values: Series) -> Series:
-        dropped, later = values.where(frame.is_past(self.rows_ahead)).split(self._unwanted)
-        self._unwanted -= dropped.count
+        dropped, later = values.where(frame.is_past(self.rows_ahead)).split(self._to_skip)
+        self._to_skip -= dropped.count
         return later
 
 
 class Delta(WindowFunction):
-    reads, result = QUANTITY, Result.EXACT
+    reads, result = QUANTITY, ResultKind.EXACT
 
     def __init__(self, name: str, argument: str) -> None:
         self._earlier = Delay(1)
@@ -101,7 +101,7 @@ class Delta(WindowFunction):
 
 
 class Session(Delta):
-    argument, result = "GAP", Result.COUNT
+    argument, result = "GAP", ResultKind.COUNT
 
     def __init__(self, name: str, argument: str) -> None:
         super().__init__(name, argument)
@@ -112,7 +112,7 @@ class Session(Delta):
 
 
 class Cumsum(WindowFunction):
-    result = Result.EXACT
+    result = ResultKind.EXACT
 
     def __init__(self, name: str, argument: str) -> None:
         self._total = RunningSum()

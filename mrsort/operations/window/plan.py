@@ -15,7 +15,7 @@ from mrsort.operations.functions.base import Form
 from mrsort.operations.functions.grammar import Call
 from mrsort.operations.functions.lockstep import Lockstep
 from mrsort.operations.functions.operands import OperandReader
-from mrsort.operations.functions.shape import Shape
+from mrsort.operations.functions.shape import ResultShape
 from mrsort.operations.functions.writing import ResultWriter
 from mrsort.operations.table_run import write_part
 from mrsort.operations.window.functions import Frame, WindowFunction
@@ -37,16 +37,22 @@ class WindowPlan(Plan[None, None]):
     name = "window"
 
     def __init__(
-        self, fields: Sequence[Field], *, table: RowTable, window: Window, shape: Shape, parts: int
+        self,
+        fields: Sequence[Field],
+        *,
+        table: RowTable,
+        window: Window,
+        shape: ResultShape,
+        parts: int,
     ) -> None:
         self._fields, self._table, self._window, self._shape = fields, table, window, shape
         self._codec = KeyCodec(
             fields[: window.key_fields], window.group_fields, window.group_fields
         )
         forms = (call.kind.form for call in window.calls)
-        self._needs = list(map(shape.need, forms, shape.results))  # of each function
+        self._specs = list(map(shape.series_spec, forms, shape.results))  # of each function
         self._carried = list(
-            dict.fromkeys(need for need in self._needs if need.form is not Form.ONE)
+            dict.fromkeys(spec for spec in self._specs if spec.form is not Form.ONE)
         )
         ahead = max(call.function().rows_ahead for call in window.calls)
         self._cut = partial(top, limit=window.top + ahead) if window.top else None
@@ -64,14 +70,14 @@ class WindowPlan(Plan[None, None]):
             OperandReader(table, self._fields, output),
         )
         for keyed, count, found in operands.read(reader, keys, self._carried, context.budget.chunk):
-            records = Zip(keyed, [(SlotKind.VERBATIM, found[need]) for need in self._carried])
+            records = Zip(keyed, [(SlotKind.VERBATIM, found[spec]) for spec in self._carried])
             collector.add(records.write(collector.sorter), count)
 
     def reduce(self, merged: ReduceInput, context: TaskContext) -> None:
         blocks = self._cut(merged.blocks()) if self._cut else merged.blocks()
         writer = ResultWriter(self._shape, self._fields, context.diagnostics)
         rows = (
-            writer.rows(cells[: 1 + len(self._needs)], cells[-1] if self._cut else ONE)
+            writer.rows(cells[: 1 + len(self._specs)], cells[-1] if self._cut else ONE)
             for cells in self._cells(blocks, writer)
         )
         write_part(context, self._shape.header, rows)
@@ -86,8 +92,8 @@ class WindowPlan(Plan[None, None]):
             frame = Frame(unzipped.key_starts, starts, numbering(ONE, starts))
             values = dict(zip(self._carried, carried, strict=True))
             results = [
-                function.apply(frame, values.get(need, ONE))
-                for function, need in zip(functions, self._needs, strict=True)
+                function.apply(frame, values.get(spec, ONE))
+                for function, spec in zip(functions, self._specs, strict=True)
             ]
             masks = [ONE - frame.is_past(self._window.top)] if self._window.top else []
             yield lockstep.advance([rows, *writer.cells(results), *masks])

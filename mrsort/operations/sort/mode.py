@@ -13,7 +13,7 @@ from mrsort.runtime.options import RunOptions
 from mrsort.shuffle.collector import Shuffle
 
 
-class Request(NamedTuple):
+class SortMode(NamedTuple):
     group_fields: int
     partial: bool
     top: int | None
@@ -32,17 +32,17 @@ class Request(NamedTuple):
     has_asides: bool  # comment lines or a footer
 
     @property
-    def one_row_a_key(self) -> bool:
+    def one_row_per_key(self) -> bool:
         return bool(self.keep or self.counts)
 
     @property
-    def tells_keys_apart(self) -> bool:
+    def groups_equal_keys(self) -> bool:
         """Whether it matters which rows have one key, and not only what their order is."""
-        return self.one_row_a_key or self.duplicates
+        return self.one_row_per_key or self.duplicates
 
     @property
     def drops_rows(self) -> bool:
-        return self.tells_keys_apart or bool(self.top)
+        return self.groups_equal_keys or bool(self.top)
 
     def refuse_conflicts(self, output: str, *, has_keys: bool) -> None:
         if self.keep not in ("", "first", "last"):
@@ -103,14 +103,14 @@ class Request(NamedTuple):
     def codec(self, fields: Sequence[Field], schema: Schema) -> KeyCodec:
         """With no group of the user's, equal keys are the group wherever they must meet."""
         group_fields = self.group_fields
-        if not group_fields and not self.top and (self.partial or self.tells_keys_apart):
+        if not group_fields and not self.top and (self.partial or self.groups_equal_keys):
             group_fields = len(fields)
         return KeyCodec(
             fields,
             group_fields,
-            spelled_fields=len(fields) if self.tells_keys_apart else self.group_fields,
+            spelled_fields=len(fields) if self.groups_equal_keys else self.group_fields,
             bare_last=not (schema.is_lines or self.counts or self.split or self.seed is not None),
-            bad_distinct=self.tells_keys_apart,
+            bad_distinct=self.groups_equal_keys,
             seed=self.seed,
             numbered=self.keeps_order,
         )

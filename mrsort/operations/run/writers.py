@@ -22,18 +22,18 @@ RECORD_OVERHEAD = 50
 MIN_WRITE = 8 * KB  # to each of many files, which is opened for it
 
 
-class Sink(Protocol):
+class RecordWriter(Protocol):
     """Takes one task's output records."""
 
     def write(self, output: str, key: Any, value: Any) -> None: ...
 
-    def write_usual(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
+    def write_many(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
         """Writes as many as it can at once. Returns their number, and the next pair, if any."""
 
     def close(self) -> None: ...
 
 
-class Layout(NamedTuple):
+class OutputColumns(NamedTuple):
     """Of one step's files."""
 
     outputs: Collection[str] = ()  # the named ones
@@ -49,43 +49,47 @@ class HeldFile(NamedTuple):
 
     store: Store
     fragment: Fragment
-    layout: Layout
+    layout: OutputColumns
 
     def columns(self) -> Sequence[str]:
         return self.layout.columns_of(output_of(self.fragment.name))
 
 
-class Writing(Protocol):
+class WriterFactory(Protocol):
     """Opens a sink for each task. `has_main` is whether the task writes the main output."""
 
     @property
     def format(self) -> str: ...
-    def open(self, context: TaskContext, phase: str, layout: Layout, *, has_main: bool) -> Sink: ...
+    def open(
+        self, context: TaskContext, phase: str, layout: OutputColumns, *, has_main: bool
+    ) -> RecordWriter: ...
 
 
-class FileWriting(NamedTuple):
+class FileWriterFactory(NamedTuple):
     format: str
     lazy: bool = True
     to_stream: bool = False
     tags_main: bool = False  # its lines too begin with their output's name, on a stream
 
-    def open(self, context: TaskContext, phase: str, layout: Layout, *, has_main: bool) -> Sink:
-        kind = _LineSink if self.format in LINE_FORMATS else _PairSink
-        sink = kind(self, layout, context, phase)
+    def open(
+        self, context: TaskContext, phase: str, layout: OutputColumns, *, has_main: bool
+    ) -> RecordWriter:
+        kind = _LineWriter if self.format in LINE_FORMATS else _PairWriter
+        writer = kind(self, layout, context, phase)
         if has_main:
-            sink.begin_main()
-        return sink
+            writer.begin_main()
+        return writer
 
 
-class _FileSink:
+class _FileWriter:
     end = b""  # of each file
     _has_main = False
     _form: PairForm | None
 
     def __init__(
-        self, writing: FileWriting, layout: Layout, context: TaskContext, phase: str
+        self, factory: FileWriterFactory, layout: OutputColumns, context: TaskContext, phase: str
     ) -> None:
-        self._writing, self._layout, self._context, self._phase = writing, layout, context, phase
+        self._factory, self._layout, self._context, self._phase = factory, layout, context, phase
         self._held = defaultdict[str, list[Any]](list)
         self._files: dict[str, str] = {}  # those that are begun, by output
         self._room, self._latch = context.budget.chunk, Latch()
@@ -97,7 +101,7 @@ class _FileSink:
     def _joined(self, records: list[Any]) -> bytes:
         raise NotImplementedError
 
-    def write_usual(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
+    def write_many(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
         if not self._form:
             return 0, tuple(islice(pairs, 1))
         count, used, left = self._form.take(
@@ -117,8 +121,10 @@ class _FileSink:
     def begin_main(self) -> None:
         """An empty part is a file all the same. A stream needs only what a part begins with."""
         self._has_main = True
-        is_due = bool(self._start(MAIN, "")) if self._writing.to_stream else not self._writing.lazy
-        if is_due:
+        is_needed = (
+            bool(self._start(MAIN, "")) if self._factory.to_stream else not self._factory.lazy
+        )
+        if is_needed:
             self._send(MAIN, b"")
 
     def _send(self, output: str, data: bytes) -> None:
@@ -130,7 +136,7 @@ class _FileSink:
 
     def _check_columns(self, file: str, columns: Sequence[str]) -> None:
         is_table = (
-            self._writing.format in (*HEADED_FORMATS, "parquet") and not self._writing.to_stream
+            self._factory.format in (*HEADED_FORMATS, "parquet") and not self._factory.to_stream
         )
         if is_table and list(self._layout.begun.get(file, columns)) != list(columns):
             problem = f"two steps write to {quote(file)}, and their output_columns differ"
@@ -153,19 +159,19 @@ class _FileSink:
             self._send(output, self.end)
 
 
-class _LineSink(_FileSink):
+class _LineWriter(_FileWriter):
     def __init__(
-        self, writing: FileWriting, layout: Layout, context: TaskContext, phase: str
+        self, factory: FileWriterFactory, layout: OutputColumns, context: TaskContext, phase: str
     ) -> None:
-        super().__init__(writing, layout, context, phase)
-        self._line: Line = line_under(layout.columns, writing.format)
-        self._named_line, self._named = LINE_FORMATS[writing.format], frozenset(layout.outputs)
-        self._to_stream = writing.to_stream
-        self._form = None if writing.tags_main else kernel_form(layout.columns, writing.format)
+        super().__init__(factory, layout, context, phase)
+        self._line: Line = line_under(layout.columns, factory.format)
+        self._named_line, self._named = LINE_FORMATS[factory.format], frozenset(layout.outputs)
+        self._to_stream = factory.to_stream
+        self._form = None if factory.tags_main else kernel_form(layout.columns, factory.format)
 
     def write(self, output: str, key: Any, value: Any) -> None:
         line = (self._named_line if output in self._named else self._line)(key, value)
-        if self._to_stream and (output != MAIN or self._writing.tags_main):
+        if self._to_stream and (output != MAIN or self._factory.tags_main):
             output, line = MAIN, self._tagged(output, line)
         self._hold(output, line)
 
@@ -174,17 +180,17 @@ class _LineSink(_FileSink):
         return f"{tag}\t{line}"
 
     def _start(self, output: str, file: str) -> bytes:
-        writing, columns = self._writing, tuple(self._layout.columns_of(output))
+        factory, columns = self._factory, tuple(self._layout.columns_of(output))
         is_first = self._has_main and not self._context.number  # of all that go to a stream
-        is_begun = not is_first if writing.to_stream else file in self._layout.begun
-        if not columns or writing.format not in HEADED_FORMATS or is_begun:
+        is_begun = not is_first if factory.to_stream else file in self._layout.begun
+        if not columns or factory.format not in HEADED_FORMATS or is_begun:
             return b""
         header = self._line(columns, None)
-        return self._joined([self._tagged(MAIN, header) if writing.tags_main else header])
+        return self._joined([self._tagged(MAIN, header) if factory.tags_main else header])
 
     def _joined(self, records: list[str]) -> bytes:
         text = "".join(records)
-        errors = "backslashreplace" if self._writing.format == "jsonl" else "surrogateescape"
+        errors = "backslashreplace" if self._factory.format == "jsonl" else "surrogateescape"
         try:
             return text.encode(errors=errors)
         except UnicodeEncodeError as cause:
@@ -195,18 +201,18 @@ class _LineSink(_FileSink):
             ) from None
 
 
-class _PairSink(_FileSink):
+class _PairWriter(_FileWriter):
     end, _form = END, KEY_FIRST
 
     def __init__(
-        self, writing: FileWriting, layout: Layout, context: TaskContext, phase: str
+        self, factory: FileWriterFactory, layout: OutputColumns, context: TaskContext, phase: str
     ) -> None:
-        super().__init__(writing, layout, context, phase)
+        super().__init__(factory, layout, context, phase)
         self._pack: Callable[[tuple[Any, Any]], bytes] = packer()
 
     def write(self, output: str, key: Any, value: Any) -> None:
-        if output != MAIN and self._writing.to_stream:
-            raise one_stream_only(self._writing.format)
+        if output != MAIN and self._factory.to_stream:
+            raise one_stream_only(self._factory.format)
         self._hold(output, self._pack((frozen_with_marks(key), frozen(value))))
 
     def _start(self, output: str, file: str) -> bytes:
