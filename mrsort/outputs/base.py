@@ -1,4 +1,4 @@
-"""What all outputs have in common. An output is whole, or what was there before is untouched."""
+"""The interface of outputs. An output appears whole, or what was there before is untouched."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Output:
-    """Takes fragments in order, and is then prepared and committed. This one discards them."""
+    """Takes fragments in order, and is then prepared and committed. The base discards them."""
 
     name = ""
     compression = ""
@@ -31,52 +31,52 @@ class Output:
         pass
 
     def can_copy_from(self, store: Store) -> bool:
-        """Whether its own store can, so that no byte need pass through this process."""
+        """Whether its store can copy from `store` without the bytes passing through here."""
         return False
 
     def copy(self, fragment: Fragment, source: str) -> None:
-        """Appends the fragment at that URL, which must stay until `await_copies`."""
+        """Appends the fragment at the URL `source`, which must exist until `await_copies`."""
 
     def await_copies(self) -> None:
         pass
 
     def adopt(self, fragment: Fragment) -> None:
-        """Takes a fragment from `staging`, as the start of its file."""
+        """Moves a fragment from `staging`, to be the start of its file."""
         self.adopt_as(fragment, self.admit(fragment))
 
     def admit(self, fragment: Fragment) -> str:
-        """Counts a fragment into its file, and returns that file's name."""
+        """Records a fragment's size and index entries, and returns the name of its file."""
         return ""
 
     def adopt_as(self, fragment: Fragment, name: str) -> None:
-        """Takes one from `staging`, whose rows have been admitted."""
+        """Moves a fragment that has been admitted from `staging` into the file `name`."""
 
     def file_names(self) -> Collection[str]:
-        """Of a directory, so far."""
+        """The names of a directory's files so far."""
         return ()
 
     def describe(self, sorting: "Sorting") -> None:
-        """Is told how its rows are sorted, which an index records."""
+        """Says how the rows are sorted, for an output that has an index."""
 
     def accept(
         self, written: OutputFormat, inputs: Iterable[str], diagnostics: Diagnostics
     ) -> None:
-        """Before any task. Refuses if committing would delete one of the inputs."""
+        """Takes the format, before any task runs. Raises if a commit would delete an input."""
 
     def begin_attempt(self) -> None:
-        """For a run that sends rows early, and may start again. Call it at each start."""
+        """Is called at each start of a run that sends rows early and may start again."""
 
     def check_open(self) -> None:
         """Raises BrokenPipeError if nobody is left to read."""
 
     def guard(self, stamp: Stamp) -> None:
-        """Is told that it replaces an input, which must still be as it was read."""
+        """Makes the commit fail if the input that it replaces no longer matches `stamp`."""
 
     def prepare(self, job_record: JobRecord, *, fsync: bool) -> None:
-        """Does all that takes space or time, while what was there is still untouched."""
+        """Does the work that takes space or time, without touching the old output."""
 
     def commit(self, *, fsync: bool) -> None:
-        """Puts the output in its place. If this raises, it has not."""
+        """Puts the output in its place. If this raises, the output was not committed."""
 
     def close(self) -> None:
         """Drops whatever was not committed."""
@@ -98,7 +98,7 @@ class Output:
 
 
 class StagedOutput(Output):
-    """Is built as a draft, which its store then commits."""
+    """An output that is built as a `Draft`, which its store then commits."""
 
     def __init__(self, path: str, temp_dir: str = "") -> None:
         self.name, self.store = path, store_of(path)

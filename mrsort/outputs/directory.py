@@ -42,7 +42,7 @@ class DirectoryOutput(StagedOutput):
     def __init__(
         self, path: str, *, overwrite: bool, suffixes: Collection[str] = (), temp_dir: str = ""
     ) -> None:
-        """`suffixes` are those that the content fits."""
+        """`suffixes` are the format suffixes that the name may have."""
         refuse_other_format(path, suffixes, is_directory=True)
         super().__init__(path, temp_dir)
         self.sizes: dict[str, int] = {}
@@ -75,6 +75,7 @@ class DirectoryOutput(StagedOutput):
             )
 
     def _unlisted(self, folder: str, listed: set[str], folders: set[str]) -> Iterator[str]:
+        """The files and folders below `folder` that the old job record does not list."""
         for own_name in self.store.list(os.path.join(self.name, folder)) or ():
             name = os.path.join(folder, own_name)
             is_folder = self.store.kind(os.path.join(self.name, name)) == "folder"
@@ -124,7 +125,7 @@ class DirectoryOutput(StagedOutput):
                 self.draft.staging.remove(fragment.stored)
 
     def _claim(self, name: str) -> bool:
-        """Whether the file is new."""
+        """Returns whether the file is new. Raises if its name clashes with another."""
         if name in self._begun:
             return False
         if self.draft.stamp(name) or not self._begun.isdisjoint(parent_folders(name)):

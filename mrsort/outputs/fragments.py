@@ -1,4 +1,4 @@
-"""What a task writes. Nothing of it is output until the main process takes it."""
+"""Fragments: the parts of output files that tasks write, for the main process to put together."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from mrsort.sizes import KB
 from mrsort.storage.base import Store
 from mrsort.storage.errors import damaged_temp_file
 
-# A row's key cells. None is a line that has no key, and no cells are ones not stored.
+# A row's key cells: None for a line that has no key, and empty if they were too long to store.
 KeyCells = list[bytes] | None
 EndKeys = tuple[KeyCells, KeyCells]  # of a first row and a last
 
@@ -21,18 +21,19 @@ def part_name(number: int, output: str = "part", phase: str = "reduce") -> str:
 
 
 def output_of(file: str) -> str:
-    """The `output` of a `part_name`, with any suffix."""
+    """The `output` that `part_name` was given, from a file's name with any suffix."""
     return file.rsplit("-", 2)[0]
 
 
 def stored_cells(rows: Rows, columns: Iterable[int], row: int) -> list[bytes]:
-    """As an index has them. Where null differs from the empty text, that is as written."""
+    """A row's cells as the index stores them: as written, if null differs from the empty text."""
     cells = rows.cells_as_written if rows.dialect.has_nulls else rows.cells
     return [cells(column)[row] for column in columns]
 
 
 class OutputEncoding(NamedTuple):
-    """Compressed streams can be joined end to end, so tasks compress side by side."""
+    """An output's text encoding and compression. Each task applies them to its own fragments, since
+    compressed streams can be joined end to end."""
 
     encoding: str = "utf-8"
     compression: str = ""
@@ -40,7 +41,7 @@ class OutputEncoding(NamedTuple):
     def encode(self, data: bytes) -> bytes:
         try:
             return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
-        except UnicodeError as cause:  # of a cell that was escaped, or came from another format
+        except UnicodeError as cause:  # the cell was escaped, or came from another format
             problem = f"a cell cannot be written in {self.encoding} ({cause})"
             raise Error(problem, remedy="give --format jsonl or parquet") from None
 
@@ -52,7 +53,7 @@ AS_IT_IS = OutputEncoding()
 
 
 class IndexEntry(NamedTuple):
-    """Whole rows of one file, which the index points to."""
+    """A block of whole rows in one file, with the keys of its first and last."""
 
     file: str
     offset: int
@@ -63,6 +64,8 @@ class IndexEntry(NamedTuple):
 
 
 class Fragment(NamedTuple):
+    """Consecutive bytes of an output file, which a task has written to a store as `stored`."""
+
     name: str  # of the output file that it belongs to
     stored: str
     size: int
@@ -82,7 +85,8 @@ class Piece(NamedTuple):
 def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
     try:
         with store.open_range(fragment.stored, 0, fragment.size) as file:
-            is_checked = fragment.checksum is not None or store.is_distant  # whose files are whole
+            # A kept fragment has been checked already, and an object is never partly written.
+            is_checked = fragment.checksum is not None or store.is_distant
             if not is_checked and file.size() != fragment.size:
                 raise damaged_temp_file(fragment.stored)
             yield from file.chunks(0, fragment.size, 512 * KB)
@@ -91,7 +95,7 @@ def read_fragment(store: Store, fragment: Fragment) -> Iterator[bytes]:
 
 
 def is_intact(store: Store, fragment: Fragment) -> bool:
-    """Of one that was kept."""
+    """Whether a fragment that was kept for a later run still matches its checksum."""
     digest = xxh3_64()
     try:
         with store.open(fragment.stored) as file:

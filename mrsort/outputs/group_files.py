@@ -23,7 +23,7 @@ UNSAFE = re.compile(r"\A[-_. ]| \Z|[^-\w .+@&=\x80-\U0010ffff]")
 
 
 def group_file_name(cells: Iterable[str]) -> str:
-    """Percent-escaped, so that `urllib.parse.unquote` gives each cell back, if it fits."""
+    """Percent-escapes the cells. `urllib.parse.unquote` gives each back, unless the name is cut."""
     return _shortened(",".join(_escape(cell) or EMPTY for cell in cells))
 
 
@@ -40,7 +40,7 @@ def _percent(data: bytes) -> str:
 
 
 def _shortened(stem: str) -> str:
-    """A name that is too long for file systems is cut, and ends in a hash of the whole."""
+    """Cuts a name that is too long for file systems, and ends it in a hash of the whole."""
     data = stem.encode()
     if len(data) > MAX_NAME_SIZE:
         stem = f"{data[: MAX_NAME_SIZE - 33].decode(errors='ignore')}~{xxh3_128_hexdigest(data)}"
@@ -55,8 +55,8 @@ def _possible_stems(stem: str) -> Iterator[str]:
 
 
 class GroupFilesOutput(IndexedOutput):
-    """Of names that differ only in case, all but the first are escaped whole. If that name is
-    taken too, it is numbered."""
+    """A directory with a file for each group. Of names that differ only in case, all but the first
+    are fully percent-escaped, and then numbered if they still clash."""
 
     def __init__(
         self, path: str, *, overwrite: bool, suffixes: Collection[str] = (), temp_dir: str = ""
@@ -68,7 +68,7 @@ class GroupFilesOutput(IndexedOutput):
         for stem in _possible_stems(name):
             name = _shortened(stem) + self.suffix(self.written.group_suffix)
             folded = unicodedata.normalize("NFD", name).casefold()
-            # A file system may take more names for one than Unicode does.
+            # A file system may treat more names as equal than Unicode's case folding does.
             if folded not in self._taken and not self.draft.stamp(name):
                 break
         self._taken.add(folded)
@@ -76,7 +76,7 @@ class GroupFilesOutput(IndexedOutput):
 
 
 class HiveOutput(DirectoryOutput):
-    """A group's name is its folders. Groups that have the same ones are numbered."""
+    """A directory in Hive's layout. Groups that have the same folders get numbered parts."""
 
     def __init__(
         self, path: str, *, overwrite: bool, suffixes: Collection[str] = (), temp_dir: str = ""

@@ -36,12 +36,13 @@ class HeldOutput(Output):
 
 
 def hold(store: Store, fragment: Fragment, chunks: Iterable[bytes]) -> Fragment:
-    """Returns one of the same name, which has those chunks."""
+    """Writes `chunks` to `store`, as a new fragment of the same output file."""
     stored = f"held-{fragment.stored}"
     return Fragment(fragment.name, stored, write_whole(store.create(stored), chunks), [])
 
 
 def send_on(store: Store, fragment: Fragment, output: Output, compression: str = "") -> None:
+    """Appends a held fragment to `output`, compressed if that is asked."""
     chunks = read_fragment(store, fragment)
     output.append(fragment, _compressed(chunks, compression) if compression else chunks)
 

@@ -52,13 +52,14 @@ def _pack(item: Any) -> bytes:
 
 
 class IndexedOutput(DirectoryOutput):
-    """The index is written among the staged files, since its checksums need all of it."""
+    """A directory with an `_index`. That is written among the staged files, since its checksums can
+    be made only once it is whole."""
 
     def __init__(
         self, path: str, *, overwrite: bool, suffixes: Collection[str] = (), temp_dir: str = ""
     ) -> None:
         super().__init__(path, overwrite=overwrite, suffixes=suffixes, temp_dir=temp_dir)
-        self._index: Writer | None = None  # unless its rows cannot have one
+        self._index: Writer | None = None  # stays None if the rows cannot be indexed
         self._writing = ExitStack()
         self._offsets = array("Q")  # of the entries that begin with a key
         self._counts = Counter[str]()  # of those, by file

@@ -125,7 +125,7 @@ class IndexReader:
             return self._entry(next(self._items_from(offset)))
 
     def all_entries(self) -> Iterator[IndexEntry]:
-        """Those without keys too."""
+        """Every entry, including those that have no key."""
         with self._reading():
             items = self._items_from(self._start)
             while self._start + items.tell() < self._stop:

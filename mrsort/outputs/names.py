@@ -1,4 +1,4 @@
-"""Refuses an output's name if it promises a format that mrsort does not write."""
+"""Checks an output's name and compression against what mrsort can write."""
 
 from collections.abc import Collection, Iterable
 
@@ -15,7 +15,7 @@ TEXT_SUFFIXES = frozenset({"json", "jsonl", "ndjson", "xml", "html", "yaml", "ym
 
 
 def has_no_path(output: str) -> bool:
-    """So it cannot be a directory."""
+    """Whether the output is `-` or an open file, and so cannot be a directory."""
     return output == "-" or isinstance(output, OpenFile)
 
 
@@ -27,20 +27,20 @@ def check_compression(compression: str) -> None:
 
 
 def checked_compression(compress: bool | str) -> str:
-    """From the argument `compress`, for which True is gzip."""
+    """The compression that the argument `compress` asks for. True means gzip."""
     compression = "gz" if compress is True else compress or ""
     check_compression(compression)
     return compression
 
 
 def fitting_suffixes(inputs: Iterable[str], *, lines: bool) -> set[str]:
-    """Rows keep their bytes, so a name that fits an input fits the output, as `export.xls` may."""
+    """The inputs' suffixes that the output may have too, as `.xls` when that file is really CSV."""
     kept = {format_suffix(path) for path in inputs} - ARCHIVES - {"parquet", "pq"}
     return kept | TEXT_SUFFIXES if lines else kept
 
 
 def refuse_other_format(path: str, written: Collection[str], *, is_directory: bool) -> None:
-    """`written` has the suffixes that this output does live up to."""
+    """Raises if the name's suffix promises another format. Those in `written` are allowed."""
     if (suffix := format_suffix(path)) in written or isinstance(path, OpenFile):
         return
     problem = f"{path}: .{suffix} files are not written"

@@ -14,7 +14,7 @@ BIN_HEAD_SIZE = 5
 
 
 def bin_head(size: int) -> bytes:
-    """Of msgpack's `bin 32`."""
+    """The header of a msgpack `bin 32` of that size."""
     return b"\xc6" + size.to_bytes(4)
 
 
@@ -24,7 +24,7 @@ def _checksum(page: bytes, number: int, size: int) -> bytes:
 
 
 def page_checksums(body: Reader) -> bytes:
-    """What is to follow the body."""
+    """The trailer to append to `body`: a checksum for each of its pages."""
     size = body.size()
     pages = enumerate(body.chunks(0, size, PAGE_SIZE))
     checksums = b"".join(_checksum(page, number, size) for number, page in pages)
@@ -32,7 +32,7 @@ def page_checksums(body: Reader) -> bytes:
 
 
 class CheckedPages:
-    """The file without its checksums. It is open only while a page is read."""
+    """Reads the body of such a file, and checks each page. The file is open only during a read."""
 
     def __init__(self, reopen: Callable[[], Reader], file_size: int) -> None:
         pages = -(-(file_size - BIN_HEAD_SIZE) // (PAGE_SIZE + CHECKSUM_SIZE))

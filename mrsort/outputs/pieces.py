@@ -1,4 +1,4 @@
-"""Files that end in a footer. Tasks write their pieces side by side, and each is ended once."""
+"""Files that end in a footer. Tasks write pieces in parallel, and their footers are merged."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -10,8 +10,8 @@ from mrsort.outputs.task_files import TaskFiles
 
 
 class PieceFiles(TaskFiles):
-    """Takes rows, and writes to `files` what the format makes of them. A file that `is_whole` is
-    this task's alone, and is ended here."""
+    """Encodes rows in the output's format, and writes the result to `files`. If `is_whole`, each
+    file is this task's alone and gets its footer here."""
 
     def __init__(
         self,
@@ -64,7 +64,7 @@ class PieceFiles(TaskFiles):
 
 
 class Footers:
-    """Takes pieces in their order, in the main process."""
+    """Merges the footers of each file's pieces, which the main process adds in order."""
 
     def __init__(self, written: OutputFormat) -> None:
         self._format = written
@@ -77,7 +77,7 @@ class Footers:
             self._footers[name].add(footer, size)
 
     def append_to(self, output: Output) -> None:
-        """Once it has every piece."""
+        """Ends each file with its footer. Call it once every piece has been added."""
         for name, footer in self._footers.items():
             data = footer.finish()
             output.append(Fragment(name, "", len(data), []), [data])

@@ -6,6 +6,8 @@ from mrsort.errors import Error
 
 
 class Replay:
+    """Remembers a hash of the bytes that were sent, to check and skip them after a restart."""
+
     def __init__(self) -> None:
         self._digest, self._size = xxh3_64(), 0
         self._sent, self._sent_digest = 0, b""  # before the run started again
@@ -15,6 +17,7 @@ class Replay:
         self._digest, self._size = xxh3_64(), 0
 
     def unsent(self, chunk: bytes) -> bytes:
+        """The part of `chunk` that is still to be sent. Raises if the repeated part differs."""
         due = max(0, self._sent - self._size)
         self._size += len(chunk)
         self._digest.update(chunk[:due])

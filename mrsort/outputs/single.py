@@ -28,7 +28,7 @@ DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
 def is_stream(path: str) -> bool:
-    """Whether it is written to as it is, and not replaced."""
+    """Whether an output is written to directly, as a pipe is, rather than replaced."""
     if isinstance(path, OpenFile):
         return True
     if path in ("", "-", *DESCRIPTORS) or path.startswith(("/dev/fd/", "/proc/self/fd/")):
@@ -39,7 +39,8 @@ def is_stream(path: str) -> bool:
 def open_single(
     path: str, suffixes: Collection[str] = (), temp_dir: str = ""
 ) -> "StreamOutput | FileOutput":
-    """An empty path, or `-`, is standard output. `suffixes` are those that the content fits."""
+    """Opens a file or a stream. An empty path, or `-`, is standard output. `suffixes` are the
+    format suffixes that the name may have."""
     refuse_other_format(path, suffixes, is_directory=False)
     output = open_stream(path) if is_stream(path) else FileOutput(path, temp_dir)
     output.compression = compression_of(path)
@@ -154,7 +155,7 @@ class _OpenFileOutput(StreamOutput):
 
 
 class _RedirectedStdout(StreamOutput):
-    """What a program has put in place of `sys.stdout`."""
+    """A `sys.stdout` that has no usable descriptor, as in a notebook or under a test."""
 
     def __init__(self, stdout: TextIO) -> None:
         self._stdout, self.takes_bytes = stdout, isinstance(stdout, io.TextIOWrapper)

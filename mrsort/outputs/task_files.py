@@ -23,7 +23,8 @@ MAX_STORED_KEY = 512  # bytes, in the index
 
 
 class TaskFiles:
-    """`prefix` begins the names in `store`, and must be this attempt's alone."""
+    """The output files of one attempt at a task, each written to `store` as a fragment. Their
+    stored names begin with `prefix`, which no other attempt may use."""
 
     pieces: Sequence[Piece] = ()
 
@@ -44,7 +45,7 @@ class TaskFiles:
         self._max_held = 0
 
     def write(self, name: str, data: bytes, ends: EndKeys | None = None) -> None:
-        """`data` is whole rows, in UTF-8. With `ends`, it gets an entry in the index."""
+        """Appends whole rows, given in UTF-8. With `ends`, they get an entry in the index."""
         if name not in self._open:
             stored = f"{self._prefix}-{next(self._numbers)}"
             compression = self._output_encoding.compression
@@ -64,7 +65,7 @@ class TaskFiles:
                 self._hand_over = None
 
     def hand_over_early(self, hand_over: Callable[[Fragment], bool], max_held: int) -> None:
-        """Offers what has been written whenever it reaches `max_held`, until that is refused."""
+        """Offers each `max_held` bytes to `hand_over` as a fragment, until it refuses one."""
         self._hand_over, self._max_held = hand_over, max_held
 
     def close(self, name: str) -> None:
@@ -90,7 +91,7 @@ class _FragmentWriter:
         self._compressor: Compressor | None = None
 
     def write(self, data: bytes, ends: EndKeys | None) -> None:
-        """An entry is compressed by itself, so that it can be read by itself."""
+        """Compresses an indexed block as its own stream, so that it can be read alone."""
         if ends:
             data = compress(data, self._compression)
             span = (self.writer.size, len(data), xxh3_64_intdigest(data))
@@ -120,13 +121,13 @@ class _FragmentWriter:
 
 
 def _as_stored(cells: KeyCells) -> KeyCells:
-    """A long key is read from its row when it is needed."""
+    """Leaves a long key out of the index. A lookup reads it from its row instead."""
     return [] if cells and sum(map(len, cells)) > MAX_STORED_KEY else cells
 
 
 class SharedFilePart(TaskFiles):
-    """Writes a task's part of a shared file, at its offset. No fragment is left to deliver, unless
-    there is an `edge_store`: then the part's ragged ends go there, for the main process to write.
+    """Writes a task's part of a shared file at its offset, which leaves no fragment to deliver.
+    With an `edge_store`, the part's unaligned ends go there instead, for the main process to write.
 
     Machines that share a file system may each cache a page and undo each other's writes to it, so
     on a cluster no task writes a page that also has another's bytes."""
@@ -142,7 +143,7 @@ class SharedFilePart(TaskFiles):
             self._edges.write(str(offset), data)
 
     def finish(self) -> list[Fragment]:
-        """An edge's name is its offset."""
+        """Returns the edges, each named by its offset."""
         super().finish()
         return self._edges.finish() if self._edges else []
 
