@@ -27,7 +27,7 @@ class Cluster:
         environment: Mapping[str, str],
         wrapper: Sequence[str] = (),
     ) -> None:
-        """Each has a working folder of its own, from which no job can be imported."""
+        """Starts a process in a working folder of its own, from which no job can be imported."""
         (self._folder / name).mkdir(parents=True)
         loopback = ["--host", HOST, "--protocol", self._protocol, "--no-dashboard"]
         with (self._folder / f"{name}.log").open("wb") as log:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 
-class Written(NamedTuple):
+class DialectCase(NamedTuple):
     work: str
     options: str
     line: Callable[[pl.Expr], pl.Expr]  # from a line of CSV
@@ -18,45 +18,45 @@ def with_comments(line: pl.Expr) -> pl.Expr:
 
 
 def lined_up(line: pl.Expr) -> pl.Expr:
-    """As `ps` has them: an indent, and runs after the keys and before them."""
+    """Pads columns as `ps` does: an indent, and runs of spaces around the keys."""
     padded = line.str.replace(r"^((?:[^,]*,){15})([^,]*),([^,]*)", "  ${1} ${2}   ${3} ")
     return padded.str.replace_all(",", " ")
 
 
 DIALECTS = {
-    "comments": Written("`--comment`, after every tenth row", "--comment '#'", with_comments),
-    "plain-tsv": Written(
+    "comments": DialectCase("`--comment`, after every tenth row", "--comment '#'", with_comments),
+    "plain-tsv": DialectCase(
         "`--quote none`, with a quote in each row",
         "--quote none",
         lambda line: line.str.replace_all(",", "\t").str.replace(r"\tN(\d)", '\t"$1'),
     ),
-    "quote": Written(
+    "quote": DialectCase(
         '`--quote "\'"`, around the text cells',
         '--quote "\'"',
         lambda line: line.str.replace_all(r"\b([A-Z][A-Z0-9]{2,})\b", "'$1'"),
     ),
-    "escape": Written(
+    "escape": DialectCase(
         "`--escape`, with `\\N` and `\\,` in each row",
         "--escape '\\'",
         lambda line: line.str.replace_all(r"\bNA\b", r"\N").str.replace(r",N(\d)", r",\,$1"),
     ),
-    "blanks": Written("`-t blanks`, with runs around the keys", "-t blanks", lined_up),
-    "long-separator": Written(
+    "blanks": DialectCase("`-t blanks`, with runs around the keys", "-t blanks", lined_up),
+    "long-separator": DialectCase(
         "`-t ::`, which makes the file 1.3 GB",
         "-t ::",
         lambda line: line.str.replace_all(",", "::"),
     ),
-    "spaced-quotes": Written(
+    "spaced-quotes": DialectCase(
         "A space and quotes around the text cells",
         "",
         lambda line: line.str.replace_all(r"\b([A-Z][A-Z0-9]{2,})\b", ' "$1"'),
     ),
-    "footer": Written("`--skip-footer 1`", "--skip-footer 1", lambda line: line),
+    "footer": DialectCase("`--skip-footer 1`", "--skip-footer 1", lambda line: line),
 }
-# Plain CSV of the size that `::` gives, which tells the cost of the bytes from the dialect's.
-LAYOUTS = DIALECTS | {"padded": Written("", "", lambda line: line + "0" * 28)}
+# Plain CSV of the size that `::` gives, to separate the dialect's cost from the extra bytes'.
+LAYOUTS = DIALECTS | {"padded": DialectCase("", "", lambda line: line + "0" * 28)}
 
 
-def rewritten(text: str, dialect: Written) -> str:
+def rewritten(text: str, dialect: DialectCase) -> str:
     lines = pl.DataFrame({"line": text.splitlines()}).select(dialect.line(pl.col("line")))
     return "\n".join(lines.to_series()) + "\n"

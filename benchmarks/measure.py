@@ -1,4 +1,4 @@
-"""Times whole commands, watches their memory, and tells whether their outputs agree."""
+"""Times whole commands, watches their memory, and checks that their outputs agree."""
 
 import os
 import platform
@@ -34,7 +34,7 @@ class Timing(NamedTuple):
     """In seconds."""
 
     elapsed: float
-    first_process: float  # of the processor's time
+    first_process: float  # CPU time, as is the next
     all_processes: float
 
 
@@ -49,14 +49,14 @@ def timed(command: str) -> Timing:
 
 
 def evict(path: str) -> None:
-    """From the page cache, so that it is next read from the disk."""
+    """Drops a file from the page cache, so that it is next read from the disk."""
     with open(path, "rb") as file:
         os.fsync(file.fileno())
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def machine() -> str:
-    """A virtual machine often hides the model's name, but not its numbers."""
+    """Describes this machine and the peers. A virtual one may give only its model's numbers."""
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     facts = {name.strip(): value.strip() for name, _, value in (at.partition(":") for at in lines)}
     processor = "{model name} (family {cpu family}, model {model})".format_map(
@@ -75,7 +75,7 @@ def machine() -> str:
 
 
 def peak_memory(command: str) -> int:
-    """The highest PSS, summed over its processes. Looking slows it down, so this is not timed."""
+    """The highest PSS, summed over a command's processes. Polling is slow, so this is not timed."""
     process, peak = _start(command), 0
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -89,6 +89,7 @@ def peak_memory(command: str) -> int:
 
 
 def fingerprint(path: Path, check: Check) -> tuple[int, ...]:
+    """Hashes what `check` says that two outputs must have in common."""
     if check.suffix:
         with xopen(f"{path}{check.suffix}", "rb") as packed, path.open("wb") as plain:
             shutil.copyfileobj(packed, plain)
@@ -107,7 +108,7 @@ def fingerprint(path: Path, check: Check) -> tuple[int, ...]:
         "parquet": pl.scan_parquet,
     }
     table = readers[check.format](path).cast(pl.String)
-    # GNU sort takes NA for 0, which is let pass, so those rows' places are not compared.
+    # GNU sort takes NA for 0, which is tolerated, so those rows' places are not compared.
     keys = table.select(check.keys if is_named else pl.nth(check.keys))
     keys = keys.filter(pl.all_horizontal(pl.all() != "NA")).with_row_index()
     sums = [keys, table] if check.rows else [keys]

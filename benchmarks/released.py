@@ -10,13 +10,13 @@ COMMIT = "b321df2"
 
 
 def is_in_history() -> bool:
-    """It is not in a shallow clone, or in a copy without git."""
+    """Whether git has that commit, which a shallow clone or a plain copy does not."""
     found = subprocess.run(["git", "cat-file", "-e", COMMIT], cwd=ROOT, capture_output=True)
     return found.returncode == 0
 
 
 def build(folder: Path) -> str:
-    """Returns its command."""
+    """Installs that release in `folder`, and returns the command that runs it."""
     source, site = folder / "released-source", folder / "released"
     source.mkdir()
     archive = subprocess.check_output(["git", "archive", COMMIT], cwd=ROOT)

@@ -46,7 +46,7 @@ def sql_without(*ornaments: str, mark: str = ".") -> str:
 
 
 def dated(shown: str, written: str, *, seconds: int = 20, read: str = "", by: str = "") -> Spelling:
-    """A peer parses only what does not sort rightly as text."""
+    """A spelling of a date and time. Peers parse it only if it does not sort rightly as text."""
     moment = pl.from_epoch(N * seconds, "s")
     parsed = KEY.str.to_datetime(read or written, cache=False)
     recipe, sql = (KEY, "key") if written.startswith("%Y-%m-%d") else (parsed, joda(written))
@@ -54,7 +54,7 @@ def dated(shown: str, written: str, *, seconds: int = 20, read: str = "", by: st
 
 
 def amount(before: str, group: str, mark: str, after: str) -> pl.Expr:
-    """Of `n` tenths, from a million on."""
+    """An amount of money: a million, plus `n` tenths."""
     whole = N // 10 + 1_000_000
     groups = [text(whole // 1_000_000), text(whole // 1000 % 1000, 3), text(whole % 1000, 3)]
     return before + pl.concat_str(groups, separator=group) + mark + text(N % 10) + "0" + after

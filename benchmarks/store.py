@@ -18,7 +18,7 @@ SERVERS = ("master", "volume", "filer", "s3")
 
 
 def weed_program() -> str | None:
-    """That of `make seaweedfs`, or any other on PATH."""
+    """The server that `make seaweedfs` installs, or else one on PATH."""
     return shutil.which("weed", path=f"{INSTALLED}{os.pathsep}{os.environ['PATH']}")
 
 
@@ -90,7 +90,7 @@ def _await_bucket(client: Any, server: "subprocess.Popen[bytes]", log: Path) -> 
 
 @contextmanager
 def running_store(folder: Path) -> Iterator[RunningStore]:
-    """It has one empty bucket. Its data is removed at the end."""
+    """Runs a store with one empty bucket, and removes its data at the end."""
     (data := folder / "data").mkdir(parents=True)
     _write_keys(keys := folder / "keys.json")
     names = [f"-{server}.port{kind}" for server in SERVERS for kind in ("", ".grpc")]
