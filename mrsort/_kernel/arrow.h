@@ -10,8 +10,7 @@
  *   struct          0, and a cell follows for each member.
  *
  * A dictionary's value stands in the place of its index. */
-#ifndef MRSORT_ARROW_H
-#define MRSORT_ARROW_H
+#pragma once
 
 #include "bytes.h"
 
@@ -109,7 +108,7 @@ ALWAYS_INLINE Slice bytes_of(const Node *node, Place place) {
 ALWAYS_INLINE size_t put_packed_integer(uint8_t *out, int64_t value) {
     const size_t size = (size_t)(71 - __builtin_clrsbll(value)) / 8;
     *out = (uint8_t)(size + 1);
-    put_word(out + 1, (uint64_t)value);
+    put_le64(out + 1, (uint64_t)value);
     return size + 1;
 }
 
@@ -134,5 +133,3 @@ bool unpack_rows(const Node *nodes, Slice *rows, size_t max_filling, Unpacked *a
 
 /* A line for each row of a table. */
 void write_json_lines(const Node *nodes, Slice names, const ArrowArray *table, Buffer *out);
-
-#endif

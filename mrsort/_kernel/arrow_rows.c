@@ -88,7 +88,7 @@ void pack_rows(const Node *nodes, const ArrowArray *table, Buffer *out, Buffer *
     const size_t rows = (size_t)table->length;
     TileColumn *tile = new_tile(nodes);
     out->failed |= !tile;
-    buffer_add_word(bounds, 0);
+    buffer_add_u32(bounds, 0);
     for (size_t row = 0; tile && row < rows; row++) {
         for (TileColumn *column = tile; row % TILE_ROWS == 0 && column->node; column++) {
             const size_t width = nodes[column->node].width, count = MIN(rows - row, TILE_ROWS);
@@ -96,7 +96,7 @@ void pack_rows(const Node *nodes, const ArrowArray *table, Buffer *out, Buffer *
                 fill_column(column, width, table->children[column - tile], row, count);
         }
         pack_row(nodes, table, tile, row, out);
-        buffer_add_word(bounds, (uint32_t)out->size);
+        buffer_add_u32(bounds, (uint32_t)out->size);
     }
     free(tile);
 }
@@ -110,7 +110,7 @@ typedef struct {
 ALWAYS_INLINE void add_word(Buffer *values, uint64_t word, size_t width) {
     uint8_t *room = buffer_room(values, 8);
     if (!room) return;
-    put_word(room, word);
+    put_le64(room, word);
     values->size += width;
 }
 
@@ -148,7 +148,7 @@ static void unpack_cell(const Node *node, Unpacking *from, bool is_filler, Unpac
     if (layout == LAYOUT_WORD) {
         uint8_t word[8] = {0};
         memcpy(word, bytes.data, size);
-        add_word(&array->values, sign_extended(get_word(word), size), width);
+        add_word(&array->values, sign_extended(get_le64(word), size), width);
     } else if (layout <= LAYOUT_BYTES_VIEW) {
         buffer_add_slice(&array->values, bytes);
         for (size_t at = bytes.size; at < size; at++) buffer_add_byte(&array->values, 0);
@@ -191,7 +191,7 @@ static void empty_tile(const Node *nodes, TileColumn *column, Unpacked *arrays) 
         if (!out) continue;
         __builtin_prefetch(out + 2 * TILE_ROWS * width, 1);
         for (size_t at = 0; at < TILE_ROWS; at++)
-            put_word(out + at * width, (uint64_t)column->words[at]);
+            put_le64(out + at * width, (uint64_t)column->words[at]);
         buffer_add_byte(&array->validity, column->validity);
         array->values.size += TILE_ROWS * width;
         array->length = arrays->length;

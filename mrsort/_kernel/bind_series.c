@@ -196,7 +196,7 @@ FUNCTION(unzip_slots) {
 FUNCTION(follow_ranks) {
     Slice block, given;
     PARSE("O&O&", SLICE(block), SLICE(given));
-    const size_t count = given.size / sizeof(Rank);
+    const size_t count = given.size / sizeof(OrderStatistic);
     Buffer ranks = {0}, *series = calloc(count + 1, sizeof *series);
     if (!series) return PyErr_NoMemory();
     buffer_add_slice(&ranks, given);

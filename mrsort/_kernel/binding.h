@@ -1,6 +1,5 @@
 /* Arguments and results, for the bind_ files. native.pyi says what each of their functions does. */
-#ifndef MRSORT_BINDING_H
-#define MRSORT_BINDING_H
+#pragma once
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
@@ -153,5 +152,3 @@ static inline void free_instance(PyObject *object) {
     PyObject_Free(object);
     Py_DECREF(type);
 }
-
-#endif

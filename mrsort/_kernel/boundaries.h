@@ -1,6 +1,5 @@
 /* Finds only where rows end, which is all that cutting splits needs. */
-#ifndef MRSORT_BOUNDARIES_H
-#define MRSORT_BOUNDARIES_H
+#pragma once
 
 #include "quoting.h"
 
@@ -71,5 +70,3 @@ ALWAYS_INLINE BoundaryScan scan_boundaries_with(Classifier *classify, Slice data
     found.row_lines = found.lines - slice_count(slice_from(data, found.rows_end), dialect.line_end);
     return found;
 }
-
-#endif

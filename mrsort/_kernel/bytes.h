@@ -1,6 +1,5 @@
 /* Borrowed and growing byte strings, which everything else is written in. */
-#ifndef MRSORT_BYTES_H
-#define MRSORT_BYTES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -133,7 +132,7 @@ ALWAYS_INLINE void buffer_add_slice(Buffer *buffer, Slice text) {
 
 static inline void buffer_add_byte(Buffer *buffer, uint8_t byte) { buffer_add(buffer, &byte, 1); }
 
-static inline void buffer_add_word(Buffer *buffer, uint32_t word) { buffer_add(buffer, &word, 4); }
+static inline void buffer_add_u32(Buffer *buffer, uint32_t word) { buffer_add(buffer, &word, 4); }
 
 /* To a bitmap that has `count` bits so far. */
 ALWAYS_INLINE void buffer_add_bit(Buffer *buffer, size_t count, bool bit) {
@@ -165,24 +164,24 @@ static inline uint8_t *put_big_endian(uint8_t *out, uint64_t value, int size) {
 }
 
 /* Eight bytes, with the first as the lowest. */
-static inline uint64_t get_word(const uint8_t *in) {
+static inline uint64_t get_le64(const uint8_t *in) {
     uint64_t word;
     memcpy(&word, in, 8);
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap64(word);
 }
 
-static inline uint32_t get_half_word(const uint8_t *in) {
+static inline uint32_t get_le32(const uint8_t *in) {
     uint32_t word;
     memcpy(&word, in, 4);
     return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? word : __builtin_bswap32(word);
 }
 
-static inline void put_word(uint8_t *out, uint64_t word) {
+static inline void put_le64(uint8_t *out, uint64_t word) {
     if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) word = __builtin_bswap64(word);
     memcpy(out, &word, 8);
 }
 
-static inline void put_half_word(uint8_t *out, uint32_t word) {
+static inline void put_le32(uint8_t *out, uint32_t word) {
     if (__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) word = __builtin_bswap32(word);
     memcpy(out, &word, 4);
 }
@@ -194,7 +193,7 @@ static inline uint64_t low_bytes(size_t count) { return UINT64_MAX >> (64 - 8 * 
 ALWAYS_INLINE size_t shared_size(Slice a, Slice b, size_t known) {
     size_t size = MIN(a.size, b.size), at = MIN(known, size);
     for (; at + 8 <= size; at += 8) {
-        uint64_t differing = get_word(a.data + at) ^ get_word(b.data + at);
+        uint64_t differing = get_le64(a.data + at) ^ get_le64(b.data + at);
         if (differing) return at + (size_t)__builtin_ctzll(differing) / 8;
     }
     while (at < size && a.data[at] == b.data[at]) at++;
@@ -206,8 +205,8 @@ ALWAYS_INLINE bool slice_equal(Slice a, Slice b) {
     const size_t size = a.size;
     if (size != b.size) return false;
     if (size < 8) return memcmp(a.data, b.data, size) == 0;
-    if ((get_word(a.data) ^ get_word(b.data)) |
-        (get_word(a.data + size - 8) ^ get_word(b.data + size - 8)))
+    if ((get_le64(a.data) ^ get_le64(b.data)) |
+        (get_le64(a.data + size - 8) ^ get_le64(b.data + size - 8)))
         return false;
     return size <= 16 || memcmp(a.data + 8, b.data + 8, size - 16) == 0;
 }
@@ -217,5 +216,3 @@ static inline uint64_t get_big_endian(const uint8_t *in, size_t size) {
     while (size--) value = value << 8 | *in++;
     return value;
 }
-
-#endif

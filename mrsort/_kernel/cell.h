@@ -1,6 +1,5 @@
 /* Finds a cell's text, and takes it apart from the front. */
-#ifndef MRSORT_CELL_H
-#define MRSORT_CELL_H
+#pragma once
 
 #include "scan.h"
 
@@ -150,9 +149,9 @@ static inline int64_t append_digits(int64_t value, Slice digits) {
 ALWAYS_INLINE uint64_t first_word(Slice text) {
     const uint8_t *data = text.data;
     size_t size = text.size;
-    if (size >= 8) return get_word(data);
+    if (size >= 8) return get_le64(data);
     if (size >= 4)
-        return get_half_word(data) | (uint64_t)get_half_word(data + size - 4) << 8 * (size - 4);
+        return get_le32(data) | (uint64_t)get_le32(data + size - 4) << 8 * (size - 4);
     if (!size) return 0;
     return data[0] | (uint64_t)data[size / 2] << 8 * (size / 2) |
            (uint64_t)data[size - 1] << 8 * (size - 1);
@@ -163,8 +162,6 @@ ALWAYS_INLINE int find_name(const char names[][4], int count, uint32_t word) {
     int found = 0;
 #pragma GCC unroll 20
     for (int at = 0; at < count; at++)
-        found = get_half_word((const uint8_t *)names[at]) == word ? at + 1 : found;
+        found = get_le32((const uint8_t *)names[at]) == word ? at + 1 : found;
     return found;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Iterates over the groups of a sorted block that holds the records of several inputs, or sides.
  * A key's last byte is its side, from 1, so each side's records lie together within a group. */
-#ifndef MRSORT_COGROUP_H
-#define MRSORT_COGROUP_H
+#pragma once
 
 #include "record.h"
 
@@ -23,5 +22,3 @@ bool cogroup_next(Slice *block, Cogroup *group);
 static inline Slice cogroup_side(const Cogroup *group, uint8_t side) {
     return group->sides[side - 1];
 }
-
-#endif

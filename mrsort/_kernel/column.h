@@ -1,6 +1,5 @@
 /* Reads a column of scanned rows: its cells' classes, or their values for a job. */
-#ifndef MRSORT_COLUMN_H
-#define MRSORT_COLUMN_H
+#pragma once
 
 #include "reader.h"
 
@@ -40,5 +39,3 @@ bool format_numbers(const Column *column, Buffer *out);
 
 /* Writes each converted moment in ISO 8601, and a line end. Without `offsets`, only its date. */
 void format_timestamps(const int64_t *values, const int32_t *offsets, size_t count, Buffer *out);
-
-#endif

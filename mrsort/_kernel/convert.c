@@ -8,7 +8,7 @@
 
 static bool is_utf8(Slice text) {
     for (size_t at = 0; at < text.size;) {
-        while (at + 8 < text.size && !(get_word(text.data + at) & 0x8080808080808080)) at += 8;
+        while (at + 8 < text.size && !(get_le64(text.data + at) & 0x8080808080808080)) at += 8;
         const uint8_t lead = text.data[at++];
         if (lead < 0x80) continue;
         const int more = 1 + (lead >= 0xe0) + (lead >= 0xf0);
@@ -151,7 +151,7 @@ void take_column(const Cells *cells, size_t mark, Taking taking, Taken *taken) {
     const Rows *rows = &cells->rows;
     Buffer spare = {0}, *out = &taken->bytes;
     size_t items = 0;
-    buffer_add_word(&taken->bounds, 0);
+    buffer_add_u32(&taken->bounds, 0);
     for (size_t row = 0; row < rows->count; row++) {
         Slice span = rows_span(rows, rows_at(rows, row), mark, mark + 1), text;
         const bool is_present = read_cell(cells, span, taking, &text, &spare);
@@ -160,7 +160,7 @@ void take_column(const Cells *cells, size_t mark, Taking taking, Taken *taken) {
         if (taking == TAKE_OBJECT) buffer_add_text(out, is_present ? "\n" : "{}\n");
         if (is_present && taking != TAKE_LITERAL && !taken->not_utf8 && !is_utf8(text))
             taken->not_utf8 = row + 1;
-        buffer_add_word(&taken->bounds, (uint32_t)(taking == TAKE_ITEMS ? items : out->size));
+        buffer_add_u32(&taken->bounds, (uint32_t)(taking == TAKE_ITEMS ? items : out->size));
         buffer_add_bit(&taken->validity, row, is_present);
     }
     out->failed |= spare.failed;
@@ -182,7 +182,7 @@ void take_members(const Cells *cells, const Member *members, size_t count, bool 
                   Taken *taken) {
     const Rows *rows = &cells->rows;
     Buffer spare = {0}, *out = &taken->bytes;
-    buffer_add_word(&taken->bounds, 0);
+    buffer_add_u32(&taken->bounds, 0);
     for (size_t row = 0; row < rows->count; row++) {
         const uint32_t *words = rows_at(rows, row);
         const size_t start = out->size;
@@ -199,7 +199,7 @@ void take_members(const Cells *cells, const Member *members, size_t count, bool 
         }
         if (!taken->not_utf8 && !is_utf8(slice_from(buffer_slice(out), start)))
             taken->not_utf8 = row + 1;
-        buffer_add_word(&taken->bounds, (uint32_t)out->size);
+        buffer_add_u32(&taken->bounds, (uint32_t)out->size);
     }
     out->failed |= spare.failed;
     buffer_free(&spare);
@@ -211,12 +211,12 @@ static inline Slice without_last_blanks(Slice text) {
 }
 
 void take_open_objects(const Rows *rows, Slice filler, Taken *taken) {
-    buffer_add_word(&taken->bounds, 0);
+    buffer_add_u32(&taken->bounds, 0);
     for (size_t row = 0; row < rows->count; row++) {
         Slice line = without_last_blanks(whole_row(rows->data, rows_at(rows, row)));
         if (line.size) line = without_last_blanks((Slice){line.data, line.size - 1});
         buffer_add_slice(&taken->bytes, line);
         if (line.size && line.data[line.size - 1] == '{') buffer_add_slice(&taken->bytes, filler);
-        buffer_add_word(&taken->bounds, (uint32_t)taken->bytes.size);
+        buffer_add_u32(&taken->bounds, (uint32_t)taken->bytes.size);
     }
 }

@@ -1,6 +1,5 @@
 /* Takes cells from text to a format that has types. */
-#ifndef MRSORT_CONVERT_H
-#define MRSORT_CONVERT_H
+#pragma once
 
 #include "text_set.h"
 
@@ -60,5 +59,3 @@ void take_members(const Cells *cells, const Member *members, size_t count, bool 
 
 /* Lines of JSON as they are, but for their closing braces. One with no member gets `filler`. */
 void take_open_objects(const Rows *rows, Slice filler, Taken *taken);
-
-#endif

@@ -1,6 +1,5 @@
 /* Dates and times: in the shapes that need no format, and by the steps of a format. */
-#ifndef MRSORT_DATE_H
-#define MRSORT_DATE_H
+#pragma once
 
 #include "cell.h"
 
@@ -78,5 +77,3 @@ typedef struct {
 } DateFormat;
 
 bool parse_formatted(Slice text, const DateFormat *format, Moment *moment);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * They are passed about packed. No bytes are a missing number. Nine are a small one, which is 64
  * bits of digits and how many of those follow the point. Any other is wide, as in decimal.c. */
-#ifndef MRSORT_DECIMAL_H
-#define MRSORT_DECIMAL_H
+#pragma once
 
 #include "number.h"
 
@@ -16,14 +15,14 @@ typedef struct {
 } DecimalRoom;
 
 ALWAYS_INLINE Slice small_decimal(int64_t digits, unsigned scale, DecimalRoom *room) {
-    put_word(room->bytes, (uint64_t)digits);
+    put_le64(room->bytes, (uint64_t)digits);
     room->bytes[8] = (uint8_t)scale;
     return (Slice){room->bytes, SMALL_SIZE};
 }
 
 /* Of a number that is known to be a small integer, such as a count. */
 ALWAYS_INLINE int64_t decimal_count(Slice packed) {
-    return packed.size == SMALL_SIZE ? (int64_t)get_word(packed.data) : 0;
+    return packed.size == SMALL_SIZE ? (int64_t)get_le64(packed.data) : 0;
 }
 
 /* False if it has too many places. */
@@ -53,8 +52,8 @@ ALWAYS_INLINE Slice calculate(Operation operation, Slice a, Slice b, DecimalRoom
 ALWAYS_INLINE bool add_in_place(uint8_t *total, size_t size, Slice b) {
     int64_t sum;
     if (size != SMALL_SIZE || b.size != SMALL_SIZE || total[8] != b.data[8]) return false;
-    if (__builtin_add_overflow((int64_t)get_word(total), decimal_count(b), &sum)) return false;
-    put_word(total, (uint64_t)sum);
+    if (__builtin_add_overflow((int64_t)get_le64(total), decimal_count(b), &sum)) return false;
+    put_le64(total, (uint64_t)sum);
     return true;
 }
 
@@ -64,5 +63,3 @@ bool divide(Slice a, Slice b, bool wants_root, double *quotient, Buffer *spare);
 
 /* With all its places. False, with nothing written, if it is missing or not finite. */
 bool add_decimal_text(Buffer *out, Slice packed, uint8_t mark);
-
-#endif

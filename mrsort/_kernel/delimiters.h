@@ -1,7 +1,6 @@
 /* Lists where the cells and rows of a few KB begin. Finding a cell is then one lookup, where a
  * search of the masks would branch on the lengths of the cells before it. */
-#ifndef MRSORT_DELIMITERS_H
-#define MRSORT_DELIMITERS_H
+#pragma once
 
 #include "quoting.h"
 
@@ -80,5 +79,3 @@ ALWAYS_INLINE void list_delimiters(Classifier *classify, Slice data, Dialect dia
     }
     list->row_count = (size_t)(row - list->row_starts - 1);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* How a text table is punctuated, and what that makes of the bytes at one place. */
-#ifndef MRSORT_DIALECT_H
-#define MRSORT_DIALECT_H
+#pragma once
 
 #include "bytes.h"
 
@@ -70,5 +69,3 @@ static inline bool ends_cell(Slice text, const Dialect *dialect) {
     }
     return true;
 }
-
-#endif

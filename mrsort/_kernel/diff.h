@@ -1,7 +1,6 @@
 /* The reduce side of a diff. A record's value, or its first slot if it has slots, is its row as
  * text. That row's number comes before it if the tables have keys. */
-#ifndef MRSORT_DIFF_H
-#define MRSORT_DIFF_H
+#pragma once
 
 #include "cogroup.h"
 #include "slots.h"
@@ -29,5 +28,3 @@ typedef struct {
  * of the columns in which each pair differs. Where rows have nulls, those are not empty text. */
 void find_changes(Slice block, const Rows *rows, const ComparedColumn *columns, size_t count,
                   Buffer *changes, Buffer *names);
-
-#endif

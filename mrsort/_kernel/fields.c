@@ -54,15 +54,15 @@ ALWAYS_INLINE void encode_any(FieldEncoder *field, FieldBatch *batch, size_t at)
     if (key->size == start || field->reader->type == AS_WHOLE_KEY) return;
     if (!tag_is_missing(key->data[start])) return;
     const bool is_bad = field->reader->actions[cell_class] == ACTION_BAD;
-    batch->findings[at] |= is_bad ? HAS_MISSING | HAS_BAD : HAS_MISSING;
+    batch->row_flags[at] |= is_bad ? HAS_MISSING | HAS_BAD : HAS_MISSING;
     batch->has_bad |= is_bad;
 }
 
 /* Whether text with no digit might be a marker, such as NA, or an infinity. */
 ALWAYS_INLINE bool may_be_reserved(Slice word) {
-    const uint32_t start = (get_half_word(word.data) | 0x20202020) & (uint32_t)low_bytes(word.size);
+    const uint32_t start = (get_le32(word.data) | 0x20202020) & (uint32_t)low_bytes(word.size);
     /* No branch is taken on the first letter alone, since that cannot be predicted. */
-#define IS(name) (start == get_half_word((const uint8_t[4]){name}))
+#define IS(name) (start == get_le32((const uint8_t[4]){name}))
     return IS("na") | IS("n/a") | IS("nan") | IS("null") | IS("inf") | IS("infi") ||
            !is_letter(word.data[0]);
 #undef IS

@@ -1,7 +1,6 @@
 /* Encodes one key column, some rows at a time. A loop over one column keeps all that it knows of
  * the column in registers, which a loop over a row's fields cannot. */
-#ifndef MRSORT_FIELDS_H
-#define MRSORT_FIELDS_H
+#pragma once
 
 #include "key.h"
 
@@ -39,7 +38,7 @@ typedef struct {
 typedef struct {
     const Rows *rows;
     size_t first, count; /* of the rows that are being encoded */
-    uint8_t *findings;   /* for each of those, HAS_ flags that its fields add to */
+    uint8_t *row_flags;   /* for each of those, HAS_ flags that its fields add to */
     bool has_bad;        /* cells, in these rows or any before */
     Scratch scratch;
     CacheEntry cache[1 << CACHE_BITS];
@@ -50,5 +49,3 @@ void encode_fields(FieldEncoder *field, FieldBatch *batch);
 /* After that: each value's cell as text, which tells 007 from 7. Text and missing cells get
  * none. */
 void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spellings);
-
-#endif

@@ -27,7 +27,7 @@ static inline Operand read_operand(Slice value) {
     else if (code >= PACK_UINT8 && code <= PACK_INT64) size = (size_t)1 << (code & 3);
     else if ((int8_t)code < -32) return operand;
     if (value.size < 2 + size) return operand;
-    operand.bits = size == 8 ? __builtin_bswap64(get_word(value.data + 2))
+    operand.bits = size == 8 ? __builtin_bswap64(get_le64(value.data + 2))
                              : get_big_endian(value.data + 2, size);
     if (!size) operand.integer = (int8_t)code;
     else if (code >= PACK_INT8 && size < 8 && value.data[2] >> 7)

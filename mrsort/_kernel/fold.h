@@ -1,6 +1,5 @@
 /* Shrinks a sorted block: to one record for each key, or to some of each key or group. */
-#ifndef MRSORT_FOLD_H
-#define MRSORT_FOLD_H
+#pragma once
 
 #include "record.h"
 
@@ -25,5 +24,3 @@ void keep_repeated(Slice block, Record *last, bool *is_kept, Buffer *out);
 
 /* For values that begin with a row's number: that becomes the key. */
 void key_by_number(Slice block, Buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The reduce side of a join: writes the lines for a sorted block of both inputs' records. */
-#ifndef MRSORT_JOIN_H
-#define MRSORT_JOIN_H
+#pragma once
 
 #include "cogroup.h"
 
@@ -31,5 +30,3 @@ size_t join_as_of(Slice *block, Record *latest, const JoinOptions *options, Buff
 /* For groups that end in the size of their spellings. Keeps a key of each group and side, if its
  * value is spelled in several ways, or may be, as it is the block's first or last. */
 void keep_respelled(Slice block, Buffer *out);
-
-#endif

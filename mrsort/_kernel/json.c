@@ -18,7 +18,7 @@ static int32_t hex_value(const uint8_t *at) {
 
 const uint8_t *skip_rest_of_string(JsonText *text, const uint8_t *at) {
     for (;; at++) {
-        while (text->end - at > 8 && !string_stops(get_word(at))) at += 8;
+        while (text->end - at > 8 && !string_stops(get_le64(at))) at += 8;
         while (*at >= ' ' && *at != '"' && *at != '\\') at++;
         if (*at != '\\') return *at == '"' ? at + 1 : json_fail(text, at);
         text->has_escape = true;
@@ -103,7 +103,7 @@ void add_json_string(Buffer *out, Slice text) {
     buffer_add_byte(out, '"');
     while (text.size) {
         size_t size = 0;
-        while (size + 8 <= text.size && !string_stops(get_word(text.data + size))) size += 8;
+        while (size + 8 <= text.size && !string_stops(get_le64(text.data + size))) size += 8;
         while (size < text.size && !(string_stops(text.data[size]) & 0x80)) size++;
         buffer_add_slice(out, (Slice){text.data, size});
         if (size == text.size) break;

@@ -1,6 +1,5 @@
 /* JSON's syntax, within one line. NaN and Infinity are numbers, as Python and DuckDB write them. */
-#ifndef MRSORT_JSON_H
-#define MRSORT_JSON_H
+#pragma once
 
 #include "bytes.h"
 
@@ -35,7 +34,7 @@ const uint8_t *skip_other_value(JsonText *text, const uint8_t *at, int depth);
 
 ALWAYS_INLINE const uint8_t *skip_string(JsonText *text, const uint8_t *at) {
     for (at++; text->end - at >= 8; at += 8) {
-        const uint64_t stops = string_stops(get_word(at));
+        const uint64_t stops = string_stops(get_le64(at));
         if (!stops) continue;
         at += __builtin_ctzll(stops) / 8;
         if (*at == '"') return at + 1;
@@ -48,9 +47,9 @@ ALWAYS_INLINE const uint8_t *skip_string(JsonText *text, const uint8_t *at) {
 ALWAYS_INLINE const uint8_t *skip_value(JsonText *text, const uint8_t *at, int depth) {
     if (*at == '"') return skip_string(text, at);
     if (text->end - at > 9) {
-        if (get_half_word(at) == get_half_word((const uint8_t *)"null")) return at + 4;
+        if (get_le32(at) == get_le32((const uint8_t *)"null")) return at + 4;
         const uint8_t *digits = at + (*at == '-');
-        const uint64_t values = get_word(digits) ^ 0x3030303030303030;
+        const uint64_t values = get_le64(digits) ^ 0x3030303030303030;
         const uint64_t others = ((values + 0x7676767676767676) | values) & 0x8080808080808080;
         const int size = others ? __builtin_ctzll(others) / 8 : 0;
         if ((size > 0) & (digits[size] == ',') & ((*digits != '0') | (size == 1)))
@@ -96,5 +95,3 @@ Slice json_string_text(Slice string, Buffer *spare);
 void add_json_string(Buffer *out, Slice text);
 /* On one line. It adds nothing, and is false, unless the text is one value. */
 bool add_json_value(Buffer *out, Slice text, int depth);
-
-#endif

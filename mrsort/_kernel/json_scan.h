@@ -3,8 +3,7 @@
  * A row's words are as in scan.h, with a mark at each end of the line, and then of each cell. A
  * cell is its value as it is written. Null is an empty cell, and so is an absent member, which lies
  * at the offset 0. */
-#ifndef MRSORT_JSON_SCAN_H
-#define MRSORT_JSON_SCAN_H
+#pragma once
 
 #include "text_set.h"
 
@@ -28,5 +27,3 @@ typedef struct {
 
 /* The data ends in a line feed. It stops before a line that is too long. */
 void scan_json(Slice data, size_t start, const JsonRequest *request, JsonScan *scan);
-
-#endif

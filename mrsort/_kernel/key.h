@@ -1,6 +1,5 @@
 /* The one key encoding: bytes whose order is the sort order. */
-#ifndef MRSORT_KEY_H
-#define MRSORT_KEY_H
+#pragma once
 
 #include "reader.h"
 
@@ -46,5 +45,3 @@ uint8_t encode_cell(Buffer *key, Slice cell, bool literal, const CellReader *rea
 
 /* One with a signed year, as `+10000-01-01` has. False if it is not such. */
 bool encode_far_date(Buffer *key, Slice text, unsigned flags);
-
-#endif

@@ -1,7 +1,6 @@
 /* Merges sorted runs, one block of each at a time. Equal keys come from the earlier run first.
  * The calls are: open, then advance, and feed whenever it asks. */
-#ifndef MRSORT_MERGE_H
-#define MRSORT_MERGE_H
+#pragma once
 
 #include "record.h"
 
@@ -41,5 +40,3 @@ long merger_waiting_run(const Merger *merger);
 /* Gives that run its next block, which must stay alive until the one after. Empty ends the run. */
 bool merger_feed(Merger *merger, Slice block);
 void merger_free(Merger *merger);
-
-#endif

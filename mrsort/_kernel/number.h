@@ -1,6 +1,5 @@
 /* Numbers as people write them: `1,234.5`, `12,5`, `(40)`, `$5`, `7%`, `1.5 MiB`. */
-#ifndef MRSORT_NUMBER_H
-#define MRSORT_NUMBER_H
+#pragma once
 
 #include "cell.h"
 
@@ -65,7 +64,7 @@ static inline uint64_t non_digits(uint64_t values) {
  * `span`. */
 ALWAYS_INLINE bool parse_short_integer(Slice span, ShortInteger *number) {
     if (span.size - 1 >= 8) return false;
-    uint64_t word = get_word(span.data);
+    uint64_t word = get_le64(span.data);
     number->negative = ((uint8_t)word == '-') & (span.size > 1);
     word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative))
            << (64 - 8 * span.size);
@@ -77,5 +76,3 @@ ALWAYS_INLINE bool parse_short_integer(Slice span, ShortInteger *number) {
 static inline uint64_t digit_pairs(uint64_t digits) {
     return (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
 }
-
-#endif

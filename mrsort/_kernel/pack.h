@@ -1,6 +1,5 @@
 /* msgpack's codes, and how its values are written, each in its shortest form. */
-#ifndef MRSORT_PACK_H
-#define MRSORT_PACK_H
+#pragma once
 
 #include "bytes.h"
 
@@ -58,5 +57,3 @@ static inline size_t begin_extension(Buffer *out, uint8_t type) {
 static inline void end_extension(Buffer *out, size_t start) {
     if (!out->failed) put_big_endian(out->data + start + 1, out->size - start - EXTENSION_HEAD, 4);
 }
-
-#endif

@@ -4,8 +4,7 @@
  *
  * Each function may read PLAIN_SLACK bytes past the cell, and write as many past the cell's size.
  * It returns the size of the field, or 0 for a cell that is not of its kind. */
-#ifndef MRSORT_PLAIN_H
-#define MRSORT_PLAIN_H
+#pragma once
 
 #include "key.h"
 
@@ -32,7 +31,7 @@ ALWAYS_INLINE size_t put_short_integer(uint8_t *out, ShortInteger number, unsign
     uint64_t digits = number.digits >> 8 * zeros;
     uint32_t last_pair = (63 ^ (uint32_t)__builtin_clzll(digits | 1)) / 16;
     out[0] = number_tag((SCALE_SHORT - MIN_SHORT_EXPONENT + 8 - zeros) & nonzero, mirrored);
-    put_half_word(out + 1, pair_bytes(digits) ^ 1u << 8 * last_pair ^ mirrored);
+    put_le32(out + 1, pair_bytes(digits) ^ 1u << 8 * last_pair ^ mirrored);
     return 1 + ((last_pair + 1) & nonzero);
 }
 
@@ -40,7 +39,7 @@ ALWAYS_INLINE size_t put_short_integer(uint8_t *out, ShortInteger number, unsign
 ALWAYS_INLINE size_t count_digits(Slice text) {
     size_t at = 0;
     uint64_t others;
-    while (!(others = non_digits(get_word(text.data + at) ^ EACH_BYTE('0'))) && at + 8 < text.size)
+    while (!(others = non_digits(get_le64(text.data + at) ^ EACH_BYTE('0'))) && at + 8 < text.size)
         at += 8;
     return MIN(at + (others ? (size_t)__builtin_ctzll(others) / 8 : 8), text.size);
 }
@@ -50,8 +49,8 @@ ALWAYS_INLINE size_t put_digits(uint8_t *out, Slice digits, int exponent, uint32
     uint64_t others = 0, last_word = 0;
     size_t last_at = 0;
     for (size_t at = 0; at < digits.size; at += 8) {
-        uint64_t word = (get_word(digits.data + at) ^ EACH_BYTE('0')) & low_bytes(digits.size - at);
-        put_half_word(out + 1 + at / 2, pair_bytes(word) ^ mirrored);
+        uint64_t word = (get_le64(digits.data + at) ^ EACH_BYTE('0')) & low_bytes(digits.size - at);
+        put_le32(out + 1 + at / 2, pair_bytes(word) ^ mirrored);
         others |= non_digits(word);
         last_at ^= (last_at ^ at) & -(size_t)(word != 0);
         last_word = word | (last_word & -(uint64_t)(word == 0));
@@ -100,15 +99,13 @@ ALWAYS_INLINE size_t put_ascii(uint8_t *out, Slice cell, unsigned flags, bool *h
     uint64_t unprintable = 0, digits = 0;
     if (cell.data[0] == ' ' || cell.data[cell.size - 1] == ' ') return 0;
     for (size_t at = 0; at < cell.size; at += 8) {
-        uint64_t word = get_word(cell.data + at), in_cell = low_bytes(cell.size - at);
+        uint64_t word = get_le64(cell.data + at), in_cell = low_bytes(cell.size - at);
         unprintable |= (word | (word - EACH_BYTE(' '))) & in_cell;
         digits |= ~non_digits(word ^ EACH_BYTE('0')) & in_cell;
-        put_word(out + 1 + at, word ^ inverted);
+        put_le64(out + 1 + at, word ^ inverted);
     }
     out[0] = TAG_TEXT;
     out[1 + cell.size] = (uint8_t)inverted;
     *has_digit = digits & EACH_BYTE(0x80);
     return unprintable & EACH_BYTE(0x80) ? 0 : 2 + cell.size;
 }
-
-#endif

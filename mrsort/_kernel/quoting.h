@@ -8,8 +8,7 @@
  *
  * Escapes, long separators and runs of blanks each refine the masks before that. The scanners are
  * compiled once more for a dialect that `is_simple`, so that it pays for none of them. */
-#ifndef MRSORT_QUOTING_H
-#define MRSORT_QUOTING_H
+#pragma once
 
 #include "vector.h"
 
@@ -183,5 +182,3 @@ ALWAYS_INLINE uint64_t read_masks(Classifier *classify, size_t at, Dialect diale
     reader->may_open = (before_cells | masks->quotes) >> 63;
     return inside | escaped;
 }
-
-#endif

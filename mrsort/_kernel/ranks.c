@@ -1,6 +1,6 @@
 #include "ranks.h"
 
-static void begin_group(Rank *rank, uint64_t cells) {
+static void begin_group(OrderStatistic *rank, uint64_t cells) {
     rank->left = cells;
     rank->distinct = 0;
     if (rank->statistic == DISTINCT_VALUES || !cells) return;
@@ -12,7 +12,7 @@ static void begin_group(Rank *rank, uint64_t cells) {
     rank->share = rank->statistic == LOWER_SHARE ? one - past : past;
 }
 
-static void add_result(const Rank *rank, Slice number, Buffer *series) {
+static void add_result(const OrderStatistic *rank, Slice number, Buffer *series) {
     DecimalRoom room;
     const Slice share = small_decimal((int64_t)rank->share, (uint8_t)rank->scale, &room);
     series_add(series, rank->statistic == DISTINCT_VALUES
@@ -20,7 +20,7 @@ static void add_result(const Rank *rank, Slice number, Buffer *series) {
                            : calculate(MULTIPLY, number, share, &room));
 }
 
-static void take_group(Slice slots, Rank *ranks, size_t count, Buffer *series) {
+static void take_group(Slice slots, OrderStatistic *ranks, size_t count, Buffer *series) {
     Slot counted = {0};
     slot_next(&slots, &counted);
     for (size_t at = 0; at < count; at++) {
@@ -30,7 +30,7 @@ static void take_group(Slice slots, Rank *ranks, size_t count, Buffer *series) {
     }
 }
 
-void follow_ranks(Slice block, Rank *ranks, size_t count, Buffer *series) {
+void follow_ranks(Slice block, OrderStatistic *ranks, size_t count, Buffer *series) {
     size_t first = 0; /* of the ranks whose ordering has not been passed */
     for (Record record; record_next(&block, &record);) {
         const Slice order = slice_from(record.key, record.group_size);

@@ -3,8 +3,7 @@
  * A group's own record comes first. After its first slot, it has one for each ordering, which
  * counts that column's cells. Then each value of each ordering has a record, in order, whose
  * second slot is how often it occurs, and whose third is the number. */
-#ifndef MRSORT_RANKS_H
-#define MRSORT_RANKS_H
+#pragma once
 
 #include "slots.h"
 
@@ -18,10 +17,8 @@ typedef struct {
     uint64_t left;            /* cells to pass, up to the one that is wanted. 0 once it is */
     uint64_t share;           /* of that one, at that scale */
     uint64_t distinct;        /* values so far */
-} Rank;
+} OrderStatistic;
 
 /* Adds a number to each rank's series for each group, as soon as that is known. The ranks are in
  * the order of their orderings, and every ordering has some. */
-void follow_ranks(Slice block, Rank *ranks, size_t count, Buffer *series);
-
-#endif
+void follow_ranks(Slice block, OrderStatistic *ranks, size_t count, Buffer *series);

@@ -3,8 +3,7 @@
  * A cell's class says what it could be, whatever its column is: a word, or a date that has its day
  * first. Python counts the classes to infer the column's format, and gives each class an action:
  * read the cell as a value under some convention, as text or as missing, or make its row bad. */
-#ifndef MRSORT_READER_H
-#define MRSORT_READER_H
+#pragma once
 
 #include "date.h"
 #include "number.h"
@@ -124,11 +123,9 @@ static inline void sketch_add(uint8_t *sketch, uint8_t cell_class, uint64_t hash
 
 static inline bool sketch_is_full(const uint8_t *sketch, unsigned kind) {
     for (size_t at = 0; at < SKETCH_SIZE / 4; at += 8)
-        if (~get_word(sketch + sketch_quarter(kind) + at)) return false;
+        if (~get_le64(sketch + sketch_quarter(kind) + at)) return false;
     return true;
 }
 
 /* Frees the buffers, and says whether any has failed. */
 bool scratch_free(Scratch *scratch);
-
-#endif

@@ -1,7 +1,6 @@
 /* A record is the msgpack array [group size, key, value], where key and value are `bin` and the
  * group is that many leading bytes of the key. A block is whole records, end to end. */
-#ifndef MRSORT_RECORD_H
-#define MRSORT_RECORD_H
+#pragma once
 
 #include "bytes.h"
 
@@ -51,7 +50,7 @@ ALWAYS_INLINE bool record_next(Slice *block, Record *record) {
     if (block->size < 6) return false;
     const uint8_t *data = block->data;
     const size_t key_size = data[3], value_at = SHORT_HEAD + key_size + 2;
-    if (__builtin_expect((get_half_word(data) & 0xff80ff) == (PACK_TRIPLE | PACK_BIN8 << 16) &&
+    if (__builtin_expect((get_le32(data) & 0xff80ff) == (PACK_TRIPLE | PACK_BIN8 << 16) &&
                              value_at <= block->size && data[value_at - 2] == PACK_BIN8, 1)) {
         const size_t size = value_at + data[value_at - 1];
         if (size > block->size || data[1] > key_size) return false;
@@ -112,7 +111,7 @@ ALWAYS_INLINE uint8_t *frame_key(uint8_t *key, size_t size, size_t group_size) {
     uint8_t *record = key - SHORT_HEAD, head[MAX_FRAME];
     if (__builtin_expect(group_size <= 0x7f && size <= 0xff, 1)) {
         size_t front = PACK_TRIPLE | group_size << 8 | PACK_BIN8 << 16 | size << 24;
-        put_half_word(record, (uint32_t)front);
+        put_le32(record, (uint32_t)front);
         return key + size;
     }
     const size_t head_size = (size_t)(write_head(head, group_size, size) - head);
@@ -131,8 +130,6 @@ static inline bool window_goes_on(uint64_t window) { return (window & 0xff) > WI
 ALWAYS_INLINE uint64_t key_window(Slice key, const uint8_t *limit) {
     uint8_t padded[8] = {0};
     if (limit - key.data < 8) key.data = memcpy(padded, key.data, key.size);
-    uint64_t word = __builtin_bswap64(get_word(key.data));
+    uint64_t word = __builtin_bswap64(get_le64(key.data));
     return (word & ~(UINT64_MAX >> 8 * MIN(key.size, WINDOW_BYTES))) | MIN(key.size, 8);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Writes a cell among other neighbours than it had, or in another dialect. */
-#ifndef MRSORT_REQUOTE_H
-#define MRSORT_REQUOTE_H
+#pragma once
 
 #include "cell.h"
 
@@ -8,5 +7,3 @@
  * and `to` has neither. */
 bool add_requoted(Buffer *out, Slice span, const Dialect *from, const Dialect *to,
                   bool quotes_strays, Buffer *spare);
-
-#endif

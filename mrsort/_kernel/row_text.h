@@ -1,7 +1,6 @@
 /* Tells what a row's text is, besides its cells: empty, the header again, or rows that a quote has
  * swallowed. */
-#ifndef MRSORT_ROW_TEXT_H
-#define MRSORT_ROW_TEXT_H
+#pragma once
 
 #include "quoting.h"
 
@@ -118,5 +117,3 @@ static NO_INLINE QuoteCheck check_quotes(Slice row, Dialect dialect) {
     }
     return reader.inside ? (QuoteCheck){FAULT_OPEN_QUOTE, opening, false} : check;
 }
-
-#endif

@@ -162,7 +162,7 @@ ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
             *end++ = TAG_BARE_ROW;
             if (shape->group_fields) group_end = end;
         } else {
-            if (flags & SKIP_MISSING && batch->findings[at]) {
+            if (flags & SKIP_MISSING && batch->row_flags[at]) {
                 encoded->skipped++;
                 continue;
             }
@@ -173,12 +173,12 @@ ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
             }
             end = put_pieces(end, bytes, bounds + group_count * step, part_count - group_count,
                              step);
-            if (flags & BAD_DISTINCT && batch->findings[at] & HAS_BAD)
+            if (flags & BAD_DISTINCT && batch->row_flags[at] & HAS_BAD)
                 end = put_row_number(end, number);
             if (flags & BAD_APART) group_end = end;
             if (flags & SHUFFLED) {
                 *end = TAG_OPAQUE;
-                put_word(end + 1, scramble(scramble(number + shape->seed) ^ shape->seed));
+                put_le64(end + 1, scramble(scramble(number + shape->seed) ^ shape->seed));
                 end += 1 + NUMBER_SIZE;
             }
             for (size_t byte = 0; byte < suffix.size; byte++) *end++ = suffix.data[byte];
@@ -210,7 +210,7 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
                              shape->separator.size <= MAX_SEPARATOR;
     for (; batch->first < rows->count; batch->first += batch->count) {
         batch->count = MIN(rows->count - batch->first, parts->batch_size);
-        memset(batch->findings, 0, batch->count);
+        memset(batch->row_flags, 0, batch->count);
         encode_parts(shape, parts, batch);
         encoded->has_bad = batch->has_bad;
         bounds[0] = bytes->size;
@@ -219,7 +219,7 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
             if (at == batch->count) break;
             const bool is_written =
                 add_projection(bytes, rows, batch->first + at, shape, &batch->scratch.cell);
-            const bool is_skipped = shape->flags & SKIP_MISSING && batch->findings[at];
+            const bool is_skipped = shape->flags & SKIP_MISSING && batch->row_flags[at];
             if (!is_written && !is_skipped && !encoded->unwritable)
                 encoded->unwritable = batch->first + at + 1;
         }
@@ -230,9 +230,9 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
 }
 
 void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encoded) {
-    uint8_t findings[MAX_BATCH];
+    uint8_t row_flags[MAX_BATCH];
     encoded->counted = rows->count ? rows->words[ROW_MARKS] : 0;
-    FieldBatch batch = {.rows = rows, .findings = findings};
+    FieldBatch batch = {.rows = rows, .row_flags = row_flags};
     const size_t max_parts = 2 * shape->field_count + 1;
     KeyParts parts = {.batch_size = MIN(1 + MAX_PIECES / max_parts, MAX_BATCH)};
     parts.fields = malloc(max_parts * sizeof *parts.fields);

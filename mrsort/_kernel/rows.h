@@ -1,6 +1,5 @@
 /* Turns scanned rows into records: a key from some cells, and a value from the row. */
-#ifndef MRSORT_ROWS_H
-#define MRSORT_ROWS_H
+#pragma once
 
 #include "key.h"
 
@@ -57,5 +56,3 @@ typedef struct {
 } EncodedRows;
 
 void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encoded);
-
-#endif

@@ -149,7 +149,7 @@ ALWAYS_INLINE bool finish_row(Classifier *classify, Dialect known, RowExtent row
     if (row.marks_found == request->mark_count) {
         size_t extra = starts[request->mark_count - 1];
         if (!holds_only_empty_cells((Slice){data.data + extra, text_end - extra}, dialect))
-            buffer_add_word(&scan->wide, (uint32_t)number);
+            buffer_add_u32(&scan->wide, (uint32_t)number);
     }
     while (dialect->max_cells && request->marks[row.marks_found - 1] >= dialect->max_cells)
         row.marks_found--;

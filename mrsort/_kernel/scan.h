@@ -1,6 +1,5 @@
 /* Finds where rows and cells lie in CSV bytes. */
-#ifndef MRSORT_SCAN_H
-#define MRSORT_SCAN_H
+#pragma once
 
 #include "dialect.h"
 
@@ -65,5 +64,3 @@ typedef struct {
 
 /* The scanners that this processor can run, the fastest last. */
 size_t usable_scanners(const Scanner **scanners);
-
-#endif

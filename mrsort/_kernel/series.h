@@ -1,7 +1,6 @@
 /* A series is one column of some rows, as a block with a record for each. A value is a packed
  * decimal, or a cell as the output has it. An empty one is missing. */
-#ifndef MRSORT_SERIES_H
-#define MRSORT_SERIES_H
+#pragma once
 
 #include "decimal.h"
 #include "record.h"
@@ -44,5 +43,3 @@ typedef struct {
 /* Puts each row's values end to end, and then `end`. Returns how many `mask` has let through. */
 size_t write_columns(OutputColumn *columns, size_t width, Slice end, Series mask, size_t count,
                      Buffer *out);
-
-#endif

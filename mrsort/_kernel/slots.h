@@ -1,8 +1,7 @@
 /* Records whose value is several slots, each of which says how it is folded with another's.
  *
  * A slot is its kind and a `bin`. One that holds an extreme has a second, with its cell's key. */
-#ifndef MRSORT_SLOTS_H
-#define MRSORT_SLOTS_H
+#pragma once
 
 #include "series.h"
 
@@ -75,5 +74,3 @@ void fold_sources(Slice kept, const Zip *zip, Buffer *resized);
 
 /* As fold_block does. */
 void fold_block_by_slots(Slice carried, Slice block, Buffer *out, size_t *last);
-
-#endif

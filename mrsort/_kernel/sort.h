@@ -1,7 +1,6 @@
 /* Collects records, and gives them back by partition, then key, then arrival.
  * The calls are: add any number of times, sort, take until done, clear, and again. */
-#ifndef MRSORT_SORT_H
-#define MRSORT_SORT_H
+#pragma once
 
 #include "record.h"
 
@@ -43,5 +42,3 @@ Measure sorter_take(Sorter *sorter, size_t stop, size_t size, Buffer *out);
 /* Keeps the memory, since faulting it in again would cost as much as the sort. */
 void sorter_clear(Sorter *sorter);
 void sorter_free(Sorter *sorter);
-
-#endif

@@ -11,7 +11,7 @@ static const Character *_Atomic pages[PAGE_COUNT];
 bool is_ascii(Slice text) {
     uint64_t bits = first_word(text);
     for (size_t at = 8; at < text.size; at += 8)
-        bits |= get_word(text.data + MIN(at, text.size - 8));
+        bits |= get_le64(text.data + MIN(at, text.size - 8));
     return !(bits & 0x8080808080808080);
 }
 

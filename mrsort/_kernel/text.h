@@ -1,6 +1,5 @@
 /* Brings text to the form in which it is compared. */
-#ifndef MRSORT_TEXT_H
-#define MRSORT_TEXT_H
+#pragma once
 
 #include "cell.h"
 
@@ -34,5 +33,3 @@ Slice natural_form(Slice text, Buffer *spare);
 
 /* As `sort -f` compares in the C locale. */
 Slice upper_case_form(Slice text, Buffer *spare);
-
-#endif

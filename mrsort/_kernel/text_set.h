@@ -1,6 +1,5 @@
 /* A set of texts that knows each one's rank in its list: for `--null` and `order=`. */
-#ifndef MRSORT_TEXT_SET_H
-#define MRSORT_TEXT_SET_H
+#pragma once
 
 #include "cell.h"
 
@@ -21,13 +20,13 @@ ALWAYS_INLINE uint64_t mix(uint64_t word) { return (word ^ word >> 29) * 0x9e377
 ALWAYS_INLINE uint64_t hash_text(Slice text) {
     uint64_t hash = mix(first_word(text));
     for (size_t at = 8; at < text.size; at += 8)
-        hash = mix(hash + get_word(text.data + MIN(at, text.size - 8)));
+        hash = mix(hash + get_le64(text.data + MIN(at, text.size - 8)));
     return hash;
 }
 
 /* The same, for text that is not empty and may be read past its end. */
 ALWAYS_INLINE uint64_t hash_padded(Slice text) {
-    return text.size > 8 ? hash_text(text) : mix(get_word(text.data) & low_bytes(text.size));
+    return text.size > 8 ? hash_text(text) : mix(get_le64(text.data) & low_bytes(text.size));
 }
 
 static inline bool text_set_reserve(TextSet *set, size_t count) {
@@ -55,5 +54,3 @@ static inline void text_set_add(TextSet *set, Slice text, size_t rank) {
 static inline size_t text_set_find(const TextSet *set, Slice text) {
     return set->slots ? text_set_slot(set, text)->rank : 0;
 }
-
-#endif

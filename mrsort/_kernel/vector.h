@@ -1,6 +1,5 @@
 /* Finds the bytes that matter to CSV, 64 at a time, once for each instruction set. */
-#ifndef MRSORT_VECTOR_H
-#define MRSORT_VECTOR_H
+#pragma once
 
 #include "scan.h"
 
@@ -23,7 +22,7 @@ static inline uint64_t match_word(uint64_t word, uint8_t wanted) {
 ALWAYS_INLINE Masks classify_portable(const uint8_t *bytes, Dialect dialect) {
     Masks masks = {0};
     for (int at = 0; at < 64; at += 8) {
-        uint64_t word = get_word(bytes + at);
+        uint64_t word = get_le64(bytes + at);
         masks.separators |=
             (match_word(word, dialect.separator) | match_word(word, dialect.other_separator)) << at;
         masks.quotes |= match_word(word, dialect.quote) << at;
@@ -95,6 +94,4 @@ ALWAYS_INLINE Masks classify_base(const uint8_t *bytes, Dialect dialect) {
 #define CLASSIFY_ANYWHERE classify_base
 #else
 #define CLASSIFY_ANYWHERE classify_portable
-#endif
-
 #endif

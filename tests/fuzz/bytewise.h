@@ -1,6 +1,5 @@
 /* Reads rows byte by byte, as the rules say, for the scanner to be held to. */
-#ifndef MRSORT_BYTEWISE_H
-#define MRSORT_BYTEWISE_H
+#pragma once
 
 #include "scan.h"
 
@@ -112,5 +111,3 @@ static BoundaryScan boundaries_bytewise(Slice data, Dialect dialect, LineState s
     }
     return found;
 }
-
-#endif

@@ -71,7 +71,7 @@ static void check_slots(Slice block, Buffer *out) {
         assert(record_next(&b, &other) && slice_equal(own.value, other.value));
     assert(!b.size);
     extend_keys(block, (Series){block, block}, 1, out);
-    follow_ranks(block, &(Rank){0, UPPER_SHARE, 5, 1, 2, 0, 0}, 1, out);
+    follow_ranks(block, &(OrderStatistic){0, UPPER_SHARE, 5, 1, 2, 0, 0}, 1, out);
     Buffer series[2] = {{0}};
     unzip_slots(block, false, &(Record){0}, out, series, 2);
     sorter.partition_sizes = NULL;
