@@ -59,16 +59,14 @@ static void add_moment(const Node *node, int64_t value, Buffer *out) {
 }
 
 static void add_word(const Node *node, int64_t value, Buffer *out) {
-    const uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
     if (node->spelling == SPELL_UNSIGNED) {
         buffer_add_number(out, (uint64_t)value & low_bytes(node->width), 1);
     } else if (node->spelling == SPELL_PLAINLY) {
-        if (value < 0) buffer_add_byte(out, '-');
-        buffer_add_number(out, size, 1);
+        buffer_add_signed(out, value);
     } else if (node->spelling == SPELL_SECONDS) {
         if (value < 0) buffer_add_byte(out, '-');
-        buffer_add_number(out, size / node->per_second, 1);
-        add_fraction(out, size % node->per_second, node->per_second);
+        buffer_add_number(out, magnitude(value) / node->per_second, 1);
+        add_fraction(out, magnitude(value) % node->per_second, node->per_second);
     } else {
         buffer_add_byte(out, '"');
         add_moment(node, value, out);
@@ -84,14 +82,14 @@ static void add_bytes(const Node *node, Slice bytes, int depth, Buffer *out) {
     } else if (node->spelling == SPELL_UUID) {
         for (size_t at = 0; at < bytes.size; at++) {
             if (0x551 >> at & 1) buffer_add_byte(out, at ? '-' : '"');
-            buffer_add_byte(out, (uint8_t)"0123456789abcdef"[bytes.data[at] / 16]);
-            buffer_add_byte(out, (uint8_t)"0123456789abcdef"[bytes.data[at] % 16]);
+            buffer_add_byte(out, (uint8_t)HEX[bytes.data[at] / 16]);
+            buffer_add_byte(out, (uint8_t)HEX[bytes.data[at] % 16]);
         }
         buffer_add_byte(out, '"');
     } else if (bytes.size && !is_digit(bytes.data[bytes.size - 1])) {
         const char *word = slice_holds(bytes, 'a') ? "NaN" : &"-Infinity"[bytes.data[0] != '-'];
         if (depth == 1) buffer_add_text(out, word);
-        else add_json_string(out, (Slice){(const uint8_t *)word, strlen(word)});
+        else add_json_string(out, slice_of(word));
     } else {
         buffer_add_slice(out, bytes);
         if (node->spelling == SPELL_FLOAT && !slice_holds(bytes, '.') && !slice_holds(bytes, 'e'))

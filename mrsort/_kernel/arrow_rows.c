@@ -114,11 +114,6 @@ ALWAYS_INLINE void add_word(Buffer *values, uint64_t word, size_t width) {
     values->size += width;
 }
 
-ALWAYS_INLINE uint64_t sign_extended(uint64_t word, size_t size) {
-    const unsigned shift = (unsigned)(64 - 8 * size) % 64;
-    return (uint64_t)((int64_t)(word << shift) >> shift);
-}
-
 static size_t take_count(Unpacking *from) {
     size_t count = 0;
     for (unsigned shift = 0; from->rest.size && shift < 35; shift += 7) {
@@ -148,7 +143,7 @@ static void unpack_cell(const Node *node, Unpacking *from, bool is_filler, Unpac
     if (layout == LAYOUT_WORD) {
         uint8_t word[8] = {0};
         memcpy(word, bytes.data, size);
-        add_word(&array->values, sign_extended(get_le64(word), size), width);
+        add_word(&array->values, (uint64_t)sign_extended(get_le64(word), size), width);
     } else if (layout <= LAYOUT_BYTES_VIEW) {
         buffer_add_slice(&array->values, bytes);
         for (size_t at = bytes.size; at < size; at++) buffer_add_byte(&array->values, 0);
@@ -173,7 +168,7 @@ static void unpack_row(const Node *nodes, Unpacking *from, TileColumn *tile, Unp
         for (; column->has_words; column++) {
             if ((from->is_malformed |= !rest.size)) return;
             const size_t count = rest.data[0] % 16, size = MIN(count - (count > 0), rest.size - 1);
-            column->words[row] = (int64_t)sign_extended(first_word(slice_from(rest, 1)), size);
+            column->words[row] = sign_extended(first_word(slice_from(rest, 1)), size);
             column->validity |= (uint8_t)((count > 0) << row);
             rest = slice_from(rest, 1 + size);
         }

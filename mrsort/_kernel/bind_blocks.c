@@ -72,9 +72,7 @@ FUNCTION(first_disorder) {
     PARSE("O&O&O&p", SLICE(block), SLICE(above), SIZE(skip), &strict);
     for (Record record; record_next(&block, &record); above = record.key, number++) {
         const size_t shared = shared_size(above, record.key, 0);
-        const int theirs = shared < above.size ? above.data[shared] : -1;
-        const int own = shared < record.key.size ? record.key.data[shared] : -1;
-        if (own - theirs < strict && number >= skip)
+        if (byte_at(record.key, shared) - byte_at(above, shared) < strict && number >= skip)
             return Py_BuildValue("nN", COUNT(number), to_bytes(above));
     }
     return Py_BuildValue("ON", Py_None, to_bytes(above));

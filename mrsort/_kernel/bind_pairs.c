@@ -85,8 +85,7 @@ static bool add_cell(Buffer *out, PyObject *object, const PairForm *form) {
         buffer_add_slice(out, text);
     } else if (PyLong_CheckExact(object)) {
         if (!as_integer(object, &integer)) return false;
-        if (integer < 0) buffer_add_byte(out, '-');
-        buffer_add_number(out, integer < 0 ? -(uint64_t)integer : (uint64_t)integer, 1);
+        buffer_add_signed(out, integer);
     } else if (PyFloat_CheckExact(object)) {
         add_float_repr(out, PyFloat_AsDouble(object), '.');
     } else {

@@ -119,7 +119,7 @@ FUNCTION(histogram) {
     size_t counts[4][256] = {{0}}; /* several, so that a run of one class does not wait on itself */
     PARSE("O&", SLICE(classes));
     size_t at = 0, alike = 0; /* cells in words that have only the class of the first cell */
-    for (uint64_t usual = 0x0101010101010101u * peek(classes); at + 8 <= classes.size; at += 8) {
+    for (uint64_t usual = EACH_BYTE(peek(classes)); at + 8 <= classes.size; at += 8) {
         if (get_le64(classes.data + at) == usual) alike += 8;
         else for (size_t byte = 0; byte < 8; byte++) counts[byte % 4][classes.data[at + byte]]++;
     }

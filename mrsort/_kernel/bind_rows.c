@@ -109,7 +109,7 @@ FUNCTION(cells) {
     Buffer spare = {0};
     PyObject *cells = PyList_New(0);
     for (size_t row = 0; cells && row < rows.count; row++) {
-        const Slice span = rows_span(&rows, rows_at(&rows, row), mark, mark + 1);
+        const Slice span = cell_span(&rows, row, mark);
         const Slice cell = form == CELLS_AS_WRITTEN ? span : rows_text(&rows, span, &spare);
         PyObject *item;
         if (spare.failed) item = PyErr_NoMemory();

@@ -85,8 +85,7 @@ static PyObject *unpack_coded(Unpacker *in, uint8_t code, bool lists) {
     if (code <= PACK_EXT32) return unpack_extension(in, number.bits);
     if (code <= PACK_FLOAT64) return PyFloat_FromDouble(head.size == 8 ? number.real : narrow.real);
     if (code < PACK_INT8) return PyLong_FromUnsignedLongLong(number.bits);
-    const int unused = 64 - 8 * (int)head.size;
-    if (code <= PACK_INT64) return PyLong_FromLongLong((int64_t)(number.bits << unused) >> unused);
+    if (code <= PACK_INT64) return PyLong_FromLongLong(sign_extended(number.bits, head.size));
     if (code < PACK_STR8) return unpack_extension(in, (size_t)1 << (code - PACK_INT64 - 1));
     if (code < PACK_ARRAY16) return unpack_bytes(in, number.bits, true);
     return (code < PACK_MAP16 ? unpack_array : unpack_map)(in, number.bits, lists);

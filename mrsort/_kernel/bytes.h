@@ -13,6 +13,7 @@
 #define NO_INLINE __attribute__((noinline))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define EACH_BYTE(byte) (0x0101010101010101u * (byte))
 
 typedef struct {
     const uint8_t *data;
@@ -27,11 +28,16 @@ typedef struct {
     bool borrowed; /* `data` is not ours to free, so growing makes a copy */
 } Buffer;
 
+static inline Slice slice_of(const char *text) { return (Slice){(const void *)text, strlen(text)}; }
+
 static inline Slice slice_from(Slice text, size_t start) {
     return (Slice){text.data + start, text.size - start};
 }
 
 static inline const uint8_t *slice_end(Slice text) { return text.data + text.size; }
+
+/* -1 past the end, so that a prefix sorts first. */
+static inline int byte_at(Slice text, size_t at) { return at < text.size ? text.data[at] : -1; }
 
 static inline int slice_compare(Slice a, Slice b) {
     int order = memcmp(a.data, b.data, MIN(a.size, b.size));
@@ -144,17 +150,37 @@ static inline void buffer_add_text(Buffer *buffer, const char *text) {
     buffer_add(buffer, text, strlen(text));
 }
 
-/* In decimal, with zeros before it up to `min_digits`. */
-ALWAYS_INLINE void buffer_add_number(Buffer *buffer, uint64_t value, int min_digits) {
-    uint8_t digits[20], *first = digits + sizeof digits;
+static inline uint64_t magnitude(int64_t value) {
+    return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+/* Writes a number in decimal at the end of `room`, padded with zeros to `min_digits`. */
+ALWAYS_INLINE Slice decimal_digits(uint8_t room[20], uint64_t value, int min_digits) {
+    uint8_t *first = room + 20;
     for (; value || min_digits > 0; value /= 10, min_digits--)
         *--first = (uint8_t)('0' + value % 10);
-    buffer_add_slice(buffer, (Slice){first, (size_t)(digits + sizeof digits - first)});
+    return (Slice){first, (size_t)(room + 20 - first)};
+}
+
+ALWAYS_INLINE void buffer_add_number(Buffer *buffer, uint64_t value, int min_digits) {
+    uint8_t room[20];
+    buffer_add_slice(buffer, decimal_digits(room, value, min_digits));
+}
+
+ALWAYS_INLINE void buffer_add_signed(Buffer *buffer, int64_t value) {
+    if (value < 0) buffer_add_byte(buffer, '-');
+    buffer_add_number(buffer, magnitude(value), 1);
 }
 
 static inline void buffer_free(Buffer *buffer) {
     if (!buffer->borrowed) free(buffer->data);
     *buffer = (Buffer){0};
+}
+
+/* Frees a working buffer, and passes any failure of it on to `out`. */
+static inline void free_spare(Buffer *spare, Buffer *out) {
+    out->failed |= spare->failed;
+    buffer_free(spare);
 }
 
 static inline uint8_t *put_big_endian(uint8_t *out, uint64_t value, int size) {
@@ -163,7 +189,12 @@ static inline uint8_t *put_big_endian(uint8_t *out, uint64_t value, int size) {
     return out;
 }
 
-/* Eight bytes, with the first as the lowest. */
+static inline uint64_t get_big_endian(const uint8_t *in, size_t size) {
+    uint64_t value = 0;
+    while (size--) value = value << 8 | *in++;
+    return value;
+}
+
 static inline uint64_t get_le64(const uint8_t *in) {
     uint64_t word;
     memcpy(&word, in, 8);
@@ -189,7 +220,17 @@ static inline void put_le32(uint8_t *out, uint32_t word) {
 /* A mask of a word's first `count` bytes, which is not 0. */
 static inline uint64_t low_bytes(size_t count) { return UINT64_MAX >> (64 - 8 * MIN(count, 8)); }
 
-/* The bytes before the first that differs. The first `known` are known to be the same. */
+ALWAYS_INLINE int64_t sign_extended(uint64_t word, size_t size) {
+    const unsigned shift = (unsigned)(64 - 8 * size) % 64;
+    return (int64_t)(word << shift) >> shift;
+}
+
+/* The high bit of each byte that is above 9, and perhaps of some after the first such. */
+static inline uint64_t non_digits(uint64_t values) {
+    return ((values + EACH_BYTE(0x76)) | values) & EACH_BYTE(0x80);
+}
+
+/* The size of the common prefix, of which the first `known` bytes need no check. */
 ALWAYS_INLINE size_t shared_size(Slice a, Slice b, size_t known) {
     size_t size = MIN(a.size, b.size), at = MIN(known, size);
     for (; at + 8 <= size; at += 8) {
@@ -209,10 +250,4 @@ ALWAYS_INLINE bool slice_equal(Slice a, Slice b) {
         (get_le64(a.data + size - 8) ^ get_le64(b.data + size - 8)))
         return false;
     return size <= 16 || memcmp(a.data + 8, b.data + 8, size - 16) == 0;
-}
-
-static inline uint64_t get_big_endian(const uint8_t *in, size_t size) {
-    uint64_t value = 0;
-    while (size--) value = value << 8 | *in++;
-    return value;
 }

@@ -27,9 +27,14 @@ static inline Slice rows_span(const Rows *rows, const uint32_t *row, size_t from
     return (Slice){rows->data.data + start, end - start};
 }
 
+/* The cell that begins at `mark`, as it is written. */
+ALWAYS_INLINE Slice cell_span(const Rows *rows, size_t row, size_t mark) {
+    return rows_span(rows, rows_at(rows, row), mark, mark + 1);
+}
+
 /* Whether `size` bytes past a span may be read. */
 static inline bool rows_have_slack(const Rows *rows, Slice span, size_t size) {
-    return (size_t)(rows->data.data + rows->data.size - (span.data + span.size)) >= size;
+    return (size_t)(slice_end(rows->data) - slice_end(span)) >= size;
 }
 
 /* A cell's span has the blanks around it, all but the last before the next cell. */
@@ -64,10 +69,6 @@ ALWAYS_INLINE bool is_own_text(Slice span, const Dialect *dialect) {
 
 static inline Slice rows_text(const Rows *rows, Slice span, Buffer *spare) {
     return is_own_text(span, &rows->dialect) ? span : cell_text(span, &rows->dialect, spare);
-}
-
-static inline Slice rows_cell(const Rows *rows, const uint32_t *row, size_t mark, Buffer *spare) {
-    return rows_text(rows, rows_span(rows, row, mark, mark + 1), spare);
 }
 
 /* The spaces that are ignored around a cell. Python strips the same ones. */
@@ -107,8 +108,8 @@ static inline bool is_letter(uint8_t byte) { return (uint8_t)((byte | 0x20) - 'a
 /* The first byte, or 0. */
 static inline uint8_t peek(Slice text) { return text.size ? text.data[0] : 0; }
 
-static inline bool take_byte(Slice *text, uint8_t wanted) {
-    if (!text->size || text->data[0] != wanted) return false;
+static inline bool take_byte(Slice *text, uint8_t byte) {
+    if (!text->size || text->data[0] != byte) return false;
     *text = slice_from(*text, 1);
     return true;
 }
@@ -119,8 +120,8 @@ ALWAYS_INLINE bool take_word(Slice *text, const char *word) {
     if (text->size < size) return false;
 #pragma GCC unroll 8
     for (size_t at = 0; at < size; at++) {
-        uint8_t wanted = (uint8_t)word[at], case_bit = is_letter(wanted) ? 0x20 : 0;
-        if ((text->data[at] | case_bit) != wanted) return false;
+        uint8_t byte = (uint8_t)word[at], case_bit = is_letter(byte) ? 0x20 : 0;
+        if ((text->data[at] | case_bit) != byte) return false;
     }
     *text = slice_from(*text, size);
     return true;

@@ -6,7 +6,7 @@
 
 static inline void read_row(const Column *column, size_t row, Value *value, Scratch *scratch) {
     const Rows *rows = &column->rows;
-    const Slice span = rows_span(rows, rows_at(rows, row), column->mark, column->mark + 1);
+    const Slice span = cell_span(rows, row, column->mark);
     const Slice cell = rows_text(rows, span, &scratch->cell);
     read_value(column->reader, cell, is_literal(span, &rows->dialect), value, scratch);
 }
@@ -24,17 +24,13 @@ bool classify_column(const Column *column, uint8_t *classes, uint8_t *sketch) {
 
 /* With no point, so that strtod reads it in any locale. */
 static void format_number(const Number *number, Buffer *out) {
-    int64_t exponent = number->exponent - (int64_t)number->fraction.size;
+    int64_t exponent = ten_power(number);
     if (number->negative) buffer_add_byte(out, '-');
     buffer_add_slice(out, number->whole);
     if (number->fraction.size) buffer_add_slice(out, number->fraction);
     if (!exponent) return;
-    buffer_add_text(out, exponent < 0 ? "e-" : "e");
-    buffer_add_number(out, (uint64_t)llabs(exponent), 1);
-}
-
-static inline bool is_number(const Value *value) {
-    return value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT;
+    buffer_add_byte(out, 'e');
+    buffer_add_signed(out, exponent);
 }
 
 bool format_numbers(const Column *column, Buffer *out) {
@@ -57,9 +53,9 @@ double as_float(const Number *number, Buffer *spare) {
     static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                     1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                     1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
-    int64_t exponent = number->exponent - (int64_t)number->fraction.size;
-    if (number->whole.size + number->fraction.size <= 15 && llabs(exponent) <= 22) {
-        int64_t digits = append_digits(append_digits(0, number->whole), number->fraction);
+    int64_t exponent = ten_power(number);
+    if (digit_count(number) <= 15 && llabs(exponent) <= 22) {
+        int64_t digits = coefficient(number);
         double exact = (double)(number->negative ? -digits : digits);
         return exponent < 0 ? exact / powers[-exponent] : exact * powers[exponent];
     }
@@ -71,8 +67,8 @@ double as_float(const Number *number, Buffer *spare) {
 
 static inline bool as_integer(Number number, int64_t *value) {
     drop_zeros(&number.fraction);
-    size_t size = number.whole.size + number.fraction.size;
-    int64_t exponent = number.exponent - (int64_t)number.fraction.size;
+    size_t size = digit_count(&number);
+    int64_t exponent = ten_power(&number);
     uint64_t digits = 0;
     if (size > 19 || llabs(exponent) > 18) return false;
     for (size_t at = 0; at < size; at++) digits = digits * 10 + digit_at(&number, at);
@@ -158,8 +154,7 @@ static NO_INLINE size_t short_integers(const Column *column, size_t row, Convers
 bool convert_column(const Column *column, Conversion conversion, const Converted *converted) {
     const Converted out = *converted; /* a copy cannot alias the output */
     const size_t count = column->rows.count;
-    bool may_be_short = conversion != TO_MICROSECONDS && takes_short_integers(column->reader) &&
-                        !column->reader->nulls.slots;
+    const bool may_be_short = conversion != TO_MICROSECONDS && takes_short_integers(column->reader);
     Scratch scratch = {0};
     memset(out.classes, KIND_NUMBER, count);
     memset(out.outcomes, CELL_READ, count);
@@ -206,13 +201,13 @@ static bool pack_value(const Value *value, DecimalRoom *room, Slice *packed) {
 
 size_t read_decimals(const Column *column, uint8_t *classes, uint8_t *sketch, Buffer *out) {
     const Rows *rows = &column->rows;
-    const bool may_be_short = takes_short_integers(column->reader) && !column->reader->nulls.slots;
+    const bool may_be_short = takes_short_integers(column->reader);
     const bool is_sketched = is_untyped(column->reader);
     Scratch scratch = {0};
     DecimalRoom room;
     size_t too_long = 0;
     for (size_t row = 0; row < rows->count && !too_long; row++) {
-        const Slice span = rows_span(rows, rows_at(rows, row), column->mark, column->mark + 1);
+        const Slice span = cell_span(rows, row, column->mark);
         ShortInteger small;
         if (may_be_short && rows_have_slack(rows, span, 8) && parse_short_integer(span, &small)) {
             series_add(out, small_decimal(short_integer_value(small), 0, &room));

@@ -16,11 +16,11 @@ static inline Bucket *next_bucket(const Sorter *sorter, Bucket *bucket) {
 
 static bool grow(Sorter *sorter) {
     Bucket *const old = sorter->buckets;
-    const size_t count = sorter->bucket_count, wanted = MAX(MIN_BUCKETS, 2 * count);
-    Bucket *buckets = calloc(wanted, sizeof *buckets);
+    const size_t count = sorter->bucket_count, doubled = MAX(MIN_BUCKETS, 2 * count);
+    Bucket *buckets = calloc(doubled, sizeof *buckets);
     if (!buckets) return false;
     sorter->buckets = buckets;
-    sorter->bucket_count = wanted;
+    sorter->bucket_count = doubled;
     for (size_t at = 0; at < count; at++) {
         if (!old[at].hash) continue;
         Bucket *bucket = buckets + home_of(sorter, old[at].hash);

@@ -6,26 +6,11 @@
 #include "column.h"
 #include "json.h"
 
-static bool is_utf8(Slice text) {
-    for (size_t at = 0; at < text.size;) {
-        while (at + 8 < text.size && !(get_le64(text.data + at) & 0x8080808080808080)) at += 8;
-        const uint8_t lead = text.data[at++];
-        if (lead < 0x80) continue;
-        const int more = 1 + (lead >= 0xe0) + (lead >= 0xf0);
-        uint32_t code = lead & 0x3fu >> more;
-        for (int left = more; left--; code = code << 6 | (text.data[at++] & 0x3f))
-            if (at == text.size || text.data[at] >> 6 != 2) return false;
-        if (lead < 0xc2 || lead > 0xf4 || code >> 11 == 0x1b || code > 0x10ffff) return false;
-        if (more > 1 && code < (more == 2 ? 0x800u : 0x10000u)) return false;
-    }
-    return true;
-}
-
 /* Whether the nearest double, written with as many digits, is the same number. */
 static bool is_double(const Number *number, Buffer *spare) {
-    size_t first = 0, last = number->whole.size + number->fraction.size;
+    size_t last = digit_count(number);
     if (last <= 15 && llabs(number->exponent) < 290) return true;
-    while (first < last && !digit_at(number, first)) first++;
+    size_t first = leading_zeros(number);
     while (first < last && !digit_at(number, last - 1)) last--;
     if (first == last || last - first > 17) return first == last;
     const double value = fabs(as_float(number, spare));
@@ -124,17 +109,16 @@ unsigned cell_types(const Cells *cells, size_t mark, Buffer *spare) {
     Buffer unquoted = {0};
     unsigned types = 0;
     for (size_t row = 0; row < rows->count && (is_json || types < CELL_TEXT); row++) {
-        Slice span = rows_span(rows, rows_at(rows, row), mark, mark + 1), text;
+        Slice span = cell_span(rows, row, mark), text;
         if (read_cell(cells, span, is_json ? TAKE_WRITTEN : TAKE_LITERAL, &text, &unquoted))
             types |= is_json ? json_type(text, spare) : text_type(text, spare);
     }
-    spare->failed |= unquoted.failed;
-    buffer_free(&unquoted);
+    free_spare(&unquoted, spare);
     return types;
 }
 
 static size_t add_items(Buffer *out, Slice array, Slice data) {
-    JsonText text = {.end = data.data + data.size};
+    JsonText text = {.end = slice_end(data)};
     JsonChild item;
     size_t count = 0;
     if (peek(array) != '[') return 0;
@@ -153,7 +137,7 @@ void take_column(const Cells *cells, size_t mark, Taking taking, Taken *taken) {
     size_t items = 0;
     buffer_add_u32(&taken->bounds, 0);
     for (size_t row = 0; row < rows->count; row++) {
-        Slice span = rows_span(rows, rows_at(rows, row), mark, mark + 1), text;
+        Slice span = cell_span(rows, row, mark), text;
         const bool is_present = read_cell(cells, span, taking, &text, &spare);
         if (taking == TAKE_ITEMS) items += add_items(out, span, rows->data);
         else if (is_present) buffer_add_slice(out, text);
@@ -163,8 +147,7 @@ void take_column(const Cells *cells, size_t mark, Taking taking, Taken *taken) {
         buffer_add_u32(&taken->bounds, (uint32_t)(taking == TAKE_ITEMS ? items : out->size));
         buffer_add_bit(&taken->validity, row, is_present);
     }
-    out->failed |= spare.failed;
-    buffer_free(&spare);
+    free_spare(&spare, out);
 }
 
 ALWAYS_INLINE void add_value(const Cells *cells, Slice span, Taking taking, Buffer *out,
@@ -201,8 +184,7 @@ void take_members(const Cells *cells, const Member *members, size_t count, bool 
             taken->not_utf8 = row + 1;
         buffer_add_u32(&taken->bounds, (uint32_t)out->size);
     }
-    out->failed |= spare.failed;
-    buffer_free(&spare);
+    free_spare(&spare, out);
 }
 
 static inline Slice without_last_blanks(Slice text) {

@@ -54,13 +54,6 @@ ALWAYS_INLINE Digits take_integer(Slice *text) {
 
 static inline bool is_short(Digits digits) { return digits.size == 1 || digits.size == 2; }
 
-ALWAYS_INLINE bool take_two_digits(Slice *text, int *value) {
-    if (text->size < 2 || !is_digit(text->data[0]) || !is_digit(text->data[1])) return false;
-    *value = (text->data[0] - '0') * 10 + text->data[1] - '0';
-    *text = slice_from(*text, 2);
-    return true;
-}
-
 static inline bool take_dash(Slice *text) { return take_byte(text, '-') || take_byte(text, '/'); }
 
 ALWAYS_INLINE bool take_gap(Slice *text) { return take_dash(text) || take_space(text); }

@@ -33,6 +33,13 @@ static inline void set_day(Moment *moment, int32_t day) {
 
 static inline int full_year(int two_digits) { return two_digits + (two_digits < 69 ? 2000 : 1900); }
 
+ALWAYS_INLINE bool take_two_digits(Slice *text, int *value) {
+    if (text->size < 2 || !is_digit(text->data[0]) || !is_digit(text->data[1])) return false;
+    *value = (text->data[0] - '0') * 10 + text->data[1] - '0';
+    *text = slice_from(*text, 2);
+    return true;
+}
+
 /* Digits past the ninth are dropped. */
 static inline uint32_t as_nanoseconds(Slice digits) {
     digits.size = MIN(digits.size, 9);

@@ -30,10 +30,8 @@ static int take_name(Slice *text, Slice names) {
 
 /* Two digits below `limit`, or UNSET. */
 static inline int take_pair(Slice *text, int limit) {
-    if (text->size < 2 || !is_digit(text->data[0]) || !is_digit(text->data[1])) return UNSET;
-    int value = (int)append_digits(0, (Slice){text->data, 2});
-    *text = slice_from(*text, 2);
-    return value < limit ? value : UNSET;
+    int value;
+    return take_two_digits(text, &value) && value < limit ? value : UNSET;
 }
 
 /* Z, +hhmm or +hh:mm, and perhaps seconds. */

@@ -28,9 +28,14 @@ static const int64_t POWERS[MAX_POWER + 1] = {
 static bool begin_wide(Wide *wide, size_t scale, size_t point, size_t size) {
     const bool fits = size <= MAX_LIMBS && point <= size && scale <= LIMB_DIGITS * point;
     memset(wide, 0, WIDE_HEAD + (fits ? size * sizeof *wide->limbs : 0));
-    if (!fits) wide->above = wide->below = 1;
-    else wide->scale = (uint16_t)scale, wide->point = (uint16_t)point, wide->size = (uint16_t)size;
-    return fits;
+    if (!fits) {
+        wide->above = wide->below = 1;
+        return false;
+    }
+    wide->scale = (uint16_t)scale;
+    wide->point = (uint16_t)point;
+    wide->size = (uint16_t)size;
+    return true;
 }
 
 static inline size_t limbs_for(size_t digits) { return (digits + LIMB_DIGITS - 1) / LIMB_DIGITS; }
@@ -89,17 +94,14 @@ Slice infinite_decimal(bool negative, DecimalRoom *room) {
 }
 
 bool pack_number(const Number *number, DecimalRoom *room, Slice *packed) {
-    const size_t size = number->whole.size + number->fraction.size;
-    const int64_t exponent = number->exponent - (int64_t)number->fraction.size;
-    size_t first = 0;
-    while (first < size && !digit_at(number, first)) first++;
+    const size_t size = digit_count(number), first = leading_zeros(number);
+    const int64_t exponent = ten_power(number);
     if (-exponent > MAX_PLACES || (int64_t)(size - first) + exponent > MAX_PLACES) return false;
     const size_t scale = (size_t)(exponent < 0 ? -exponent : 0);
     const size_t zeros = (size_t)(exponent > 0 ? exponent : 0), count = size - first + zeros;
     const int sign = number->negative ? -1 : 1;
     if (count <= MAX_POWER && scale <= UINT8_MAX) {
-        const int64_t digits = append_digits(append_digits(0, number->whole), number->fraction);
-        *packed = small_decimal(sign * digits * POWERS[zeros], (unsigned)scale, room);
+        *packed = small_decimal(sign * coefficient(number) * POWERS[zeros], (unsigned)scale, room);
         return true;
     }
     Wide wide;
@@ -179,11 +181,11 @@ Slice calculate_any(Operation operation, Slice a, Slice b, DecimalRoom *room) {
 /* As digits and an exponent, which strtod reads in any locale. There are more digits than a double
  * can tell apart, and a last 1 stands for any that are left. */
 static void add_quotient_text(Buffer *out, const Wide *dividend, __int128 divisor) {
-    enum { WANTED_LIMBS = 4 };
+    enum { MIN_LIMBS = 4 };
     __int128 rest = 0;
     int at = dividend->size, found = 0;
     buffer_add_text(out, sign_of(dividend) < 0 ? "-0" : "0");
-    while (at > 0 || (rest && found < WANTED_LIMBS)) {
+    while (at > 0 || (rest && found < MIN_LIMBS)) {
         rest = rest * BASE + (--at >= 0 ? llabs(dividend->limbs[at]) : 0);
         const uint64_t limb = (uint64_t)(rest / divisor);
         rest -= limb * divisor;
@@ -224,7 +226,7 @@ bool add_decimal_text(Buffer *out, Slice packed, uint8_t mark) {
     if (!packed.size) return false;
     if (packed.size == SMALL_SIZE && packed.data[8] <= MAX_POWER) {
         const int64_t digits = decimal_count(packed);
-        const uint64_t size = digits < 0 ? -(uint64_t)digits : (uint64_t)digits;
+        const uint64_t size = magnitude(digits);
         const uint8_t scale = packed.data[8];
         if (digits < 0) buffer_add_byte(out, '-');
         buffer_add_number(out, scale ? size / (uint64_t)POWERS[scale] : size, 1);

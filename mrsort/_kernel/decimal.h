@@ -39,22 +39,17 @@ typedef enum {
 
 Slice calculate_any(Operation operation, Slice a, Slice b, DecimalRoom *room);
 
-/* The result is one of the two, or lies in `room`, as either of them may. */
-ALWAYS_INLINE Slice calculate(Operation operation, Slice a, Slice b, DecimalRoom *room) {
-    int64_t sum;
-    if (operation == ADD && a.size == SMALL_SIZE && b.size == SMALL_SIZE &&
-        a.data[8] == b.data[8] && !__builtin_add_overflow(decimal_count(a), decimal_count(b), &sum))
-        return small_decimal(sum, a.data[8], room);
-    return calculate_any(operation, a, b, room);
+/* The usual addition: false unless both are small and of one scale, and so is their sum. */
+ALWAYS_INLINE bool add_small(Slice a, Slice b, int64_t *sum) {
+    return a.size == SMALL_SIZE && b.size == SMALL_SIZE && a.data[8] == b.data[8] &&
+           !__builtin_add_overflow(decimal_count(a), decimal_count(b), sum);
 }
 
-/* False, with no change, unless both are small and of one scale, and so is their sum. */
-ALWAYS_INLINE bool add_in_place(uint8_t *total, size_t size, Slice b) {
+/* The result is one of the operands, or lies in `room`. An operand may lie there too. */
+ALWAYS_INLINE Slice calculate(Operation operation, Slice a, Slice b, DecimalRoom *room) {
     int64_t sum;
-    if (size != SMALL_SIZE || b.size != SMALL_SIZE || total[8] != b.data[8]) return false;
-    if (__builtin_add_overflow((int64_t)get_le64(total), decimal_count(b), &sum)) return false;
-    put_le64(total, (uint64_t)sum);
-    return true;
+    if (operation == ADD && add_small(a, b, &sum)) return small_decimal(sum, a.data[8], room);
+    return calculate_any(operation, a, b, room);
 }
 
 /* The double that is nearest to a / b, or its square root. `b` is a count, or the product of two.

@@ -49,7 +49,7 @@ static inline bool is_escaped(Slice text, size_t at, const Dialect *dialect) {
 
 /* Of text that follows an opening quote. It is the text's size if there is none. */
 static inline size_t closing_quote(Slice text, const Dialect *dialect) {
-    const uint8_t *at = text.data, *end = text.data + text.size;
+    const uint8_t *at = text.data, *end = slice_end(text);
     for (; (at = memchr(at, dialect->quote, (size_t)(end - at))); at++) {
         if (is_escaped(text, (size_t)(at - text.data), dialect)) continue;
         if (at + 1 == end || at[1] != dialect->quote) return (size_t)(at - text.data);

@@ -42,12 +42,12 @@ Matching keep_unmatched(Slice block, bool have_keys, bool have_slots, Buffer *ou
 /* A database's dump has `\N` for it, whose text is that of `\\N` too. */
 static inline bool is_any_null(Slice span, const Dialect *dialect) {
     return is_null(span, dialect) ||
-           (dialect->escape == '\\' && slice_equal(span, (Slice){(const uint8_t *)"\\N", 2}));
+           (dialect->escape == '\\' && slice_equal(span, slice_of("\\N")));
 }
 
 static bool cells_differ(const Rows *rows, size_t row, size_t mark, Buffer spare[2]) {
-    const Slice old = rows_span(rows, rows_at(rows, row), mark, mark + 1);
-    const Slice new = rows_span(rows, rows_at(rows, row + 1), mark, mark + 1);
+    const Slice old = cell_span(rows, row, mark);
+    const Slice new = cell_span(rows, row + 1, mark);
     if (slice_equal(old, new)) return false;
     return is_any_null(old, &rows->dialect) != is_any_null(new, &rows->dialect) ||
            !slice_equal(rows_text(rows, old, &spare[0]), rows_text(rows, new, &spare[1]));
@@ -82,8 +82,7 @@ void find_changes(Slice block, const Rows *rows, const ComparedColumn *columns, 
         block = ahead;
         row++;
     }
-    names->failed |= spare[0].failed || spare[1].failed || differing.failed;
-    buffer_free(&spare[0]);
-    buffer_free(&spare[1]);
-    buffer_free(&differing);
+    free_spare(&spare[0], names);
+    free_spare(&spare[1], names);
+    free_spare(&differing, names);
 }

@@ -185,8 +185,7 @@ void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spell
         if (bounds[at] == bounds[at + 1]) continue;
         const uint8_t tag = field->encoded.bytes->data[bounds[at]];
         if (tag == TAG_TEXT || tag_is_missing(tag)) continue;
-        Slice cell =
-            rows_span(rows, rows_at(rows, batch->first + at), field->mark, field->mark + 1);
+        Slice cell = cell_span(rows, batch->first + at, field->mark);
         const bool folds = field->reader->flags & FOLD_CASE;
         uint8_t *out = buffer_room(spellings.bytes, cell.size + PLAIN_SLACK);
         bool has_digit;

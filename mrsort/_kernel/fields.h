@@ -5,7 +5,6 @@
 #include "key.h"
 
 enum { CACHE_BITS = 8, MAX_CACHED_KEY = 48 };
-enum { PIECE_SLACK = 16 }; /* bytes that may be read past the last piece */
 
 /* Byte strings, end to end. One lies from `bounds[n]` to `bounds[n + 1]`. */
 typedef struct {

@@ -30,9 +30,8 @@ static inline Operand read_operand(Slice value) {
     operand.bits = size == 8 ? __builtin_bswap64(get_le64(value.data + 2))
                              : get_big_endian(value.data + 2, size);
     if (!size) operand.integer = (int8_t)code;
-    else if (code >= PACK_INT8 && size < 8 && value.data[2] >> 7)
-        operand.bits |= UINT64_MAX << 8 * size;
-    else if (code >= PACK_UINT8 && code < PACK_INT8 && operand.integer < 0) return operand;
+    else if (code >= PACK_INT8) operand.integer = sign_extended(operand.bits, size);
+    else if (code >= PACK_UINT8 && operand.integer < 0) return operand;
     operand.type = code == PACK_FLOAT64 ? REAL : INTEGER;
     operand.rest = slice_from(value, 2 + size);
     return operand;
@@ -91,8 +90,7 @@ FLATTEN bool fold_block(Slice carried, Slice block, FoldKind kind, Buffer *out, 
         if (kept.whole.size) buffer_add_slice(out, kept.whole);
         else record_add(out, kept.group_size, kept.key, kept.value);
     }
-    out->failed |= value.failed;
-    buffer_free(&value);
+    free_spare(&value, out);
     return complete;
 }
 

@@ -3,7 +3,6 @@
 #include "cell.h"
 
 static const char ESCAPES[] = "\"\\/bfnrt", ESCAPED[] = "\"\\/\b\f\n\r\t";
-static const char HEX[] = "0123456789abcdef";
 
 /* Of four digits, or below 0. */
 static int32_t hex_value(const uint8_t *at) {

@@ -4,6 +4,7 @@
 #include "bytes.h"
 
 enum { MAX_JSON_DEPTH = 500 };
+static const char HEX[] = "0123456789abcdef";
 
 /* The text ends in a line feed. No value can hold one, so it stops every loop. */
 typedef struct {
@@ -24,7 +25,7 @@ ALWAYS_INLINE const uint8_t *skip_spaces(const uint8_t *at) {
 
 /* The high bit of the first quote, backslash or control byte, and perhaps of some after it. */
 ALWAYS_INLINE uint64_t string_stops(uint64_t word) {
-    const uint64_t ones = 0x0101010101010101;
+    const uint64_t ones = EACH_BYTE(1);
     return (((word ^ 2 * ones) - '!' * ones) | ((word ^ '\\' * ones) - ones)) & ~word & 0x80 * ones;
 }
 
@@ -49,8 +50,7 @@ ALWAYS_INLINE const uint8_t *skip_value(JsonText *text, const uint8_t *at, int d
     if (text->end - at > 9) {
         if (get_le32(at) == get_le32((const uint8_t *)"null")) return at + 4;
         const uint8_t *digits = at + (*at == '-');
-        const uint64_t values = get_le64(digits) ^ 0x3030303030303030;
-        const uint64_t others = ((values + 0x7676767676767676) | values) & 0x8080808080808080;
+        const uint64_t others = non_digits(get_le64(digits) ^ EACH_BYTE('0'));
         const int size = others ? __builtin_ctzll(others) / 8 : 0;
         if ((size > 0) & (digits[size] == ',') & ((*digits != '0') | (size == 1)))
             return digits + size;

@@ -72,7 +72,7 @@ static void scan_lines(Finder *finder, Slice data, JsonScan *scan) {
         uint32_t *words = (void *)buffer_room(&scan->rows, row_bytes);
         if (!words) return;
         uint32_t *cells = words + ROW_MARKS + 2;
-        JsonText text = {.end = data.data + data.size, .fault = first};
+        JsonText text = {.end = slice_end(data), .fault = first};
         const size_t earlier_unmatched = scan->unmatched.size;
         clear_cells(cells, request->count);
         if (*first != '\n')
@@ -113,8 +113,8 @@ void scan_json(Slice data, size_t start, const JsonRequest *request, JsonScan *s
         finder.sizes |= (uint64_t)1 << slot.text.size % 64;
     }
     if (finder.names) scan_lines(&finder, data, scan);
-    scan->rows.failed |= !finder.names || finder.name.failed || finder.path.failed;
-    buffer_free(&finder.name);
-    buffer_free(&finder.path);
+    scan->rows.failed |= !finder.names;
+    free_spare(&finder.name, &scan->rows);
+    free_spare(&finder.path, &scan->rows);
     free(finder.names);
 }

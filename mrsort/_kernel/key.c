@@ -63,10 +63,8 @@ static inline void encode_number(Buffer *key, const Number *number, unsigned fla
 }
 
 void encode_integer(Buffer *key, int64_t value, unsigned flags) {
-    uint8_t digits[20], *first = digits + sizeof digits;
-    for (uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value; rest; rest /= 10)
-        *--first = (uint8_t)('0' + rest % 10);
-    Slice whole = {first, (size_t)(digits + sizeof digits - first)};
+    uint8_t room[20];
+    const Slice whole = decimal_digits(room, magnitude(value), 0);
     encode_number(key, &(Number){.negative = value < 0, .whole = whole}, flags);
 }
 
@@ -95,7 +93,7 @@ void encode_text(Buffer *key, Slice text, unsigned flags) {
     *tag = TAG_TEXT;
     for (uint64_t word; at + 8 <= text.size; at += 8, out += 8) {
         memcpy(&word, text.data + at, 8);
-        if ((word - 0x0202020202020202) & ~word & 0x8080808080808080) break; /* a 0 or a 1 */
+        if ((word - EACH_BYTE(0x02)) & ~word & EACH_BYTE(0x80)) break; /* a 0 or a 1 */
         memcpy(out, &word, 8);
     }
     for (; at < text.size; at++) {
@@ -170,10 +168,8 @@ static void encode_normalized(Buffer *key, Slice text, const CellReader *reader,
 static inline void encode_amount(Buffer *key, Amount *amount, unsigned flags, Scratch *scratch) {
     Number *number = &amount->number;
     if (goes_by_unit(flags)) {
-        size_t size = number->whole.size + number->fraction.size, zeros = 0;
-        while (zeros < size && !digit_at(number, zeros)) zeros++;
         int unit = number->negative ? -amount->unit : amount->unit;
-        encode_integer(key, zeros == size ? 0 : unit, flags);
+        encode_integer(key, leading_zeros(number) == digit_count(number) ? 0 : unit, flags);
     } else if (flags & READ_SIZES && amount->unit) {
         scale_number(number, amount->unit, &scratch->second);
     }

@@ -24,7 +24,7 @@ ALWAYS_INLINE uint64_t code_of(const Run *run, size_t shared) {
     if (shared == run->head.key.size) return SAME;
     if (steps >= MAX_STEPS) return FAR;
     Slice rest = slice_from(run->head.key, steps * STEP);
-    return code_at(steps, key_window(rest, run->rest.data + run->rest.size));
+    return code_at(steps, key_window(rest, slice_end(run->rest)));
 }
 
 typedef struct {
@@ -38,8 +38,7 @@ static inline Tiebreak break_tie(const Run *runs, uint64_t code, size_t a, size_
     if (code == ENDED || code == SAME) return (Tiebreak){code, a < b};
     Slice first = runs[a].head.key, second = runs[b].head.key;
     size_t shared = shared_size(first, second, (MAX_STEPS - (code >> 59)) * STEP);
-    int next_a = shared < first.size ? first.data[shared] : -1;
-    int next_b = shared < second.size ? second.data[shared] : -1;
+    int next_a = byte_at(first, shared), next_b = byte_at(second, shared);
     bool a_wins = next_a == next_b ? a < b : next_a < next_b;
     return (Tiebreak){code_of(&runs[a_wins ? b : a], shared), a_wins};
 }
@@ -98,7 +97,7 @@ bool merger_feed(Merger *merger, Slice block) {
     bool has_record = record_next(&run->rest, &run->head);
     Slice last_key = buffer_slice(&merger->last_key);
     uint64_t code = has_record ? code_of(run, shared_size(run->head.key, last_key, 0)) : ENDED;
-    if (has_record) run->window = key_window(run->head.key, block.data + block.size);
+    if (has_record) run->window = key_window(run->head.key, slice_end(block));
     merger->tree[0] = replay(merger, merger->tree, (Contender){code, index}, true);
     if (merger->started < merger->count) merger->started++;
     merger->needs_block = false;
@@ -112,7 +111,7 @@ ALWAYS_INLINE bool next_in_block(Run *run, uint64_t *code) {
     Slice rest = run->rest;
     Record record;
     if (!record_next(&rest, &record)) return false;
-    const uint64_t window = key_window(record.key, rest.data + rest.size);
+    const uint64_t window = key_window(record.key, slice_end(rest));
     *run = (Run){record, rest, window};
     /* There are more runs than the processor's own prefetcher can follow. */
     __builtin_prefetch((const void *)((uintptr_t)rest.data + 128));

@@ -224,14 +224,13 @@ static inline uint8_t *put_digits_before(uint8_t *first, uint64_t value) {
 
 void scale_number(Number *number, int unit, Buffer *spare) {
     enum { MAX_NEW_DIGITS = 28, MAX_UNITS_A_PASS = 5 }; /* so that the carry fits in 64 bits */
-    size_t size = number->whole.size + number->fraction.size;
+    size_t size = digit_count(number);
     spare->size = 0;
     uint8_t *room = buffer_room(spare, MAX_NEW_DIGITS + size);
     if (!room) return;
     uint8_t *first = room + MAX_NEW_DIGITS, *end = first + size;
     if (size + 3 * (size_t)unit <= 19) { /* which is nearly always, and fits in a word */
-        int64_t digits = append_digits(append_digits(0, number->whole), number->fraction);
-        first = put_digits_before(end, (uint64_t)digits << 10 * unit);
+        first = put_digits_before(end, (uint64_t)coefficient(number) << 10 * unit);
         unit = 0;
     }
     for (size_t at = 0; unit && at < size; at++) first[at] = (uint8_t)('0' + digit_at(number, at));
@@ -243,7 +242,7 @@ void scale_number(Number *number, int unit, Buffer *spare) {
         }
         first = put_digits_before(first, carry);
     }
-    number->exponent -= (int64_t)number->fraction.size;
+    number->exponent = ten_power(number);
     number->whole = (Slice){first, (size_t)(end - first)};
     number->fraction.size = 0;
 }

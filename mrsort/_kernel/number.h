@@ -48,16 +48,30 @@ static inline unsigned digit_at(const Number *number, size_t at) {
            (unsigned)'0';
 }
 
+static inline size_t digit_count(const Number *number) {
+    return number->whole.size + number->fraction.size;
+}
+
+static inline size_t leading_zeros(const Number *number) {
+    size_t count = 0;
+    while (count < digit_count(number) && !digit_at(number, count)) count++;
+    return count;
+}
+
+/* All the digits as an integer, if they are at most 18; and the power of ten that scales that. */
+static inline int64_t coefficient(const Number *number) {
+    return append_digits(append_digits(0, number->whole), number->fraction);
+}
+
+static inline int64_t ten_power(const Number *number) {
+    return number->exponent - (int64_t)number->fraction.size;
+}
+
 /* Eight digits, each the value of a byte. The lowest byte is the first, and may be a zero. */
 typedef struct {
     uint64_t digits;
     bool negative;
 } ShortInteger;
-
-/* The high bit of each byte that is above 9, and perhaps of some after the first such. */
-static inline uint64_t non_digits(uint64_t values) {
-    return ((values + 0x7676767676767676) | values) & 0x8080808080808080;
-}
 
 /* Most numbers are a few digits and perhaps a minus. Their lengths and signs cannot be predicted,
  * so they are read with no branch on either. Eight bytes must be readable at the raw cell
@@ -66,7 +80,7 @@ ALWAYS_INLINE bool parse_short_integer(Slice span, ShortInteger *number) {
     if (span.size - 1 >= 8) return false;
     uint64_t word = get_le64(span.data);
     number->negative = ((uint8_t)word == '-') & (span.size > 1);
-    word = ((word ^ 0x3030303030303030) & (UINT64_MAX << 8 * number->negative))
+    word = ((word ^ EACH_BYTE('0')) & (UINT64_MAX << 8 * number->negative))
            << (64 - 8 * span.size);
     number->digits = word;
     return !non_digits(word);

@@ -10,8 +10,6 @@
 
 enum { PLAIN_SLACK = 40, MAX_PLAIN_NUMBER = 32 };
 
-#define EACH_BYTE(byte) (0x0101010101010101u * (byte))
-
 /* The digits of a word as four bytes of a key, each as if more followed. */
 ALWAYS_INLINE uint32_t pair_bytes(uint64_t digits) {
     uint64_t pairs = digit_pairs(digits);

@@ -54,8 +54,8 @@ static inline uint64_t running_xor(uint64_t bits) {
     return bits;
 }
 
-ALWAYS_INLINE uint64_t match(Classifier *classify, const uint8_t *bytes, uint8_t wanted) {
-    return classify(bytes, (Dialect){.quote = wanted}).quotes;
+ALWAYS_INLINE uint64_t match(Classifier *classify, const uint8_t *bytes, uint8_t byte) {
+    return classify(bytes, (Dialect){.quote = byte}).quotes;
 }
 
 ALWAYS_INLINE uint64_t find_escaped(Classifier *classify, const uint8_t *bytes, Dialect dialect,

@@ -2,8 +2,8 @@
 
 static inline bool has_digit(Slice text) {
     for (size_t at = 0; at < text.size; at += 8) {
-        uint64_t word = first_word(slice_from(text, at)) ^ 0x3030303030303030;
-        if (~((word & 0x7f7f7f7f7f7f7f7f) + 0x7676767676767676) & ~word & 0x8080808080808080)
+        uint64_t word = first_word(slice_from(text, at)) ^ EACH_BYTE('0');
+        if (~((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x76)) & ~word & EACH_BYTE(0x80))
             return true;
     }
     return false;
@@ -115,8 +115,7 @@ void read_value(const CellReader *reader, Slice cell, bool literal, Value *value
         value->action = MIN(reader->actions[fallback], (uint8_t)ACTION_TEXT);
     }
     if (value->action >= ACTION_TEXT) return;
-    if (value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT)
-        choose_mark(&value->amount, value->action == ACTION_VALUE ? '.' : ',');
+    if (is_number(value)) choose_mark(&value->amount, value->action == ACTION_VALUE ? '.' : ',');
     else if (value->kind > KIND_TIME) value->moment.days[0] = value->moment.days[value->action];
 }
 

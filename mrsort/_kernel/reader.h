@@ -87,6 +87,10 @@ typedef struct {
     };
 } Value;
 
+static inline bool is_number(const Value *value) {
+    return value->kind == KIND_NUMBER || value->kind == KIND_AMOUNT;
+}
+
 /* For AS_VALUE. */
 void read_value(const CellReader *reader, Slice cell, bool literal, Value *value, Scratch *scratch);
 
@@ -103,7 +107,7 @@ static inline bool goes_by_unit(unsigned flags) {
 static inline bool takes_short_integers(const CellReader *reader) {
     return reader->type == AS_VALUE && reader->actions[KIND_NUMBER] == ACTION_VALUE &&
            reader->flags & READ_NUMBERS && !goes_by_unit(reader->flags) &&
-           !reader->format.step_count;
+           !reader->format.step_count && !reader->nulls.slots;
 }
 
 /* A sketch shows how many distinct words, numbers, times and dates there are. Each has a quarter

@@ -28,7 +28,7 @@ static inline Slice past_padding(Slice text, const Dialect *dialect) {
     return text;
 }
 
-#define BYTE_ORDER_MARK ((Slice){(const uint8_t *)"\xef\xbb\xbf", 3})
+#define BYTE_ORDER_MARK slice_of("\xef\xbb\xbf")
 
 /* Up to the next separator, quoted or not, and without the spaces and the quotes around it. */
 static Slice take_name(Slice *text, const Dialect *dialect) {
@@ -47,8 +47,8 @@ static Slice take_name(Slice *text, const Dialect *dialect) {
 /* Files that were put end to end may each have a byte order mark, and quote as they like. */
 static inline bool repeats_header(Slice text, Slice header, const Dialect *dialect) {
     if (slice_begins_with(text, BYTE_ORDER_MARK)) text = slice_from(text, BYTE_ORDER_MARK.size);
-    const Slice start = past_padding(text, dialect), wanted = past_padding(header, dialect);
-    if (start.size && wanted.size && start.data[0] != wanted.data[0]) return false;
+    const Slice start = past_padding(text, dialect), expected = past_padding(header, dialect);
+    if (start.size && expected.size && start.data[0] != expected.data[0]) return false;
     while (text.size || header.size)
         if (!slice_equal(take_name(&text, dialect), take_name(&header, dialect))) return false;
     return true;

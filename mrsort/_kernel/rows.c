@@ -92,14 +92,12 @@ static size_t add_plain_projections(Buffer *values, size_t *bounds, const FieldB
     return at;
 }
 
-/* May write PIECE_SLACK bytes more. */
+/* It may read and write COPY_SLACK bytes past the last piece. */
 ALWAYS_INLINE uint8_t *put_pieces(uint8_t *out, const uint8_t *bytes, const size_t *bounds,
                                   size_t count, size_t step) {
     for (; count--; bounds += step) {
-        const size_t start = bounds[0], size = bounds[1] - start;
-        if (size <= PIECE_SLACK) memcpy(out, bytes + start, PIECE_SLACK);
-        else copy_slice(out, (Slice){bytes + start, size});
-        out += size;
+        const Slice piece = {bytes + bounds[0], bounds[1] - bounds[0]};
+        out = put_slice(out, piece, piece.data + COPY_SLACK);
     }
     return out;
 }
@@ -188,7 +186,7 @@ ALWAYS_INLINE void add_records(const RecordShape *shape, const KeyParts *parts,
                                    : whole_row(data, row);
         out = write_bin_head(end, value.size + (flags & NUMBERED ? NUMBER_SIZE : 0));
         if (flags & NUMBERED) out = put_big_endian(out, number, NUMBER_SIZE);
-        out = put_slice(out, value, value.data + (values ? PIECE_SLACK : 0));
+        out = put_slice(out, value, value.data + (values ? COPY_SLACK : 0));
     }
     encoded->records->size = (size_t)(out - encoded->records->data);
 }
@@ -223,7 +221,7 @@ static void encode_batches(const RecordShape *shape, KeyParts *parts, FieldBatch
             if (!is_written && !is_skipped && !encoded->unwritable)
                 encoded->unwritable = batch->first + at + 1;
         }
-        if (!buffer_room(bytes, PIECE_SLACK) || bytes->failed) return;
+        if (!buffer_room(bytes, COPY_SLACK) || bytes->failed) return;
         if (is_plain_sort) add_plain_records(shape, parts, batch, encoded);
         else add_records(shape, parts, batch, values, false, encoded);
     }
@@ -247,8 +245,8 @@ void encode_rows(const Rows *rows, const RecordShape *shape, EncodedRows *encode
             .skips_bare = shape->flags & BARE_LAST,
         };
     if (!parts.bytes.failed) encode_batches(shape, &parts, &batch, encoded);
-    encoded->records->failed |= scratch_free(&batch.scratch) || parts.bytes.failed;
-    buffer_free(&parts.bytes);
+    encoded->records->failed |= scratch_free(&batch.scratch);
+    free_spare(&parts.bytes, encoded->records);
     free(parts.fields);
     free(parts.bounds);
 }

@@ -109,7 +109,11 @@ ALWAYS_INLINE void fold_slots(Slice kept, const Zip *zip, Slice next, Buffer *re
         if (zip) other = source_next(&zip->sources[at], &room);
         else if (!slot_next(&next, &other)) break;
         if (own.kind == SLOT_SUM || own.kind == SLOT_COUNT) {
-            if (add_in_place((uint8_t *)own.value.data, own.value.size, other.value)) continue;
+            int64_t sum;
+            if (add_small(own.value, other.value, &sum)) {
+                put_le64((uint8_t *)own.value.data, (uint64_t)sum);
+                continue;
+            }
             other.value = calculate_any(ADD, own.value, other.value, &room);
         } else if (!replaces(&other, &own)) {
             continue;
@@ -151,6 +155,5 @@ FLATTEN void fold_block_by_slots(Slice carried, Slice block, Buffer *out, size_t
         record_add(out, first.group_size, first.key, buffer_slice(&resized));
         slots_size = resized.size;
     }
-    out->failed |= resized.failed;
-    buffer_free(&resized);
+    free_spare(&resized, out);
 }

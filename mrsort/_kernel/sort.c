@@ -43,17 +43,20 @@ static uint32_t hash_group(Slice group) {
     return (uint32_t)(hash * 0x9e3779b97f4a7c15 >> 32);
 }
 
+ALWAYS_INLINE Entry entry_of(Slice records, const Record *record) {
+    return (Entry){key_window(record->key, slice_end(records)),
+                   (uint32_t)(record->whole.data - records.data), (uint32_t)record->whole.size};
+}
+
 /* Gives entries to the next few records of `rest`, which is the end of the sorter's own. */
 static size_t add_entries(Sorter *sorter, Slice *rest) {
     enum { FEW = 4096 };
     Entry *entries = (void *)buffer_room(&sorter->entries, FEW * sizeof(Entry));
-    const uint8_t *base = sorter->records.data, *limit = rest->data + rest->size;
+    const Slice records = buffer_slice(&sorter->records);
     Slice block = *rest;
     size_t count = 0;
     for (Record record; entries && count < FEW && record_next(&block, &record);)
-        entries[count++] = (Entry){key_window(record.key, limit),
-                                   (uint32_t)(record.whole.data - base),
-                                   (uint32_t)record.whole.size};
+        entries[count++] = entry_of(records, &record);
     sorter->entries.size += count * sizeof(Entry);
     *rest = block;
     return count;
@@ -128,7 +131,7 @@ static size_t move_windows(Slice records, Entry *entries, size_t count, size_t d
     for (size_t i = 0; i < count; i++) {
         if (i + KEYS_AHEAD < count) prefetch_key(records, entries[i + KEYS_AHEAD], shared);
         Slice rest = slice_from(entry_key(records, entries[i]), shared);
-        entries[i].window = key_window(rest, records.data + records.size);
+        entries[i].window = key_window(rest, slice_end(records));
     }
     return shared;
 }
@@ -205,11 +208,9 @@ static void add_entries_of_buckets(Sorter *sorter) {
         const Bucket bucket = sorter->buckets[at];
         Slice rest = slice_from(records, bucket.offset);
         Record record;
-        __builtin_prefetch(records.data +
-                           sorter->buckets[MIN(at + BUCKETS_AHEAD, last)].offset);
+        __builtin_prefetch(records.data + sorter->buckets[MIN(at + BUCKETS_AHEAD, last)].offset);
         if (!bucket.hash || !record_next(&rest, &record)) continue;
-        const Entry entry = {key_window(record.key, records.data + records.size), bucket.offset,
-                             (uint32_t)record.whole.size};
+        const Entry entry = entry_of(records, &record);
         buffer_add(&sorter->entries, &entry, sizeof entry);
         sorter->buckets[at] = (Bucket){0};
         sorter->partition_sizes[0]++;

@@ -8,11 +8,11 @@ enum { PAGE_LENGTH = 256, PAGE_COUNT = 0x110000 / PAGE_LENGTH };
 
 static const Character *_Atomic pages[PAGE_COUNT];
 
-bool is_ascii(Slice text) {
+static inline bool is_ascii(Slice text) {
     uint64_t bits = first_word(text);
     for (size_t at = 8; at < text.size; at += 8)
         bits |= get_le64(text.data + MIN(at, text.size - 8));
-    return !(bits & 0x8080808080808080);
+    return !(bits & EACH_BYTE(0x80));
 }
 
 /* The size of the character that is not ASCII at the start, or 0 if that is not valid UTF-8. */
@@ -31,6 +31,16 @@ static inline size_t decode(Slice text, uint32_t *point) {
     }
     uint32_t min_point = size == 3 ? 0x800 : 0x10000;
     return *point < min_point || *point > 0x10ffff || *point >> 11 == 0xd800 >> 11 ? 0 : size;
+}
+
+bool is_utf8(Slice text) {
+    uint32_t point;
+    for (size_t at = 0, size; at < text.size; at += size) {
+        while (at + 8 < text.size && !(get_le64(text.data + at) & EACH_BYTE(0x80))) at += 8;
+        size = text.data[at] < 0x80 ? 1 : decode(slice_from(text, at), &point);
+        if (!size) return false;
+    }
+    return true;
 }
 
 static bool load_page(uint32_t point, Slice character, const Callbacks *callbacks) {

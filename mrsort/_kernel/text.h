@@ -23,7 +23,7 @@ typedef struct {
     uint8_t folded[6];
 } Character;
 
-bool is_ascii(Slice text);
+bool is_utf8(Slice text);
 
 /* NFC, of the folded text if `fold`. Invalid UTF-8 stays. The result may lie in `spare`. */
 Slice normal_form(Slice text, bool fold, const Callbacks *callbacks, Buffer *spare);

@@ -12,10 +12,10 @@ typedef Masks Classifier(const uint8_t *bytes, Dialect dialect);
 
 static inline size_t count_bits(uint64_t mask) { return (size_t)__builtin_popcountll(mask); }
 
-/* One bit for each of eight bytes that equals `wanted`. */
-static inline uint64_t match_word(uint64_t word, uint8_t wanted) {
-    const uint64_t low = 0x7f7f7f7f7f7f7f7f;
-    word ^= 0x0101010101010101u * wanted;
+/* One bit for each of eight bytes that equals `byte`. */
+static inline uint64_t match_word(uint64_t word, uint8_t byte) {
+    const uint64_t low = EACH_BYTE(0x7f);
+    word ^= EACH_BYTE(byte);
     return (~(((word & low) + low) | word | low) >> 7) * 0x0102040810204080 >> 56;
 }
 
@@ -71,11 +71,11 @@ TARGET_AVX2 ALWAYS_INLINE Masks classify_avx2(const uint8_t *bytes, Dialect dial
 #define BASE_VECTOR_NAME "neon"
 
 /* NEON cannot gather a bit from each lane, so each lane keeps its own bit and they are added. */
-ALWAYS_INLINE uint64_t match_lanes(const uint8_t *bytes, uint8_t wanted) {
+ALWAYS_INLINE uint64_t match_lanes(const uint8_t *bytes, uint8_t byte) {
     const uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
     uint8x16_t lanes[4];
     for (int i = 0; i < 4; i++)
-        lanes[i] = vandq_u8(vceqq_u8(vld1q_u8(bytes + 16 * i), vdupq_n_u8(wanted)), weights);
+        lanes[i] = vandq_u8(vceqq_u8(vld1q_u8(bytes + 16 * i), vdupq_n_u8(byte)), weights);
     uint8x16_t sums = vpaddq_u8(vpaddq_u8(lanes[0], lanes[1]), vpaddq_u8(lanes[2], lanes[3]));
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }

@@ -6,8 +6,6 @@
 #include "requote.h"
 #include "rows.h"
 
-static Slice slice_of(const char *text) { return (Slice){(const uint8_t *)text, strlen(text)}; }
-
 static Dialect dialect_of(unsigned choice) {
     static const char *const separators[] = {",", ",", ",", "\t", "::", ",:,", " ", ","};
     static const char *const comments[] = {"", "", "#", "-."};
@@ -89,12 +87,12 @@ static void check_requoting(const Rows *rows, const Scanner *scanner, unsigned c
     to.separator_rest = other.separator_rest;
     to.comment.size = to.max_cells = 0;
     to.multiline = true;
-    if (to.is_lines || to.blanks != other.blanks) return; /* which the options settle for all */
+    if (to.is_lines || to.blanks != other.blanks) return; /* the options give both the same */
     if (to.spaced_quotes) return;
     const ScanRequest request = {to, (uint32_t[]){0, 1, 2}, 3, 0, SIZE_MAX, SIZE_MAX, .drop = 0};
     Buffer line = {0}, spare = {0}, other_spare = {0};
     for (size_t at = 0; at < rows->count; at++) {
-        const Slice span = rows_span(rows, rows_at(rows, at), 0, 1);
+        const Slice span = cell_span(rows, at, 0);
         line.size = 0;
         if (!add_requoted(&line, span, &rows->dialect, &to, span.size % 2, &spare)) {
             assert(!to.quote);
@@ -107,7 +105,7 @@ static void check_requoting(const Rows *rows, const Scanner *scanner, unsigned c
         scanner->scan(buffer_slice(&line), 0, &request, &scan);
         const Rows again = {buffer_slice(&line), (void *)scan.rows.data, 1, ROW_MARKS + 3, to};
         assert(scan.end == line.size && again.words[ROW_CELLS] == 2);
-        assert(slice_equal(rows_cell(&again, again.words, 0, &other_spare),
+        assert(slice_equal(rows_text(&again, cell_span(&again, 0, 0), &other_spare),
                            rows_text(rows, span, &spare)));
         free_scan(&scan);
     }
