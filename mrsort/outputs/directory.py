@@ -47,6 +47,8 @@ class DirectoryOutput(StagedOutput):
         super().__init__(path, temp_dir)
         self.sizes: dict[str, int] = {}
         self._begun: set[str] = set()
+        if self.draft.replaces and self.draft.replaces.kind != "folder":
+            raise Error(f"{self.name}: is not a directory", remedy="choose a new name")
         if self.draft.replaces and not overwrite:
             raise Error(f"{path}: already exists", remedy="choose a new name, or give --overwrite")
         with self.writing():
@@ -55,8 +57,6 @@ class DirectoryOutput(StagedOutput):
             self.draft.begin()
 
     def _check_replaceable(self) -> None:
-        if self.draft.replaces and self.draft.replaces.kind != "folder":
-            raise Error(f"{self.name}: is not a directory", remedy="choose a new name")
         try:
             listed = set(load_job_record(self.name)["files"])
         except StoreError:

@@ -53,6 +53,14 @@ def test_a_directory_is_replaced_only_if_asked_and_only_if_mrsort_wrote_all_of_i
     assert "notes" in sh.error("touch out/notes; mrsort sort -k n in -o out/ --overwrite")
 
 
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_file_in_the_place_of_a_directory_gets_no_advice_to_overwrite(sh, overwrite):
+    given, output = sh.write("in", GIVEN), sh.write("out", "kept")
+    with pytest.raises(mrsort.Error, match=r"out: is not a directory; choose a new name$"):
+        mrsort.sort(given, output, "n", reducers=2, overwrite=overwrite)
+    assert sh.read("out") == "kept"
+
+
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 @pytest.mark.parametrize(
     ("before", "options", "expected"),
