@@ -98,7 +98,7 @@ def open_run(
         Inputs(input_settings, running.temp_dir) as inputs,
         open_output(target, running) as destination,
     ):
-        inference = TypeInference(inputs, running.temp_dir, may_reread=True)
+        inference = TypeInference(inputs, may_reread=True)
         yield TableRun(inference, target, destination, stats)
 
 

@@ -9,23 +9,18 @@ A job's code is not run twice, and a pipe cannot be read again once it has passe
 it. There the guess stands, and a cell that contradicts it is a bad row.
 """
 
-from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Generator, Hashable, Iterable, Mapping
 from contextlib import closing
 from functools import partial
-from itertools import islice
 
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error
-from mrsort.formats.base import SAMPLE_ROWS, RowBatch, Sample
+from mrsort.formats.base import SAMPLE_ROWS, Sample
 from mrsort.keys.cells import Field
 from mrsort.keys.column_format import (
-    SPACES,
-    WORD_WITH_DIGITS,
     ColumnFormat,
     fits,
-    is_short_date,
 )
-from mrsort.keys.diagnostics import column_warnings, unread_words
 from mrsort.keys.grammar import Key
 from mrsort.keys.inference import (
     Doubt,
@@ -38,41 +33,28 @@ from mrsort.keys.inference import (
 )
 from mrsort.keys.profile import ColumnProfile
 from mrsort.sizes import show_size
+from mrsort.tables.decimal_mark import TableMark
 from mrsort.tables.holding import MAX_HELD
-from mrsort.tables.lookahead import Lookahead, TableMark, profile_column
+from mrsort.tables.inferred_column import InferredColumn
+from mrsort.tables.lookahead import Lookahead, profile_column
 from mrsort.tables.sources import Inputs, Source
 
-MAX_WORDS_LOOKED_AT = 20
 MAX_SAMPLED_FILES = 1000  # for a guess that the map tasks will check
-
-Profiles = dict[int, ColumnProfile]  # of one column, by source
 
 
 class RereadError(Exception):
     """The column formats have been corrected, and the run must start again."""
 
 
-class _InferredColumn:
-    def __init__(self, stated: Field) -> None:
-        self.stated = stated
-        self.positions: dict[int, int] = {}  # by source
-        self.ahead: Profiles = {}  # of the first rows, and of those that were read ahead
-        self.mapped: Profiles = {}
-        self.short_dates: list[str] = []
-        self.unread: tuple[str, str] | None = None
-        self.warning: tuple[str, str] | None = None
-        self.shows_mark = False
-
-
 class TypeInference:
     """Declare the columns, add each source, and guess. The engine then observes and confirms."""
 
-    def __init__(self, inputs: Inputs, temp_dir: str, *, may_reread: bool) -> None:
+    def __init__(self, inputs: Inputs, *, may_reread: bool) -> None:
         self.fields: list[Field] = []
         self.numbers: dict[Hashable, int] = {}  # of the fields, by identity
-        self.inputs, self._temp_dir, self._may_reread = inputs, temp_dir, may_reread
-        self._columns: dict[int, _InferredColumn] = {}
-        self._lookahead = Lookahead(inputs, temp_dir)
+        self.inputs, self._may_reread = inputs, may_reread
+        self._columns: dict[int, InferredColumn] = {}
+        self._lookahead = Lookahead(inputs)
         self._table_mark = TableMark(self._lookahead, inputs)
         self._has_read_all, self._sampled = False, 0
 
@@ -83,7 +65,7 @@ class TypeInference:
             options = self.inputs.options
             self.fields.append(stated_field(key, options.decimal, date_format, options.nulls))
             if is_inferred(key):
-                self._columns[number] = _InferredColumn(self.fields[number])
+                self._columns[number] = InferredColumn(self.fields[number])
         return self.numbers[identity]
 
     def show_mark(self, number: int) -> None:
@@ -93,49 +75,27 @@ class TypeInference:
 
     def add(self, source: Source, sample: Sample, positions: Mapping[int, int]) -> None:
         """`positions` says where the declared columns are in this source."""
-        wanted = {number: at for number, at in positions.items() if number in self._columns}
-        if not wanted:
+        inferred = {number: at for number, at in positions.items() if number in self._columns}
+        if not inferred:
             return
-        for number, position in wanted.items():
+        for number, position in inferred.items():
             self._columns[number].positions[source.number] = position
         self._sampled += 1
         if self._may_reread and self._sampled > MAX_SAMPLED_FILES and source.stamp:
             return
         # With very many keys, the first rows of each are fewer.
-        rows = min(SAMPLE_ROWS, max(20, 100_000 // len(wanted)))
-        batch = sample.scan(wanted.values(), rows)
-        for number, position in wanted.items():
-            column = self._columns[number]
-            profile = column.ahead[source.number] = ColumnProfile()
-            classes = profile_column(profile, source, batch, position, column.stated.reader())
-            self._look_at_first_rows(column, source, batch, classes)
+        rows = min(SAMPLE_ROWS, max(20, 100_000 // len(inferred)))
+        batch = sample.scan(inferred.values(), rows)
+        for number in inferred:
+            profile = self._columns[number].add_first_rows(source, batch)
             marks = {len(fits(each)) for each in profile.classes("number")}
             if 1 not in marks and (2 in marks or source.schema.separator == b";"):
                 self._table_mark.add(source, sample)
 
-    def _look_at_first_rows(
-        self, column: _InferredColumn, source: Source, batch: RowBatch, classes: bytes
-    ) -> None:
-        def distinct(wanted: Iterable[int]) -> Iterator[str]:
-            cells = zip(batch.cells(column.positions[source.number]), classes, strict=True)
-            found = dict.fromkeys(cell for cell, each in cells if each in wanted)
-            return (cell.decode(errors="surrogateescape").strip(SPACES) for cell in found)
-
-        profile, key = column.ahead[source.number], column.stated.key
-        is_text = not key.type and profile.commonest_family() == "text"
-        if is_text and WORD_WITH_DIGITS in profile.counts and not column.unread:
-            words = list(islice(distinct(profile.classes("text")), MAX_WORDS_LOOKED_AT))
-            name = source.schema.name_of(column.positions[source.number])
-            if message := unread_words(name, words):
-                column.unread = (source.name, message)
-        short = list(filter(is_short_date, profile.counts))
-        if short and len(column.short_dates) < 10 * SAMPLE_ROWS:
-            column.short_dates += distinct(short)
-
     def guess(self) -> None:
         """Fills in `fields`. Raises if no cell settles a doubt that must be settled."""
         if self._may_reread and self._columns:
-            self.inputs.hold_pipes(self._temp_dir)
+            self.inputs.streams.hold_pipes(self.inputs.sources)
         min_doubt = Doubt.OPEN if self._may_reread else Doubt.ASSUMED
         verdicts = self._verdicts()
 
@@ -151,8 +111,8 @@ class TypeInference:
                         break
         self._adopt(self._verdicts(final=True) if self._has_read_all else verdicts)
         for number, column in self._columns.items():
-            if column.unread and self.fields[number].column_format.kind == "plain":
-                self.inputs.diagnostics.add(f"unread key {number}", *column.unread)
+            if column.unread_warning and self.fields[number].column_format.kind == "plain":
+                self.inputs.diagnostics.add(f"unread key {number}", *column.unread_warning)
 
     def _read_ahead(self) -> Generator[int, None, None]:
         """Yields the bytes read so far, each time that they have doubled."""
@@ -191,7 +151,7 @@ class TypeInference:
         before = list(self.fields)
         for number, verdict in verdicts.items():
             self.fields[number] = self.fields[number]._replace(column_format=verdict.column_format)
-            self._columns[number].warning = verdict.warning
+            self._columns[number].verdict_warning = verdict.warning
         return self.fields != before
 
     def _refuse(self, verdicts: Iterable[Verdict]) -> None:
@@ -204,7 +164,7 @@ class TypeInference:
             raise Error(problem, remedy=fault.remedy)
 
     def _is_open_to_change(self) -> bool:
-        return self._may_reread and not self._has_read_all and self.inputs.can_rewind()
+        return self._may_reread and not self._has_read_all and self.inputs.streams.can_rewind()
 
     def revise(self) -> bool:
         """Counts all the cells now, if the run can start again. True if that changes anything."""
@@ -256,11 +216,9 @@ class TypeInference:
                 self._adopt(verdicts)
                 raise RereadError
             for number, verdict in verdicts.items():
-                self._columns[number].warning = verdict.warning
+                self._columns[number].verdict_warning = verdict.warning
         for number, column in self._columns.items():
-            found = [column.warning, self._late_unread(column, totals[number])]
-            found += column_warnings(self.fields[number], totals[number], column.short_dates)
-            for at, warning in enumerate(filter(None, found)):
+            for at, warning in enumerate(column.warnings(self.fields[number], totals[number])):
                 diagnostics.add(f"warning {at} of key {number}", *warning)
 
     def _differ(self, verdicts: Mapping[int, Verdict], totals: Mapping[int, ColumnProfile]) -> bool:
@@ -274,13 +232,3 @@ class TypeInference:
             != effect(number, verdict.column_format)
             for number, verdict in verdicts.items()
         )
-
-    def _late_unread(self, column: _InferredColumn, total: ColumnProfile) -> tuple[str, str] | None:
-        """The first word with a digit, if the first rows had none to show what such words are."""
-        word = total.examples.get(WORD_WITH_DIGITS)
-        if not word or column.stated.key.type or total.commonest_family() != "text":
-            return None
-        if WORD_WITH_DIGITS in column.ahead.get(word.source, ColumnProfile()).counts:
-            return None
-        message = unread_words(word.column, [word.text])
-        return (word.location, message) if message else None

@@ -163,7 +163,7 @@ def _first_cells(path: str, options: InputOptions) -> Iterator[str]:
     )
     with Inputs(plain) as inputs:
         for source, _ in inputs.add([path], ReadSpec()):
-            chunks = iter(partial(inputs.stream(source).read, MB), b"")
+            chunks = iter(partial(inputs.streams.get(source).read, MB), b"")
             spec = BatchSpec(source.name, source.format.first_line)
             for batch in source.format.batches(chunks, [0], spec):
                 yield from (cell.decode(errors="surrogateescape") for cell in batch.cells(0))

@@ -1,23 +1,15 @@
 """Reads rows in the main process, ahead of the map tasks, to see how their cells are spelled."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from mrsort._kernel.rows import CellReader
-from mrsort.errors import DataError, quote
-from mrsort.formats.base import BatchSpec, RowBatch, Sample
-from mrsort.keys.cells import Field
-from mrsort.keys.column_format import SPACES, fits
-from mrsort.keys.grammar import Key
-from mrsort.keys.inference import Doubt
-from mrsort.keys.lookalikes import looks_like_address
+from mrsort.errors import DataError
+from mrsort.formats.base import BatchSpec, RowBatch
+from mrsort.keys.column_format import SPACES
 from mrsort.keys.profile import ColumnProfile, Example
 from mrsort.sizes import MB
-from mrsort.tables.holding import MAX_HELD, NotHeldError
+from mrsort.tables.holding import NotHeldError
 from mrsort.tables.sources import Inputs, Source
-
-MARK_ROWS = 100
-MAX_MARK_COLUMNS = 1000
 
 
 def example(source: Source, batch: RowBatch, column: int, row: int) -> Example:
@@ -38,13 +30,13 @@ def profile_column(
 class Lookahead:
     """It stops at a row that cannot be scanned, which a map task will report in its turn."""
 
-    def __init__(self, inputs: Inputs, temp_dir: str) -> None:
+    def __init__(self, inputs: Inputs) -> None:
         self.error: DataError | None = None
         self.was_cut_short = False
-        self._inputs, self._temp_dir = inputs, temp_dir
+        self._inputs = inputs
 
     def batches(self, source: Source, columns: Iterable[int]) -> Iterator[RowBatch]:
-        chunks = self._inputs.chunks_ahead(source, MB, self._temp_dir)
+        chunks = self._inputs.chunks_ahead(source, MB)
         spec = BatchSpec(source.name, source.format.first_line)
         try:
             yield from source.format.batches(chunks, columns, spec)
@@ -54,61 +46,3 @@ class Lookahead:
             self.error = self.error or error
         except NotHeldError:
             self.was_cut_short = True
-
-
-class TableMark:
-    """The decimal mark that any of the table's columns show, for one that cannot show its own."""
-
-    def __init__(self, lookahead: Lookahead, inputs: Inputs) -> None:
-        self._lookahead, self._inputs = lookahead, inputs
-        self._shown: dict[str, Example] = {}
-        self._sampled: set[int] = set()
-        self._read_on_for = Doubt.NONE
-
-    def add(self, source: Source, sample: Sample) -> None:
-        if source.number not in self._sampled and _columns(source):
-            self._sampled.add(source.number)
-            self._look(source, sample.scan(_columns(source), MARK_ROWS))
-
-    def find(self, doubt: Doubt, read_on_from: Doubt | None) -> str:
-        """Empty if they show none, or both. For a doubt that is grave enough, it reads on."""
-        is_wanted = read_on_from is not None and doubt >= read_on_from
-        if is_wanted and not self._shown and doubt > self._read_on_for:
-            self._read_on_for = doubt
-            self._read_on(None if doubt == Doubt.BLOCKING else MAX_HELD)
-            if doubt == Doubt.ASSUMED and list(self._shown) == [","]:
-                cell = self._shown[","]
-                self._inputs.diagnostics.add(
-                    "late decimal commas",
-                    cell.location,
-                    f"{quote(cell.text)} has a decimal comma, so keys such as 1.234 are taken for "
-                    "thousands; say which is the decimal mark, with --decimal . or --decimal ,",
-                )
-        return next(iter(self._shown)) if len(self._shown) == 1 else ""
-
-    def _read_on(self, limit: int | None) -> None:
-        done = 0
-        for source in self._inputs.sources:
-            columns = _columns(source)
-            for batch in self._lookahead.batches(source, columns) if columns else ():
-                self._look(source, batch)
-                done += batch.input_size
-                if self._shown or (limit and done >= limit):
-                    return
-
-    def _look(self, source: Source, batch: RowBatch) -> None:
-        reader = Field(Key("", "num")).reader()
-        for column in _columns(source):
-            profile = ColumnProfile()
-            profile_column(profile, source, batch, column, reader)
-            for cell_class in profile.classes("number"):
-                cell, marks = profile.examples[cell_class], fits(cell_class)
-                has_mark = len(marks) == 1 and re.search("[0-9][.,][0-9]", cell.text)
-                if has_mark and not looks_like_address(cell.text):
-                    self._shown.setdefault(marks[0], cell)
-
-
-def _columns(source: Source) -> range:
-    """Those of text. A format that has numbers of its own says nothing of its strings' marks."""
-    width = 0 if source.format.dialect.is_json else len(source.schema.names)
-    return range(min(width, MAX_MARK_COLUMNS))

@@ -54,7 +54,7 @@ class MemberSearch:
 
     def finish(self, inputs: Inputs, *, is_required: bool) -> None:
         """One that no row has is an error if it `is_required`, and otherwise gets a warning."""
-        lookahead, done = Lookahead(inputs, inputs.temp_dir), 0
+        lookahead, done = Lookahead(inputs), 0
         is_whole = not any((done := done + size) >= MAX_HELD for size in self._read_on(lookahead))
         is_whole = is_whole and not (lookahead.error or lookahead.was_cut_short)
         for source, columns in self._wanted:

@@ -19,8 +19,7 @@ from mrsort.storage.listing import ListedFile, list_files
 from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import LOCAL, map_requests, open_scratch, store_of
 from mrsort.storage.streams import InputStream
-from mrsort.storage.workspace import local_temp_dir
-from mrsort.tables.holding import MAX_HELD, HeldPipe
+from mrsort.tables.streams import OpenStreams
 from mrsort.tables.written import WrittenFiles
 
 if TYPE_CHECKING:
@@ -69,8 +68,7 @@ class Inputs:
         self.sources: list[Source] = []
         self.diagnostics = Diagnostics()
         self.paths: list[str] = []
-        self._streams: dict[int, InputStream] = {}
-        self._held: dict[int, HeldPipe] = {}
+        self.streams = OpenStreams(temp_dir)
         self._copies = ExitStack()
         self._written = WrittenFiles()
 
@@ -111,19 +109,19 @@ class Inputs:
             raise Error(f"{path}: is given twice", remedy="open it again, since it is read once")
         self.paths.append(path)
         number, store = len(self.sources), store_of(path)
-        stream = self._streams[number] = opened or InputStream(store, path, self.options.encoding)
+        stream = self.streams.add(number, opened or InputStream(store, path, self.options.encoding))
         store, written = store.as_of(stream.stamp), self._written.find(path)
         options = self.options if spec.lines else written.input_options(self.options)
         probe = Probe(stream, spec, options, self.diagnostics, written.format, sibling)
         if (kind := format_of(probe)).is_columnar:
             if stream.compression or not stream.stamp:
                 store, path = self._copy_to_file(stream)
-                stream = self._streams[number] = InputStream(store, path, "utf-8", stream.name)
+                stream = self.streams.add(number, InputStream(store, path, "utf-8", stream.name))
             probe = probe._replace(stream=stream, file=(store, store.local_path(path) or path))
         found, sample = kind.sniff(probe)
         source = _describe(number, store, path, probe, found)
         if source.path or not found.schema.names:
-            self.release(source)
+            self.streams.release(source)
         else:
             stream.skip(len(found.preamble))
         return source, sample
@@ -145,7 +143,7 @@ class Inputs:
 
     def only(self, sources: list[Source], options: InputOptions) -> Self:
         """For a pass of its own over some of them, which has its own warnings. Rewind it after."""
-        self.hold_pipes(self.temp_dir, limit=sys.maxsize)
+        self.streams.hold_pipes(self.sources, limit=sys.maxsize)
         some = copy.copy(self)
         some.sources, some.options, some.diagnostics = sources, options, Diagnostics(is_silent=True)
         return some
@@ -159,50 +157,16 @@ class Inputs:
         if any(source.format.dialect.has_nulls for source in self.sources):
             self.sources = [each._replace(format=each.format.with_nulls()) for each in self.sources]
 
-    def stream(self, source: Source) -> InputStream | HeldPipe:
-        """The input, open at its first row."""
-        if source.number in self._held:
-            return self._held[source.number]
-        if source.number not in self._streams:
-            self._streams[source.number] = source.reopen()
-        return self._streams[source.number]
-
-    def release(self, source: Source) -> None:
-        if stream := self._streams.pop(source.number, None):
-            stream.close()
-
-    def hold_pipes(self, folder: str, limit: int = MAX_HELD) -> None:
-        """From now on the start of each is kept, in `folder` if it is long."""
-        for source in self.sources:
-            if not source.stamp and source.number not in self._held:
-                stream, is_small = self._streams.pop(source.number), source.size is not None
-                self._held[source.number] = HeldPipe(
-                    stream, local_temp_dir(folder), is_small=is_small
-                )
-            if not source.stamp:
-                self._held[source.number].keep_up_to(limit)
-
-    def chunks_ahead(self, source: Source, size: int, folder: str) -> Iterator[bytes]:
-        """Its rows, which stay to be read. Raises NotHeldError past what is held of a pipe."""
-        if source.stamp:
-            with closing(source.reopen()) as stream:
-                yield from iter(lambda: stream.read(size), b"")
-            return
-        if source.number not in self._held:
-            self.hold_pipes(folder)
-        yield from self._held[source.number].chunks_ahead(size)
-
-    def can_rewind(self) -> bool:
-        """After `hold_pipes`."""
-        return all(pipe.is_whole for pipe in self._held.values())
+    def chunks_ahead(self, source: Source, size: int) -> Iterator[bytes]:
+        """Reads a source's rows without consuming them. Raises NotHeldError at a pipe's limit."""
+        if not source.stamp:
+            self.streams.hold_pipes(self.sources)
+        yield from self.streams.chunks_ahead(source, size)
 
     def rewind(self) -> None:
         """Makes ready to read every input again, and forgets what was found in their rows."""
         self.diagnostics.topics.clear()
-        for source in self.sources:
-            self.release(source)
-        for pipe in self._held.values():
-            pipe.rewind()
+        self.streams.rewind(self.sources)
 
     def check_unchanged(self) -> None:
         are_distant = any(source.store.is_distant for source in self.sources)
@@ -235,7 +199,7 @@ class Inputs:
             elif source.stamp and source.stamp.size > size:
                 return False
             else:
-                size -= len(self.stream(source).peek(size + 1))
+                size -= len(self.streams.get(source).peek(size + 1))
             if size < 0:
                 return False
         return True
@@ -244,10 +208,7 @@ class Inputs:
         return self
 
     def __exit__(self, *_: object) -> None:
-        while self._streams:
-            self._streams.popitem()[1].close()
-        while self._held:
-            self._held.popitem()[1].close()
+        self.streams.close()
         self._copies.close()
 
 

@@ -99,8 +99,8 @@ def cut_splits(inputs: Inputs, scratch: Store, rules: SplitRules) -> Iterator[Sp
         elif source.direct or (source.stamp and (packed > 1 or not rules.cuts_compressed_files)):
             yield whole_split(inputs, source)
         else:
-            yield from _cut_stream(source, inputs.stream(source), rules.size, scratch)
-            inputs.release(source)
+            yield from _cut_stream(source, inputs.streams.get(source), rules.size, scratch)
+            inputs.streams.release(source)
 
 
 def whole_split(inputs: Inputs, source: Source) -> Split:
@@ -109,8 +109,8 @@ def whole_split(inputs: Inputs, source: Source) -> Split:
     if source.direct:
         return Split(source, line, first, first + (source.size or 0))
     if source.stamp:
-        inputs.release(source)
-    return Split(source, line, pipe=None if source.stamp else inputs.stream(source))
+        inputs.streams.release(source)
+    return Split(source, line, pipe=None if source.stamp else inputs.streams.get(source))
 
 
 def _cut_file(source: Source, rules: SplitRules) -> Iterator[Split]:

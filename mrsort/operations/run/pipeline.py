@@ -38,7 +38,7 @@ def run_steps(
     output: Output,
     stats: Stats,
 ) -> JobRecord:
-    inference = TypeInference(inputs, stats.options.temp_dir, may_reread=False)
+    inference = TypeInference(inputs, may_reread=False)
     map_inputs = open_job_inputs(job.steps[0], inference, paths, stats.options)
     written, job_record = _output_format(options.factory.format), stats.job_record
     job_record["name"] = job.name
