@@ -30,9 +30,15 @@ class TaskAttempt(TaskDetails):
     error: NotRequired[str]
 
 
+class HeavyKey(TypedDict):
+    key: list[str]
+    rows: int  # an estimate
+
+
 class PartitionSize(TypedDict):
     rows: int
     bytes: int
+    heavy_keys: NotRequired[list[HeavyKey]]
 
 
 class StepRecord(TypedDict):
@@ -41,6 +47,7 @@ class StepRecord(TypedDict):
     partitions: list[PartitionSize]
     start: float
     end: float
+    failed: NotRequired[bool]
 
 
 class Resumed(TypedDict):
@@ -63,6 +70,10 @@ class JobRecord(TypedDict):
     end: float
     workers: int
     memory: int
+    inputs: NotRequired[list[str]]
+    input_files: NotRequired[int]
+    input_bytes: NotRequired[int]
+    options: NotRequired[dict[str, str]]
     output_format: NotRequired[str]
     steps: NotRequired[list[StepRecord]]
     resumed: NotRequired[Resumed]

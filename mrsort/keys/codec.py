@@ -1,7 +1,7 @@
 """The one way from cells to keys. `_kernel/key.c` describes their bytes."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from mrsort._kernel import native as kernel
@@ -10,6 +10,7 @@ from mrsort._kernel.dialect import BARE_CELLS, Dialect
 from mrsort._kernel.rows import CellReader, Rows, Selection, WrittenCells
 from mrsort.errors import Fault, quote
 from mrsort.keys.cells import Field
+from mrsort.keys.grammar import Key
 from mrsort.keys.projection import NO_VALUE, Projection
 
 BARE_ROW_KEY = bytes([kernel.TAG_BARE_ROW])
@@ -51,6 +52,12 @@ class KeyCodec(NamedTuple):
         encoder = RowEncoder(self, columns)
         encoded = encoder.encode(row)
         return encoded.records.first_key(), encoder.faults(row, encoded).get(0)
+
+
+def values_codec(descending: Iterable[bool]) -> KeyCodec:
+    """Describes keys that are encoded from values, as a job's are, and not from cells."""
+    fields = [Field(Key("", "bytes", each)) for each in descending]
+    return KeyCodec(fields, len(fields))
 
 
 def encode_text(text: bytes, *, descending: bool) -> bytes:

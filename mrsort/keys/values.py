@@ -11,6 +11,7 @@ from typing import Any
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block
 from mrsort.errors import DataWarning, Error
+from mrsort.keys.codec import KeyCodec, values_codec
 
 NONE = type(None)
 KERNEL_KINDS = {int: "numbers", str: "str", bytes: "bytes"}
@@ -58,6 +59,10 @@ class FieldKinds:
     def merge(self, other: "FieldKinds") -> None:
         for field, kind in other.by_field.items():
             self.add(field, kind)
+
+    def codec(self) -> KeyCodec:
+        kinds = (self.by_field.get(at, "") for at in range(max(self.by_field, default=0) + 1))
+        return values_codec(kind.startswith("descending") for kind in kinds)
 
 
 def frame_keys(

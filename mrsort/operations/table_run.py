@@ -85,15 +85,19 @@ def open_run(
     target: Target,
     options: Arguments,
     settings: object,
+    shown: dict[str, str],
     *,
     open_output: Callable[[Target, RunOptions], Output] = Target.open,
     seed: int | None = None,
 ) -> Iterator[TableRun]:
-    """`settings` has the operation's own options. A run resumes only if their repr is the same."""
+    """`settings` has the operation's own options. A run resumes only if their repr is the same.
+    `shown` are all the options, for the job record."""
     running, input_settings = run_options(options), input_options(options)
     stated = (settings, target.settings, input_settings.settings)
+    stats = Stats(name, running, paths, target.path, input_settings.rejects)
+    stats.describe(paths, shown)
     with (
-        Stats(name, running, paths, target.path, input_settings.rejects) as stats,
+        stats,
         resumable(stats, Invocation(paths, target.path, stated, seed=seed)),
         Inputs(input_settings, running.temp_dir) as inputs,
         open_output(target, running) as destination,

@@ -7,6 +7,7 @@ from mrsort.errors import DamagedSpillError, Error
 from mrsort.runtime.options import RunOptions
 from mrsort.runtime.placement import Placement
 from mrsort.runtime.scheduler import Scheduler
+from mrsort.runtime.skew import FrequentGroup, frequent_groups
 from mrsort.runtime.tasks import MapTask
 from mrsort.shuffle.collector import Shuffle
 from mrsort.shuffle.ranges import Range, choose_ranges
@@ -20,6 +21,7 @@ class SpillCatalog:
         self.spills: list[Spill] = []  # in input order, which is that of ties
         self._scratch, self._scheduler = placement.config.scratch, scheduler
         self._samples, self._attempts = SampleSet(placement.division.samples), options.attempts
+        self.frequent_groups: list[FrequentGroup] = []  # once `ranges` has been called
         self._makers: dict[str, MapTask] = {}
         self._repairs: dict[int, list[float]] = {}  # when each map task was run again
 
@@ -39,8 +41,12 @@ class SpillCatalog:
         """In order. Call it once, since it lets the sampled keys go."""
         runs, self._samples.runs = self._samples.runs, []
         if not shuffle.ranged:
+            self.frequent_groups = frequent_groups(runs, ())
             return [Range(partition) for partition in range(shuffle.parts)]
-        return choose_ranges(runs, shuffle.parts * per_part, grouped=shuffle.grouped)
+        ranges = choose_ranges(runs, shuffle.parts * per_part, grouped=shuffle.grouped)
+        if shuffle.grouped and shuffle.parts > 1:
+            self.frequent_groups = frequent_groups(runs, ranges[::per_part])
+        return ranges
 
     def locate(self, ranges: list[Range]) -> Iterator[tuple[Range, bytes | None]]:
         """Each with its spans, unless its task is to find those."""

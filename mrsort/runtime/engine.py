@@ -22,6 +22,7 @@ from mrsort.runtime.catalog import SpillCatalog
 from mrsort.runtime.delivery import Route
 from mrsort.runtime.execution import Execution, start_execution
 from mrsort.runtime.plan import AnyPlan
+from mrsort.runtime.skew import name_heavy_keys
 from mrsort.runtime.small_files import combine_small_files
 from mrsort.runtime.stats import Stats
 from mrsort.runtime.tasks import MapTask, ReduceResult, ReduceTask
@@ -148,6 +149,8 @@ def _reduce(execution: Execution, tasks: Iterable[ReduceTask], catalog: SpillCat
         task, result = finished.task, finished.result
         _take_reduced(execution, task.part, result, task.route)
         free(result.spent)
+    if catalog.frequent_groups:
+        name_heavy_keys(execution.partitions, catalog.frequent_groups, execution.plan.key_codec())
     _end_reducing(execution)
 
 
@@ -202,6 +205,7 @@ def committing(
 ) -> Iterator[Output]:
     """Yields the output for rejected rows. All is committed unless there is an exception."""
     output.accept(written, inputs.paths, inputs.diagnostics)
+    stats.note_inputs(inputs)
     if output.staging and stats.options.fsync:
         output.staging.will_be_synced = True
     with _open_rejects(inputs) as rejects:

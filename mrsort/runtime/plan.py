@@ -8,6 +8,7 @@ from mrsort.counters import Counters
 from mrsort.diagnostics import Diagnostics
 from mrsort.formats.output import OutputFormat
 from mrsort.job_record import TaskDetails
+from mrsort.keys.codec import KeyCodec
 from mrsort.outputs.task_files import TaskFiles
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.collector import Collector, Shuffle
@@ -90,6 +91,10 @@ class Plan(Generic[M, R]):
 
     def all_reduced(self, diagnostics: Diagnostics) -> None:
         """Runs in the main process before the last warnings are given."""
+
+    def key_codec(self) -> KeyCodec:
+        """How its groups are encoded, so that heavy ones can be named. Called after the maps."""
+        return KeyCodec(())
 
     def user_objects(self) -> list[object]:
         """The user's code and state, from which all that its tasks may use can be reached."""

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Self
 
@@ -17,9 +17,12 @@ from mrsort.storage import requests
 from mrsort.storage.compression import compress
 from mrsort.storage.listing import list_files
 from mrsort.storage.paths import real_name, store_of
+from mrsort.tables.sources import Inputs
 
 if TYPE_CHECKING:
     from mrsort.runtime.resume.work import KeptWork
+
+MAX_INPUTS = 100  # that a record names
 
 
 class Stats:
@@ -55,6 +58,18 @@ class Stats:
             self._file = open_single(self.options.stats, TEXT_SUFFIXES)
         self._stack.enter_context(requests.counting(self._tally))
         return self
+
+    def describe(self, inputs: Sequence[str], options: dict[str, str]) -> None:
+        """What was asked for. Call it first, so that the record of an early failure has it."""
+        more = [f"and {len(inputs) - MAX_INPUTS:,} more"] if len(inputs) > MAX_INPUTS else []
+        self.job_record["inputs"] = [*map(str, inputs[:MAX_INPUTS]), *more]
+        self.job_record["options"] = options
+
+    def note_inputs(self, inputs: Inputs) -> None:
+        self.job_record["input_files"] = len(inputs.paths)
+        sizes = [source.stamp.size for source in inputs.sources if source.stamp]
+        if len(sizes) == len(inputs.sources):  # a pipe has none
+            self.job_record["input_bytes"] = sum(sizes)
 
     def note_requests(self) -> None:
         """Those so far."""

@@ -89,8 +89,10 @@ class Steps:
         name = self._names[self._step_number - 1] if self._names else ""
         stats.step = self._step_number if self._names else 0
         stats.kept = self._stats.kept
+        is_done = False
         try:
             run_plan(step.plan, step.inputs, output, rejects, stats, step.inference)
+            is_done = True
         except Error as error:
             if self._names and not isinstance(error, DataError):  # which has its own place
                 error.add_note(
@@ -110,6 +112,8 @@ class Steps:
                 start=own["start"],
                 end=time.time(),
             )
+            if not is_done:
+                record["failed"] = True
             self._add_to_record(record, own["warnings"])
         return record, own["warnings"]
 

@@ -17,7 +17,7 @@ from mrsort.ledger import Ledger
 from mrsort.shuffle.budget import Budget
 from mrsort.shuffle.coalesce import coalesce_blocks
 from mrsort.shuffle.order import ByteOrder
-from mrsort.shuffle.samples import Sampler, SampleSet
+from mrsort.shuffle.samples import MAX_HASHED_PARTS, PARTITION_SIZE, Sampler, SampleSet
 from mrsort.shuffle.spill import Spill, SpillWriter
 from mrsort.sizes import MB
 from mrsort.storage.base import Store
@@ -106,13 +106,17 @@ class Collector:
 
     def _spill(self) -> None:
         name = spill_name(self._number, len(self.spills), self._task_kind)
-        parts, _, grouped, rows = self._shuffle
+        parts, ranged, grouped, rows = self._shuffle
+        if not ranged:
+            parts, grouped = min(parts, MAX_HASHED_PARTS), True
         sampler = Sampler(parts, self._number, name, self._budget.samples, grouped=grouped)
         with SpillWriter(self._store, name, rows=rows) as writer:
             for partition, block in self._sorted_blocks():
                 count = writer.add(block, partition)
-                if self._shuffle.ranged:
+                if ranged:
                     sampler.add(block, count)
+                elif parts > 1:
+                    sampler.add(block, count, partition.to_bytes(PARTITION_SIZE))
             spill = writer.finish().spill
         self.sorter.clear()
         self.spills.append(spill)

@@ -1,4 +1,5 @@
-"""Evenly spaced keys of each spill, from which bounds are chosen. They are held within a limit."""
+"""Evenly spaced keys of each spill, held within a limit. They give ranges their bounds, and show
+which keys make a partition heavy."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -9,6 +10,10 @@ from mrsort._kernel.block import Block
 
 MAX_SAMPLE = 2049  # bytes of a key
 KEY_OVERHEAD = 48  # of Python's, for each
+PARTITION_SIZE = (
+    4  # bytes of its partition's number, which a sample of a hashed shuffle begins with
+)
+MAX_HASHED_PARTS = 64  # more get no more samples, since no bound depends on them
 
 
 class Samples(NamedTuple):
@@ -43,7 +48,7 @@ class Sampler:
         self._sampled = Block.groups if grouped else Block.keys
         self._max_size, self._size, self._seen = max_size, 0, 0
 
-    def add(self, block: Block, count: int) -> None:
+    def add(self, block: Block, count: int, prefix: bytes = b"") -> None:
         while (
             self._seen + count > self._max_keys * self.samples.step or self._size > self._max_size
         ):
@@ -51,9 +56,9 @@ class Sampler:
             self._size = _size_of(self.samples.keys)
         step, keys, phase = self.samples
         skip = (phase - self._seen) % step
-        wanted = len(range(skip, count, step))  # often none, and then the block is not read
-        sampled = self._sampled(block, start=skip, step=step, limit=wanted)
-        added = [key[:MAX_SAMPLE] for key in sampled]
+        due = len(range(skip, count, step))  # often none, and then the block is not read
+        sampled = self._sampled(block, start=skip, step=step, limit=due)
+        added = [prefix + key[:MAX_SAMPLE] for key in sampled]
         keys += added
         self._size += _size_of(added)
         self._seen += count

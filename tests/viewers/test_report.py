@@ -72,6 +72,74 @@ def test_advice_is_given_only_where_it_would_help(sh, command, advice):
     assert advice in page if advice else "Worth a look" not in page
 
 
+def text_of(page):
+    return " ".join(unescape(re.sub(r"(?s)<style>.*</style>|<[^>]*>", " ", page)).split())
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sort --group-by city -k n in.csv -o out/",
+        "sort -k city:desc --partial in.csv -o out/",
+        "window --group-by city -k n -a rank in.csv -o out/",
+        "join in.csv cities.csv -k city -o out/",
+        "run job.py in.csv out/",
+        "stream -input in.csv -output out/ -mapper 'cut -d, -f1'",
+    ],
+)
+def test_the_key_that_makes_a_partition_heavy_is_named(sh, command):
+    cities = ["Lima" if n % 5 < 3 else f"town{n}" for n in range(20_000)]
+    sh.write("in.csv", "city,n\n" + "".join(f"{city},{n}\n" for n, city in enumerate(cities)))
+    sh.write("cities.csv", "city,country\nLima,Peru\n")
+    sh.job("def map(s, r, c): yield r['city'], r['n']")
+    page = sh(f"mrsort {command} --reducers 4 --split-size 100K -j 1 -q && mrsort report out")
+    partitions = json.loads((sh / "out/_job.json").read_text())["partitions"]
+    heaviest = max(partitions, key=lambda each: each["rows"])
+    assert [each for each in partitions if "heavy_keys" in each] == [heaviest]
+    (heavy,) = heaviest["heavy_keys"]
+    assert heavy == {"key": ["Lima"], "rows": pytest.approx(12_000, rel=0.1)}
+    assert "The key 'Lima' has about" in text_of(page)
+
+
+def test_the_inputs_and_options_are_named_but_no_secret(sh):
+    sh.write("in/a.csv", "k;n\na;1\n")
+    sh.write("in/b.csv", "k;n\nb;2\n")
+    sh.job("def map(s, r, c): yield r['k'], 1")
+    secrets = "-D db_password=hunter2 -D db=postgres://me:hunter2@db/x"
+    sh(f"mrsort run job.py in out/ -t ';' --reducers 0 -D gap=600 {secrets} -q")
+    page = text_of(sh("mrsort report out"))
+    assert "Inputs in 2 files, 16 bytes" in page
+    assert all(each in page for each in ("delimiter ;", "reducers 0", "gap=600"))
+    assert "overwrite" not in page
+    assert "hunter2" not in (sh / "out/_job.json").read_text()
+
+
+def test_a_run_that_fails_at_once_shows_why_and_what_was_asked(sh):
+    sh.error("mrsort group -k city -a count absent.csv --stats job.json")
+    page = text_of(sh("mrsort report job.json"))
+    assert "The run failed: absent.csv" in page
+    assert all(each in page for each in ("Inputs absent.csv", "keys city", "aggregates count"))
+
+
+def test_steps_show_which_failed_and_which_an_earlier_run_did(sh):
+    sh.write("in.csv", "k\na\nb\n")
+    sh.write(
+        "steps.py",
+        "import os, mrsort\n"
+        "class First(mrsort.Job):\n"
+        "    def map(s, r, c): yield r['k'], 1\n"
+        "class Second(mrsort.Job):\n"
+        "    def map(s, pair, c): os.stat('ready'); yield pair\n"
+        "class Both(mrsort.Pipeline): steps = (First, Second)\n",
+    )
+    run = "mrsort run steps.py in.csv out/ --resume -T . --stats job.json -q"
+    failed = text_of(sh(f"{run} 2> /dev/null || mrsort report job.json"))
+    assert re.search(r"Step 1: First done [\d.]+ s 2 2 2 Step 2: Second did not finish", failed)
+    resumed = text_of(sh(f"touch ready && {run} 2> /dev/null && mrsort report job.json"))
+    assert re.search(r"First done in an earlier run .* Second done \d", resumed)
+    assert "Earlier runs had finished 1 step" in resumed
+
+
 @pytest.mark.parametrize("command", ["sort -o sorted.csv", "run word-count - out/ --reducers 0 -q"])
 def test_a_run_with_no_rows_can_be_drawn(sh, command):
     assert "0 rows in" in sh(f"mrsort {command} --stats job.json && mrsort report job.json")

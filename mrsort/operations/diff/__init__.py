@@ -11,6 +11,7 @@ from mrsort.operations.diff.plan import DiffPlan
 from mrsort.operations.diff.shape import shape_rows
 from mrsort.operations.table_run import open_run
 from mrsort.operations.target import Compress, Format, checked_target
+from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.options import Arguments
 from mrsort.tables.key_specs import TableSpec, open_tables
 
@@ -31,10 +32,11 @@ def diff(
 
     The record's counters of the group `Diff` say what differs.
     """
+    shown = stated_options(locals())
     specs = [TableSpec(as_paths(old), listed(keys)), TableSpec(as_paths(new))]
     paths = [*specs[0].paths, *specs[1].paths]
     target, ignore = checked_target(output, paths, reducers, format, compress), listed(ignore)
-    with open_run("diff", paths, target, options, (specs, ignore)) as run:
+    with open_run("diff", paths, target, options, (specs, ignore), shown) as run:
         tables = old_table, new_table = open_tables(
             run.inference, specs, by_every_column=False, by_first_names=True
         )

@@ -47,6 +47,9 @@ class DiffPlan(Plan[None, None]):
         self.shuffle = Shuffle(parts, ranged=True, grouped=True)
         self.output_format = shape.format.as_rebuilt()
 
+    def key_codec(self) -> KeyCodec:
+        return _codec(self._fields, DiffSide.OLD)
+
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
         shape, source = self._shape, reader.source
         is_new = source.number not in self._tables[0].positions

@@ -13,6 +13,7 @@ from mrsort.operations.group.aggregates import AGGREGATES
 from mrsort.operations.group.plan import GroupPlan
 from mrsort.operations.table_run import open_run
 from mrsort.operations.target import Compress, Format, are_all_json, checked_target
+from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.options import Arguments
 from mrsort.tables.key_specs import TableSpec, open_tables
 
@@ -29,11 +30,12 @@ def group(
     **options: Unpack[Arguments],
 ) -> JobRecord:
     """Aggregates a table, as `mrsort group` does. With no `output`, rows go to standard output."""
+    shown = stated_options(locals())
     calls = parse_calls(aggregates, AGGREGATES)
     spec = TableSpec(as_paths(inputs), listed(keys), operands_of(calls))
     given = parse_keys(spec.keys)
     target = checked_target(output, spec.paths, reducers, format, compress)
-    with open_run("group", spec.paths, target, options, (spec, calls)) as run:
+    with open_run("group", spec.paths, target, options, (spec, calls), shown) as run:
         (table,) = open_tables(run.inference, [spec], by_every_column=False)
         written = run.choose_format([table])
         # The output has only the cells that were named, which JSON takes from JSON as they are.

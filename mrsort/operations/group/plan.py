@@ -57,6 +57,9 @@ class GroupPlan(Plan[None, None]):
         self.shuffle = Shuffle(parts, ranged=True, grouped=True)
         self.output_format = shape.format.as_rebuilt()
 
+    def key_codec(self) -> KeyCodec:
+        return self._codec
+
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
         table, shape, layout, source = self._table, self._shape, self._layout, reader.source
         cells = table.projection(source, shape.lead, shape.format) if self._has_keys else NO_VALUE

@@ -12,6 +12,7 @@ from mrsort.operations.join.plan import JoinPlan
 from mrsort.operations.join.shape import KINDS, JoinKind, JoinTables, shape_rows
 from mrsort.operations.table_run import open_run
 from mrsort.operations.target import Compress, Format, checked_target
+from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.options import Arguments
 from mrsort.tables.key_specs import TableSpec, check_keys, open_tables
 
@@ -33,6 +34,7 @@ def join(
     **options: Unpack[Arguments],
 ) -> JobRecord:
     """Joins two tables, as `mrsort join` does. With no `output`, rows go to standard output."""
+    shown = stated_options(locals())
     kind, keys, right_keys = _kind(how, asof, right_asof), listed(keys), listed(right_keys)
     if asof is not None:
         if right_keys or right_asof is not None:
@@ -44,7 +46,7 @@ def join(
     check_keys(specs)
     paths = [*specs[0].paths, *specs[1].paths]
     target = checked_target(output, paths, reducers, format, compress)
-    with open_run("join", paths, target, options, (specs, kind, suffix)) as run:
+    with open_run("join", paths, target, options, (specs, kind, suffix), shown) as run:
         tables = left_table, right_table = open_tables(run.inference, specs)
         written = run.choose_format(tables)
         run.complete_columns(tables, written)

@@ -55,6 +55,9 @@ class JoinPlan(Plan[KeyProfiles, list[bytes]]):
         self.shuffle, self._shape = Shuffle(parts, ranged=True, grouped=True), shape
         self.output_format = shape.format.as_rebuilt()
 
+    def key_codec(self) -> KeyCodec:
+        return KeyCodec(self._matched, len(self._matched), len(self._matched))
+
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> KeyProfiles:
         encoders = self._encoders(reader.source)
         for _, encoded in read_records(reader, encoders, context.budget.chunk, collector.sorter):

@@ -26,6 +26,7 @@ from mrsort.operations.run.writers import FileWriterFactory, one_stream_only
 from mrsort.outputs.base import Output
 from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import checked_compression
+from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.options import Arguments, run_options
 from mrsort.runtime.resume import Invocation, resumable
 from mrsort.runtime.stats import Stats
@@ -54,6 +55,7 @@ def run(
 
     `output` is a new directory, an open file, or `-` for standard output.
     """
+    shown = stated_options(locals())
     running, params = run_options(options), params or {}
     parts = checked_reducers(reducers, params, total=total)
     if format not in FORMATS:
@@ -62,6 +64,7 @@ def run(
     codec = parquet_of_values().codec_for(compression) if format == "parquet" else ""
     given, path, input_settings = given_paths(inputs), as_path(output), input_options(options)
     with Stats("run", running, possible_paths(given), path, input_settings.rejects) as stats:
+        stats.describe([f"{name}={path}" if name else path for name, path in given], shown)
         bystanders = threading.enumerate() if path == "-" else None
         with printing_to_stderr():
             loaded = load(job, params, combiner=combiner)

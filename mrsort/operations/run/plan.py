@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 from mrsort.counters import MAP_OUTPUT_RECORDS, REDUCE_INPUT_GROUPS, REDUCE_OUTPUT_RECORDS
 from mrsort.diagnostics import Diagnostics
 from mrsort.job import SUM, Fold, Job, Records, defines
+from mrsort.keys.codec import KeyCodec
 from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping
 from mrsort.operations.run.checks import has_map
@@ -104,6 +105,9 @@ class JobPlan(Plan[KeySummary, list[bytes]]):
         self._kinds.merge(summary.kinds)
         self._has_records |= summary.has_records
         self._has_keys |= summary.has_keys
+
+    def key_codec(self) -> KeyCodec:
+        return self._kinds.codec()
 
     def all_mapped(self, diagnostics: Diagnostics) -> None:
         if self._has_records and not self._has_keys:

@@ -17,6 +17,7 @@ from mrsort.operations.sort.plan import SortPlan
 from mrsort.operations.sort.shape import shape_rows
 from mrsort.operations.table_run import TableRun, open_run
 from mrsort.operations.target import Compress, Format, checked_target
+from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.options import Arguments, checked_top
 from mrsort.runtime.plan import AnyPlan
 from mrsort.tables.key_specs import TableSpec, open_tables
@@ -56,6 +57,7 @@ def sort(
 
     With no `output`, the rows go to standard output. `check` raises NotSortedError.
     """
+    shown = stated_options(locals())
     paths = as_paths(inputs)
     target = checked_target(output, paths, reducers, format, compress, lines=lines)
     letters = {"n": numeric, "h": human_numeric, "r": reverse, "f": ignore_case}
@@ -88,7 +90,7 @@ def sort(
     mode.refuse_conflicts(target.path, has_keys=bool(specs))
     settings = (mode._replace(seed=None), shuffle, specs, defaults)
     with open_run(
-        "sort", paths, target, options, settings, open_output=mode.open_output, seed=seed
+        "sort", paths, target, options, settings, shown, open_output=mode.open_output, seed=seed
     ) as run:
         (table,) = open_tables(
             run.inference,

@@ -8,7 +8,7 @@ from mrsort._kernel.block import Block, Blocks, MergeOutput
 from mrsort.counters import REDUCE_INPUT_RECORDS, REDUCE_OUTPUT_RECORDS
 from mrsort.errors import Error
 from mrsort.keys.cells import Field
-from mrsort.keys.codec import RowEncoder
+from mrsort.keys.codec import KeyCodec, RowEncoder
 from mrsort.keys.projection import NO_VALUE, Projection
 from mrsort.operations.sort.asides import COMMENTS, FOOTER, AsideCollector, Sections, sections
 from mrsort.operations.sort.check import Disorder, FirstRow, OrderCheck, OrderWatch
@@ -68,6 +68,9 @@ class SortPlan(Plan[OrderWatch | None, None]):
         self._writes_every_record = mode.keeps_order or not mode.drops_rows
         if self._writes_every_record and not shape.files.has_footer:
             self.preamble_size = len(shape.files.preamble)
+
+    def key_codec(self) -> KeyCodec:
+        return self._codec
 
     def sorting(self) -> "Sorting":
         from mrsort.outputs.index import Sorting

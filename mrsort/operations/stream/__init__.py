@@ -18,6 +18,7 @@ from mrsort.operations.stream.splitting import min_split_size
 from mrsort.operations.stream.unsupported import refuse_unsupported, warn_of_ignored
 from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import has_no_path
+from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, checked_parts, run_options
 from mrsort.runtime.resume import Invocation, resumable
@@ -44,6 +45,7 @@ def stream(
 
     An input may be a list or a pattern, as for `-input`. A file may be `PATH#ALIAS`.
     """
+    shown = stated_options(locals())
     running, job = run_options(options), Properties(properties or {})
     refuse_unsupported(job)
     if reducer == "NONE":
@@ -71,6 +73,7 @@ def stream(
     patterns = as_paths(inputs, os.fspath)
     expand = partial(input_files, recursive=settings.recursive, skip_folders=settings.skips_folders)
     with Stats("stream", running, _as_far_as_known(patterns, expand), output) as stats:
+        stats.describe(patterns, shown)
         paths, input_settings = expand(patterns), input_options(options)
         stated = (
             mapper,

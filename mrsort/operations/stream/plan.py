@@ -17,6 +17,7 @@ from mrsort.counters import (
 )
 from mrsort.formats.output import OutputFormat
 from mrsort.job_record import UNQUOTED_LINES
+from mrsort.keys.codec import KeyCodec, values_codec
 from mrsort.operations.stream import aggregate
 from mrsort.operations.stream.command import CommandContext, pipe_through, plain_lines
 from mrsort.operations.stream.environment import Environment
@@ -57,6 +58,11 @@ class StreamPlan(Plan[None, None]):
         self._commands, self._settings = commands, settings
         self._longest_line, self._lazy = longest_line, lazy
         self._launch_folder = os.getcwd()
+
+    def key_codec(self) -> KeyCodec:
+        order = self._settings.order
+        letters = [spec.letters for spec in order.specs] if order else [""]
+        return values_codec("r" in each for each in letters)
 
     def prepare(self, scratch: Store) -> None:
         self._files = JobFiles(self._commands.files, scratch)

@@ -15,6 +15,7 @@ from mrsort.operations.table_run import open_run
 from mrsort.operations.target import Compress, Format, checked_target
 from mrsort.operations.window.functions import WINDOW_FUNCTIONS, Session
 from mrsort.operations.window.plan import Window, WindowPlan
+from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.options import Arguments, checked_top
 from mrsort.tables.key_specs import TableSpec, open_tables
 from mrsort.tables.row_table import RowTable
@@ -36,12 +37,13 @@ def window(
 ) -> JobRecord:
     """Adds columns to a table, as `mrsort window` does. With no `output`, rows go to standard
     output."""
+    shown = stated_options(locals())
     calls, group_by = parse_calls(aggregates, WINDOW_FUNCTIONS), listed(group_by)
     spec = TableSpec(as_paths(inputs), group_by + listed(keys), operands_of(calls))
     group_fields, given = len(parse_keys(group_by)), parse_keys(spec.keys)
     definition = Window(group_fields, len(given), checked_top(top), calls)
     target = checked_target(output, spec.paths, reducers, format, compress)
-    with open_run("window", spec.paths, target, options, (spec, definition)) as run:
+    with open_run("window", spec.paths, target, options, (spec, definition), shown) as run:
         (table,) = open_tables(run.inference, [spec], by_every_column=False)
         written = run.choose_format([table])
         run.complete_columns([table], written)

@@ -59,6 +59,9 @@ class WindowPlan(Plan[None, None]):
         self.shuffle = Shuffle(parts, ranged=True, grouped=True)
         self.output_format = shape.format.as_rebuilt()
 
+    def key_codec(self) -> KeyCodec:
+        return self._codec
+
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
         table, output, source = self._table, self._shape.format, reader.source
         collector.combine = self._cut

@@ -1,26 +1,19 @@
 """Sentences about what would make a job faster or surer, where the record shows something."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mrsort import counters
-from mrsort.errors import plural
-from mrsort.job_record import JobRecord, StepRecord, TaskAttempt
+from mrsort.errors import plural, quote
+from mrsort.job_record import JobRecord, PartitionSize, StepRecord, TaskAttempt
 from mrsort.sizes import MB, show_size
 
 MANY_RECORDS = 100_000
 
 
 def advice(job_record: JobRecord) -> Iterator[str]:
-    if resumed := job_record.get("resumed"):
-        steps, maps = plural(resumed["steps"], "step"), plural(resumed["maps"], "map task")
-        reduces = plural(resumed["reduces"], "reduce task")
-        yield (
-            f"Earlier runs had finished {steps}, {maps} and {reduces}. "
-            "The counters include that work, and the tasks do not."
-        )
-    if "error" in job_record:
-        yield f"The run failed: {job_record['error']}."
-    elif "steps" not in job_record:
+    if "error" in job_record:  # its figures are partial
+        return
+    if "steps" not in job_record:
         yield from _on_step(job_record, job_record, job_record["tasks"])
     else:
         for number, step in enumerate(job_record["steps"], 1):
@@ -28,7 +21,9 @@ def advice(job_record: JobRecord) -> Iterator[str]:
             yield from (f"Step {number}: {each}" for each in _on_step(job_record, step, tasks))
 
 
-def _on_step(job_record: JobRecord, step: StepRecord, tasks: list[TaskAttempt]) -> Iterator[str]:
+def _on_step(
+    job_record: JobRecord, step: StepRecord | JobRecord, tasks: list[TaskAttempt]
+) -> Iterator[str]:
     counts = step["counters"][counters.FRAMEWORK]
     if failed := [task for task in tasks if "error" in task]:
         yield (
@@ -46,17 +41,36 @@ def _on_step(job_record: JobRecord, step: StepRecord, tasks: list[TaskAttempt]) 
             f"{records:,} records were shuffled for {plural(groups, 'group')}. "
             "If the reducer adds them up, a combiner would shrink them before they are spilled."
         )
-    sizes = [partition["bytes"] for partition in step["partitions"]]
-    if len(sizes) > 1 and max(sizes) > max(1.5 * sum(sizes) / len(sizes), MB / 16):
-        yield (
-            f"Partition {sizes.index(max(sizes))} has {max(sizes) / sum(sizes):.0%} of the data, "
-            f"though it is one of {len(sizes):,}. A group is never divided, so this skew goes only "
-            "with smaller groups or another partitioner."
-        )
+    yield from _on_skew(step["partitions"])
     reduces = [task["end"] - task["start"] for task in tasks if task["kind"] == "reduce"]
     seconds = step["end"] - step["start"]
     if len(reduces) == 1 and job_record["workers"] > 1 and reduces[0] > max(1, seconds / 3):
         yield (
             f"One reducer ran for {reduces[0]:.1f} s while the other workers waited. "
-            f"--reducers {job_record['workers']} would share that out."
+            f"--reducers {job_record['workers']} would spread that work."
         )
+
+
+def _on_skew(partitions: Sequence[PartitionSize]) -> Iterator[str]:
+    sizes = [partition["bytes"] for partition in partitions]
+    if len(sizes) < 2 or max(sizes) <= max(1.5 * sum(sizes) / len(sizes), MB / 16):
+        return
+    number = sizes.index(max(sizes))
+    skew = (
+        f"Partition {number} has {max(sizes) / sum(sizes):.0%} of the data, "
+        f"though it is one of {len(sizes):,}."
+    )
+    if not (heavy := partitions[number].get("heavy_keys")):
+        yield f"{skew} No one key stands out in it, so look at how the keys are partitioned."
+        return
+    share = heavy[0]["rows"] / partitions[number]["rows"]
+    remedy = (
+        "A group is never divided, so only a finer key will spread those."
+        if share > 0.5
+        else "Another number of reducers may spread its keys better."
+    )
+    yield f"{skew} The key {show_key(heavy[0]['key'])} has about {share:.0%} of its rows. {remedy}"
+
+
+def show_key(fields: Sequence[str]) -> str:
+    return ", ".join(quote(field) if field else "(missing)" for field in fields)

@@ -154,7 +154,7 @@ def test_a_run_that_failed_goes_on_and_a_mistyped_one_costs_nothing(failed):
     assert "resuming from" in failed.run(RUN.removesuffix(" -q") + " -S 1M -j 2 --keep-temp")[1]
     record = failed.record("out")
     assert record["resumed"]["maps"] > 10 > len(record["tasks"])
-    assert "Earlier runs had finished 0 steps" in failed("mrsort report out")
+    assert f"had finished {record['resumed']['maps']} map tasks" in failed("mrsort report out")
     (spills,) = failed.temp.iterdir()
     assert "kept" not in spills.name
     shutil.rmtree(spills)
