@@ -18,6 +18,7 @@ FUZZ_SECONDS ?= 600
 
 demo: $(VENV)/built
 	$(BIN)/mrsort run delay-count sample_data/flights out/ --overwrite
+	@echo 'Reduce output records is 0 because this job writes only its named outputs:'
 	head -n 3 out/departure-r-00000 out/arrival-r-00000
 
 test: $(VENV)/dev
