@@ -73,7 +73,7 @@ arm: $(TARGETS:%=build/arm-%)
 	for target in $^; do qemu-aarch64 $$target || exit; done
 
 installs: $(VENV)/dev
-	$(BIN)/python -m tests.installs
+	$(BIN)/python -m tests.installs $(INSTALL_ARGS)
 
 fuzz: $(TARGETS:%=fuzz-%)
 

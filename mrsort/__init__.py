@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mrsort.operations.stream import stream
     from mrsort.operations.window import window
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "MAX",
     "MIN",

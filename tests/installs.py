@@ -1,6 +1,7 @@
 """Installs the sdist, the wheel and the git URL outside the checkout, and runs each.
 
-python -m tests.installs
+python -m tests.installs             # plain installs
+python -m tests.installs --extras    # with every extra, on the oldest and the newest Python
 """
 
 import os
@@ -12,9 +13,21 @@ from pathlib import Path
 
 from tests.support import FLIGHTS, ROOT
 
+EXTRAS = "[cluster,locale,parquet,s3]"
+USES_EXTRAS = """
+import distributed, mrsort, mrsort.storage.objects.s3
 
-def newest_python():
-    """Of those on the PATH or under pyenv."""
+if __name__ == "__main__":
+    open("in.csv", "w").write("name\\nÖberg\\nZorn\\nolsson\\n")
+    alone = dict(host="127.0.0.1", dashboard_address=None, n_workers=1)
+    with distributed.LocalCluster(**alone) as cluster, cluster.get_client() as client:
+        mrsort.sort("in.csv", "out.parquet", "name", cluster=client)
+    mrsort.sort("out.parquet", keys="name:locale=sv", format="csv")
+"""
+
+
+def pythons():
+    """Those on the PATH or under pyenv that mrsort supports, oldest first."""
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     found = {sys.version_info.minor: Path(sys.executable)}
     for folder in [*map(Path, os.get_exec_path()), *pyenv.glob("versions/*/bin")]:
@@ -23,10 +36,10 @@ def newest_python():
                 [path, "-c", "import ensurepip"], capture_output=True
             ).returncode:
                 found.setdefault(int(match[1]), path)
-    return found[max(found)]
+    return [found[minor] for minor in sorted(found) if minor >= 11]
 
 
-def check(python, source, folder):
+def check(python, source, folder, extras):
     def output(*command, stdin=""):
         done = subprocess.run(
             command, cwd=folder, input=stdin, stdout=subprocess.PIPE, text=True, check=True
@@ -36,9 +49,8 @@ def check(python, source, folder):
     folder.mkdir()
     scripts = folder / "venv" / "bin"
     output(python, "-m", "venv", "venv")
-    output(
-        scripts / "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile", source
-    )
+    quietly = ["--quiet", "--disable-pip-version-check", "--no-compile"]
+    output(scripts / "pip", "install", *quietly, f"mrsort{extras} @ {source}")
     mrsort = scripts / "mrsort"
     output(mrsort, "run", "delay-count", FLIGHTS, "out", "-q")
     expected = output(sys.executable, "-m", "mrsort", "run", "delay-count", FLIGHTS, "-", "-q")
@@ -47,19 +59,25 @@ def check(python, source, folder):
     assert rows == "a,b\nx,10\nx,2\ny,1\n"
     assert output(mrsort, "sort", "-k", "a", "--format", "csv", stdin='{"a":1}\n') == "a\n1\n"
     assert "<svg" in output(mrsort, "report", "out")
-    print(f"{Path(source).name} works on {output(scripts / 'python', '-V').strip()}")
+    if extras:
+        (folder / "extras.py").write_text(USES_EXTRAS)
+        assert output(scripts / "python", "extras.py") == "name\nolsson\nZorn\nÖberg\n"
+    print(f"{Path(source).name}{extras} works on {output(scripts / 'python', '-V').strip()}")
 
 
-def main():
+def main(extras):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         build = [sys.executable, "-m", "build", "--outdir", folder, ROOT]
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
         (sdist,), (wheel,) = folder.glob("*.tar.gz"), folder.glob("*-abi3-*.whl")
-        sources = [(sys.executable, each) for each in (sdist, wheel, f"git+{ROOT.as_uri()}")]
-        for number, (python, source) in enumerate([*sources, (newest_python(), wheel)]):
-            check(python, source, folder / str(number))
+        oldest, *_, newest = pythons() * 2
+        sources = [wheel.as_uri(), sdist.as_uri(), f"git+{ROOT.as_uri()}"]
+        trials = [(oldest, each) for each in sources]
+        trials += [(newest, each) for each in (sources if extras else sources[:1])]
+        for number, (python, source) in enumerate(trials):
+            check(python, source, folder / str(number), extras)
 
 
 if __name__ == "__main__":
-    main()
+    main(EXTRAS if "--extras" in sys.argv else "")

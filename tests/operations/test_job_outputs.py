@@ -142,6 +142,14 @@ class TestTypedPairs:
         header, block, end = msgpack.Unpacker(io.BytesIO(file.getvalue()))
         assert (header, block[2], end[2]) == ({"mrsort": "pairs", "format": 1}, [["a", 1]], [])
 
+    def test_a_pipelines_directory_of_release_0_2_0_opens(self, sh):
+        stored = ROOT / "tests/stored/release-0.2.0/pairs"
+        assert read_back(sh, stored) == [
+            f"((Decimal('{amount}'), '{city}'), [datetime.date(2024, 3, 1)])"
+            for amount, city in [("32.00", "Lima"), ("19.00", "Oslo"), ("9.50", "Seoul")]
+        ]
+        assert "Step 2: Largest" in sh(f"mrsort report {stored}")
+
     def test_a_stored_file_of_the_first_format_opens(self, sh):
         assert read_back(sh, ROOT / "tests/stored/pairs-1") == [
             "(('a', 1), [1.5, (None, True), {'k': b'x'}])",

@@ -191,6 +191,14 @@ def test_a_directory_of_format_5_still_opens_as_compressed_json_lines(sh):
     assert sh(f"mrsort lookup {stored} ''") == '{"at":{"city":""},"n":3}\n'
 
 
+def test_a_directory_of_release_0_2_0_still_opens_with_its_record(sh):
+    stored = ROOT / "tests" / "stored" / "release-0.2.0" / "sorted"
+    assert sh(f"mrsort lookup {stored} Oslo --to 2024-03-03") == (
+        "city,day,amount\nOslo,2024-03-02,10.50\n"
+    )
+    assert all(words in sh(f"mrsort report {stored}") for words in ("sales.csv", "Lima"))
+
+
 @pytest.mark.parametrize("codec", ["gz", "bz2", "xz", "zst"])
 @pytest.mark.parametrize("layout", ["--reducers 2", "--group-by g --split"])
 def test_a_compressed_directory_is_read_whole_and_by_its_index(sh, codec, layout):
