@@ -26,7 +26,7 @@ from benchmarks.measure import (
     peak_memory,
     timed,
 )
-from benchmarks.results import HEADS, Result, chart, with_table
+from benchmarks.results import HEADS, Result, chart, with_machine, with_table
 from benchmarks.store import BUCKET, RunningStore, running_store, weed_program
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -100,6 +100,16 @@ def compare(
     )
 
 
+def write_page(results: list[Result]) -> None:
+    page = with_machine(PAGE.read_text(), machine())
+    for table in HEADS:
+        shown = [result for result in results if result.case.table == table]
+        page = with_table(page, shown)
+        if table == "peers":
+            PAGE.with_suffix(".svg").write_text(chart(shown))
+    PAGE.write_text(page)
+
+
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([*HEADS, *(case.name for case in CASES)]))
 @click.option("--scale", default=1.0, help="Of the data's size.")
@@ -107,7 +117,7 @@ def compare(
     "--rounds", default=3, help="Timed runs of each tool. With 0, outputs are only checked."
 )
 @click.option("--data", type=Path, help="Keep the generated files in this folder.")
-@click.option("--write", is_flag=True, help="Put the results in docs/performance.md.")
+@click.option("--write", is_flag=True, help="Put a whole run's results in docs/performance.md.")
 def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, write: bool) -> None:
     """A name is that of a case, or of a table, such as peers or keys."""
     cases = [case for case in CASES if not names or {case.name, case.table} & set(names)]
@@ -117,6 +127,8 @@ def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, w
     if not weed_program():
         print("No object store is timed without `make seaweedfs`.", file=sys.stderr)
         cases = [case for case in cases if "store" not in needs(case)]
+    if write and (len(cases) < len(CASES) or scale != 1 or not rounds):
+        raise click.UsageError("the page's figures come from one run of every case, at full size")
     results = []
     print(machine())
     with tempfile.TemporaryDirectory() as folder:
@@ -151,11 +163,8 @@ def main(names: tuple[str, ...], scale: float, rounds: int, data: Path | None, w
             for name in needs(case).difference(*map(needs, cases[at + 1 :])) & DATA.keys():
                 if not data:
                     (shutil.rmtree if os.path.isdir(places[name]) else os.unlink)(places[name])
-    for table in {case.table for case in cases if write and rounds}:
-        shown = [result for result in results if result.case.table == table]
-        PAGE.write_text(with_table(PAGE.read_text(), shown, machine()))
-        if table == "peers":
-            PAGE.with_suffix(".svg").write_text(chart(shown))
+    if write:
+        write_page(results)
 
 
 main()

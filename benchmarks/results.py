@@ -1,5 +1,6 @@
 """Writes what was measured: a table in Markdown, and a chart in SVG."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from html import escape
@@ -84,13 +85,18 @@ def _verdict(is_met: bool) -> str:
     return "" if is_met else ", **missed**"
 
 
-def with_table(page: str, results: Sequence[Result], machine: str) -> str:
-    """Replaces the results' table, and the paragraph after it, which names the machine."""
+def with_table(page: str, results: Sequence[Result]) -> str:
+    """Replaces the results' table."""
     head = HEADS[results[0].case.table]
     before, _, rest = page.partition(head)
     table = "\n".join([head, *(result.row() for result in results)])
+    return "\n\n".join([before + table, rest.partition("\n\n")[2]])
+
+
+def with_machine(page: str, machine: str) -> str:
+    """Replaces the paragraph that names the machine."""
     paragraph = textwrap.fill(machine, 100, break_on_hyphens=False)
-    return "\n\n".join([before + table, paragraph, rest.split("\n\n", 2)[2]])
+    return re.sub(r"(?ms)^Measured on .*?(?=\n\n)", lambda _: paragraph, page, count=1)
 
 
 def _time(seconds: float) -> str:
