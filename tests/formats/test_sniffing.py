@@ -171,6 +171,11 @@ def test_skip_counts_a_sep_line_and_cannot_pass_the_end(sh, sort):
     assert sh.read("a.csv") == "sep=;\nk;v\n2;a\n1;b\n"
 
 
+def test_a_huge_skip_in_a_long_file_is_an_error_too(sh):
+    sh.write("long.csv", "0123456789\n" * 100_000)
+    assert "only 100,000 lines" in sh.error(f"mrsort sort --skip {10**20} long.csv")
+
+
 @pytest.mark.parametrize(
     ("options", "given", "remedy"),
     [

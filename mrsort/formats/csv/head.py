@@ -46,11 +46,12 @@ class Head(NamedTuple):
         return find_block(self.terminated(dialect), start, self.comments, dialect)
 
     def after_lines(self, count: int, dialect: Dialect) -> int:
-        data, offset = self.terminated(dialect), self.start
-        for number in range(count if len(data) > offset else 0):
-            if not (offset := data.find(dialect.terminator, offset) + 1):
-                problem = f"{self.name}: has only {plural(number, 'line')}"
-                raise Error(problem, remedy="give a smaller --skip")
+        """The offset below the first `count` lines. Raises if it has some lines, but fewer."""
+        data = self.terminated(dialect)
+        offset, skipped = _skip_lines(data, self.start, count, dialect.terminator)
+        if skipped < count and len(data) > self.start:
+            problem = f"{self.name}: has only {plural(skipped, 'line')}"
+            raise Error(problem, remedy="give a smaller --skip")
         return offset
 
 
@@ -65,7 +66,8 @@ def read_head(probe: Probe) -> Head:
         if head.is_whole:
             return head
         dialect = _rough_dialect(head, probe)
-        block = find_block(data, _after_skipped(head, dialect, probe), comments, dialect)
+        top, _ = _skip_lines(data, start, probe.options.skip or 0, dialect.terminator)
+        block = find_block(data, top, comments, dialect)
         if not (block and len(data) - block.end < HEAD_SIZE // 2):
             if not (size := _size_for_rows(head, block, dialect, probe)):
                 return head
@@ -83,11 +85,13 @@ def _rough_dialect(head: Head, probe: Probe) -> Dialect:
     return dialect._replace(line_end=sniff_line_end(head.data[:HEAD_SIZE], 0, dialect))
 
 
-def _after_skipped(head: Head, dialect: Dialect, probe: Probe) -> int:
-    """Or after as many of those lines as it has."""
-    skip = probe.options.skip
-    rest = head.data.split(dialect.terminator, skip)[-1] if skip else head.data
-    return max(head.start, len(head.data) - len(rest))
+def _skip_lines(data: bytes, offset: int, count: int, terminator: bytes) -> tuple[int, int]:
+    """Skips up to `count` lines. Returns the offset after them, and how many there were."""
+    for skipped in range(count):
+        if (end := data.find(terminator, offset)) < 0:
+            return offset, skipped
+        offset = end + 1
+    return offset, count
 
 
 def _may_go_on(head: Head, block: CommentBlock, probe: Probe) -> bool:
@@ -116,8 +120,8 @@ def _size_for_rows(head: Head, block: CommentBlock, dialect: Dialect, probe: Pro
     lines = Lines(data, top, len(data)).scan(dialect).row_lines
     if lines > head.footer and not is_blank:
         return 0
-    if len(data) <= (most := limit + top - block.start):
-        return min(4 * len(data), most + 2)
+    if len(data) <= (max_size := limit + top - block.start):
+        return min(4 * len(data), max_size + 2)
     if is_blank:
         problem = f"{head.name}: begins with about {show_size(blank)} of blank lines"
         raise Error(problem, remedy="remove them, or raise --max-row-size")
