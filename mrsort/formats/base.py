@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeVar
 from mrsort._kernel.dialect import BARE_CELLS
 from mrsort._kernel.rows import Rows
 from mrsort.diagnostics import Diagnostics
-from mrsort.errors import Fault
+from mrsort.errors import DataError, Fault
 from mrsort.formats.columns import find_columns, is_number
 from mrsort.formats.options import InputOptions
 from mrsort.keys.column_format import SPACES
+from mrsort.sizes import show_size
 from mrsort.storage.base import Store
 from mrsort.storage.streams import InputStream
 
@@ -27,6 +28,7 @@ T = TypeVar("T")
 SAMPLE_ROWS = 1000
 MAX_BATCH_ROWS = 1 << 15
 MAX_COLUMNS = 65536
+UNLIMITED = 1 << 30  # as a scanner's limit on rows, or on a row's size
 WHOLE_LINE = "\0line"  # the name of a column that an open schema may be asked for
 
 
@@ -224,3 +226,13 @@ class InputFormat(ABC):
         other = copy.copy(self)
         other.schema = schema
         return other
+
+
+def bad_row_error(name: str, line: int, fault: Fault) -> DataError:
+    remedy = f"{fault.remedy}, or give --bad-rows skip or keep"
+    return DataError(name, line, fault.problem, remedy=remedy)
+
+
+def long_row_error(name: str, line: int, max_row_size: int) -> DataError:
+    problem = f"the row is longer than {show_size(max_row_size)}"
+    return DataError(name, line, problem, remedy="raise --max-row-size if it is meant")

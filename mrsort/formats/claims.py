@@ -36,7 +36,7 @@ def is_json_lines(probe: Probe) -> bool:
     is_named = probe.stream.suffix in ("json", "jsonl", "ndjson")
     if not (is_named or head.startswith((b"{", b"["))):
         return False
-    is_for_text, has_names = bool(probe.options.stated_for_text), _wants_members(probe, head)
+    is_for_text, has_names = bool(probe.options.stated_for_text), _names_members(probe, head)
     if is_for_text and not has_names:
         return False  # its lines are to be cut into cells
     line = head.partition(b"\n")[0]
@@ -45,7 +45,7 @@ def is_json_lines(probe: Probe) -> bool:
     return is_named and bool(re.match(rb"[^\n]*\n\s*" + OBJECT, head))  # after a line that was cut
 
 
-def _wants_members(probe: Probe, head: bytes) -> bool:
+def _names_members(probe: Probe, head: bytes) -> bool:
     """`--names` may be meant for another input."""
     return any(
         name not in probe.options.names or os.fsencode(f'"{name}"') in head

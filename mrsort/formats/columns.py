@@ -22,9 +22,9 @@ def by_name(name: str, header: Sequence[str]) -> list[int]:
     """The columns with exactly this name, or else those that have it loosely, as `#CHROM` does."""
     if name in header:
         return [at for at, other in enumerate(header) if other == name]
-    wanted = loosely(name)
-    found = [at for at, other in enumerate(header) if loosely(other) == wanted]
-    is_commented = header and loosely(header[0]) == f"#{wanted}" and not is_number(name)
+    loose = loosely(name)
+    found = [at for at, other in enumerate(header) if loosely(other) == loose]
+    is_commented = header and loosely(header[0]) == f"#{loose}" and not is_number(name)
     return found or ([0] if is_commented else [])
 
 
@@ -79,12 +79,12 @@ def numbered(width: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, width + 1)))
 
 
-def match_columns(wanted: Sequence[str], header: Sequence[str]) -> list[int] | None:
+def match_columns(names: Sequence[str], header: Sequence[str]) -> list[int] | None:
     """Where each of one file's columns is in another file, or None if their sets differ."""
     for spell in (str, loosely):
         positions: dict[str, list[int]] = {}
         for at in reversed(range(len(header))):
             positions.setdefault(spell(header[at]), []).append(at)
-        if sorted(map(spell, wanted)) == sorted(map(spell, header)):
-            return [positions[spell(name)].pop() for name in wanted]
+        if sorted(map(spell, names)) == sorted(map(spell, header)):
+            return [positions[spell(name)].pop() for name in names]
     return None

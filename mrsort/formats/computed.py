@@ -6,7 +6,7 @@ from mrsort._kernel.series import Series
 from mrsort.errors import quote
 from mrsort.formats.base import Schema
 from mrsort.formats.output import TEXTS, CellSource, RowPart, TableFormat, unquotable
-from mrsort.keys.codec import KeyCodec, RowEncoder
+from mrsort.keys.codec import RowEncoder
 
 
 class ComputedCells:
@@ -17,7 +17,7 @@ class ComputedCells:
         numbers = CellSource(JSON_CELLS, Schema((), types=types), is_columnar=True)
         self._source = numbers if are_numbers else TEXTS
         part = RowPart([0], column, ends_row=False, is_row=False)
-        self._encoder = RowEncoder(KeyCodec(()), (), output.project(part, self._source))
+        self._encoder = RowEncoder.keyless(output.project(part, self._source))
 
     def rows(self, texts: Series) -> Rows:
         return texts.as_rows(self._source.dialect)

@@ -14,7 +14,7 @@ from mrsort._kernel.dialect import BARE_CELLS, Dialect
 from mrsort._kernel.rows import Rows
 from mrsort.errors import Error, quote
 from mrsort.formats.base import InputFormat, Schema
-from mrsort.keys.codec import KeyCodec, RowEncoder
+from mrsort.keys.codec import RowEncoder
 from mrsort.keys.projection import Projection
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ class TableFormat(OutputFormat, ABC):
         cells = dict(enumerate([(text or "").encode(errors="surrogateescape")] for text in texts))
         columns = [None if text is None else at for at, text in enumerate(texts)]
         part = RowPart(columns, first, ends_row)
-        encoder = RowEncoder(KeyCodec(()), (), self.project(part, TEXTS))
+        encoder = RowEncoder.keyless(self.project(part, TEXTS))
         encoded = encoder.encode(Rows.from_cells([b""], cells, TEXTS.dialect))
         if encoded.unwritable:
             raise unquotable(", ".join(quote(text or "") for text in texts))
@@ -163,10 +163,12 @@ class TableFormat(OutputFormat, ABC):
     def narrowing(self, kept: Sequence[int], narrow: Self) -> Callable[[bytes], bytes]:
         """Turns whole rows into those of `narrow`, which has only some of its columns."""
         value = narrow.project(RowPart(kept), CellSource(self.dialect, Schema(())))
-        encoder = RowEncoder(KeyCodec(()), (), value)
-        return lambda rows: encoder.encode(
-            self.scan(rows, encoder.columns)
-        ).records.joined_values()[0]
+        encoder = RowEncoder.keyless(value)
+
+        def narrowed(rows: bytes) -> bytes:
+            return encoder.encode(self.scan(rows, encoder.columns)).records.joined_values()[0]
+
+        return narrowed
 
     def describe(self) -> dict[str, object]:
         """For an index, from which `restore_format` makes it again."""

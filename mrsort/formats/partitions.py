@@ -53,12 +53,11 @@ def folder_name(name: str, value: str | None) -> str:
     def escaped(unsafe: re.Match[str]) -> str:
         return f"%{ord(unsafe[0]) & 0xFF:02X}"
 
-    start = re.sub(r"\A[_.]", escaped, UNSAFE.sub(escaped, name))  # or it would be passed over
-    text = (
-        NULL
-        if value is None
-        else re.sub(rf"\A_(?={NULL[1:]}\Z)", escaped, UNSAFE.sub(escaped, value))
-    )
+    # Readers ignore a folder that begins with _ or a dot.
+    start = re.sub(r"\A[_.]", escaped, UNSAFE.sub(escaped, name))
+    text = NULL
+    if value is not None:  # which must not read back as null
+        text = re.sub(rf"\A_(?={NULL[1:]}\Z)", escaped, UNSAFE.sub(escaped, value))
     if len(os.fsencode(folder := f"{start}={text}")) > MAX_NAME:
         problem = f"{quote(text)} in {quote(name)} is too long for the name of a folder"
         raise Error(problem, remedy="leave out --hive, and --split shortens such names")
@@ -191,6 +190,5 @@ def _divided(
 ) -> tuple[list[int], dict[int, bytes]]:
     """The file's own columns, and the cells of the others."""
     columns = list(columns)
-    return [at for at in columns if at not in cells], {
-        at: cells[at] for at in columns if at in cells
-    }
+    own = [at for at in columns if at not in cells]
+    return own, {at: cells[at] for at in columns if at in cells}

@@ -1,15 +1,16 @@
 """A column's type: the one that its file stores, or else the narrowest that changes no cell."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import count
 from operator import or_
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from mrsort._kernel.convert import CellType
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import quote
 
+T = TypeVar("T")
 MAX_STRUCT_MEMBERS = 1000  # objects with more names than this are maps, and stay JSON
 MAX_TYPED_DEPTH = 16  # below which values stay JSON
 NESTED = CellType.OBJECT | CellType.ARRAY
@@ -71,6 +72,11 @@ class ColumnType(NamedTuple):
             return "json" if self.is_json else "text"
         return kind or "text"
 
+    @property
+    def unmarked_kind(self) -> str:
+        """The kind that its cells would have if markers such as NA were missing cells."""
+        return ColumnType(self.cells & ~CellType.MARKER).kind
+
     def __or__(self, other: "ColumnType") -> "ColumnType":
         """One for the cells of both."""
         if self.stored and other.stored and self.stored.name == other.stored.name:
@@ -78,9 +84,7 @@ class ColumnType(NamedTuple):
         if not (self.cells and other.cells):
             kept = self if self.cells or (self.stored and not other.cells) else other
             return kept._replace(stored=kept.stored and kept.stored.joined(None))
-        members = dict(self.members)
-        for name, each in other.members.items():
-            members[name] = members[name] | each if name in members else each
+        members = merge_members(self.members, other.members, or_)
         is_json = self.is_json and other.is_json
         lost = self.unstored().lost or other.unstored().lost
         return ColumnType(self.cells | other.cells, members, None, is_json, lost)
@@ -89,11 +93,7 @@ class ColumnType(NamedTuple):
         """For sums and differences of its values. Those of dates are seconds."""
         if self.stored:
             return self.stored.summed()
-        return (
-            INTEGER
-            if ColumnType(self.cells & ~CellType.MARKER).kind in ("integer", "date")
-            else FLOAT
-        )
+        return INTEGER if self.unmarked_kind in ("integer", "date") else FLOAT
 
     def unstored(self) -> "ColumnType":
         """For its cells, once they are read from their text."""
@@ -118,6 +118,14 @@ FLOAT = ColumnType(CellType.FLOAT, is_json=False)
 class TableColumn(NamedTuple):
     name: str
     type: ColumnType = ColumnType()
+
+
+def merge_members(
+    first: Mapping[str, T], second: Mapping[str, T], merge: Callable[[T, T], T]
+) -> dict[str, T]:
+    """The members of two nested types, in order of first appearance."""
+    both = {name: merge(first[name], each) for name, each in second.items() if name in first}
+    return {**first, **second, **both}
 
 
 def common_type(types: Iterable[ColumnType]) -> ColumnType:
@@ -154,8 +162,7 @@ def checked_columns(
 
 def _why_text(name: str, column: ColumnType, *, stores_types: bool) -> Iterator[tuple[str, str]]:
     """Of it and its members, where that may surprise."""
-    unmarked = ColumnType(column.cells & ~CellType.MARKER)
-    if CellType.MARKER in column.cells and unmarked.kind not in ("null", "text"):
+    if CellType.MARKER in column.cells and column.unmarked_kind not in ("null", "text"):
         remedy = "if those are missing, name them, as in --null NA"
         yield name, f"for its cells such as NA or NULL; {remedy}"
     elif column.stored or not stores_types:

@@ -61,7 +61,7 @@ class Field(NamedTuple):
             kernel.MISSING_FIRST: self.key.nulls_first,
             kernel.FOLD_CASE: self.key.nocase,
         }
-        return sum(flag for flag, wanted in switches.items() if wanted)
+        return sum(flag for flag, is_set in switches.items() if is_set)
 
     @property
     def has_values(self) -> bool:
@@ -117,8 +117,8 @@ class Quantity(Operand):
         if self.key.type or self.column_format.misfit(cell_class):
             return super().fault(cell_class)
         kind = self.column_format.kind
-        wanted = kind if kind in ("number", "date", "time") else "number, a date or a time"
-        return Fault(f"is not a {wanted}", "correct it")
+        expected = kind if kind in ("number", "date", "time") else "number, a date or a time"
+        return Fault(f"is not a {expected}", "correct it")
 
 
 @lru_cache(maxsize=32)

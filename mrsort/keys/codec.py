@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from mrsort._kernel import native as kernel
 from mrsort._kernel.block import Block, Sorter
@@ -133,6 +133,11 @@ class RowEncoder:
         self.value_fields = [at for at, field in enumerate(codec.fields) if field.has_values]
         self._actions = {at: codec.fields[at].actions for at in self.value_fields}
         self._shaped: tuple[Selection, _RecordShape] | None = None
+
+    @classmethod
+    def keyless(cls, projection: Projection) -> Self:
+        """An encoder that only rewrites rows: its records have empty keys."""
+        return cls(KeyCodec(()), (), projection)
 
     def encode(
         self, rows: Rows, numbering: Numbering = UNNUMBERED, into: Sorter | None = None

@@ -174,7 +174,7 @@ def _from_gnu(match: re.Match[str]) -> list[list[str]]:
     letters += more_letters or ""
     if "i" in letters:
         raise Error(
-            f"in -k {match[0]}, GNU sort's i passes over unprintable characters, which is not "
+            f"in -k {match[0]}, GNU sort's i ignores unprintable characters, which is not "
             "done here",
             remedy=f"to ignore case, give -k {match[0].replace('i', 'f')}",
         )

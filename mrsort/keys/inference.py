@@ -132,29 +132,32 @@ class _Rules:
 
     def _agreed(self, family: str, options: tuple[str, ...]) -> tuple[list[str], list[str]]:
         """The conventions that the inputs leave open, and two inputs if those disagree."""
-        left, settled_by = list(options), ""
+        left, decided_by = list(options), ""
         for origin, profile in self._profiles.items():
             favoured = _favoured(profile, profile.classes(family), options)
             narrowed = [option for option in left if option in favoured]
             if not narrowed:
-                return left, [settled_by, origin.name]
+                return left, [decided_by, origin.name]
             if narrowed != left:
-                left, settled_by = narrowed, origin.name
+                left, decided_by = narrowed, origin.name
         if left == [","]:
             for origin, profile in self._profiles.items():
                 voters = [each for each in profile.classes(family) if fits(each)]
                 # What separates by commas and writes 1.250 means a fraction.
                 if origin.separator == b"," and voters == [POINTED]:
-                    return left, [settled_by, origin.name]
+                    return left, [decided_by, origin.name]
         return left, []
+
+    def _conflict(self, column_format: ColumnFormat, files: list[str], how: str) -> Verdict:
+        fault = Fault(f"{' and '.join(files)} {how} in {self._column}", CONVERT_ONE)
+        return Verdict(column_format, Doubt.BLOCKING, fault)
 
     def _dates(self, column_format: ColumnFormat) -> Verdict:
         if column_format.date_format and not column_format.other_shapes:
             return Verdict(column_format._replace(order=""))
         options, rivals = self._agreed("date", ORDERS)
         if rivals:
-            fault = Fault(f"order day and month differently in {self._column}", CONVERT_ONE)
-            return Verdict(column_format, Doubt.BLOCKING, fault.of(" and ".join(rivals)))
+            return self._conflict(column_format, rivals, "order day and month differently")
         if len(options) == 1:
             return Verdict(column_format._replace(order=options[0]))
         column_format, dates = column_format._replace(order=""), self._all.classes("date")
@@ -182,8 +185,7 @@ class _Rules:
             )
         options, rivals = self._agreed("number", MARKS)
         if rivals:
-            fault = Fault(f"mark decimals differently in {self._column}", CONVERT_ONE)
-            return Verdict(column_format, Doubt.BLOCKING, fault.of(" and ".join(rivals)))
+            return self._conflict(column_format, rivals, "mark decimals differently")
         if len(options) == 1:
             warning = self._overruled_semicolons() if options == ["."] else None
             return Verdict(column_format._replace(decimal=options[0]), warning=warning)

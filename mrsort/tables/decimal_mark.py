@@ -34,8 +34,8 @@ class TableMark:
 
     def find(self, doubt: Doubt, read_on_from: Doubt | None) -> str:
         """Empty if they show none, or both. For a doubt that is grave enough, it reads on."""
-        is_wanted = read_on_from is not None and doubt >= read_on_from
-        if is_wanted and not self._shown and doubt > self._read_on_for:
+        may_read_on = read_on_from is not None and doubt >= read_on_from
+        if may_read_on and not self._shown and doubt > self._read_on_for:
             self._read_on_for = doubt
             self._read_on(None if doubt == Doubt.BLOCKING else MAX_HELD)
             if doubt == Doubt.ASSUMED and list(self._shown) == [","]:

@@ -4,6 +4,7 @@ A member may be rare, so one that the first rows lack is looked for further on.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
 from mrsort.errors import Error, quote
 from mrsort.formats.base import SAMPLE_ROWS, WHOLE_LINE, RowBatch, Sample, Schema
@@ -17,14 +18,14 @@ from mrsort.tables.sources import Inputs, Source
 class MemberSearch:
     def __init__(self) -> None:
         self._seen = {WHOLE_LINE}
-        self._wanted: list[tuple[Source, list[int]]] = []
+        self._pending: list[tuple[Source, list[int]]] = []
         self._warnings: list[tuple[str, str]] = []
 
     def add(self, source: Source, sample: Sample, columns: Iterable[int]) -> None:
         schema, columns = source.schema, list(columns)
         self._seen |= {schema.names[at] for at in columns if _is_certain(schema, at)}
         if unseen := self._unseen(source, columns):
-            self._wanted.append((source, unseen))
+            self._pending.append((source, unseen))
             self._look(source, sample.scan(unseen, SAMPLE_ROWS), unseen)
 
     def warn_if_nested(self, source: Source, sample: Sample, keys: list[int]) -> None:
@@ -45,7 +46,7 @@ class MemberSearch:
         self._seen |= {source.schema.names[at] for at in columns if rows.has_member(at)}
 
     def _read_on(self, lookahead: Lookahead) -> Iterator[int]:
-        for source, columns in self._wanted:
+        for source, columns in self._pending:
             for rows in lookahead.batches(source, columns) if self._unseen(source, columns) else ():
                 self._look(source, rows, columns)
                 if not self._unseen(source, columns):
@@ -54,10 +55,10 @@ class MemberSearch:
 
     def finish(self, inputs: Inputs, *, is_required: bool) -> None:
         """One that no row has is an error if it `is_required`, and otherwise gets a warning."""
-        lookahead, done = Lookahead(inputs), 0
-        is_whole = not any((done := done + size) >= MAX_HELD for size in self._read_on(lookahead))
+        lookahead = Lookahead(inputs)
+        is_whole = all(done < MAX_HELD for done in accumulate(self._read_on(lookahead)))
         is_whole = is_whole and not (lookahead.error or lookahead.was_cut_short)
-        for source, columns in self._wanted:
+        for source, columns in self._pending:
             schema = source.schema
             for name in map(schema.names.__getitem__, self._unseen(source, columns)):
                 self._seen.add(name)

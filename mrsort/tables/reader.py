@@ -1,11 +1,12 @@
 """Reads one split as batches of rows, and applies the rules for blank, short and bad rows."""
 
 from collections.abc import Callable, Collection, Container, Iterable, Iterator
+from itertools import groupby
 
 from mrsort.accounts import Accounts
 from mrsort.counters import INPUT, MAP_INPUT_RECORDS
-from mrsort.errors import DataError, Fault
-from mrsort.formats.base import MAX_BATCH_ROWS, BatchSpec, Note, RowBatch
+from mrsort.errors import Fault
+from mrsort.formats.base import MAX_BATCH_ROWS, BatchSpec, Note, RowBatch, bad_row_error
 from mrsort.formats.options import InputOptions
 from mrsort.keys.profile import ColumnProfile
 from mrsort.storage.base import Store
@@ -67,7 +68,7 @@ class SplitReader:
             if batch.blank_rows:
                 self.counters.add("Blank rows dropped", batch.blank_rows, INPUT)
             for note in batch.notes():
-                self._take_note(note)
+                self._report(note)
             if self.warns_of_bare_rows and len(self.source.schema.names) > 1:
                 self._note_bare_rows(batch)
             yield batch
@@ -93,15 +94,11 @@ class SplitReader:
         faults = faults | batch.faults()
         rows = sorted(faults)
         if rows and self.options.bad_rows == "error":
-            problem, remedy = faults[rows[0]]
-            remedy += ", or give --bad-rows skip or keep"
-            raise DataError(self.source.name, batch.line_of(rows[0]), problem, remedy=remedy)
+            raise bad_row_error(self.source.name, batch.line_of(rows[0]), faults[rows[0]])
         skipped = {row for row in rows if self.options.bad_rows == "skip" or row in unusable}
+        for outcome, same in groupby(rows, lambda row: "skipped" if row in skipped else "kept"):
+            self._report(_bad_rows_note(batch, faults, list(same), outcome))
         for row in rows:
-            outcome = "skipped" if row in skipped else "kept"
-            self.counters.add(f"Bad rows {outcome}", 1, INPUT)
-            message = f"{faults[row].problem}, so the row is bad, and {outcome}"
-            self._warn(f"bad rows {outcome}", batch, row, message)
             self._reject(batch.row(row))
         if skipped:
             self.ledger.rows_skipped += len(skipped)
@@ -115,14 +112,18 @@ class SplitReader:
             "left such rows at the end, give their number to --skip-footer"
         )
         if count:
-            self._take_note(Note("bare rows", count, lambda: (batch.line_of(first), message)))
+            self._report(Note("bare rows", count, lambda: (batch.line_of(first), message)))
 
-    def _take_note(self, note: Note) -> None:
+    def _report(self, note: Note) -> None:
+        """Counts it and warns of it. Only a topic's first note is located, since that means
+        counting lines."""
         self.counters.add(note.topic.capitalize(), note.rows, INPUT)
         line, message = (0, "") if note.topic in self.diagnostics.topics else note.first()
         self.diagnostics.add(note.topic, f"{self.source.name}:{line}", message, note.rows)
 
-    def _warn(self, topic: str, batch: RowBatch, row: int, message: str) -> None:
-        """Only a topic's first location is worked out, since that means counting lines."""
-        location = "" if topic in self.diagnostics.topics else self.location(batch, row)
-        self.diagnostics.add(topic, location, message)
+
+def _bad_rows_note(
+    batch: RowBatch, faults: dict[int, Fault], rows: list[int], outcome: str
+) -> Note:
+    message = f"{faults[rows[0]].problem}, so the row is bad, and {outcome}"
+    return Note(f"bad rows {outcome}", len(rows), lambda: (batch.line_of(rows[0]), message))

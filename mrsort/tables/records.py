@@ -25,11 +25,11 @@ def read_records(
     spread = max(each.spread for each in encoders)
     # Each field is profiled once, by the first encoder that has it.
     profiled = {
-        each.numbers[at]: (place, at)
-        for place, each in reversed(list(enumerate(encoders)))
+        each.numbers[at]: (index, at)
+        for index, each in reversed(list(enumerate(encoders)))
         for at in each.value_fields
     }
-    fields = {number: encoders[place].codec.fields[at] for number, (place, at) in profiled.items()}
+    fields = {number: encoders[index].codec.fields[at] for number, (index, at) in profiled.items()}
 
     def encode(batch: RowBatch) -> list[Encoded]:
         line = batch.line_of(0) if batch.count else 0
@@ -39,9 +39,9 @@ def read_records(
     for batch in reader.batches(columns, max(1, size // spread), carried=carried):
         _refuse_to_lose_cells(reader, first, batch)
         every, faults = encode(batch), dict[int, Fault]()
-        for number, (place, at) in profiled.items():
-            cell = partial(example, reader.source, batch, encoders[place].key_columns[at])
-            reader.profile(number).add(*every[place].field(at), cell)
+        for number, (index, at) in profiled.items():
+            cell = partial(example, reader.source, batch, encoders[index].key_columns[at])
+            reader.profile(number).add(*every[index].field(at), cell)
         for encoder, encoded in zip(encoders, every, strict=True):
             faults = encoder.faults(batch, encoded) | faults
         if _handle_bad_rows(reader, fields, batch, faults):

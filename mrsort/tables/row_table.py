@@ -161,7 +161,7 @@ class RowTable(KeyedTable):
     def header(self, part: RowPart, output: TableFormat) -> bytes:
         """The first input's header, rewritten as its rows are. If it has none, numbers."""
         assert self.first
-        encoder = RowEncoder(KeyCodec(()), (), self.projection(self.first, part, output))
+        encoder = RowEncoder.keyless(self.projection(self.first, part, output))
         encoded = encoder.encode(self.first.format.header(encoder.columns))
         if encoded.unwritable:
             raise unwritable(self.first.name, max(1, self.first.format.first_line - 1), encoder)

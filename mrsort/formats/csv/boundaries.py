@@ -81,7 +81,16 @@ def whole_lines(chunks: Iterable[bytes], terminator: bytes, max_row_size: int) -
         yield Lines(b"".join(pieces), 0, held)
 
 
-def scan_in_turn(
+def scan_input(
+    dialect: Dialect, max_row_size: int, chunks: Iterable[bytes], scatter: Scatter | None
+) -> Iterator[BoundaryScan]:
+    """Scans consecutive ranges of lines: in the workers if there is a `scatter`, or else here."""
+    if scatter:
+        return _scan_in_parallel(dialect, max_row_size, scatter)
+    return _scan_in_sequence(dialect, max_row_size, chunks)
+
+
+def _scan_in_sequence(
     dialect: Dialect, max_row_size: int, chunks: Iterable[bytes]
 ) -> Iterator[BoundaryScan]:
     scan = BoundaryScan()
@@ -90,7 +99,7 @@ def scan_in_turn(
         yield scan
 
 
-def scan_side_by_side(
+def _scan_in_parallel(
     dialect: Dialect, max_row_size: int, scatter: Scatter
 ) -> Iterator[BoundaryScan]:
     scan = BoundaryScan()
@@ -122,8 +131,8 @@ def extents(
     line: int,
     size: int,
     max_row_size: int,
-    footer: int,
-    keep_empty: bool,
+    footer: int = 0,
+    keep_empty: bool = False,
 ) -> Iterator[Extent]:
     """The last has all the `footer` lines, so each waits until that many are known to follow."""
     start, due, ahead = 0, size, BoundaryScan()

@@ -20,7 +20,8 @@ BED_PREFIXES = rb"track[ \t]+\w+=|browser[ \t]+(?:position|hide|dense|pack|squis
 USUAL_PREFIXES = rb"#|@(?:(?:HD|SQ|RG|PG)\t[A-Z]{2}:|CO\t)|" + BED_PREFIXES  # and SAM's
 PROSE = re.compile(rb"##|# |[^#]")  # which a cell seldom begins with
 DECLARATION = re.compile(rb"##(?:fileformat=VCF|gff-version)")
-VCF_HEADER = b"#CHROM\t"
+VCF_FIRST_COLUMN = "#CHROM"  # which begins the header, though it looks like a comment
+VCF_HEADER = f"{VCF_FIRST_COLUMN}\t".encode()
 
 Cut = Callable[[int], FirstRows]  # the first rows from an offset on, in their own dialect
 

@@ -78,16 +78,11 @@ class DelimitedFormat(InputFormat):
     def splits(
         self, chunks: Iterable[bytes], size: int, scatter: Scatter | None = None
     ) -> Iterator[Extent]:
-        dialect, limit = self.dialect, self._max_row_size
-        if scatter:
-            scans = boundaries.scan_side_by_side(dialect, limit, scatter)
-        else:
-            scans = boundaries.scan_in_turn(dialect, limit, chunks)
         return boundaries.extents(
-            scans,
+            boundaries.scan_input(self.dialect, self._max_row_size, chunks, scatter),
             line=self.first_line,
             size=size,
-            max_row_size=limit,
+            max_row_size=self._max_row_size,
             footer=self._footer,
             keep_empty=bool(self.comments()),  # which a map task passes on
         )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mrsort.errors import DataError, Error, plural, quote
 from mrsort.formats.base import SAMPLE_ROWS, Probe
 from mrsort.formats.columns import by_name, loosely, numbered
+from mrsort.formats.csv.comments import VCF_FIRST_COLUMN
 from mrsort.formats.csv.layout import TextLayout
 from mrsort.formats.csv.sample import FirstRows
 from mrsort.formats.csv.separators import (
@@ -33,7 +34,7 @@ def sniff_header(sample: FirstRows, probe: Probe) -> TextLayout:
         probe.diagnostics.add(
             "files with titles",
             f"{name}:{sample.line_of(row)}",
-            f"passed over {plural(row, 'title row')} above this one; give --skip N to say how many",
+            f"skipped {plural(row, 'title row')} above this one; give --skip N to say how many",
         )
     has_header, is_sure = options.header, True
     if has_header is None and (from_job or names or options.has_own_header):
@@ -163,9 +164,7 @@ def _guess_header(sample: FirstRows, row: int, probe: Probe) -> tuple[bool, bool
     sibling, nulls = probe.sibling and probe.sibling.schema, probe.options.nulls
     if sibling and sibling.has_header and sorted(sibling.names) == sorted(sample.cells(row)):
         return True, True
-    if sample.cells(row)[:1] == ["#CHROM"]:
-        return True, True
-    if sample.has_only_names(row, nulls):
+    if sample.cells(row)[:1] == [VCF_FIRST_COLUMN] or sample.has_only_names(row, nulls):
         return True, True
     is_data = sample.reads_like_data(row, nulls)
     if is_data is None and sibling:

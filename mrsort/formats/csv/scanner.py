@@ -7,19 +7,17 @@ from mrsort._kernel import native as kernel
 from mrsort._kernel.dialect import Dialect
 from mrsort._kernel.rows import Selection
 from mrsort.errors import DataError, Fault, plural
-from mrsort.formats.base import Note, RowBatch
+from mrsort.formats.base import UNLIMITED, Note, RowBatch, long_row_error
 from mrsort.formats.csv import hints
 from mrsort.sizes import KB, show_size
-
-ALL = 1 << 30
 
 
 class ScanRules(NamedTuple):
     """As in `scan.h`."""
 
     min_cells: int = 0  # a row with fewer is short
-    max_rows: int = ALL
-    max_row_size: int = ALL
+    max_rows: int = UNLIMITED
+    max_row_size: int = UNLIMITED
     drop_blank: bool = False
     drop_bare: bool = False
     header: bytes = b""
@@ -170,8 +168,7 @@ class ScannedRows(RowBatch):
             problem = "the last row never ends, since an escape comes before its line end"
             remedy = "write that escape as two, or leave out --escape"
         else:
-            problem = f"the row is longer than {limit}"
-            remedy = "raise --max-row-size if it is meant"
+            return long_row_error(name, self.line_at(offset), max_row_size)
         return DataError(name, self.line_at(offset), problem, remedy=remedy)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mrsort._kernel.dialect import BARE_CELLS, JSON_CELLS
 from mrsort._kernel.rows import Rows
-from mrsort.errors import DataError, Error, quote
+from mrsort.errors import Error, quote
 from mrsort.formats.base import (
     MAX_COLUMNS,
     SAMPLE_ROWS,
@@ -20,6 +20,8 @@ from mrsort.formats.base import (
     Sample,
     Scatter,
     Schema,
+    bad_row_error,
+    long_row_error,
 )
 from mrsort.formats.columns import by_name, is_number
 from mrsort.formats.csv import boundaries
@@ -27,7 +29,7 @@ from mrsort.formats.foreign import refuse_other_formats
 from mrsort.formats.jsonl.output import JsonOutput
 from mrsort.formats.jsonl.scanner import JsonRows, JsonScanRules, Members, as_bytes, as_json
 from mrsort.formats.output import TableFormat
-from mrsort.sizes import MB, show_size
+from mrsort.sizes import MB
 
 if TYPE_CHECKING:
     from mrsort.formats.types import ColumnType
@@ -72,14 +74,8 @@ class JsonFormat(JsonCellsFormat):
     def splits(
         self, chunks: Iterable[bytes], size: int, scatter: Scatter | None = None
     ) -> Iterator[Extent]:
-        limit = self._max_row_size
-        if scatter:
-            scans = boundaries.scan_side_by_side(BARE_CELLS, limit, scatter)
-        else:
-            scans = boundaries.scan_in_turn(BARE_CELLS, limit, chunks)
-        return boundaries.extents(
-            scans, line=1, size=size, max_row_size=limit, footer=0, keep_empty=False
-        )
+        scans = boundaries.scan_input(BARE_CELLS, self._max_row_size, chunks, scatter)
+        return boundaries.extents(scans, line=1, size=size, max_row_size=self._max_row_size)
 
     def batches(
         self, chunks: Iterator[bytes], columns: Iterable[int], spec: BatchSpec
@@ -92,7 +88,7 @@ class JsonFormat(JsonCellsFormat):
         for data, start, stop in boundaries.whole_lines(chunks, b"\n", self._max_row_size):
             ending = b"" if data[stop - 1 : stop] == b"\n" else b"\n"
             if ending and spec.is_overlong:
-                raise _too_long(spec.name, line, self._max_row_size)
+                raise long_row_error(spec.name, line, self._max_row_size)
             span = range(start, stop + len(ending))
             for rows in JsonRows.in_batches(data + ending, members, rules, span, line):
                 start, line = rows.end, line + rows.lines
@@ -101,7 +97,7 @@ class JsonFormat(JsonCellsFormat):
                     raise self._two_spellings(spec.name, unexpected[column])
                 yield rows
             if start < stop:
-                raise _too_long(spec.name, line, self._max_row_size)
+                raise long_row_error(spec.name, line, self._max_row_size)
 
     def _two_spellings(self, file: str, name: str) -> Error:
         other = quote(self._stand_ins[name])
@@ -130,20 +126,19 @@ class _FirstLines(NamedTuple):
 
 def _read_head(probe: Probe) -> bytes:
     """Whole lines, of which one is not blank unless all are."""
-    size, limit = MB // 4, probe.options.max_row_size
-    while len(data := probe.stream.peek(size)) >= size:
-        refuse_other_formats(probe.stream.name, data, any_bytes=False)
+    name, size, limit = probe.stream.name, MB // 4, probe.options.max_row_size
+    while True:
+        data = probe.stream.peek(size)
+        refuse_other_formats(name, data, any_bytes=False)
+        if len(data) < size:
+            return data + b"\n"
         if (lines := data[: data.rfind(b"\n") + 1]).strip():
             return lines
-        if data.lstrip().startswith(b"[") or size > limit + len(lines):
-            break
+        if data.lstrip().startswith(b"["):
+            raise _one_array(name)
+        if size > limit + len(lines):
+            raise long_row_error(name, 1 + lines.count(b"\n"), limit)
         size *= 4
-    else:
-        refuse_other_formats(probe.stream.name, data, any_bytes=False)
-        return data + b"\n"
-    if data.lstrip().startswith(b"["):
-        raise _one_array(probe.stream.name)
-    raise _too_long(probe.stream.name, 1 + lines.count(b"\n"), limit)
 
 
 def _sniff_schema(lines: bytes, probe: Probe) -> Schema:
@@ -153,29 +148,18 @@ def _sniff_schema(lines: bytes, probe: Probe) -> Schema:
     if re.match(rb"\s*\[\s*\{", lines):
         raise _one_array(probe.stream.name)
     if 0 in faults and probe.options.bad_rows == "error":
-        problem, remedy = faults[0]
-        raise DataError(
-            probe.stream.name,
-            rows.line_of(0),
-            problem,
-            remedy=f"{remedy}, or give --bad-rows skip or keep",
-        )
-    wanted = dict.fromkeys(probe.spec.columns)
-    others = [name for name in wanted if not (by_name(name, own) or is_number(name))]
+        raise bad_row_error(probe.stream.name, rows.line_of(0), faults[0])
+    requested = dict.fromkeys(probe.spec.columns)
+    others = [name for name in requested if not (by_name(name, own) or is_number(name))]
     return Schema(
         (*own, *others, WHOLE_LINE),
         has_header=True,
         separator=b",",
         is_open=True,
         order=tuple(range(len(own))),
-        paths=frozenset(name for name in wanted if "." in name),
+        paths=frozenset(name for name in requested if "." in name),
     )
 
 
 def _one_array(name: str) -> Error:
     return Error(f"{name}: is one JSON array, not JSON Lines", remedy="convert it with jq -c '.[]'")
-
-
-def _too_long(name: str, line: int, limit: int) -> DataError:
-    problem = f"the row is longer than {show_size(limit)}"
-    return DataError(name, line, problem, remedy="raise --max-row-size if it is meant")

@@ -8,10 +8,9 @@ from mrsort._kernel import native as kernel
 from mrsort._kernel.dialect import JSON_CELLS
 from mrsort._kernel.rows import Rows, Selection
 from mrsort.errors import Fault, quote
-from mrsort.formats.base import WHOLE_LINE, RowBatch
+from mrsort.formats.base import UNLIMITED, WHOLE_LINE, RowBatch
 from mrsort.sizes import MB
 
-ALL = 1 << 30
 ONE_A_LINE = "write one object a line, as `jq -c` does"
 
 
@@ -27,12 +26,12 @@ class Members:
     """What is wanted of each line. `names` has each column's, and some may be among `paths`."""
 
     def __init__(self, names: Mapping[int, str], paths: Container[str] = ()) -> None:
-        wanted = [name for name in names.values() if name != WHOLE_LINE]
-        steps = [name.split(".") for name in wanted if name in paths]
+        members = [name for name in names.values() if name != WHOLE_LINE]
+        steps = [name.split(".") for name in members if name in paths]
         parents = sorted(
             {".".join(each[:at]) for each in steps for at in range(1, len(each))}, key=len
         )
-        ranks = {name: rank for rank, name in enumerate(dict.fromkeys([*parents, *wanted]), 1)}
+        ranks = {name: rank for rank, name in enumerate(dict.fromkeys([*parents, *members]), 1)}
         self.parents, self.names = len(parents), tuple(map(as_bytes, ranks))
         self.selection = Selection(())
         self.selection.marks = {column: 2 * ranks.get(name, 0) for column, name in names.items()}
@@ -41,8 +40,8 @@ class Members:
 
 
 class JsonScanRules(NamedTuple):
-    max_rows: int = ALL
-    max_row_size: int = ALL
+    max_rows: int = UNLIMITED
+    max_row_size: int = UNLIMITED
     finds_unmatched: bool = False
 
 

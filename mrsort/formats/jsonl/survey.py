@@ -33,14 +33,11 @@ def add_types(lines: bytes, found: dict[Any, ColumnType], depth: int = 1) -> Non
 def _children(
     rows: JsonRows, column: int, cells: CellType, known: ColumnType, depth: int
 ) -> dict[str, ColumnType]:
-    children = (
-        dict(known.members) if cells == CellType.OBJECT else {"": ColumnType(), **known.members}
-    )
     if depth >= MAX_TYPED_DEPTH:
         return {}
-    lines = take_column(
-        rows, column, Taking.OBJECT if cells == CellType.OBJECT else Taking.ITEMS
-    ).data
+    is_object = cells == CellType.OBJECT
+    children = dict(known.members) if is_object else {"": ColumnType(), **known.members}
+    lines = take_column(rows, column, Taking.OBJECT if is_object else Taking.ITEMS).data
     if len(children) <= MAX_STRUCT_MEMBERS:
         add_names(lines, children, MAX_STRUCT_MEMBERS)
     if len(children) <= MAX_STRUCT_MEMBERS:

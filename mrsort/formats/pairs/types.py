@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import chain
+from operator import or_
 from typing import Any, NamedTuple
 
-from mrsort.formats.types import MAX_STRUCT_MEMBERS, MAX_TYPED_DEPTH
+from mrsort.formats.types import MAX_STRUCT_MEMBERS, MAX_TYPED_DEPTH, merge_members
 
 MAX_DECIMAL_DIGITS = 76
 PLAIN = {bool: "boolean", float: "float", str: "string", bytes: "binary", date: "date"}
@@ -39,9 +40,7 @@ class ValueType(NamedTuple):
         return "text" if is_too_long else kind
 
     def __or__(self, other: "ValueType") -> "ValueType":
-        found, members = self.found | other.found, dict(self.members)
-        for name, each in other.members.items():
-            members[name] = members[name] | each if name in members else each
+        found, members = self.found | other.found, merge_members(self.members, other.members, or_)
         if len(members) > MAX_STRUCT_MEMBERS:
             found, members = found | {"other"}, {}
         return ValueType(

@@ -15,7 +15,7 @@ from mrsort.sizes import KB, MB
 from mrsort.storage.base import Stamp, Store
 
 READ_SIZE = 256 * KB  # for each column, or else all its part of a row group would be read at once
-MAX_HELD = 64 * MB  # of a file in an object store
+MAX_CACHED = 64 * MB  # of a file in an object store
 MAX_NANOSECOND_MILLIS = (1 << 63) // 10**6 - 1
 
 
@@ -73,9 +73,9 @@ def _read_metadata(store: Store, path: str, stamp: Stamp | None) -> pq.FileMetaD
 def _distant_reads(metadata: pq.FileMetaData) -> tuple[int, int]:
     """How much of the file to hold, and of each column. A row group is held whole if it fits."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
-    if (largest := max((group.total_byte_size for group in groups), default=0)) <= MAX_HELD:
+    if (largest := max((group.total_byte_size for group in groups), default=0)) <= MAX_CACHED:
         return max(largest, MB), READ_SIZE
-    return 0, max(READ_SIZE, min(MAX_HELD // max(1, metadata.num_columns), 8 * MB))
+    return 0, max(READ_SIZE, min(MAX_CACHED // max(1, metadata.num_columns), 8 * MB))
 
 
 def int96_unit(file: ParquetFile) -> str:

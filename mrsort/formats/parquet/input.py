@@ -41,7 +41,7 @@ class ParquetFormat(JsonCellsFormat):
 
     name, is_columnar = "parquet", True
 
-    def __init__(self, file: ParquetFile, opened: pq.ParquetFile, wanted: Iterable[str]) -> None:
+    def __init__(self, file: ParquetFile, opened: pq.ParquetFile, requested: Iterable[str]) -> None:
         self._file, fields, metadata = file, list(opened.schema_arrow), opened.metadata
         self._metadata, indexes = with_index_as_columns(
             {**(metadata.metadata or {}), **(opened.schema_arrow.metadata or {})},
@@ -50,7 +50,7 @@ class ParquetFormat(JsonCellsFormat):
         )
         self._ranges = dict(enumerate(indexes.values(), len(fields)))
         fields += [pa.field(name, pa.int64()) for name in indexes]
-        paths = _find_paths(wanted, fields)
+        paths = _find_paths(requested, fields)
         every, known = [*fields, *(end for _, end in paths.values())], _dictionaries(opened)
         annotations, shapes = dict(enumerate(file.annotations())), geometries(self._metadata)
         self.schema = Schema(

@@ -146,9 +146,8 @@ def _with_fractions_spelled(column: pa.Array) -> pa.Array:
         is_coded = isinstance(column, pa.DictionaryArray)
         return _with_fractions_spelled(column.dictionary_decode() if is_coded else column.storage)
     if is_fraction(column.type):
-        return (column.cast(pa.float32()) if types.is_float16(column.type) else column).cast(
-            pa.string()
-        )
+        widened = column.cast(pa.float32()) if types.is_float16(column.type) else column
+        return widened.cast(pa.string())
     column = pa.concat_arrays([column]) if column.offset else column
     is_struct = types.is_struct(column.type)
     parts = (

@@ -29,9 +29,10 @@ class Packer:
             (column if _has_cells(column, target, source) else None, target)
             for column, target in zip(columns, targets, strict=True)
         ]
-        self._nulls, wanted = source.nulls, [(at, to) for at, to in self._cells if at is not None]
-        self.columns: Collection[int] = {at for at, target in wanted if not target.stored}
-        self.carried: Collection[int] = {at for at, target in wanted if target.stored}
+        self._nulls = source.nulls
+        present = [(at, target) for at, target in self._cells if at is not None]
+        self.columns: Collection[int] = {at for at, target in present if not target.stored}
+        self.carried: Collection[int] = {at for at, target in present if target.stored}
         self.spread = 1 + max(map(_width_of_items, targets), default=0) // 16
 
     def write(self, rows: Rows) -> WrittenCells:

@@ -25,27 +25,27 @@ class RowGroupReader:
         spec: BatchSpec,
     ) -> None:
         self.members, self.row = members, 0
-        wanted = sorted({*texts, *spec.carried})
-        self._texts, self._columns = texts, [at for at in wanted if at not in ranges]
-        self._ranges = {at: ranges[at] for at in wanted if at in ranges}
+        columns = sorted({*texts, *spec.carried})
+        self._texts, self._columns = texts, [at for at in columns if at not in ranges]
+        self._ranges = {at: ranges[at] for at in columns if at in ranges}
         self._size, self._max_rows = 2 * spec.size, min(spec.max_rows, members.max_rows)
         self._count = FIRST_BATCH
 
     def row_group(self, opened: pq.ParquetFile, group: int, first_row: int) -> Iterator[ArrowRows]:
         names, metadata = opened.schema_arrow.names, opened.metadata.row_group(group)
-        wanted = leaves_of(opened, {names[column] for column in self._columns})
+        leaves = leaves_of(opened, {names[column] for column in self._columns})
         # pyarrow aborts the process if it is asked for one column's size, and that is damaged.
-        stored_size = metadata.total_byte_size * len(wanted) // max(1, metadata.num_columns)
-        most = min(self._max_rows, 1 + self._size * metadata.num_rows // max(1, stored_size))
-        self.row, count = first_row, min(self._count, most)
-        for batch in opened.reader.iter_batches(count, [group], wanted, use_threads=False):
+        stored_size = metadata.total_byte_size * len(leaves) // max(1, metadata.num_columns)
+        max_count = min(self._max_rows, 1 + self._size * metadata.num_rows // max(1, stored_size))
+        self.row, count = first_row, min(self._count, max_count)
+        for batch in opened.reader.iter_batches(count, [group], leaves, use_threads=False):
             batch.validate()
             for part in _cut_up(batch, MAX_OVERSIZE * self._size):
                 yield (rows := self._rows(part))
                 # A dictionary's values can take far more room in rows than they do in the file.
                 fitting = self._size * len(part) // (rows.weight or 1)
                 self._count = 1 + min(16 * self._count, fitting, self._max_rows)
-            opened.reader.set_batch_size(min(self._count, most))
+            opened.reader.set_batch_size(min(self._count, max_count))
 
     def _rows(self, batch: pa.RecordBatch) -> ArrowRows:
         numbers = range(self.row, self.row + len(batch))
