@@ -59,7 +59,7 @@ class DiffPlan(Plan[None, None]):
         encoders = [table.encoder(source, keys._replace(numbered=bool(self._fields)), text)]
         if shape.format.has_types:
             cells = table.projection(source, part._replace(first=len(LABELS)), shape.format)
-            encoders.append(RowEncoder(KeyCodec(()), (), cells))
+            encoders.append(RowEncoder.keyless(cells))
         every_cell = _codec([Field(Key("", "bytes"))] * len(shape.compared), side)
         by_cells = RowEncoder(every_cell, list(shape.compared))
         reader.warns_of_bare_rows = True

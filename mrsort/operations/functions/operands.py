@@ -58,7 +58,7 @@ class OperandReader(NamedTuple):
         part = RowPart([self.table.key_columns[number]], position, ends_row=False, is_row=False)
         cell = NO_VALUE if form is Form.KEY else self.table.projection(source, part, self.output)
         if form is Form.CELL:
-            return RowEncoder(KeyCodec(()), (), cell)
+            return RowEncoder.keyless(cell)
         return RowEncoder(KeyCodec([Operand(*field)]), [input_column], cell, [number])
 
 
