@@ -1,4 +1,4 @@
-"""Tells an input's format from its name and its first bytes."""
+"""Detects an input's format from its name and its first bytes."""
 
 import codecs
 import os
@@ -11,11 +11,11 @@ from mrsort.storage.streams import PAIRS_MAGIC, PARQUET_MAGIC
 
 SUFFIXES = {"csv": "csv", "tsv": "tsv", "jsonl": "jsonl", "ndjson": "jsonl"}
 SUFFIXES |= {"parquet": "parquet", "pq": "parquet"}
-OBJECT = rb'\{\s*("(\\.|[^"\\])*"\s*:|\}\s)'  # its start
+OBJECT = rb'\{\s*("(\\.|[^"\\])*"\s*:|\}\s)'  # the start of a JSON object
 
 
 def is_pairs(probe: Probe) -> bool:
-    """No text begins so, whatever the options say."""
+    """No text file begins with this magic, so it overrides the options."""
     start = probe.stream.peek(len(PAIRS_MAGIC))[: len(PAIRS_MAGIC)]
     return probe.written_as == "msgpack" or (bool(start) and PAIRS_MAGIC.startswith(start))
 
@@ -46,7 +46,8 @@ def is_json_lines(probe: Probe) -> bool:
 
 
 def _names_members(probe: Probe, head: bytes) -> bool:
-    """`--names` may be meant for another input."""
+    """Whether any column is asked for by a name that may be a member's. A name that is in `--names`
+    may be meant for another input, so it counts only if `head` has it."""
     return any(
         name not in probe.options.names or os.fsencode(f'"{name}"') in head
         for name in probe.spec.columns
@@ -55,8 +56,8 @@ def _names_members(probe: Probe, head: bytes) -> bool:
 
 
 def _has_more_cells(line: bytes, *, is_expected: bool) -> bool:
-    """As a line of mrjob's has, whose key is JSON and whose value follows a tab. Where JSON Lines
-    `is_expected`, anything but a separator only makes it a bad row."""
+    """Whether more cells follow the line's JSON value, as in mrjob's `key<TAB>value`. If JSON Lines
+    `is_expected`, that takes a separator, and any other text only makes a bad row."""
     import json
 
     text = line.decode(errors="replace")

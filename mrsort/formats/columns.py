@@ -19,7 +19,7 @@ def is_number(name: str) -> bool:
 
 
 def by_name(name: str, header: Sequence[str]) -> list[int]:
-    """The columns with exactly this name, or else those that have it loosely, as `#CHROM` does."""
+    """The columns with exactly this name, or else with it loosely. `CHROM` finds `#CHROM`."""
     if name in header:
         return [at for at, other in enumerate(header) if other == name]
     loose = loosely(name)
@@ -80,7 +80,7 @@ def numbered(width: int) -> tuple[str, ...]:
 
 
 def match_columns(names: Sequence[str], header: Sequence[str]) -> list[int] | None:
-    """Where each of one file's columns is in another file, or None if their sets differ."""
+    """The position in `header` of each of `names`, or None if the two sets differ."""
     for spell in (str, loosely):
         positions: dict[str, list[int]] = {}
         for at in reversed(range(len(header))):

@@ -1,4 +1,4 @@
-"""Gives cells that were computed, and that no input has, the form of one column of an output."""
+"""Formats computed cells, which come from no input, as one column of an output."""
 
 from mrsort._kernel.dialect import JSON_CELLS
 from mrsort._kernel.rows import Rows
@@ -10,7 +10,8 @@ from mrsort.keys.codec import RowEncoder
 
 
 class ComputedCells:
-    """Numbers are taken as those of a columnar input are: as literals, which may not be finite."""
+    """Rewrites a series in an output's form. Numbers are treated like a columnar input's: as
+    literals, which may not be finite."""
 
     def __init__(self, output: TableFormat, column: int, *, are_numbers: bool) -> None:
         types = {0: output.columns[column].type} if output.has_types else {}

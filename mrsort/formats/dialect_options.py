@@ -14,7 +14,8 @@ SPELLED_BYTE = rb"\\(?:([0-3][0-7]{2}|[0-7]{1,2})|x([0-9a-fA-F]{2})|([tT\\]))"
 
 
 def spelled(text: str, encoding: str) -> bytes:
-    r"""In UTF-8, as inputs are read. `\t`, `\001` and `\x01` stand for bytes of the input."""
+    r"""An option's text as UTF-8, which inputs are read as. `\t`, `\001` and `\x01` stand for bytes
+    in the input's own encoding."""
 
     def byte(match: re.Match[bytes]) -> bytes:
         if match[3]:
@@ -31,7 +32,7 @@ def separator_of(delimiter: str | None, encoding: str) -> bytes:
     if delimiter is None:
         return b""
     separator = spelled(SEPARATOR_NAMES.get(delimiter.lower(), delimiter), encoding)
-    # A word is more likely a name that is not known, or a column, than text between cells.
+    # A word is more likely a mistyped name, or a column, than a real separator.
     is_unknown = re.fullmatch(rb"[A-Za-z]{2,}|.*\\[A-Za-z].*", separator)
     if not 0 < len(separator) <= MAX_SEPARATOR or is_unknown or re.search(b"[\r\n]", separator):
         raise Error(
@@ -43,7 +44,7 @@ def separator_of(delimiter: str | None, encoding: str) -> bytes:
 
 
 def mark_of(option: str, given: str | None) -> bytes | None:
-    """A quote or an escape. It is empty for `none`."""
+    """The byte that `--quote` or `--escape` gives: empty for `none`, and None if not given."""
     if given is None:
         return None
     mark = b"" if given.lower() == "none" else spelled(given, "utf-8")

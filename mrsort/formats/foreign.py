@@ -1,4 +1,4 @@
-"""Knows the files that are no table of text by their first bytes, and says what to do."""
+"""Recognises files that are not text tables by their first bytes, and says what to do."""
 
 import codecs
 
@@ -19,7 +19,7 @@ NOT_CSV = {
 
 
 def refuse_other_formats(name: str, head: bytes, *, any_bytes: bool) -> None:
-    """`any_bytes` is for plain lines, which may well be full of NULs."""
+    """Raises if `head` begins such a file. `any_bytes` allows NULs, as plain lines may have."""
     if head.startswith(tuple(NOT_CSV)):
         what = next(what for magic, what in NOT_CSV.items() if head.startswith(magic))
         raise Error(f"{name}: is {what}, not CSV", remedy="export it as CSV")

@@ -39,9 +39,11 @@ class InputArguments(TypedDict, total=False):
 
 
 class InputOptions(NamedTuple):
+    """The options about input, once they have been checked."""
+
     separator: bytes = b""
     blanks: bool = False
-    quote: bytes | None = None  # if it was stated
+    quote: bytes | None = None  # None unless it was given
     escape: bytes = b""
     comment: bytes = b""
     header: bool | None = None
@@ -60,7 +62,7 @@ class InputOptions(NamedTuple):
 
     @property
     def settings(self) -> "InputOptions":
-        """Without the limit, which can stop a run but never changes its result."""
+        """The options that affect the result. The limit on a row's size can only stop a run."""
         return self._replace(max_row_size=0)
 
     @property
@@ -69,7 +71,7 @@ class InputOptions(NamedTuple):
 
     @property
     def stated_for_text(self) -> list[str]:
-        """The options that were given, of those that only delimited text has."""
+        """The options that were given and apply only to delimited text."""
         given = {
             "-t": self.separator,
             "--quote": self.quote is not None,
@@ -140,7 +142,7 @@ def input_options(given: InputArguments) -> InputOptions:
 
 
 def as_path(file: File | None) -> str:
-    """None is a standard stream."""
+    """A path or an open file as the engine names it. None is a standard stream."""
     if file is None or isinstance(file, str | os.PathLike):
         return checked_path(file or "-")
     return OpenFile(file)

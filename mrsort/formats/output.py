@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class PieceWriter(Protocol):
+    """Writes one task's rows as a piece of a file that has a footer."""
+
     def write(self, rows: bytes) -> None: ...
 
     def finish(self) -> bytes:
@@ -32,17 +34,20 @@ class PieceWriter(Protocol):
 
 
 class Footer(Protocol):
+    """Builds a file's footer from those of its pieces."""
+
     def add(self, footer: bytes, size: int) -> None:
-        """Of the file's next piece."""
+        """Takes the footer and the size of the file's next piece."""
 
     def finish(self) -> bytes: ...
 
 
 class OutputFormat:
-    """`name` goes in the job record, so that the next run reads the files without guessing."""
+    """How pieces make a file. `name` goes in the job record, so that the next run can read the
+    files without sniffing."""
 
-    can_concatenate = True  # files that tasks write apart are one file when put end to end
-    has_footer = False  # if so, its pieces are, and it is not text
+    can_concatenate = True  # the tasks' files make one file when put end to end
+    has_footer = False  # it is not text, and is written in pieces that share a footer
     suffix = ""  # of a part's name
     group_suffix = ".csv"  # of a file that is named for its group
 
@@ -59,7 +64,7 @@ class OutputFormat:
 
 
 class RowPart(NamedTuple):
-    """Some of an input's cells, as neighbours in a row of the output. None is a missing cell."""
+    """Some of an input's columns, as consecutive cells of an output row. None is a missing cell."""
 
     columns: Sequence[int | None]
     first: int = 0  # its column in the output
@@ -76,7 +81,7 @@ class CellSource(NamedTuple):
     is_columnar: bool = False
 
 
-# Of cells that mrsort makes, each of which is its own text. No output has this separator.
+# The source of cells that mrsort makes itself, which are unquoted. No output has this separator.
 TEXTS = CellSource(Dialect(b"\0", quote=b""), Schema(()))
 
 
@@ -87,7 +92,7 @@ class TableFormat(OutputFormat, ABC):
     dialect = BARE_CELLS  # of the cells that `scan` gives
     has_types = False  # if so, it has no header, and its columns need distinct names
     can_be_indexed = True
-    finds_paths = False  # `scan` does, so a key such as `meta.ts` needs no cell of its own
+    finds_paths = False  # `scan` follows paths, so a key such as `meta.ts` needs no extra cell
     paths: Collection[str] = ()  # as in Schema
     preamble = b""  # which ends in the header
     header = b""
@@ -106,47 +111,49 @@ class TableFormat(OutputFormat, ABC):
         return other
 
     def sorted_by(self, keys: "Sequence[tuple[TableColumn, Key]]") -> Self:
-        """For files that record their order."""
+        """A copy that records this sort order, if the format can."""
         return self
 
     def compressed(self, compression: str) -> Self | None:
-        """None unless it compresses its own files."""
+        """A copy that compresses internally, or None if the format cannot."""
         return None
 
     # What only some formats can do.
 
     def project(self, part: RowPart, source: CellSource) -> Projection:
+        """How to write those cells of a source's rows in this format."""
         raise _unsupported("made from cells")
 
     def holds_as_written(self, characters: bytes) -> bool:
-        """Whether a cell of those, or an empty one, needs nothing but a separator before it."""
+        """Whether a cell of only these characters, or an empty one, needs no quoting."""
         return False
 
     def open_rows(self) -> Projection | None:
-        """For rows that it keeps as they came: each without its end, so that cells can follow.
-        None if `project` gives that. Its table has some columns."""
+        """A projection that keeps each row but for its end, so that more cells can follow. None if
+        `project` does that already. The table must have columns."""
         return None
 
     def before_cell(self, column: int) -> bytes:
-        """Of any column but the first."""
+        """The bytes that come before a cell, in any column but the first."""
         raise _unsupported("made from cells")
 
     def missing_cell(self) -> bytes:
         raise _unsupported("made from cells")
 
     def derive(self, columns: "Sequence[TableColumn]", header: bytes = b"") -> Self:
-        """For rows that are made from cells, of which any may be missing."""
+        """A format like this one for new rows of these columns, in which any cell may be
+        missing."""
         raise _unsupported("made from cells")
 
     def as_rebuilt(self) -> OutputFormat:
-        """For a plan whose rows are all made from cells. Those are quoted as any reader expects,
-        so the next run need not be told of them."""
+        """The format to record if every row is made from cells. Such rows have standard quoting, so
+        the next run can sniff them."""
         return self if self.has_types else OutputFormat(encoding=self.encoding)
 
     def text_cells(
         self, texts: Sequence[str | None], first: int = 0, *, ends_row: bool = False
     ) -> bytes:
-        """As neighbours in a row, from the column `first` on. None is a missing cell."""
+        """Writes `texts` as consecutive cells, from the column `first` on. None is missing."""
         cells = dict(enumerate([(text or "").encode(errors="surrogateescape")] for text in texts))
         columns = [None if text is None else at for at, text in enumerate(texts)]
         part = RowPart(columns, first, ends_row)
@@ -161,7 +168,7 @@ class TableFormat(OutputFormat, ABC):
         raise _unsupported("indexed")
 
     def narrowing(self, kept: Sequence[int], narrow: Self) -> Callable[[bytes], bytes]:
-        """Turns whole rows into those of `narrow`, which has only some of its columns."""
+        """A function that turns whole rows into those of `narrow`, which has the `kept` columns."""
         value = narrow.project(RowPart(kept), CellSource(self.dialect, Schema(())))
         encoder = RowEncoder.keyless(value)
 
@@ -171,7 +178,7 @@ class TableFormat(OutputFormat, ABC):
         return narrowed
 
     def describe(self) -> dict[str, object]:
-        """For an index, from which `restore_format` makes it again."""
+        """What an index stores, so that `restore_format` can make this format again."""
         raise _unsupported("indexed")
 
 

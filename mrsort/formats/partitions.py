@@ -40,7 +40,7 @@ def partition_of(folders: Iterable[str]) -> Partition:
 
 
 def _above(file: ListedFile) -> Partition:
-    """That of the folders which it was named by."""
+    """The partition of the folders in the path that was given, above any that were listed."""
     folders = file.path.split(os.sep)[:-1]
     return partition_of(folders[: len(folders) - len(file.folders)])
 
@@ -50,6 +50,8 @@ def _decoded(text: str) -> str:
 
 
 def folder_name(name: str, value: str | None) -> str:
+    """`NAME=VALUE`, escaped as Spark does it."""
+
     def escaped(unsafe: re.Match[str]) -> str:
         return f"%{ord(unsafe[0]) & 0xFF:02X}"
 
@@ -65,7 +67,7 @@ def folder_name(name: str, value: str | None) -> str:
 
 
 class Partitions:
-    """Those of one table's files. A column's type is as for CSV, with all the folders' values."""
+    """The partitions of a table's files. A column's type is inferred from all its folders."""
 
     def __init__(self, files: Sequence[ListedFile]) -> None:
         self._found = {file.folders: partition_of(file.folders) for file in files}
@@ -82,19 +84,21 @@ class Partitions:
         return ColumnType(cell_types(rows, 0), is_json=False)
 
     def own_spec(self, file: ListedFile, spec: ReadSpec) -> ReadSpec:
-        """Without the columns that the file need not have."""
+        """`spec` without the columns that the file's folders supply."""
         names = list(self._found[file.folders])
         return spec._replace(columns=[name for name in spec.columns if not by_name(name, names)])
 
     def are_members(self, file: ListedFile, other: Schema) -> bool:
-        """Whether another file's lines have any of its folders' columns, which its own may lack."""
+        """Whether `other` is an open schema with a member that this file's folders supply. If so,
+        this file's lines may lack that member, and cannot share the schema."""
         present = [other.names[column] for column in other.columns]
         return other.is_open and any(by_name(name, present) for name in self._found[file.folders])
 
     def warn_of_those_above(
         self, file: ListedFile, schema: Schema, diagnostics: Diagnostics
     ) -> None:
-        """As when the shell has named each file."""
+        """Warns of partitions that are lost because the paths name their folders, as a glob's
+        do."""
         for name in self._above:
             if not by_name(name, schema.names):
                 problem = f"its folder's column {quote(name)} is left out"
@@ -104,6 +108,7 @@ class Partitions:
     def add_columns(
         self, file: ListedFile, own: InputFormat, sample: Sample
     ) -> tuple[InputFormat, Sample]:
+        """Adds the folders' columns to a file's format and sample, unless it has them already."""
         schema, partition = own.schema, self._found[file.folders]
         present = [schema.names[column] for column in schema.columns]
         lacking = {name: value for name, value in partition.items() if not by_name(name, present)}
@@ -188,7 +193,7 @@ class _PartitionedSample(NamedTuple):
 def _divided(
     columns: Iterable[int], cells: Mapping[int, bytes]
 ) -> tuple[list[int], dict[int, bytes]]:
-    """The file's own columns, and the cells of the others."""
+    """Splits `columns` into the file's own, and the folders' with their cells."""
     columns = list(columns)
     own = [at for at in columns if at not in cells]
     return own, {at: cells[at] for at in columns if at in cells}

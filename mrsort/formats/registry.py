@@ -1,4 +1,4 @@
-"""The formats that there are. Each is imported only once an input or an output has it."""
+"""The list of formats. All but delimited text are imported on first use."""
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -31,7 +31,7 @@ def _parquet(module: str = "input") -> Any:
     return import_module(f"mrsort.formats.parquet.{module}")
 
 
-# Whether each format claims an input, and then its class. The first that does has the input.
+# For each format, a test of whether an input has it, and a loader of its class. The first wins.
 FORMATS: list[tuple[Callable[[Probe], bool], Callable[[], type[InputFormat]]]] = [
     (is_pairs, lambda: import_module("mrsort.formats.pairs.input").PairsFormat),
     (lambda probe: probe.spec.lines, lambda: LinesFormat),
@@ -51,7 +51,7 @@ def format_of(probe: Probe) -> type[InputFormat]:
 
 
 def output_format(name: str, formats: Sequence[InputFormat], encoding: str) -> TableFormat:
-    """For inputs of those formats. With no `name`, it is the first one's own."""
+    """The output format `name` for inputs of those formats. The default is the first input's."""
     first = formats[0]
     if name in SEPARATORS:
         own = first.output(encoding, formats) if first.name == CsvFormat.name else None
@@ -66,7 +66,7 @@ def output_format(name: str, formats: Sequence[InputFormat], encoding: str) -> T
 
 
 def restore_format(description: dict[str, Any]) -> TableFormat:
-    """Raises TypeError if the description is not one."""
+    """The inverse of `TableFormat.describe`. Raises TypeError for a malformed description."""
     if "members" in description:
         restored: TableFormat = _json_lines("output").JsonOutput.restore(**description)
         return restored

@@ -31,7 +31,7 @@ KINDS = {
 
 
 class StoredType(Protocol):
-    """One that a file declares."""
+    """A column's type as a file declares it."""
 
     @property
     def name(self) -> str:
@@ -39,29 +39,31 @@ class StoredType(Protocol):
 
     @property
     def key_type(self) -> str:
-        """That which puts its cells in their own order. Empty if they are nested, or all null.
-        Those of `text` mean the same in any case, as `true` does."""
+        """The type of key that sorts its cells rightly. Empty if they are nested, or all null.
+        `text` means that case does not matter, as in `true`."""
 
     @property
     def holds_json(self) -> bool:
-        """Whether its cells are JSON, of which the file declares no members."""
+        """Whether its cells are JSON text, whose members the file does not declare."""
 
     @property
     def opaque(self) -> str:
-        """The name of its type, or of one within it, if its cells are read as raw bytes."""
+        """The name of this type, or of one nested in it, that is only read as raw bytes."""
 
     def summed(self) -> "ColumnType":
         """As for `ColumnType`."""
 
     def joined(self, other: Any) -> Self:
-        """With another of its name, or with None for a column that may be null."""
+        """Merges it with another type of the same name. None only makes it nullable."""
 
 
 class ColumnType(NamedTuple):
+    """The types of cell that a column holds, and the stored type if they all have one."""
+
     cells: CellType = CellType.NONE
     members: Mapping[str, "ColumnType"] = {}  # of its objects. Its arrays' items have the name ""
     stored: StoredType | None = None
-    is_json: bool = True  # every cell is
+    is_json: bool = True  # every cell is JSON
     lost: str = ""  # the name of a stored type that some of its cells had
 
     @property
@@ -78,7 +80,7 @@ class ColumnType(NamedTuple):
         return ColumnType(self.cells & ~CellType.MARKER).kind
 
     def __or__(self, other: "ColumnType") -> "ColumnType":
-        """One for the cells of both."""
+        """The type that holds the cells of both."""
         if self.stored and other.stored and self.stored.name == other.stored.name:
             return self._replace(stored=self.stored.joined(other.stored))
         if not (self.cells and other.cells):
@@ -90,18 +92,18 @@ class ColumnType(NamedTuple):
         return ColumnType(self.cells | other.cells, members, None, is_json, lost)
 
     def summed(self) -> "ColumnType":
-        """For sums and differences of its values. Those of dates are seconds."""
+        """The type of sums and differences of its values. Those of dates are seconds."""
         if self.stored:
             return self.stored.summed()
         return INTEGER if self.unmarked_kind in ("integer", "date") else FLOAT
 
     def unstored(self) -> "ColumnType":
-        """For its cells, once they are read from their text."""
+        """The type that its cells have when they are read back from text."""
         name = self.stored.name if self.stored else self.lost
         return self._replace(stored=None, lost="" if name == "string" else name)
 
     def at_path(self, path: str) -> "ColumnType":
-        """Of the values that it leads to, in objects or arrays that have been surveyed."""
+        """The type at `path` within its objects or arrays, which must have been surveyed."""
         if self.kind not in ("struct", "list"):
             return TEXT if self.cells & NESTED else ColumnType()
         members = self.members
@@ -143,7 +145,7 @@ def type_at(path: str, members: Mapping[str, ColumnType]) -> ColumnType:
 def checked_columns(
     columns: Sequence[TableColumn], diagnostics: Diagnostics, file: str, *, stores_types: bool
 ) -> list[TableColumn]:
-    """For an output that has types, whose readers go by names. It warns of lost types too."""
+    """Makes the names distinct, as a typed output needs, and warns of types lost to text."""
     given, distinct = {column.name for column in columns}, dict[str, TableColumn]()
     for column in columns:
         name = column.name
@@ -161,7 +163,7 @@ def checked_columns(
 
 
 def _why_text(name: str, column: ColumnType, *, stores_types: bool) -> Iterator[tuple[str, str]]:
-    """Of it and its members, where that may surprise."""
+    """The path and the reason, for a column or member that is unexpectedly written as text."""
     if CellType.MARKER in column.cells and column.unmarked_kind not in ("null", "text"):
         remedy = "if those are missing, name them, as in --null NA"
         yield name, f"for its cells such as NA or NULL; {remedy}"

@@ -1,11 +1,11 @@
 """Finds where splits of delimited text end, exactly.
 
 Whether a line end closes a row depends on every quote before it, so a split cannot be found by
-looking near it. The kernel scans whole lines, given the state that the first begins in, for their
-last row end, their number and the state after them. That is one of three, whatever the dialect. A
-split ends at the last row end that has been scanned when it is large enough.
+looking near it. The kernel scans whole lines from a given state, and returns their last row end,
+their count and the state after them. There are three states, whatever the dialect. Once a split is
+large enough, it ends at the last row end that has been scanned.
 
-Ranges of lines can be scanned side by side, each for every state that it might start in. All that
+Ranges of lines can be scanned in parallel, each from every state that it might start in. All that
 is left then is to follow the states from one range to the next.
 """
 
@@ -21,6 +21,8 @@ from mrsort.sizes import MB
 
 
 class BoundaryScan(NamedTuple):
+    """The result of scanning some lines. `then` appends the result for the next ones."""
+
     size: int = 0
     rows_end: int = 0  # just past the last whole row
     row_lines: int = 0  # line ends before that
@@ -39,7 +41,7 @@ class BoundaryScan(NamedTuple):
 
 
 class Lines(NamedTuple):
-    """Part of a chunk. Only the input's last line, or one that is too long, lacks its end."""
+    """Whole lines within a chunk. Only the input's last, or one that is too long, lacks its end."""
 
     data: bytes
     start: int
@@ -63,7 +65,7 @@ class Lines(NamedTuple):
 
 
 def whole_lines(chunks: Iterable[bytes], terminator: bytes, max_row_size: int) -> Iterator[Lines]:
-    """Only a line that crosses chunks is copied."""
+    """Regroups chunks as whole lines. Only a line that crosses chunks is copied."""
     pieces, held = list[bytes](), 0
     for chunk in chunks:
         start, stop = chunk.find(terminator) + 1 if held else 0, chunk.rfind(terminator) + 1
@@ -134,9 +136,10 @@ def extents(
     footer: int = 0,
     keep_empty: bool = False,
 ) -> Iterator[Extent]:
-    """The last has all the `footer` lines, so each waits until that many are known to follow."""
+    """Turns scans into extents of about `size` bytes. The last must hold all `footer` lines, so
+    each is held back until that many are known to follow it."""
     start, due, ahead = 0, size, BoundaryScan()
-    waiting = deque[tuple[Extent, int]]()  # and the line after it
+    waiting = deque[tuple[Extent, int]]()  # each with the line after it
     for scan in scans:
         ahead = ahead.then(scan)
         if ahead.size - ahead.rows_end > max_row_size + 1:

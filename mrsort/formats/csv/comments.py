@@ -1,6 +1,6 @@
 """Finds where a table begins, below a leading block of comment lines.
 
-With `--comment`, that is plain. With no option, the block's last lines may be the table's own: a
+That is simple with `--comment`. Without it, the block's last lines may belong to the table: a
 header such as `#CHROM`, or rows such as `#ff0000,red`.
 """
 
@@ -18,7 +18,7 @@ from mrsort.formats.csv.separators import given_names, row_with_names
 
 BED_PREFIXES = rb"track[ \t]+\w+=|browser[ \t]+(?:position|hide|dense|pack|squish|full)\b"
 USUAL_PREFIXES = rb"#|@(?:(?:HD|SQ|RG|PG)\t[A-Z]{2}:|CO\t)|" + BED_PREFIXES  # and SAM's
-PROSE = re.compile(rb"##|# |[^#]")  # which a cell seldom begins with
+PROSE = re.compile(rb"##|# |[^#]")  # starts that suggest a comment, and not a cell
 DECLARATION = re.compile(rb"##(?:fileformat=VCF|gff-version)")
 VCF_FIRST_COLUMN = "#CHROM"  # which begins the header, though it looks like a comment
 VCF_HEADER = f"{VCF_FIRST_COLUMN}\t".encode()
@@ -36,7 +36,8 @@ class CommentBlock(NamedTuple):
 
 
 def comment_pattern(probe: Probe) -> bytes:
-    """Empty for an input that has no block: plain lines, a job's output, or one under --skip."""
+    """The pattern that begins a comment line. Empty where comments are not guessed: in plain lines,
+    in a job's output, and under --skip."""
     if probe.options.comment:
         return re.escape(probe.options.comment)
     is_exact = probe.spec.lines or probe.written_as or probe.options.skip is not None
@@ -44,7 +45,8 @@ def comment_pattern(probe: Probe) -> bytes:
 
 
 def find_block(data: bytes, start: int, pattern: bytes, dialect: Dialect) -> CommentBlock:
-    """Blank lines between its lines are part of it, but among plain lines, where they are rows."""
+    """The comment lines at `start`, with any blank lines between them. In plain lines, a blank line
+    is a row, and ends the block."""
     if not pattern or (pattern == USUAL_PREFIXES and data[start : start + 1] not in b"#@tb \t\r\n"):
         return CommentBlock(start, start, start)  # which spares most runs the compiling
     blank, terminator = b"" if dialect.is_lines else rb"(?:[ \t\r\n]*[\r\n])?", dialect.terminator
@@ -87,7 +89,7 @@ def below_comments(block: CommentBlock, cut: Cut, probe: Probe) -> FirstRows:
 
 
 def _under_names(starts: list[int], cut: Cut, probe: Probe) -> FirstRows | None:
-    """From the first of `starts` at which there is a header with the columns that were named."""
+    """The rows from the first of `starts` that begins a header with the requested columns."""
     for start in dict.fromkeys(starts):
         sample = cut(start)
         if row_with_names(sample, given_names(probe.spec.columns, sample)) == 0:
@@ -96,14 +98,14 @@ def _under_names(starts: list[int], cut: Cut, probe: Probe) -> FirstRows | None:
 
 
 def _has_line_end_in_cell(lines: FirstRows, block: CommentBlock) -> bool:
-    """Then the block's end is no row's, or may not be."""
+    """Whether a row that begins in the block has several lines, so the block may end mid-row."""
     rows, terminator = lines.rows, lines.dialect.terminator
     own = takewhile(lambda row: rows.offset(row) < block.end, range(rows.count))
     return any(rows.row(row).count(terminator) > 1 for row in own)
 
 
 def _is_above_header(first: int, block: CommentBlock, cut: Cut) -> bool:
-    """Whether lines with the table's shape are comments all the same."""
+    """Whether the block's last lines are comments, although they have the table's shape."""
     below = cut(block.end)
     if PROSE.match(below.head, block.last):
         return bool(below.widths) and below.reads_like_data(0) is False
@@ -112,7 +114,7 @@ def _is_above_header(first: int, block: CommentBlock, cut: Cut) -> bool:
 
 
 def _first_of_table(block: CommentBlock, cut: Cut) -> int:
-    """Where the lines begin, at the end of the block, that may be the table's own."""
+    """The offset of the first line in the block that may belong to the table."""
     below = cut(block.end)
     data, terminator = below.head, below.dialect.terminator
     after_prose = block.end
@@ -141,7 +143,7 @@ def _are_rows(lines: FirstRows, last: FirstRows, below: FirstRows) -> bool:
 
 
 def _first_with_shape(block: CommentBlock, below: FirstRows) -> int:
-    """Of the lines at the end of the block that begin with # and have the table's width."""
+    """The offset of the block's last run of lines that begin with # and have the table's width."""
     data, widths = below.head, {below.usual_width, *below.widths[:1]}
     last = FirstRows(data, block.last, below.dialect)
     if widths.isdisjoint(last.widths[:1]) or not data.startswith(b"#", block.last):
@@ -155,7 +157,7 @@ def _first_with_shape(block: CommentBlock, below: FirstRows) -> int:
 
 
 def warn_if_left_out(block: CommentBlock, sample: FirstRows, probe: Probe) -> None:
-    """`sort` keeps only the first input's block, unless it is told what a comment is."""
+    """Warns of comments that are lost: without `--comment`, `sort` keeps only the first input's."""
     if not (probe.spec.keep_lines and probe.sibling) or probe.options.comment:
         return
     if sample.head[block.start : sample.start] not in probe.sibling.preamble:

@@ -60,7 +60,8 @@ class DelimitedFormat(InputFormat):
     def sniff_layout(cls, head: Head, probe: Probe) -> TextLayout: ...
 
     def _is_start_of(self, head: Head) -> bool:
-        """A header of several names, byte for byte, settles the layout. Small files gain most."""
+        """Whether `head` begins with this format's very header, of several names. It then has the
+        same layout, and need not be sniffed, which matters with many small files."""
         layout = self.layout
         has_names = bool(layout.header) and len(self.schema.names) > 1 and self.dialect.multiline
         is_plain = layout.preamble == layout.bom + layout.header and not layout.has_row_names
@@ -103,8 +104,8 @@ class DelimitedFormat(InputFormat):
     def _scan(
         self, chunks: Iterator[bytes], selection: Selection, rules: ScanRules, spec: BatchSpec
     ) -> Generator[RowBatch, None, int]:
-        """Rows may cross chunks, so the unfinished end of one goes in front of the next. Returns
-        the line after them."""
+        """Scans chunks as batches, and returns the line after them. A row may cross chunks, so the
+        unfinished end of one chunk goes in front of the next."""
         line, rest, at_end = spec.line, b"", False
         while not at_end:
             data, at_end = self._extend(rest, chunks)
@@ -127,7 +128,7 @@ class DelimitedFormat(InputFormat):
 
     def _rules(self, selection: Selection, last_column: int, spec: BatchSpec) -> ScanRules:
         schema, is_table = self.schema, not self.schema.is_lines
-        # Lines of words with no header vary in length, so they are short only of what is wanted.
+        # Lines of words with no header vary in length. One is short only if it lacks a used cell.
         is_ragged = self.dialect.blanks and not schema.has_header
         width = min(last_column + 1, schema.named_width) if is_ragged else schema.named_width
         has_empty_cells = len(schema.names) == 1 and not (schema.is_vacant and schema.has_header)
@@ -148,7 +149,8 @@ class DelimitedFormat(InputFormat):
         return ScanRules(header=layout.header.rstrip(b"\r\n"), header_cells=cells)
 
     def _extend(self, rest: bytes, chunks: Iterator[bytes]) -> tuple[bytes, bool]:
-        """At least doubles `rest`, so that a huge row is scanned only a few times."""
+        """Adds chunks to `rest`, and says whether they have run out. It at least doubles, so that a
+        huge row is scanned only a few times."""
         pieces, size = [rest] if rest else [], len(rest)
         for chunk in chunks:
             pieces.append(chunk)
@@ -187,7 +189,7 @@ class DelimitedFormat(InputFormat):
         return dialect.quote + cell.replace(dialect.quote, 2 * dialect.quote) + dialect.quote
 
     def output(self, encoding: str, formats: Iterable[InputFormat]) -> TableFormat:
-        """A row of the output may begin as a comment does, so its dialect has none."""
+        """The output's dialect has no comments, since one of its rows may begin like a comment."""
         dialects = [each.dialect for each in (self, *formats)]
         dialect = self.dialect._replace(
             comment=b"",

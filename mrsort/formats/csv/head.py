@@ -23,15 +23,17 @@ BLANK_LINES = rb'[\r\n \t,;|"]*[\r\n]'
 
 
 class Head(NamedTuple):
+    """The first bytes of an input."""
+
     name: str
     data: bytes
     is_whole: bool
     start: int  # after any byte order mark
     comments: bytes  # a pattern for the start of a comment line
-    footer: int  # lines
+    footer: int  # the number of lines of --skip-footer
 
     def terminated(self, dialect: Dialect) -> bytes:
-        """Without the footer, and with a line end after the last row, if that lacks one."""
+        """The data without the footer, and with a line end after the last row."""
         data = self.data
         if self.footer and len(data) > self.start:
             if (stop := footer_start(data, self.footer, dialect.terminator)) is None:
@@ -56,6 +58,7 @@ class Head(NamedTuple):
 
 
 def read_head(probe: Probe) -> Head:
+    """Reads more and more of the input, until there are rows below any comments."""
     size, comments = HEAD_SIZE, comment_pattern(probe)
     while True:
         data = probe.stream.peek(size)
@@ -95,7 +98,7 @@ def _skip_lines(data: bytes, offset: int, count: int, terminator: bytes) -> tupl
 
 
 def _may_go_on(head: Head, block: CommentBlock, probe: Probe) -> bool:
-    """Whether to read on for the end of a block. A file of nothing else would be read whole."""
+    """Whether to read on for the end of a comment block, which may be the whole file."""
     if len(head.data) >= GB:
         raise Error(f"{head.name}: begins with a gigabyte of comments", remedy="remove them")
     is_sure = probe.options.comment or PROSE.match(head.data, block.last)
@@ -112,7 +115,7 @@ def _may_go_on(head: Head, block: CommentBlock, probe: Probe) -> bool:
 
 
 def _size_for_rows(head: Head, block: CommentBlock, dialect: Dialect, probe: Probe) -> int:
-    """How much to read next, to have some rows below the block. It is 0 if the head has them."""
+    """How much to read to have some rows below the block, or 0 if the head has some."""
     data, top, limit = head.data, block.end, probe.options.max_row_size
     blanks = None if dialect.is_lines else re.compile(BLANK_LINES).match(data, top)
     blank = blanks.end() if blanks else 0

@@ -1,4 +1,4 @@
-"""Finds a table's header, below any titles, or tells that it has none."""
+"""Finds a table's header, below any titles, or decides that it has none."""
 
 from collections.abc import Sequence
 
@@ -65,7 +65,7 @@ def with_header(sample: FirstRows, row: int) -> TextLayout:
 
 
 def under_stated_names(sample: FirstRows, probe: Probe) -> TextLayout:
-    """One input may have a header all the same, as one side of a join may."""
+    """The layout under `--names`. An input may still have a header, as one side of a join may."""
     options, cells = probe.options, sample.cells(0)
     layout = TextLayout(sample.dialect, options.names, sample.head[: sample.start], is_named=True)
     if options.header is False:
@@ -100,6 +100,7 @@ def _width_of_rows(sample: FirstRows, row: int, probe: Probe, *, from_job: bool)
 
 
 def _has_row_names(sample: FirstRows, row: int) -> bool:
+    """Whether the header is one cell short of every row, as R writes a table."""
     width, dialect = sample.widths[row], sample.dialect
     below = set(sample.widths[row + 1 :])
     if width + 1 not in below:
@@ -125,7 +126,7 @@ def _has_row_names(sample: FirstRows, row: int) -> bool:
 
 
 def _refuse_full_titles(name: str, sample: FirstRows, names: Sequence[str]) -> None:
-    """Rows as full as the header may be data, so they are passed over only if the user says so."""
+    """Raises if the header lies below rows that are as full as it, since those may be data."""
     for row in range(1, min(len(sample.widths), MAX_TITLE_ROWS)):
         if all(by_name(each, sample.cells(row)) for each in names):
             line = sample.line_of(row)
@@ -138,7 +139,7 @@ def _refuse_full_titles(name: str, sample: FirstRows, names: Sequence[str]) -> N
 
 
 def _row_below_titles(sample: FirstRows) -> int:
-    """With no names to go by: the fullest row above the data, if those above it are sparse."""
+    """Guesses the header's row: the fullest above the data, if the rows above it are sparse."""
     width, best = sample.usual_width, 0
 
     def is_sparse(row: int) -> bool:
@@ -160,7 +161,7 @@ def _row_below_titles(sample: FirstRows) -> int:
 
 
 def _guess_header(sample: FirstRows, row: int, probe: Probe) -> tuple[bool, bool]:
-    """Whether the row is one, and whether that is sure."""
+    """Whether the row is a header, and whether that is certain."""
     sibling, nulls = probe.sibling and probe.sibling.schema, probe.options.nulls
     if sibling and sibling.has_header and sorted(sibling.names) == sorted(sample.cells(row)):
         return True, True

@@ -21,7 +21,7 @@ def has_backslashes(text: bytes, dialect: Dialect) -> bool:
 
 
 def likely_option(row: bytes, above: bytes, dialect: Dialect) -> str:
-    """`above` is the end of the line before it. Empty if nothing suggests one."""
+    """A hint at the option that would explain `row`, if any. `above` ends the line before it."""
     if has_backslashes(above + row, dialect):
         return ESCAPE
     for pattern, hint in LINE_HINTS.items():

@@ -12,11 +12,11 @@ class TextLayout(NamedTuple):
     preamble: bytes = b""  # all above the rows: byte order mark, comments, titles and header
     header: bytes = b""
     is_named: bool = False  # by a header or by --names
-    drops_repeats: bool = False  # of the header, which is so only if that was no mere guess
-    has_row_names: bool = False  # in a first column that the header lacks
+    drops_repeats: bool = False  # rows that repeat the header are dropped, unless it was a guess
+    has_row_names: bool = False  # the rows have a first column that the header lacks
     doubts_quotes: bool = False  # as `doubted_width` in scan.h
     is_vacant: bool = False  # as in Schema
-    keeps_bare_rows: bool = False  # since a job wrote each as a record
+    keeps_bare_rows: bool = False  # rows of only separators are records that a job wrote
 
     @property
     def bom(self) -> bytes:

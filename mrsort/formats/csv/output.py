@@ -21,7 +21,7 @@ SEPARATORS = {"csv": b",", "tsv": b"\t"}
 
 
 class DelimitedOutput(TableFormat):
-    is_converted = False  # by `--format`, so its cells get the quotes that any reader expects
+    is_converted = False  # `--format` changed the dialect, so cells get standard quoting
 
     def __init__(self, layout: TextLayout, encoding: str) -> None:
         self.dialect = dialect = layout.dialect
@@ -47,7 +47,7 @@ class DelimitedOutput(TableFormat):
         )
 
     def _requoting(self, part: RowPart, given: Dialect) -> Dialect | None:
-        """None if the cells can be copied as they are."""
+        """The dialect to requote cells in, or None if they can be copied as they are."""
         own = self.dialect
         if not given.separator:
             return None
@@ -97,8 +97,8 @@ class DelimitedOutput(TableFormat):
 def delimited_output(
     name: str, own: TableFormat | None, formats: Sequence[InputFormat]
 ) -> TableFormat:
-    """Of `--format csv` or `tsv`. `own` is the first input's, if that is delimited too. The header
-    is still to be derived."""
+    """The output of `--format csv` or `tsv`, whose header is still to be derived. `own` is the
+    first input's output format, if that is delimited too."""
     dialect = Dialect(SEPARATORS[name], has_nulls=all(each.dialect.has_nulls for each in formats))
     if not own:
         output: TableFormat = DelimitedOutput(TextLayout(dialect), "utf-8")
@@ -126,14 +126,15 @@ def _marks(dialect: Dialect) -> tuple[object, ...]:
 
 
 def _for_cells(dialect: Dialect) -> Dialect:
-    """Plain lines have no quote for an empty cell, so one space parts their cells."""
+    """The dialect for rows that are made from cells. Plain lines cannot quote an empty cell, so
+    their cells are separated by exactly one space."""
     return dialect._replace(blanks=dialect.blanks and not dialect.is_lines, max_cells=0)
 
 
 def _older_dialect(
     separators: bytes, line_end: bytes, *, quoting: bool, multiline: bool = True
 ) -> Dialect:
-    """As an index of formats 1 to 3 has it."""
+    """A dialect as an index of formats 1 to 3 stores it."""
     return Dialect(
         separators[:1],
         line_end,

@@ -12,7 +12,7 @@ from mrsort.formats.csv.scanner import ScannedRows, ScanRules
 
 
 def with_spaced_quotes(sample: FirstRows) -> FirstRows:
-    """A quote after spaces may hold line ends too, if the first rows make a better table so."""
+    """Lets a quote after spaces hold line ends, if that makes a better table of the sample."""
     dialect = sample.dialect
     if not (dialect.spaced_quotes and dialect.quote):
         return sample
@@ -26,7 +26,8 @@ def with_spaced_quotes(sample: FirstRows) -> FirstRows:
 
 
 def _misfits(sample: FirstRows) -> int:
-    """A quote that is still open where the head of a long input ends may yet close."""
+    """Counts rows of an unusual width. A row that cannot be read counts for all of them, unless it
+    is an open quote that may close after the head."""
     may_close = sample.rows.ends_in_quotes and len(sample.head) >= HEAD_SIZE
     if sample.rows.is_stuck and not (may_close and sample.widths):
         return SAMPLE_ROWS
@@ -34,18 +35,19 @@ def _misfits(sample: FirstRows) -> int:
 
 
 def may_be_plain_tsv(dialect: Dialect, probe: Probe) -> bool:
-    """Tab-separated files come with quoting and without, and only an option says which."""
+    """Whether it may be TSV with no quoting, which only an option can rule out."""
     return dialect.separator == b"\t" and probe.options.quote is None and not probe.written_as
 
 
 def may_swallow_rows(dialect: Dialect, probe: Probe) -> bool:
-    """Whether a quote that opens a cell might be text, by the file's kind."""
+    """Whether an opening quote might be only text, and so wrongly join rows into one cell."""
     is_spaced = dialect.spaced_quotes == SpacedQuotes.ALWAYS and probe.options.quote is None
     return is_spaced or may_be_plain_tsv(dialect, probe)
 
 
 def refuse_quoted_rows(sample: FirstRows, probe: Probe) -> None:
-    """Map tasks check each row so, but a quote here may falsify the width, or hide the tabs."""
+    """Raises if a quote runs over lines that could each be a row. Map tasks check this too, but in
+    the sample such a quote could falsify the width, or hide the tabs."""
     dialect, found = sample.dialect, sample.rows
     if sample.usual_width == 1 and not probe.options.separator:
         dialect = dialect._replace(separator=b"\t")
@@ -63,7 +65,7 @@ def refuse_quoted_rows(sample: FirstRows, probe: Probe) -> None:
 
 
 def warn_of_backslashes(sample: FirstRows, probe: Probe) -> None:
-    r"""`"say \"so\""` is one cell either way, so no row would show that it is misread."""
+    r"""Warns of cells like `"say \"so\""`, which are misread without making a bad row."""
     dialect = sample.dialect
     if dialect.escape or not dialect.quote or probe.written_as:
         return

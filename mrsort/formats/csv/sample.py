@@ -26,6 +26,7 @@ class FirstRows:
         self._cells: dict[int, list[str]] = {}
 
     def under(self, dialect: Dialect) -> "FirstRows":
+        """The same bytes, read in another dialect."""
         return FirstRows(self.head, self.start, dialect)
 
     @cached_property
@@ -83,7 +84,7 @@ class FirstRows:
         return "number" not in families(self.cells(row)[:100], nulls)
 
     def reads_like_data(self, row: int, nulls: tuple[str, ...] = ()) -> bool | None:
-        """Whether a row has numbers and dates where the rows below it do. None if nothing tells."""
+        """Whether a row has numbers and dates where the rows below it do. None if unclear."""
         end = self.rows.offset(row) + len(self.rows.row(row))
         cells = ["" if cell in PLACEHOLDERS else cell for cell in self.cells(row)[:100]]
         selection, rules = Selection(range(len(cells))), ScanRules(max_rows=ROWS_TO_TYPE)

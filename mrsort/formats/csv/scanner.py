@@ -82,7 +82,7 @@ class ScannedRows(RowBatch):
         return self._scan.fault == kernel.FAULT_QUOTED_ROWS
 
     def faults(self) -> dict[int, Fault]:
-        """Plain lines may have any number of cells, and so may those whose last has the rest."""
+        """The rows with too many cells. There are none in plain lines, or under `max_cells`."""
         is_strict = not (self.dialect.is_lines or self.dialect.max_cells)
         wide = memoryview(self._scan.wide).cast("I") if is_strict else ()
         return {row: self._too_wide(row) for row in wide}
@@ -147,7 +147,7 @@ class ScannedRows(RowBatch):
         return self._line_at[offset]
 
     def error(self, name: str, max_row_size: int, *, at_end: bool) -> DataError:
-        """For the row at which it ended. `at_end` means that no more data follows."""
+        """The error for the row that stopped the scan. `at_end` means that no data follows."""
         limit = show_size(max_row_size)
         offset = self._scan.fault_at if self.is_stuck else self.end
         text = self.data[offset : offset + 64 * KB]

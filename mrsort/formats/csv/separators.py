@@ -17,7 +17,7 @@ MAX_TITLE_ROWS = 100
 
 
 def stated_dialect(probe: Probe) -> Dialect:
-    """As far as the options or a job record say. Its separator may be still to find."""
+    """The dialect as far as the options or a job record state it. The separator may be empty."""
     options, written_as = probe.options, probe.written_as
     is_jobs = written_as in JOB_FORMATS and not options.separator
     dialect = Dialect(
@@ -67,7 +67,7 @@ def row_with_names(sample: FirstRows, names: Sequence[str]) -> int | None:
 
 
 def given_names(columns: Sequence[str], sample: FirstRows) -> list[str]:
-    """A number that is too large to be a position, such as 2024, is a name."""
+    """The requested columns that are names. A number too large for a position, as 2024, is one."""
     width = max(sample.widths, default=0)
     return [name for name in columns if not is_number(name) or int(name) > width]
 
@@ -92,7 +92,7 @@ def sniff_separator(head: bytes, start: int, plain: Dialect, columns: Sequence[s
 
 
 def warn_of_other_separators(sample: FirstRows, probe: Probe) -> None:
-    """These are never guessed, since a cell may well hold them."""
+    """Suggests separators that are never guessed, since a cell may well hold them."""
     columns = probe.spec.columns
     if probe.options.separator or probe.written_as or not columns or given_names(columns, sample):
         return
@@ -132,7 +132,7 @@ def _merit(sample: FirstRows, columns: Sequence[str]) -> tuple[bool, float, bool
 
 
 def _is_column_of_decimal_commas(sample: FirstRows) -> bool:
-    """A spreadsheet that separates by semicolons does not quote these."""
+    """Whether it is one column of numbers like 1,5, which a semicolon dialect does not quote."""
     rows = [sample.rows.row(row).strip() for row in range(1, len(sample.widths))]
     with_commas = [row for row in rows if b"," in row]
     return (
@@ -143,7 +143,7 @@ def _is_column_of_decimal_commas(sample: FirstRows) -> bool:
 
 
 def _is_hadoop_text(both: FirstRows, by_tab: FirstRows) -> bool:
-    """Lines like `1988,10<TAB>5`, perhaps after an output's name and another tab."""
+    """Whether lines are like `1988,10<TAB>5`, perhaps after an output's name and another tab."""
     if len(set(both.widths)) != 1 or len(set(by_tab.widths)) != 1:
         return False
     rows = [by_tab.rows.row(row) for row in range(len(by_tab.widths))]

@@ -48,7 +48,7 @@ class CsvFormat(DelimitedFormat):
 
 
 def sniff_dialect(head: Head, probe: Probe) -> FirstRows:
-    """The first rows, cut up by it."""
+    """Sniffs the dialect, and returns the first rows as it reads them."""
     dialect = stated_dialect(probe)
     dialect = dialect._replace(line_end=sniff_line_end(head.data, head.start, dialect))
     data, start = head.terminated(dialect), head.after_lines(probe.options.skip or 0, dialect)
@@ -72,7 +72,8 @@ def sniff_dialect(head: Head, probe: Probe) -> FirstRows:
 
 
 def _without_rows(sample: FirstRows, head: Head, probe: Probe) -> TextLayout:
-    """It may still have comments, a footer, or one column of empty cells."""
+    """The layout of an input with no rows in its sample. It may still have comments, a footer, or
+    one column of empty cells."""
     options, columns = probe.options, tuple(dict.fromkeys(probe.spec.columns))
     if sample.rows.is_stuck or not head.is_whole or sample.end < len(sample.head):
         raise sample.rows.error(head.name, options.max_row_size, at_end=head.is_whole)

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 class JsonCellsFormat(InputFormat):
-    """Any whose batches have their cells in JSON."""
+    """The base of formats whose batches spell their cells as JSON."""
 
     dialect = JSON_CELLS
 
@@ -56,7 +56,7 @@ class JsonFormat(JsonCellsFormat):
     def __init__(self, schema: Schema, preamble: bytes, probe: Probe) -> None:
         self.schema, self.preamble = schema, preamble
         self._max_row_size, names = probe.options.max_row_size, schema.names
-        # Each name that was asked for and only loosely found, and the member that it stands for.
+        # Maps each requested name that matched only loosely to the member that it matched.
         loose = {name: by_name(name, names) for name in probe.spec.columns if name not in names}
         self._stand_ins = {name: names[found[0]] for name, found in loose.items() if found}
 
@@ -125,7 +125,7 @@ class _FirstLines(NamedTuple):
 
 
 def _read_head(probe: Probe) -> bytes:
-    """Whole lines, of which one is not blank unless all are."""
+    """The input's first whole lines, up to at least one that is not blank."""
     name, size, limit = probe.stream.name, MB // 4, probe.options.max_row_size
     while True:
         data = probe.stream.peek(size)

@@ -84,7 +84,7 @@ class _MemberWriter:
 
 
 class _ObjectOpener:
-    """An object with no members gets `filler`, since a comma is to follow."""
+    """Strips each object's closing brace. An empty one gets `filler`, since a comma follows."""
 
     columns: Collection[int] = ()
     carried: Collection[int] = ()

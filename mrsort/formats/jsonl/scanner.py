@@ -23,7 +23,7 @@ def as_json(text: str) -> bytes:
 
 
 class Members:
-    """What is wanted of each line. `names` has each column's, and some may be among `paths`."""
+    """The members to find in each line. `names` maps columns to names, some of them `paths`."""
 
     def __init__(self, names: Mapping[int, str], paths: Container[str] = ()) -> None:
         members = [name for name in names.values() if name != WHOLE_LINE]
@@ -73,14 +73,14 @@ class JsonRows(RowBatch):
     def in_batches(
         cls, data: bytes, members: Members, rules: JsonScanRules, span: range, line: int = 1
     ) -> Iterator[Self]:
-        """They end before a line that is too long."""
+        """Scans `span` as batches. It stops before a line that is too long."""
         rules = rules._replace(max_rows=min(rules.max_rows, members.max_rows))
         while (rows := cls(data, members, rules, span=span, line=line)).lines:
             span, line = range(rows.end, span.stop), line + rows.lines
             yield rows
 
     def unmatched(self) -> list[str]:
-        """The names of the members that were not asked for, as they first occur."""
+        """The names of the members that were not asked for, in order of first appearance."""
         written = list(dict.fromkeys(self._unmatched.split(b"\n")[:-1]))
         names = Rows.from_cells([b""] * len(written), {0: written}, JSON_CELLS).cells(0)
         return [name.decode(errors="surrogateescape") for name in dict.fromkeys(names)]

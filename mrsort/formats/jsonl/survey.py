@@ -10,7 +10,7 @@ RULES = JsonScanRules(finds_unmatched=True)
 
 
 def add_names(lines: bytes, found: dict[Any, ColumnType], limit: int) -> None:
-    """It stops once there are more than `limit`."""
+    """Adds the names of the lines' members to `found`, until that has more than `limit`."""
     members = Members(dict(enumerate(found)))
     for rows in JsonRows.in_batches(lines, members, RULES, range(len(lines))):
         found |= {name: ColumnType() for name in rows.unmatched() if name not in found}
@@ -19,7 +19,7 @@ def add_names(lines: bytes, found: dict[Any, ColumnType], limit: int) -> None:
 
 
 def add_types(lines: bytes, found: dict[Any, ColumnType], depth: int = 1) -> None:
-    """Of the members that `found` has."""
+    """Widens the type of each member in `found` to hold its values in `lines`."""
     members = Members(dict(enumerate(found)))
     for rows in JsonRows.in_batches(lines, members, JsonScanRules(), range(len(lines))):
         for column, (name, known) in enumerate(found.items()):

@@ -28,7 +28,7 @@ END = _head(b"", 0)
 
 
 def in_blocks(packed: Sequence[bytes]) -> bytes:
-    """Of pairs that are packed already."""
+    """Frames packed pairs as blocks of about BLOCK_SIZE."""
     step = max(1, len(packed) * BLOCK_SIZE // max(1, sum(map(len, packed))))
     parts = []
     for start in range(0, len(packed), step):
@@ -38,7 +38,7 @@ def in_blocks(packed: Sequence[bytes]) -> bytes:
 
 
 class PairBlock(NamedTuple):
-    """A header too is given as one, which has no pairs."""
+    """One block of a file. A header is represented as a block with no pairs."""
 
     first: int  # the number of its first pair in the file, from 1
     pairs: int
@@ -68,7 +68,7 @@ def read_blocks(chunks: Iterable[bytes], name: str, first: int) -> Iterator[Pair
 
 
 def _next_block(held: bytearray, name: str, first: int) -> PairBlock | None:
-    """None if more bytes are due."""
+    """The block that `held` begins with, or None if it is not all there yet."""
     kind, _, size, _, _, _, count = HEAD.unpack_from(held)
     if kind != END[0] or size > MAX_BLOCK_SIZE:
         raise damaged(name, first, "is damaged")

@@ -1,4 +1,4 @@
-"""Python's values in msgpack, with their types. Spills and files of typed pairs both have them so.
+"""Python's values in msgpack, with their types, for spills and for files of typed pairs.
 
 Outside of an OBJECT, an array is a tuple, which makes the usual record one call of msgpack each
 way. Inside one, it is a list. No type is ever imported or called because a spill names it.
@@ -32,12 +32,12 @@ def frozen(value: Any) -> Any:
 
 
 def frozen_key(key: Any) -> Any:
-    """msgpack would take a named tuple for a plain one."""
+    """A key that is ready to pack. msgpack would pack a named tuple as a plain one."""
     return _reduced(plain(key)) if isinstance(key, tuple) and type(key) is not tuple else key
 
 
 def frozen_with_marks(key: Any) -> Any:
-    """Any key, and which of its fields are `desc`."""
+    """Freezes a key along with which of its fields are `desc`."""
     fields = key if isinstance(key, tuple) else (key,)
     if Descending not in map(type, fields):
         return frozen(key)
@@ -45,7 +45,7 @@ def frozen_with_marks(key: Any) -> Any:
 
 
 def packer() -> Callable[[tuple[Any, Any]], bytes]:
-    """Of two that are frozen."""
+    """A function that packs a frozen key and a frozen value."""
     pack_one: Callable[[Any], bytes] = msgpack.Packer(default=_reduced, unicode_errors=TEXT).pack
     return pack_one
 
@@ -61,7 +61,7 @@ def _exactly(value: Any) -> bytes:
 
 
 def _reduced(value: Any) -> Any:
-    """Something that msgpack knows, for something that it does not."""
+    """msgpack's `default` hook: turns a value of another type into one that it can pack."""
     if isinstance(value, tuple):
         kind = type(value)
         if names := getattr(kind, "_fields", None):
@@ -95,7 +95,7 @@ def _reduced(value: Any) -> Any:
 
 
 def unpack(data: bytes, count: int, *, marks: bool = False) -> Sequence[Any]:
-    """Values that lie end to end. With `marks`, a key gets its `desc` back."""
+    """Unpacks `count` consecutive values. With `marks`, a key gets its `desc` back."""
     return unpack_values(data, count, _restored_with_marks if marks else _restored, lists=False)
 
 

@@ -1,4 +1,4 @@
-"""Reads a file of typed pairs. It has no cells, so only a job can. A line is a pair, from 1."""
+"""Reads a file of typed pairs, which only jobs can use. Each pair counts as a line, from 1."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NoReturn

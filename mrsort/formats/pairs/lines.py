@@ -62,7 +62,7 @@ def _json(value: Any) -> str:
 
 
 def _within_json(value: Any) -> Any:
-    """JSON has only text for a dict's keys, and no number for NaN or infinity."""
+    """Turns to text what JSON cannot hold: a dict's other keys, NaN and infinity."""
     if isinstance(value, dict):
         return {as_text(key): _within_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -115,7 +115,7 @@ HEADED_FORMATS = ("csv", "tsv")
 
 
 def as_row(key: Any, value: Any, width: int) -> tuple[Any, ...]:
-    """The key's fields and then the value's. None stands for as many as are lacking."""
+    """The key's fields and then the value's, as `width` cells. A value of None pads the row."""
     start = key if isinstance(key, tuple) else (key,)
     end = value if isinstance(value, tuple) else (value,)
     if len(row := (*start, *end)) == width:
@@ -133,7 +133,7 @@ def as_row(key: Any, value: Any, width: int) -> tuple[Any, ...]:
 
 
 def line_under(columns: Sequence[str], format: str) -> Line:
-    """For an output whose columns have those names, if any."""
+    """The function that writes a pair as a line, under the column names if there are any."""
     line, width = LINE_FORMATS[format], len(columns)
 
     def json_object(key: Any, value: Any) -> str:
@@ -141,7 +141,7 @@ def line_under(columns: Sequence[str], format: str) -> Line:
 
     def delimited_row(key: Any, value: Any) -> str:
         text = line(as_row(key, value, width), None)
-        return '""\n' if text == "\n" else text  # readers pass over a blank line
+        return '""\n' if text == "\n" else text  # readers skip a blank line
 
     if columns and format in HEADED_FORMATS:
         return delimited_row
@@ -149,7 +149,7 @@ def line_under(columns: Sequence[str], format: str) -> Line:
 
 
 def kernel_form(columns: Sequence[str], format: str) -> PairForm | None:
-    """With which the kernel writes the usual lines as `line_under` would."""
+    """The settings with which the kernel writes common pairs just as `line_under` would."""
     if format not in DELIMITED:
         return None
     separator, before_value, is_unsafe = DELIMITED[format]

@@ -25,6 +25,8 @@ KINDS = {
 
 
 class ValueType(NamedTuple):
+    """The kinds of value that a column holds, and the size of its numbers."""
+
     found: frozenset[str] = frozenset()
     members: Mapping[str, "ValueType"] = {}  # of its dicts and tuples. A list's items are ""
     digits: int = 0  # of its numbers, before the point
@@ -48,7 +50,7 @@ class ValueType(NamedTuple):
         )
 
     def texts(self, name: str) -> Iterator[str]:
-        """The paths of it and its members, where they are only text."""
+        """The paths of the column and its members that can only be written as text."""
         if self.kind == "text":
             yield name
         elif self.kind in ("list", "struct"):
@@ -57,7 +59,7 @@ class ValueType(NamedTuple):
 
 
 def members_of(value: Any) -> Mapping[Any, Any]:
-    """A tuple's have their numbers, unless it names them."""
+    """A dict's or a tuple's members by name. A plain tuple's are numbered from 1."""
     if isinstance(value, dict):
         return value
     return dict(

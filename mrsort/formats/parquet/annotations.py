@@ -23,7 +23,7 @@ class Annotation(NamedTuple):
 
 
 def read_annotations(footer: bytes) -> list[list[Annotation]]:
-    """Those of each column."""
+    """The annotations of each column in a file's footer."""
     elements = read_struct(BytesIO(footer), {SCHEMA: {LOGICAL_TYPE: {}}}, last=SCHEMA)[SCHEMA][1]
     return [
         [Annotation(name, at, each) for at, each in enumerate(column) if (name := _name(each))]
@@ -32,7 +32,7 @@ def read_annotations(footer: bytes) -> list[list[Annotation]]:
 
 
 def annotate(elements: list[Struct], annotations: Sequence[Sequence[Annotation]]) -> None:
-    """Of a schema. Each goes on the element in its place, if that is of the same kind."""
+    """Puts annotations back on a schema's elements, wherever the physical type is unchanged."""
     for column, own in zip(_columns(elements), annotations, strict=True):
         for _, position, source in own:
             target = column[position] if position < len(column) else {}

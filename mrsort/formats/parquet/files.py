@@ -14,7 +14,7 @@ from mrsort.formats.parquet.annotations import Annotation, read_annotations
 from mrsort.sizes import KB, MB
 from mrsort.storage.base import Stamp, Store
 
-READ_SIZE = 256 * KB  # for each column, or else all its part of a row group would be read at once
+READ_SIZE = 256 * KB  # of a column at a time, or pyarrow would read its whole chunk
 MAX_CACHED = 64 * MB  # of a file in an object store
 MAX_NANOSECOND_MILLIS = (1 << 63) // 10**6 - 1
 
@@ -66,12 +66,13 @@ class ParquetFile(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _read_metadata(store: Store, path: str, stamp: Stamp | None) -> pq.FileMetaData:
-    """A worker's next split is most often of the same file."""
+    """Cached, since a worker's next split is most often in the same file."""
     return pq.read_metadata(store.open_scattered(path, 0))
 
 
 def _distant_reads(metadata: pq.FileMetaData) -> tuple[int, int]:
-    """How much of the file to hold, and of each column. A row group is held whole if it fits."""
+    """How much of a file in an object store to cache, and how much of a column to read at once. A
+    row group is cached whole if it fits."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     if (largest := max((group.total_byte_size for group in groups), default=0)) <= MAX_CACHED:
         return max(largest, MB), READ_SIZE
@@ -79,7 +80,7 @@ def _distant_reads(metadata: pq.FileMetaData) -> tuple[int, int]:
 
 
 def int96_unit(file: ParquetFile) -> str:
-    """The timestamps of Spark and Hive reach past 2262, where nanoseconds would wrap around."""
+    """The unit to read INT96 in. Spark's and Hive's timestamps can overflow nanoseconds."""
     with file._replace(int96_unit="ms").open() as opened:
         columns = [at for at, each in enumerate(opened.schema) if each.physical_type == "INT96"]
         if any(key.startswith(b"org.apache.spark") for key in opened.metadata.metadata or ()):

@@ -33,7 +33,7 @@ class ParquetFooter:
         self._size = self._rows = 0
 
     def add(self, footer: bytes, size: int) -> None:
-        """Each piece was written as a file, and all but the first have lost their magic bytes."""
+        """Adds a piece, which was written as a file. All but the first lack their magic bytes."""
         fields, shift = read_struct(BytesIO(footer), {SCHEMA: {}}), max(0, self._size - len(MAGIC))
         self._first, self._size = self._first or fields, self._size + size
         self._rows += get_integer(fields, NUM_ROWS)
@@ -53,7 +53,7 @@ class ParquetFooter:
 
 
 def _shift(fields: Struct, offsets: tuple[int, ...], shift: int) -> None:
-    """An offset of 0 stands for none."""
+    """Adds `shift` to those fields, except where 0 stands for no offset."""
     for number in offsets:
         if offset := get_integer(fields, number):
             fields[number] = as_i64(offset + shift)

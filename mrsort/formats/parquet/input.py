@@ -1,4 +1,4 @@
-"""Reads Parquet. A split is whole row groups, of which only the wanted columns are read."""
+"""Reads Parquet. A split is whole row groups, of which only the requested columns are read."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -37,7 +37,7 @@ MIN_CELL_SIZE = 3
 
 
 class ParquetFormat(JsonCellsFormat):
-    """A line is a row, from 1."""
+    """One Parquet file. Each row counts as a line, from 1."""
 
     name, is_columnar = "parquet", True
 
@@ -121,7 +121,7 @@ class ParquetFormat(JsonCellsFormat):
 
 
 class _FirstRows(NamedTuple):
-    """They are few, since the columns' types are known."""
+    """The sample. It is one small batch, since the columns' types are known."""
 
     format: ParquetFormat
 
@@ -133,7 +133,7 @@ class _FirstRows(NamedTuple):
 
 
 def _find_paths(names: Iterable[str], fields: list[pa.Field]) -> dict[str, tuple[int, pa.Field]]:
-    """For each name that is a path and no column: the column that it begins in, and its field."""
+    """Maps each name that is a path into a nested column to that column and the path's field."""
     own = [field.name for field in fields]
     ends = (
         (name, at, _follow(name, field))
@@ -157,8 +157,8 @@ def _follow(path: str, field: pa.Field) -> pa.Field | None:
 
 
 def _dictionaries(opened: pq.ParquetFile) -> dict[str, pa.Array]:
-    """They have the categories' order, and those that no row uses. Only a narrow index needs those
-    of every row group, which together may be more than it can number."""
+    """Each dictionary column's values, which keep the categories' order and the unused ones. Only a
+    narrow index needs every row group's, since together they may overflow it."""
     schema, found = opened.schema_arrow, dict[str, pa.Array]()
     coded = {each.name: each.type for each in schema if pa.types.is_dictionary(each.type)}
     for group in range(opened.num_row_groups):

@@ -43,7 +43,7 @@ class Node(NamedTuple):
 
 
 def plain_type(kind: pa.DataType) -> pa.DataType:
-    """That of its values, without any extension or dictionary."""
+    """The type of the values, without any extension or dictionary around it."""
     if isinstance(kind, pa.BaseExtensionType):
         return plain_type(kind.storage_type)
     return plain_type(kind.value_type) if types.is_dictionary(kind) else kind
@@ -54,7 +54,7 @@ def children(kind: pa.DataType) -> list[pa.Field]:
 
 
 def layout_of(kind: pa.DataType) -> tuple[int, int]:
-    """And its width."""
+    """The kernel's layout for a type, and its width."""
     if kind.id in LAYOUTS:
         return LAYOUTS[kind.id]
     if types.is_fixed_size_list(kind):
@@ -87,7 +87,7 @@ def _spelling(declared: pa.DataType) -> int:
 
 
 def _nodes(field: pa.Field, declared: pa.DataType, names: bytearray) -> Iterator[Node]:
-    """`declared` is the type that the field's has been cast from."""
+    """A field's nodes in preorder. `declared` is the type that the field was cast from."""
     kind, name = plain_type(field.type), as_json(field.name) + b":"
     names += name
     name_start = len(names) - len(name)
@@ -163,7 +163,7 @@ def _with_fractions_spelled(column: pa.Array) -> pa.Array:
 
 
 def with_children(kind: pa.DataType, fields: Sequence[pa.Field]) -> pa.DataType:
-    """A map becomes the list that it is."""
+    """The same nested type with other fields. A map becomes a list."""
     layout, width = layout_of(kind)
     if layout == kernel.LAYOUT_STRUCT:
         return pa.struct(fields)

@@ -11,11 +11,13 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class Geometry(NamedTuple):
-    entry: dict[str, Any]  # its file's
+    """GeoParquet's metadata for one column."""
+
+    entry: dict[str, Any]  # the whole file's `geo` entry
     column: dict[str, Any]
 
     def joined(self, other: "Geometry | None") -> "Geometry":
-        """Without the bounds that hold only for one."""
+        """The metadata for both columns, without the bounds and types that hold only for one."""
         if other is None or other.column == self.column:
             return self
         column = {name: value for name, value in self.column.items() if name != "bbox"}
@@ -25,8 +27,8 @@ class Geometry(NamedTuple):
 def with_index_as_columns(
     metadata: Metadata, names: Collection[str], rows: int
 ) -> tuple[Metadata, dict[str, range]]:
-    """pandas stores an index that counts up by its ends alone. One with a name, or that is a level
-    among others, belongs to the rows, so it is returned as a column."""
+    """Turns pandas' range indexes into columns, and returns the new metadata and the ranges. pandas
+    stores only a range's ends, but one that is named, or is one of several levels, is data."""
     found = {}
 
     def take_ranges(pandas: Any) -> Any:
@@ -47,7 +49,7 @@ def with_index_as_columns(
 
 
 def geometries(metadata: Metadata) -> dict[str, Geometry]:
-    """By their columns' names."""
+    """The geometry columns, by name."""
     try:
         entry = json.loads(metadata[GEO])
         return {name: Geometry(entry, {**column}) for name, column in entry["columns"].items()}
@@ -56,7 +58,7 @@ def geometries(metadata: Metadata) -> dict[str, Geometry]:
 
 
 def with_geometries(metadata: Metadata, columns: Mapping[str, Geometry]) -> Metadata:
-    """Some readers know of a geometry only from this, so it is kept even in a join."""
+    """Adds a `geo` entry. Some readers know a geometry only by it, so even a join keeps it."""
     if not columns:
         return metadata
     entry = next(iter(columns.values())).entry
@@ -67,7 +69,7 @@ def with_geometries(metadata: Metadata, columns: Mapping[str, Geometry]) -> Meta
 
 
 def for_columns(metadata: Metadata, names: Sequence[str]) -> Metadata:
-    """Hive's folders add columns, or take them away."""
+    """Fits the metadata to the output's columns, which Hive's folders can add or take away."""
     metadata = _edited(metadata, PANDAS, partial(_pandas_with_only, set(names)))
     return _edited(metadata, SPARK, partial(_spark_if_of, list(names)))
 
@@ -79,12 +81,13 @@ def _pandas_with_only(names: set[str], pandas: Any) -> Any:
 
 
 def _spark_if_of(names: list[str], schema: Any) -> Any:
-    """Spark would see only the columns that it lists."""
+    """Drops Spark's schema unless it lists exactly these columns, since Spark reads no others."""
     return schema if [field["name"] for field in schema["fields"]] == names else None
 
 
 def _edited(metadata: Metadata, key: bytes, edit: Callable[[Any], Any]) -> Metadata:
-    """An entry that is absent, or has another form, stays as it is. None removes it."""
+    """Applies `edit` to a JSON entry, and removes the entry if that returns None. An absent or
+    malformed entry stays as it is."""
     try:
         before, after = json.loads(metadata[key]), edit(json.loads(metadata[key]))
     except MALFORMED:

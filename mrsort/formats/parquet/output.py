@@ -66,7 +66,7 @@ class ParquetOutput(TableFormat):
         return [each if isinstance(each, ArrowType) else None for each in stored]
 
     def derive(self, columns: Sequence[TableColumn], header: bytes = b"") -> Self:
-        """The file's metadata may well describe the columns that it had."""
+        """Drops the file's metadata, which may describe the old columns."""
         other = copy.copy(self)
         other.metadata = {}
         return other.with_columns(
@@ -122,7 +122,7 @@ class ParquetOutput(TableFormat):
         return ParquetFooter([each.annotations if each else () for each in self._stored()])
 
     def sorting_columns(self) -> list[pq.SortingColumn]:
-        """Up to the first key that is not one of the file's own columns of values."""
+        """The sort order to record, up to the first key that is not a top-level leaf column."""
         paths = [
             None if None in path else ".".join(map(str, path)) for path in leaves(list(self.schema))
         ]
@@ -134,7 +134,7 @@ class ParquetOutput(TableFormat):
 
 
 class CallbackFile(io.RawIOBase):
-    """Passes on what pyarrow writes, but for its first bytes."""
+    """A file that hands pyarrow's writes to a function, except for the first `skipped` bytes."""
 
     def __init__(self, write: Callable[[bytes], None], skipped: int) -> None:
         self.pass_on, self._skipped = write, skipped

@@ -20,7 +20,7 @@ TAKINGS |= {"struct": Taking.OBJECT, "list": Taking.ITEMS}
 
 
 class Packer:
-    """A cell that is stored with its target's type is carried, and any other is read from text."""
+    """Packs rows. A cell that already has its target's type is copied, and any other is parsed."""
 
     def __init__(
         self, columns: Sequence[int | None], targets: Sequence[ColumnType], source: CellSource
@@ -51,14 +51,15 @@ class Packer:
 
 
 def _width_of_items(column: ColumnType, *, is_item: bool = False) -> int:
-    """Each item of a list takes room in all of these columns, however few members it has."""
+    """How many leaves and groups lie within lists. Each item takes room in all of them."""
     members = column.members.values() if column.kind in ("struct", "list") else ()
     is_item = is_item or column.kind == "list"
     return int(is_item) + sum(_width_of_items(each, is_item=is_item) for each in members)
 
 
 def _has_cells(column: int | None, target: ColumnType, source: CellSource) -> bool:
-    """A target keeps a stored type only if each of its sources has that, or has only nulls."""
+    """Whether the source has cells to pack. If the target's stored type is not the source's, the
+    source has only nulls."""
     if column is None or not target.stored:
         return column is not None
     own = source.schema.types.get(column, ColumnType()).stored

@@ -10,12 +10,13 @@ from mrsort.formats.base import BatchSpec
 from mrsort.formats.jsonl.scanner import Members
 from mrsort.formats.parquet.rows import ArrowRows
 
-FIRST_BATCH = 8  # rows, until some have shown their size
+FIRST_BATCH = 8  # rows, until their size is known
 MAX_OVERSIZE = 8  # times a batch's size, past which it is cut up
 
 
 class RowGroupReader:
-    """`texts` names the columns that are wanted as text, and `ranges` has those that only count."""
+    """Adapts its batches' length to the size of the rows. `texts` names the columns that are needed
+    as text, and `ranges` has those that come from pandas' range indexes."""
 
     def __init__(
         self,
@@ -64,7 +65,7 @@ def leaves_of(opened: pq.ParquetFile, columns: Container[str]) -> list[int]:
 
 
 def _cut_up(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
-    """Where rows have suddenly grown, so that only Arrow's copy of them all is held."""
+    """Halves a batch that is over `size`, so that only Arrow's copy of it is ever held whole."""
     if len(batch) > 1 and batch.get_total_buffer_size() > size and _own_size(batch) > size:
         yield from _cut_up(batch[: len(batch) // 2], size)
         yield from _cut_up(batch[len(batch) // 2 :], size)
@@ -73,7 +74,7 @@ def _cut_up(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
 
 
 def _own_size(batch: pa.RecordBatch) -> int:
-    """Without its dictionaries, which every slice has whole."""
+    """A batch's size without its dictionaries, which every slice shares."""
     try:
         return int(batch.nbytes - batch[:0].nbytes)
     except pa.ArrowTypeError:  # of views, in the older releases

@@ -1,4 +1,4 @@
-"""A batch of Arrow's rows. The columns that are wanted as text are also written as JSON."""
+"""A batch of Arrow's rows. The columns that are needed as text are also written as JSON."""
 
 from collections.abc import Container, Iterable, Mapping
 from itertools import groupby

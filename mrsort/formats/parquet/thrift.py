@@ -8,11 +8,11 @@ TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, _, STRUCT = range(1
 
 # Each field's type and value, by its number. That is bytes, a Struct, or a list of Structs.
 Struct = dict[int, tuple[int, Any]]
-Opened = Mapping[int, "Opened"]  # the fields whose own are read too
+Opened = Mapping[int, "Opened"]  # the nested fields to parse too
 
 
 def read_struct(data: BytesIO, opened: Opened, last: int | None = None) -> Struct:
-    """Up to the field `last`."""
+    """Reads a struct, or only as far as the field `last`."""
     fields, number = Struct(), 0
     while number != last and (head := data.read(1)[0]):
         step, kind = divmod(head, 16)
@@ -29,13 +29,13 @@ def read_struct(data: BytesIO, opened: Opened, last: int | None = None) -> Struc
 
 
 def read_structs(data: BytesIO, opened: Opened) -> Iterator[Struct]:
-    """Of a list."""
+    """Reads a list of structs."""
     count, _ = _read_list_head(data)
     return (read_struct(data, opened) for _ in range(count))
 
 
 def get_integer(fields: Struct, number: int) -> int:
-    """One that is not negative, and so is stored doubled. It is 0 if it is absent."""
+    """A non-negative integer field, which zigzag encoding doubles. 0 if it is absent."""
     return _read_varint(BytesIO(fields[number][1])) >> 1 if number in fields else 0
 
 
@@ -68,7 +68,7 @@ def _read_varint(data: BytesIO) -> int:
 
 
 def _read_list_head(data: BytesIO) -> tuple[int, int]:
-    """Its items' number and type."""
+    """A list's length, and the type of its items."""
     count, kind = divmod(data.read(1)[0], 16)
     return count if count < 15 else _read_varint(data), kind
 

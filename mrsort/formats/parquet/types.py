@@ -14,7 +14,7 @@ from mrsort.formats.types import FLOAT, INTEGER, ColumnType, TableColumn
 from mrsort.sizes import KB
 
 MAX_KEPT_DICTIONARY = 64 * KB  # unless it is ordered, since each row group will have it
-# Of text that has been surveyed.
+# The Arrow type for each kind of surveyed column.
 ARROW_TYPES = {
     "integer": pa.int64(),
     "float": pa.float64(),
@@ -39,6 +39,8 @@ CELL_TYPES = {
 
 
 class ArrowType(NamedTuple):
+    """The `StoredType` of a Parquet column."""
+
     field: pa.Field
     name: str
     dictionary: pa.Array | None = None  # the values that it is known to have, in their order
@@ -85,7 +87,7 @@ class ArrowType(NamedTuple):
         return found.with_values(pa.concat_arrays([self.dictionary, more]).unique())
 
     def with_values(self, dictionary: pa.Array) -> Self:
-        """Its index is widened, if it cannot number them."""
+        """A copy with this dictionary, and with a wider index if that needs one."""
         kind, index = self.field.type, self.field.type.index_type
         if len(dictionary) > 2 ** (index.bit_width - types.is_signed_integer(index)):
             kind = pa.dictionary(pa.int32(), dictionary.type, kind.ordered)
@@ -108,7 +110,7 @@ def stored_type(
 
 
 def _name(declared: pa.DataType) -> str:
-    """Types of one name have the same packed cells."""
+    """A type's name. Types with the same name pack their cells alike."""
     kind = plain_type(declared)
     if isinstance(declared, pa.BaseExtensionType):
         return f"{declared.extension_name}<{_name(kind)}>"

@@ -16,8 +16,8 @@ Unpacked = Iterator[tuple[int, bytes, bytes, bytes]]  # of each node in turn
 def unpack(
     rows: bytes, schema: pa.Schema, dictionaries: Sequence[pa.Array | None], max_filling: int
 ) -> Iterator[pa.RecordBatch]:
-    """A column's dictionary begins with its values in `dictionaries`. `max_filling` limits the
-    bytes that nulls take up in a batch."""
+    """Turns packed rows into batches. A column's dictionary begins with its values in
+    `dictionaries`. `max_filling` limits the bytes that nulls take up in a batch."""
     nodes, _ = describe(pa.struct(schema))
     while rows:
         arrays, left = kernel.unpack_rows(nodes, rows, max_filling)

@@ -28,7 +28,7 @@ def write_values(
     batches: Iterable[Sequence[Sequence[Any]]],
     codec: str,
 ) -> None:
-    """A batch has a sequence for each column."""
+    """Writes a whole file. Each batch has a sequence of values for each column."""
     try:
         _write(CallbackFile(write, skipped=0), types, batches, codec)
     except UnicodeError:
