@@ -1,3 +1,5 @@
+"""A memo with a limit on its size."""
+
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 

@@ -51,6 +51,8 @@ PROBLEMS = {
 
 
 class Field(NamedTuple):
+    """A key together with the format of its column."""
+
     key: Key
     column_format: ColumnFormat = ColumnFormat()
 
@@ -65,7 +67,7 @@ class Field(NamedTuple):
 
     @property
     def has_values(self) -> bool:
-        """Whether its cells go by their classes."""
+        """Whether its cells are classified and parsed, and not only compared as text."""
         return self.key.type in VALUE_TYPES
 
     @property
@@ -73,12 +75,13 @@ class Field(NamedTuple):
         return actions(self.column_format, typed=bool(self.key.type))
 
     def reader(self, default_year: int = kernel.LEAP_YEAR) -> kernel.CellReader:
-        """`default_year` is for a format that has none."""
+        """The kernel's reader. `default_year` is for a date format that has no year."""
         nameless = Field(self.key._replace(column=""), self.column_format)
         return _reader(nameless, self.actions, default_year)
 
     def has_misfits(self, classes: Iterable[int]) -> bool:
-        """Whether any of these is bad, though another column format would take it."""
+        """Whether any of these classes is bad here, though another column format would accept
+        it."""
         actions = self.actions
         return any(
             actions[each] == kernel.ACTION_BAD and family_of(each) not in ("", "text")
@@ -86,7 +89,7 @@ class Field(NamedTuple):
         )
 
     def fault(self, cell_class: int) -> Fault:
-        """What is wrong with a bad cell, to follow it in a sentence."""
+        """What is wrong with a bad cell, worded to follow the cell in a sentence."""
         date_format = self.column_format.date_format
         if (
             date_format
@@ -98,8 +101,8 @@ class Field(NamedTuple):
 
 
 class Operand(Field):
-    """A column whose values are used, and not only put in order. Markers such as NA are missing in
-    it, as under `num`, though it has no type."""
+    """A column whose values are used, and not only sorted. Markers such as NA are missing in it, as
+    under `num`, even if it has no type."""
 
     @property
     def actions(self) -> bytes:
@@ -107,7 +110,7 @@ class Operand(Field):
 
 
 class Quantity(Operand):
-    """Its cells are computed with, so any that is not of the column's kind is bad."""
+    """An operand of arithmetic, in which any cell that is not of the column's kind is bad."""
 
     @property
     def actions(self) -> bytes:
@@ -162,7 +165,7 @@ def families(cells: Iterable[str], nulls: tuple[str, ...]) -> list[str]:
 
 
 def fits_date_format(rows: Rows, column: int, date_format: str) -> bool:
-    """Whether any of its cells does, or none rules it out."""
+    """Whether any cell of the column has this date format, or all are missing."""
     reader = Field(Key("", "date"), ColumnFormat(date_format=date_format)).reader()
     classes, _ = rows.classify(column, reader)
     return kernel.KIND_FORMATTED in classes or max(classes, default=0) < kernel.KIND_WORD

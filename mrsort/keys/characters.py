@@ -24,7 +24,7 @@ def folded_as_turkish(text: str) -> bytes:
 
 
 def page_of(character: str) -> bytes:
-    """A Character for each code point on the same page."""
+    """The kernel's table for the character's page: one `Character` for each code point."""
     return _page(ord(character) // PAGE)
 
 

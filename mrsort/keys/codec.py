@@ -19,7 +19,7 @@ NOTHING_WRITTEN = WrittenCells(b"", b"")
 
 
 class Numbering(NamedTuple):
-    """Of some rows. A row's number is its input's and then its line's, whatever the splits are."""
+    """Where a batch's row numbers start. They come from the input and the line, not the split."""
 
     first: int = 0
     skips_lines: bool = False  # or else each row is on the line after the one before
@@ -29,6 +29,8 @@ UNNUMBERED = Numbering()
 
 
 class KeyCodec(NamedTuple):
+    """The fields of a key, and the settings of their encoding."""
+
     fields: Sequence[Field]
     group_fields: int = 0
     spelled_fields: int = 0  # in this many leading fields, an untyped 007 is not 7
@@ -36,7 +38,7 @@ class KeyCodec(NamedTuple):
     bare_last: bool = False  # rows of bare separators go after all others
     skip_missing: bool = False  # a row with a missing field makes no record
     bad_distinct: bool = False  # a row with a bad cell equals no other row
-    bad_apart: bool = False  # and is a group of its own, where the group is all of the key
+    bad_apart: bool = False  # and is also a group of its own, if the group is the whole key
     measure_spellings: bool = False  # a group ends in the size of its spellings
     seed: int | None = None  # of 64 bits. Rows that tie are in the order of a hash of their numbers
     numbered: bool = False  # each value begins with its row's number
@@ -73,6 +75,8 @@ def encode_missing(field: Field) -> bytes:
 
 
 class Encoded(NamedTuple):
+    """A batch's records, and what the kernel saw as it made them."""
+
     rows: int
     records: Block
     classes: bytes
@@ -86,7 +90,7 @@ class Encoded(NamedTuple):
         return self.rows - self.skipped
 
     def field(self, number: int) -> tuple[bytes, bytes]:
-        """Its cells' classes, and their sketch."""
+        """The classes of one field's cells, and their sketch."""
         classes = self.classes[number * self.rows : (number + 1) * self.rows]
         sketch = self.sketches[number * kernel.SKETCH_SIZE : (number + 1) * kernel.SKETCH_SIZE]
         return classes, sketch
@@ -111,7 +115,8 @@ class _RecordShape(NamedTuple):
 class RowEncoder:
     """Makes a record of each row. With no projection, the value is the row as it came.
 
-    `numbers` are those of its fields in the run, if they are not the first."""
+    `numbers` are its fields' numbers in the run, if those do not count from 0.
+    """
 
     def __init__(
         self,
@@ -142,7 +147,7 @@ class RowEncoder:
     def encode(
         self, rows: Rows, numbering: Numbering = UNNUMBERED, into: Sorter | None = None
     ) -> Encoded:
-        """Bad cells sort as missing. Records that go `into` a sorter are spared a copy. They are
+        """Encodes a batch, in which bad cells sort as missing. Records that go `into` a sorter are
         left out of the result, and the next call replaces them unless the sorter has kept them."""
         if not self._shaped or self._shaped[0] is not rows.selection:
             self._shaped = rows.selection, self._shape(rows.selection.marks)

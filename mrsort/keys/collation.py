@@ -22,7 +22,7 @@ def icu_version() -> str:
 
 
 def _locale(tag: str) -> Any:
-    """Takes the shell's spelling too, such as sv_SE.UTF-8."""
+    """Parses a language tag, or the shell's spelling of one, such as sv_SE.UTF-8."""
     icu = _icu()
     try:
         found = icu.Locale.forLanguageTag(tag.partition(".")[0].replace("_", "-"))
@@ -41,7 +41,7 @@ def has_dotless_i(tag: str) -> bool:
 
 
 def sort_key(tag: str, version: str) -> Callable[[str], bytes]:
-    """Keys of two versions of ICU cannot be compared, so every process must have `version`."""
+    """ICU's key function. Keys differ between versions, so every process must have `version`."""
     if version != icu_version():
         raise Error(
             f"a worker has ICU {icu_version()}, and not {version}", remedy="give all the same one"

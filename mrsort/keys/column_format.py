@@ -31,18 +31,19 @@ def family_of(cell_class: int) -> str:
 
 
 def is_short_date(cell_class: int) -> bool:
-    """Whether its year has two digits."""
+    """Whether the class is that of a date with a two-digit year."""
     return kind_of(cell_class) == kernel.KIND_DATE and bool(cell_class & kernel.WEAK)
 
 
 def fits(cell_class: int) -> tuple[str, ...]:
-    """The decimal marks, or the orders of a date, that it reads under. None if it needs none."""
+    """The decimal marks or date orders that a class can be read under. Empty if it needs none."""
     conventions = {"number": MARKS, "date": ORDERS}.get(family_of(cell_class), ())
     return tuple(each for bit, each in enumerate(conventions) if cell_class >> bit & 1)
 
 
 class ColumnFormat(NamedTuple):
-    """An index stores these members, and one of format 1 lacks those after `text_allowed`."""
+    """The conventions that a column's cells are read under. An index stores these members, and one
+    of format 1 lacks those after `text_allowed`."""
 
     # What most cells are: number, date, time, plain for text, or unknown if all are missing.
     # Or lines, some of which only begin with a number.
@@ -57,7 +58,7 @@ class ColumnFormat(NamedTuple):
     icu_version: str = ""
 
     def convention(self, cell_class: int) -> str:
-        """That which such a cell is read under. Empty if none is, or if it needs none."""
+        """The mark or order that a class is read under. Empty if none fits, or none is needed."""
         options = fits(cell_class)
         chosen = self.decimal if family_of(cell_class) == "number" else self.order
         if chosen:
@@ -65,7 +66,7 @@ class ColumnFormat(NamedTuple):
         return options[0] if len(options) == 1 else ""
 
     def misfit(self, cell_class: int) -> Fault | None:
-        """Why such a cell is no value, though it could be one."""
+        """Why a class cannot be read here, if another convention would read it."""
         if not fits(cell_class) or self.convention(cell_class):
             return None
         if family_of(cell_class) == "number":
@@ -79,6 +80,7 @@ class ColumnFormat(NamedTuple):
 
 @cache
 def actions(column_format: ColumnFormat, *, typed: bool) -> bytes:
+    """The kernel's action for each of the 256 classes."""
     return bytes(_action(cell_class, column_format, typed=typed) for cell_class in range(256))
 
 
@@ -92,6 +94,8 @@ def with_markers_missing(usual: bytes) -> bytes:
 
 @cache
 def only_of_kind(usual: bytes, kind: str) -> bytes:
+    """The actions, with text and the values of any other kind made bad."""
+
     def is_bad(cell_class: int, action: int) -> bool:
         is_other = kind != "unknown" and family_of(cell_class) not in ("", kind)
         return is_other or action in (kernel.ACTION_TEXT, kernel.ACTION_UNFORMATTED)
@@ -132,7 +136,7 @@ def _action(cell_class: int, column_format: ColumnFormat, *, typed: bool) -> int
 
 
 def _is_unmistakable(cell_class: int, column_format: ColumnFormat) -> bool:
-    """Whether it is a value even in a column of something else."""
+    """Whether such a cell is a value even in a column of another kind."""
     if column_format.kind == "lines":
         return not cell_class & kernel.WEAK
     if kind_of(cell_class) != kernel.KIND_NUMBER:

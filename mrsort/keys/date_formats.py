@@ -18,6 +18,8 @@ from mrsort.errors import Error, quote
 
 
 class FormatStep(NamedTuple):
+    """One step of a date format: a `Step` of `_kernel/date.h`."""
+
     kind: int
     part: int = kernel.DATE_REST
     min_digits: int = 0
@@ -114,7 +116,7 @@ def compile_format(text: str, default_year: int) -> tuple[bytes, bytes]:
 
 
 def _deciding_codes(codes: set[str]) -> set[str]:
-    """Those that give the instant, where several say the same thing."""
+    """The codes that determine the instant. Where several say the same thing, one is chosen."""
 
     def first_of(rivals: str) -> set[str]:
         return set([code for code in rivals if code in codes][:1])
@@ -131,7 +133,7 @@ def _deciding_codes(codes: set[str]) -> set[str]:
 
 
 def _names(code: str) -> Iterable[tuple[str, int]]:
-    """In the program's locale, as strptime has them."""
+    """The words that a code matches and their values, in the locale, as strptime has them."""
     if code in "uw":
         return [(str(day + 1 if code == "u" else (day + 1) % 7), day) for day in range(7)]
     if code == "Z":  # summer time first, as it is earlier at the same hour of the clock
@@ -148,7 +150,7 @@ def _names(code: str) -> Iterable[tuple[str, int]]:
 
 
 def _packed(names: Iterable[tuple[str, int]]) -> bytes:
-    """Longer names go first, since one may begin with another. The kernel folds only ASCII."""
+    """Packs names longest first, as one may begin with another. The kernel folds only ASCII."""
     values: dict[bytes, int] = {}
     for name, value in names:
         for spelling in (name, name.lower(), name.upper(), name.title()):

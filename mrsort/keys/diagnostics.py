@@ -21,11 +21,11 @@ from mrsort.keys.profile import ColumnProfile, Example
 
 STATED_AS = {"number": "num", "date": "date", "time": "time"}
 
-ColumnWarning = tuple[str, str]  # a place and a message
+ColumnWarning = tuple[str, str]  # a location and a message
 
 
 def unread_words(column: str, words: Sequence[str]) -> str:
-    """A message, if most of these words look as if they had a value."""
+    """A warning if most of these words look like dates, amounts or sizes. Otherwise empty."""
     words = [word for word in words if not sorts_as_text(word)]
     for looks_like, noun, remedy in (
         (looks_like_date, "dates or times", "date=FORMAT"),
@@ -49,7 +49,7 @@ def unread_words(column: str, words: Sequence[str]) -> str:
 def column_warnings(
     field: Field, profile: ColumnProfile, short_dates: Sequence[str]
 ) -> Iterator[ColumnWarning]:
-    """`short_dates` are some of the column's cells that are dates with a year of two digits."""
+    """All of a column's warnings. `short_dates` are some of its dates with two-digit years."""
     actions = field.actions
     values = [
         each for each in profile.counts if family_of(each) and actions[each] < kernel.ACTION_TEXT

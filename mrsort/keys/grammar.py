@@ -59,10 +59,10 @@ class Key(NamedTuple):
 def parse_keys(
     specs: KeySpecs, defaults: Iterable[str] = (), names: Container[str] | None = None
 ) -> list[Key]:
-    """`defaults` are the modifiers of keys that have none of their own.
+    """Parses `-k` options. `defaults` are the modifiers of keys that have none of their own.
 
-    One of `names` stands for its column, even if it looks like a key of GNU sort's, as `24h` does.
-    They are None until the header is known.
+    A spec that is among the header's `names` is that column, even if it looks like a key of GNU
+    sort's, as `24h` does. `names` is None until the header is known.
     """
 
     def is_name(spec: str) -> bool:

@@ -21,14 +21,16 @@ POINTED = kernel.KIND_NUMBER | 0b11  # the class of 1.250, which fits both marks
 
 
 class Doubt(IntEnum):
+    """How unsure a verdict is, which decides how far to read ahead."""
+
     NONE = 0
     ASSUMED = 1  # a convention is open, and the usual one will do
     OPEN = 2  # no cell has shown what is to come
-    BLOCKING = 3  # some cell cannot be read until another settles it
+    BLOCKING = 3  # some cell cannot be read until another shows the convention
 
 
 class Verdict(NamedTuple):
-    """With a `fault`, the column format is of no use."""
+    """The result of inference. If it has a `fault`, the column format cannot be used."""
 
     column_format: ColumnFormat
     doubt: Doubt = Doubt.NONE
@@ -37,6 +39,8 @@ class Verdict(NamedTuple):
 
 
 class Origin(NamedTuple):
+    """The input that a profile comes from."""
+
     number: int
     name: str
     separator: bytes
@@ -61,8 +65,8 @@ def stated_field(key: Key, decimal: str, date_format: str, nulls: tuple[str, ...
 def infer(
     stated: Field, profiles: Mapping[Origin, ColumnProfile], table_mark: Callable[[Doubt], str]
 ) -> Verdict:
-    """`stated` has what the user said. `table_mark` gives the decimal mark of the other columns,
-    and is told how much depends on it."""
+    """Infers one column's format. `stated` has what the user said. `table_mark` takes the doubt
+    about the decimal mark, and returns the mark that the other columns show."""
     return _Rules(stated, profiles, table_mark).verdict()
 
 
@@ -116,7 +120,8 @@ class _Rules:
         return kind in map(kind_of, self._all.counts)
 
     def _stray_mark(self) -> str:
-        """For numbers among something else, where 1,2 may well be a list: only amounts tell."""
+        """The mark for numbers in a column of another kind. Only amounts count: 1,2 may be a
+        list."""
         amounts = [each for each in self._all.counts if _is_sure_amount(each)]
         return _favoured(self._all, amounts, MARKS)[0]
 
@@ -126,7 +131,8 @@ class _Rules:
         return options[0] if len(options) == 1 else ""
 
     def _lines(self, column_format: ColumnFormat) -> Verdict:
-        """Where some lines only begin with a number, so may any that does not fit."""
+        """The verdict where some lines only begin with a number. Misfits are then such lines
+        too."""
         decimal = column_format.decimal or "."
         return Verdict(column_format._replace(kind="lines", decimal=decimal, text_allowed=True))
 
@@ -201,7 +207,8 @@ class _Rules:
         return Verdict(column_format, Doubt.NONE if self._separators == {b","} else Doubt.ASSUMED)
 
     def _overruled_semicolons(self) -> tuple[str, str] | None:
-        """A file of semicolons may mean thousands by 1.234, whatever one of commas means."""
+        """Warns if another file's decimal point overrules one of semicolons, in which 1.234 may
+        mean thousands."""
         for origin, profile in self._profiles.items() if len(self._separators) > 1 else ():
             voters = [each for each in profile.classes("number") if fits(each)]
             is_open = origin.separator == b";" and all(len(fits(each)) > 1 for each in voters)
@@ -212,7 +219,7 @@ class _Rules:
         return None
 
     def _doubtful_numbers(self, column_format: ColumnFormat, doubtful: list[int]) -> Verdict:
-        """Every number with a mark is such as 1,234."""
+        """The verdict where every number with a mark reads two ways, as 1,234 does."""
         semicolons = b";" in self._separators
         continental = [each for each in doubtful if each & kernel.CONTINENTAL]
         # Outside of semicolon files, 1.234 is what every program writes for a fraction.

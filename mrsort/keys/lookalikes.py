@@ -1,4 +1,4 @@
-"""Cells that a person would read otherwise than the kernel does. These only lead to warnings."""
+"""Cells that a person would read differently from the kernel. These only lead to warnings."""
 
 import re
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ MONTH = (
 
 
 def sorts_as_text(text: str) -> bool:
-    """Whether it is a date that needs no reading: one with its year first, and all its zeros."""
+    """Whether it is a date that sorts rightly as text: year first, and padded with zeros."""
     return bool(re.match(r"\d{4}-\d\d(?:$|-\d\d(?! \d:))", text))
 
 
@@ -35,24 +35,25 @@ def looks_like_date(text: str) -> bool:
 
 
 def looks_like_amount(text: str) -> bool:
-    """Such as `$1.5M`, `100 CR`, or a currency sign in another encoding."""
+    """Whether it is like `$1.5M` or `100 CR`, or has a currency sign in another encoding."""
     sign = r"(?:[$£€¥]|(?<![A-Za-z])[\udc80\udca3-\udca5]|\b(?:Fr\.|R[sp]|Ft\b|[CD]R\b))"
     has_digits = len(text) < 32 and re.fullmatch("[^0-9]{0,5}[0-9][0-9., ]*[^0-9]{0,5}", text)
     return bool(has_digits and re.search(sign, text))
 
 
 def looks_like_size(text: str) -> bool:
-    """As `du -h` writes one."""
+    """Whether it is a size as `du -h` writes one."""
     return bool(re.fullmatch(r"[0-9]{1,4}(?:[.,][0-9]+)? ?[kKMGTP](?:i?B|i)?", text))
 
 
 def looks_like_address(text: str) -> bool:
-    """An IP address, which with a decimal comma would be a number."""
+    """Whether it is an IP address, which would read as a number under a decimal comma."""
     return bool(re.fullmatch(r"[0-9]{1,3}(\.[12][0-9]{2}){3}", text))
 
 
 def year_first_cell(cells: Iterable[str], order: str) -> str | None:
-    """One such as `23/04/27`, if all such are dates with the year first, and lie closer so."""
+    """An example such as `23/04/27`, if all such cells are valid dates with the year first, and
+    span no more time that way than in `order`."""
     found = [
         match for cell in cells if (match := re.match(r"(\d\d)([/.])(\d\d)\2(\d\d)(?!\d)", cell))
     ]

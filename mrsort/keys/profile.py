@@ -26,13 +26,15 @@ class Example(NamedTuple):
 
 
 class ColumnProfile:
+    """The count and first example of each class, and a sketch of each family's distinct cells."""
+
     def __init__(self) -> None:
         self.counts: dict[int, int] = {}
         self.examples: dict[int, Example] = {}
         self._sketch = 0
 
     def add(self, classes: bytes, sketch: bytes, example: Callable[[int], Example]) -> None:
-        """`example` gives the cell of a row."""
+        """Counts a batch's classes. `example` returns the cell at a row."""
         self._sketch |= int.from_bytes(sketch, "little")
         for cell_class, count in kernel.histogram(classes):
             if cell_class not in self.counts:
@@ -63,7 +65,7 @@ class ColumnProfile:
         return min((self.examples[each] for each in classes), default=None)
 
     def commonest_family(self) -> str:
-        """That which has most distinct cells, so that one word said often decides nothing. Between
+        """The family with most distinct cells, so that one repeated word decides nothing. Between
         two that have thousands, rows decide. Empty if all cells are missing."""
 
         def weight(family: str) -> tuple[int, int]:

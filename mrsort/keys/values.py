@@ -44,7 +44,7 @@ def plain(key: Any) -> Any:
 
 
 class FieldKinds:
-    """What each field has held so far. Only numbers mix."""
+    """The kind of value that each field has held so far. Only numbers of different types mix."""
 
     def __init__(self) -> None:
         self.by_field: dict[int, str] = {}
@@ -68,7 +68,7 @@ class FieldKinds:
 def frame_keys(
     keys: Sequence[Any], values: list[bytes], group_by: int | None, kinds: FieldKinds | None
 ) -> Block:
-    """Records for the kernel. With no `kinds`, a field may mix types."""
+    """Encodes keys, and frames them with their values. With no `kinds`, a field may mix types."""
     shapes = set(map(type, keys))
     if not any(issubclass(shape, tuple) for shape in shapes):
         columns = [list(keys)]
@@ -134,8 +134,8 @@ def _spelled(value: Any) -> tuple[str, int, bytes]:
 
 
 def _instant(moment: datetime, offset: timedelta) -> str:
-    """Spelled on a clock that is nearer the year 2000. In UTC it may be outside its type's years,
-    which for pandas are only 1677 to 2262."""
+    """The moment in ISO form, in a zone that moves it towards the year 2000. In UTC it might fall
+    outside its type's years, which for pandas are only 1677 to 2262."""
     shift, zone = (WIDEST_OFFSET, "+23:59") if moment.year < 2000 else (-WIDEST_OFFSET, "-23:59")
     return (moment.replace(tzinfo=None) + (shift - offset)).isoformat() + zone
 

@@ -19,7 +19,7 @@ MAX_MARK_COLUMNS = 1000
 
 
 class TableMark:
-    """The decimal mark that any of the table's columns show, for one that cannot show its own."""
+    """The decimal marks that the table's cells show, each with its first example."""
 
     def __init__(self, lookahead: Lookahead, inputs: Inputs) -> None:
         self._lookahead, self._inputs = lookahead, inputs
@@ -33,7 +33,8 @@ class TableMark:
             self._look(source, sample.scan(_columns(source), MARK_ROWS))
 
     def find(self, doubt: Doubt, read_on_from: Doubt | None) -> str:
-        """Empty if they show none, or both. For a doubt that is grave enough, it reads on."""
+        """The mark, or empty if the cells show neither or both. If the first rows show none and
+        `doubt` is at least `read_on_from`, it reads further."""
         may_read_on = read_on_from is not None and doubt >= read_on_from
         if may_read_on and not self._shown and doubt > self._read_on_for:
             self._read_on_for = doubt
@@ -71,6 +72,6 @@ class TableMark:
 
 
 def _columns(source: Source) -> range:
-    """Those of text. A format that has numbers of its own says nothing of its strings' marks."""
+    """The columns to search. A format with typed numbers says nothing about its strings' marks."""
     width = 0 if source.format.dialect.is_json else len(source.schema.names)
     return range(min(width, MAX_MARK_COLUMNS))

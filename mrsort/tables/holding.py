@@ -13,11 +13,11 @@ MAX_HELD = 64 * MB
 
 
 class NotHeldError(Exception):
-    """The rest of a pipe is out of reach for reading ahead."""
+    """Reading ahead has reached the limit of what is held of a pipe."""
 
 
 class HeldPipe:
-    """Reads as the stream does. Once that passes its limit, what was held is let go."""
+    """A stream that keeps a copy of what is read. Past its limit, it drops the copy."""
 
     def __init__(self, stream: InputStream, folder: str, *, is_small: bool) -> None:
         self.is_whole = True
@@ -31,7 +31,8 @@ class HeldPipe:
             self._file = SpooledTemporaryFile(MB, dir=folder)  # noqa: SIM115
 
     def keep_up_to(self, limit: int) -> None:
-        """Past the usual limit, the copy is one that the run depends on."""
+        """Raises the limit. Above MAX_HELD the run needs the copy, so failing to write it is an
+        error."""
         self._limit = max(self._limit, limit)
 
     def read(self, size: int) -> bytes:
@@ -54,7 +55,7 @@ class HeldPipe:
         return held + self._stream.peek(size - len(held)) if len(held) < size else held
 
     def chunks_ahead(self, size: int) -> Iterator[bytes]:
-        """From the start, and without moving on. Raises NotHeldError at the limit."""
+        """Reads from the start without consuming anything. Raises NotHeldError at the limit."""
         if not self.is_whole:
             raise NotHeldError
         offset = 0

@@ -1,12 +1,12 @@
 """Infers how each typed column is read, so that the order of the rows plays no part.
 
-What holds is the column format that a profile of all its cells gives. Taking that first would
-cost a pass over the input. So the first rows give a guess, and rows after them are read ahead only
-while they leave a doubt. The map tasks then take the profile as they go. If it gives any cell that
-they met another action than the guess did, the run starts again.
+The right column format is the one that a profile of all the cells gives, but taking that first
+would cost a pass over the input. So the first rows give a guess, and more are read ahead only while
+it is in doubt. The map tasks then take the full profile as they go. If that changes the action for
+any cell that they met, the run starts again.
 
-A job's code is not run twice, and a pipe cannot be read again once it has passed what is held of
-it. There the guess stands, and a cell that contradicts it is a bad row.
+A job's code is not run twice, and a pipe cannot be read again beyond what is held of it. There the
+guess stands, and a cell that contradicts it is a bad row.
 """
 
 from collections.abc import Generator, Hashable, Iterable, Mapping
@@ -47,7 +47,8 @@ class RereadError(Exception):
 
 
 class TypeInference:
-    """Declare the columns, add each source, and guess. The engine then observes and confirms."""
+    """The column formats of a run's fields. Call `declare` for each column, `add` for each source,
+    and `guess`. The engine then calls `observe` for each map task, and `confirm`."""
 
     def __init__(self, inputs: Inputs, *, may_reread: bool) -> None:
         self.fields: list[Field] = []
@@ -59,7 +60,7 @@ class TypeInference:
         self._has_read_all, self._sampled = False, 0
 
     def declare(self, identity: Hashable, key: Key, date_format: str) -> int:
-        """Returns its number in `fields`, under which tasks report its profile."""
+        """Adds a field if it is new. Returns its number, under which tasks report its profile."""
         if identity not in self.numbers:
             number = self.numbers[identity] = len(self.fields)
             options = self.inputs.options
@@ -69,12 +70,12 @@ class TypeInference:
         return self.numbers[identity]
 
     def show_mark(self, number: int) -> None:
-        """Numbers are to be written with this field's decimal mark, so that must be right too."""
+        """Notes that output is written with this field's decimal mark, which must be right too."""
         if number in self._columns:
             self._columns[number].shows_mark = True
 
     def add(self, source: Source, sample: Sample, positions: Mapping[int, int]) -> None:
-        """`positions` says where the declared columns are in this source."""
+        """Profiles a source's first rows. `positions` maps field numbers to its columns."""
         inferred = {number: at for number, at in positions.items() if number in self._columns}
         if not inferred:
             return
@@ -93,7 +94,7 @@ class TypeInference:
                 self._table_mark.add(source, sample)
 
     def guess(self) -> None:
-        """Fills in `fields`. Raises if no cell settles a doubt that must be settled."""
+        """Fills in `fields`. Raises if a column is ambiguous, and no cell resolves that."""
         if self._may_reread and self._columns:
             self.inputs.streams.hold_pipes(self.inputs.sources)
         min_doubt = Doubt.OPEN if self._may_reread else Doubt.ASSUMED
@@ -115,7 +116,7 @@ class TypeInference:
                 self.inputs.diagnostics.add(f"unread key {number}", *column.unread_warning)
 
     def _read_ahead(self) -> Generator[int, None, None]:
-        """Yields the bytes read so far, each time that they have doubled."""
+        """Profiles every row. It yields the bytes read so far, each time that they double."""
         done = due = 0
         for source in self.inputs.sources:
             columns = [each for each in self._columns.values() if source.number in each.positions]
@@ -146,7 +147,7 @@ class TypeInference:
         return verdicts
 
     def _adopt(self, verdicts: Mapping[int, Verdict]) -> bool:
-        """Returns whether any column format has changed."""
+        """Takes the verdicts' column formats. Returns whether any has changed."""
         self._refuse(verdicts.values())
         before = list(self.fields)
         for number, verdict in verdicts.items():
@@ -157,7 +158,7 @@ class TypeInference:
     def _refuse(self, verdicts: Iterable[Verdict]) -> None:
         if fault := next((verdict.fault for verdict in verdicts if verdict.fault), None):
             if self._lookahead.error:
-                raise self._lookahead.error  # which may hide the cell that would settle it
+                raise self._lookahead.error  # which may have hidden the deciding cell
             problem = fault.problem
             if self._lookahead.was_cut_short:
                 problem += f", in the {show_size(MAX_HELD)} held of a pipe"
@@ -167,7 +168,7 @@ class TypeInference:
         return self._may_reread and not self._has_read_all and self.inputs.streams.can_rewind()
 
     def revise(self) -> bool:
-        """Counts all the cells now, if the run can start again. True if that changes anything."""
+        """Profiles all the cells now, if the run can restart. True if a column format changes."""
         if not self._columns or not self._is_open_to_change():
             return False
         for _ in self._read_ahead():
@@ -184,7 +185,7 @@ class TypeInference:
         )
 
     def restore(self, column_formats: Iterable[ColumnFormat]) -> None:
-        """Those that all the cells gave, in an earlier run."""
+        """Takes the column formats that an earlier run found from all the cells."""
         for number, column_format in enumerate(column_formats):
             self.fields[number] = self.fields[number]._replace(column_format=column_format)
         self._has_read_all = True
@@ -195,7 +196,7 @@ class TypeInference:
             column.mapped = {}
 
     def observe(self, source: Source, profiles: Mapping[int, ColumnProfile]) -> None:
-        """Takes a map task's profiles. Raises RereadError, so that no more rows are rejected."""
+        """Adds a map task's profiles. Raises RereadError as soon as cells prove the guess wrong."""
         for number, profile in profiles.items():
             if column := self._columns.get(number):
                 if column.mapped.setdefault(source.number, profile) is not profile:
@@ -204,7 +205,7 @@ class TypeInference:
                     raise RereadError
 
     def confirm(self, diagnostics: Diagnostics) -> None:
-        """Once every row is mapped. Raises RereadError if the guess was wrong, or adds warnings."""
+        """Checks the guess against all the rows. Raises RereadError, or adds the warnings."""
         totals = {
             n: ColumnProfile.total(column.mapped.values()) for n, column in self._columns.items()
         }
@@ -222,6 +223,8 @@ class TypeInference:
                 diagnostics.add(f"warning {at} of key {number}", *warning)
 
     def _differ(self, verdicts: Mapping[int, Verdict], totals: Mapping[int, ColumnProfile]) -> bool:
+        """Whether the verdicts would change how any cell is read, or the mark that is written."""
+
         def effect(number: int, column_format: ColumnFormat) -> tuple[list[int], bool]:
             actions = self.fields[number]._replace(column_format=column_format).actions
             shows_comma = self._columns[number].shows_mark and column_format.decimal == ","

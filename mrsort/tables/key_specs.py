@@ -1,4 +1,4 @@
-"""From `-k` to tables with their keys. Tables that are compared have keys of the same types."""
+"""Opens tables and resolves their `-k` keys. Tables that are compared share the keys' types."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial, reduce
@@ -33,9 +33,12 @@ def open_tables(
     by_every_column: bool = True,
     by_first_names: bool = False,
 ) -> list[RowTable]:
-    """`defaults` are the modifiers of keys that have none of their own. In the first `exact_keys`,
+    """Opens each table, and declares its keys to `inference`.
+
+    `defaults` are the modifiers of keys that have none of their own. In the first `exact_keys`,
     cells are equal only if their bytes are. With no keys, the table is sorted `by_every_column`.
-    Under `by_first_names`, a key's number is the first table's, and the others go by its name."""
+    Under `by_first_names`, a key's number refers to the first table, and the others use its name.
+    """
     tables, options = [], inference.inputs.options
     for spec, guessed in zip(specs, _parse(specs, defaults, None), strict=True):
         columns = [key.column for key in (*guessed, *spec.operands)]
@@ -78,7 +81,7 @@ def _as_named_in(first: RowTable, columns: list[str]) -> list[str]:
 
 
 def _with_stated_types(operands: Sequence[Key], keys: Sequence[Key]) -> Iterator[Key]:
-    """What a key says of how a column's values are written holds for a function of it too."""
+    """Gives each operand the type of a key on the same column, if that states one."""
     stated = {loosely(key.column): key for key in keys if key.type in QUANTITY_TYPES}
     for operand in operands:
         key = stated.get(loosely(operand.column)) if operand.type == QUANTITY else None
@@ -86,7 +89,8 @@ def _with_stated_types(operands: Sequence[Key], keys: Sequence[Key]) -> Iterator
 
 
 def _with_stored_type(key: Key, stored: set[str]) -> Key:
-    """Where tables store it as different types, their cells are compared as text's are."""
+    """Gives an untyped key the type that the tables store it as. If they disagree, it stays
+    untyped, and is inferred as a column of text is."""
     stored = stored - {""}
     if key.type == QUANTITY:
         key, stored = key._replace(type=""), stored & QUANTITY_TYPES
@@ -100,7 +104,7 @@ def _with_stored_type(key: Key, stored: set[str]) -> Key:
 
 
 def check_keys(specs: Sequence[TableSpec]) -> None:
-    """Before any input is opened. One such as `24h` may yet be a name, so those pass."""
+    """Checks the keys before any input is opened. One such as `24h` may be a name, so it passes."""
     names = [str(key) for spec in specs for key in spec.keys]
     reduce(_shared_keys, _parse(specs, (), [names] * len(specs)))
 
@@ -119,7 +123,7 @@ def _parse(
 
 
 def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
-    """Both sides must be read one way, so a modifier on either holds for both."""
+    """The keys of both sides, which are read one way: a modifier on either holds for both."""
     if len(on_left) != len(on_right):
         raise Error(
             f"the left has {plural(len(on_left), 'key')} and the right {len(on_right)}",
@@ -139,6 +143,7 @@ def _shared_keys(on_left: list[Key], on_right: list[Key]) -> list[Key]:
 
 
 def _every_column(schema: Schema, defaults: Sequence[str], options: InputOptions) -> list[Key]:
+    """The keys for a sort with no `-k`."""
     if not schema.is_lines:
         keys = [modified(schema.names[column], defaults) for column in schema.columns]
         return [*keys, Key("line", "bytes", "r" in defaults)] if schema.is_open else keys

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class KeyColumn(NamedTuple):
-    """Columns of one `identity` are one field, in every input and table of a run."""
+    """A key's column in one input. Those with the same `identity` are one field of the run."""
 
     identity: Hashable
     key: Key
@@ -24,7 +24,7 @@ class KeyColumn(NamedTuple):
 
 
 class KeyedTable(ABC):
-    """Its first input with cells is opened at once, since a key's meaning may rest on a header."""
+    """Opens inputs at once up to the first with cells, since parsing a key may need a header."""
 
     def __init__(self, inference: TypeInference, paths: Iterable[str], spec: ReadSpec) -> None:
         self._members: MemberSearch | None = None
@@ -45,15 +45,15 @@ class KeyedTable(ABC):
 
     @property
     def members(self) -> "MemberSearch":
-        """For the columns that `locate` finds in an input whose cells are JSON."""
+        """The search for key columns in inputs whose cells are JSON."""
         from mrsort.tables.members import MemberSearch
 
         self._members = self._members or MemberSearch()
         return self._members
 
     def resolve(self, inference: TypeInference, *, is_required: bool) -> None:
-        """Opens the other inputs, and shows `inference` the first rows of each one's keys. A member
-        that `is_required` must be in some row."""
+        """Opens the other inputs, and adds each one's first rows to `inference`. If `is_required`,
+        a JSON member that no row has is an error."""
         unresolved, self._unresolved = self._unresolved, ()
         for source, sample in unresolved:
             if self.first and source.schema.is_vacant:

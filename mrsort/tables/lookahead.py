@@ -21,14 +21,14 @@ def example(source: Source, batch: RowBatch, column: int, row: int) -> Example:
 def profile_column(
     profile: ColumnProfile, source: Source, batch: RowBatch, column: int, reader: CellReader
 ) -> bytes:
-    """Returns the class of each cell."""
+    """Adds a column of a batch to `profile`, and returns the class of each cell."""
     classes, sketch = batch.classify(column, reader)
     profile.add(classes, sketch, lambda row: example(source, batch, column, row))
     return classes
 
 
 class Lookahead:
-    """It stops at a row that cannot be scanned, which a map task will report in its turn."""
+    """Reads batches until a row cannot be scanned, which a map task will report in its turn."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.error: DataError | None = None

@@ -9,7 +9,7 @@ from mrsort.tables.sources import Inputs, Source
 
 
 def match_inputs(first: Source, source: Source, inputs: Inputs) -> Sequence[int | None]:
-    """Where each of the columns that make up the first's rows is in the other's."""
+    """The position in `source` of each column of the first input's rows."""
     ours, theirs = _of_rows(first.schema), _of_rows(source.schema)
     if ours.is_lines or theirs.names == ours.names:
         return range(len(ours.names)) if source.schema.order is None else source.schema.order
@@ -38,7 +38,7 @@ def match_inputs(first: Source, source: Source, inputs: Inputs) -> Sequence[int 
 
 
 def match_keys(first: Source, source: Source, columns: Sequence[int]) -> dict[int, int | None]:
-    """By their names alone, for paths, and for rows whose columns are not yet known."""
+    """Matches columns by name alone: for paths, and for rows whose columns are not yet known."""
     names = [first.schema.names[column] for column in columns]
     if WHOLE_LINE in names and not source.schema.is_open:
         problem = f"{source.name}: is not JSON Lines, as {first.name} is"

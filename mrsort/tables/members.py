@@ -1,4 +1,4 @@
-"""Looks for the columns that were asked of rows which name their own cells, as JSON's do.
+"""Checks that requested columns exist in rows that name their own cells, as JSON's do.
 
 A member may be rare, so one that the first rows lack is looked for further on.
 """
@@ -16,6 +16,8 @@ from mrsort.tables.sources import Inputs, Source
 
 
 class MemberSearch:
+    """Call `add` for each source, and then `finish`."""
+
     def __init__(self) -> None:
         self._seen = {WHOLE_LINE}
         self._pending: list[tuple[Source, list[int]]] = []
@@ -54,7 +56,8 @@ class MemberSearch:
                 yield rows.input_size
 
     def finish(self, inputs: Inputs, *, is_required: bool) -> None:
-        """One that no row has is an error if it `is_required`, and otherwise gets a warning."""
+        """Reads on for members not yet seen. An absent one is a warning, unless it
+        `is_required`."""
         lookahead = Lookahead(inputs)
         is_whole = all(done < MAX_HELD for done in accumulate(self._read_on(lookahead)))
         is_whole = is_whole and not (lookahead.error or lookahead.was_cut_short)
@@ -75,6 +78,6 @@ class MemberSearch:
 
 
 def _is_certain(schema: Schema, column: int) -> bool:
-    """A path into stored JSON is not, though the file has a schema."""
+    """Whether the schema proves that the column exists. It cannot for a path into stored JSON."""
     stored = schema.types[column].stored if column in schema.types else None
     return column in schema.columns or bool(stored and not stored.holds_json)

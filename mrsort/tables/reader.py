@@ -14,7 +14,8 @@ from mrsort.tables.splits import Split
 
 
 class SplitReader:
-    """`advance` is told of each chunk's size, and `reject` is given each bad row."""
+    """A map task's input. It calls `advance` with each chunk's size, and `reject` with each bad
+    row."""
 
     def __init__(
         self,
@@ -50,8 +51,8 @@ class SplitReader:
         drop_bare: bool = False,
         carried: Collection[int] = (),
     ) -> Iterator[RowBatch]:
-        """The caller must `handle_bad_rows` before it uses a batch, and then say how many rows it
-        has `mapped`. `carried` is as in `BatchSpec`."""
+        """The split's batches. The caller must call `handle_bad_rows` before it uses one, and
+        `mapped` afterwards. `carried` is as in `BatchSpec`."""
         split, is_columnar = self.split, self.source.format.is_columnar
         spec = BatchSpec(
             self.source.name, split.line, split.is_overlong, drop_bare, self.max_rows, split.is_last

@@ -54,7 +54,7 @@ def read_records(
 
 
 def source_and_line(number: bytes) -> tuple[int, int]:
-    """Of a row's number, as a value begins with it."""
+    """Decodes the row number that a value begins with."""
     return divmod(int.from_bytes(number[:8]), 1 << LINE_BITS)
 
 

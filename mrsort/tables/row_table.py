@@ -25,8 +25,8 @@ TEXT_TYPES = ("text", "bytes", "natural")  # of keys, in which 1.10 is not 1.1
 
 
 class RowTable(KeyedTable):
-    """Columns are numbered as in the first input, and `positions` has where each is in all. Where
-    rows name their own cells, it has only the keys, until those have been surveyed."""
+    """Columns are numbered as in the first input, and `positions` maps them into each source. For
+    JSON Lines it has only the keys, until the members have been surveyed."""
 
     def __init__(self, inference: TypeInference, paths: Iterable[str], spec: ReadSpec) -> None:
         super().__init__(inference, paths, spec)
@@ -41,12 +41,12 @@ class RowTable(KeyedTable):
         return (self.first.format if self.first else NO_INPUT).schema
 
     def sources(self, inputs: Inputs) -> list[Source]:
-        """The first comes first."""
+        """The table's sources, beginning with `first`."""
         numbers = dict.fromkeys([self.first.number, *self.positions] if self.first else ())
         return [inputs.sources[number] for number in numbers]
 
     def find_keys(self, columns: Sequence[str], diagnostics: Diagnostics) -> None:
-        """`columns` are this table's own names for them. With none, every column is a key."""
+        """Finds the key columns by this table's names for them. With none, every column is one."""
         if not self.first:
             return
         found = self.schema.find(columns, self.first.name)
@@ -56,7 +56,7 @@ class RowTable(KeyedTable):
             self.key_columns.append(self.schema.names.index(WHOLE_LINE))
 
     def stored_key_type(self, key: int) -> str:
-        """Empty unless the first input declares one."""
+        """The key type of the column's stored type in the first input, or empty."""
         found = self.schema.types.get(self.key_columns[key]) if self.first else None
         return found.stored.key_type if found and found.stored else ""
 
@@ -93,12 +93,13 @@ class RowTable(KeyedTable):
                 self._stored_types.add(source, column, position)
 
     def keys_in(self, source: Source) -> list[int]:
-        """A nameless column that this file lacks lies past its end, where every cell is empty."""
+        """The key columns' positions in a source. A nameless one that it lacks is put past its end,
+        where every cell is empty."""
         positions, width = self.positions[source.number], len(source.schema.names)
         return [width if (at := positions[column]) is None else at for column in self.key_columns]
 
     def describe(self, columns: Iterable[int], inputs: Inputs) -> "list[TableColumn]":
-        """Each has a type for the cells of all the inputs in which it has been found."""
+        """Each column's name, and a type that holds its cells in all the inputs."""
         from mrsort.formats.types import TEXT, TableColumn, common_type
 
         sources, schema = self.sources(inputs), self.schema
@@ -122,14 +123,15 @@ class RowTable(KeyedTable):
     def checked(
         self, columns: "Sequence[TableColumn]", output: TableFormat, inputs: Inputs
     ) -> "list[TableColumn]":
-        """For an output that has types. Any warning names this table's first input."""
+        """The columns with distinct names, for a typed output. Warnings name the first input."""
         from mrsort.formats.types import checked_columns
 
         file = self.first.name if self.first else ""
         return checked_columns(columns, inputs.diagnostics, file, stores_types=output.has_footer)
 
     def columns_for(self, output: TableFormat, inputs: Inputs) -> list[int]:
-        """One that has types does not get the empty columns that trailing separators make."""
+        """The columns to write. A typed output omits the empty ones that trailing separators
+        make."""
         schema, columns = self.schema, list(self.schema.columns)
         while output.has_types and schema.order is None and len(columns) > schema.named_width:
             if self.describe(columns[-1:], inputs)[0].type.cells:
@@ -138,7 +140,7 @@ class RowTable(KeyedTable):
         return columns
 
     def keeps_rows(self, source: Source, output: TableFormat) -> bool:
-        """Whether its rows can go under the first input's header as they are."""
+        """Whether the source's rows can go under the first input's header as they are."""
         schema, positions = source.schema, self.positions[source.number]
         if schema.constants or not output.keeps_rows(source.format):
             return False
@@ -155,7 +157,7 @@ class RowTable(KeyedTable):
         return output.project(part._replace(columns=columns), cells)
 
     def encoder(self, source: Source, codec: KeyCodec, value: Projection | None) -> RowEncoder:
-        """For the first of its fields, as many as the codec has."""
+        """An encoder for the source's leading keys, as many as the codec has fields."""
         return RowEncoder(codec, self.keys_in(source)[: len(codec.fields)], value)
 
     def header(self, part: RowPart, output: TableFormat) -> bytes:

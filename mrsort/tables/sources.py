@@ -27,12 +27,12 @@ if TYPE_CHECKING:
 
 
 class Source(NamedTuple):
-    """One input, as tasks know it."""
+    """One input, as tasks see it."""
 
     number: int
     name: str
     store: Store
-    path: str  # for any process, and empty for a pipe
+    path: str  # by which any process can open it. Empty for a pipe
     format: InputFormat
     encoding: str
     stamp: Stamp | None
@@ -55,13 +55,13 @@ class Source(NamedTuple):
             raise changed(self.name)
 
     def check_read(self) -> None:
-        """That what was just read is of the file that was sniffed."""
+        """Checks, after a read, that the file is still the one that was sniffed."""
         if not self.store.is_distant:
             self.check_unchanged()
 
 
 class Inputs:
-    """Holds pipes open, since their first rows cannot be read again."""
+    """Opens and sniffs a run's inputs, and owns their streams until it is closed."""
 
     def __init__(self, options: InputOptions, temp_dir: str = "") -> None:
         self.options, self.temp_dir = options, temp_dir
@@ -73,7 +73,7 @@ class Inputs:
         self._written = WrittenFiles()
 
     def add(self, paths: Iterable[str], spec: ReadSpec) -> Iterator[tuple[Source, Sample]]:
-        """Yields each input that has columns, with its first rows."""
+        """Opens the files at `paths`. Yields each that has columns, with its first rows."""
         files, sibling = list_files(paths), None
         partitions = None if spec.lines else _partitions(files)
         are_distant = any(store_of(file.path).is_distant for file in files)
@@ -93,7 +93,7 @@ class Inputs:
             yield source, sample
 
     def _open_distant(self, file: ListedFile) -> InputStream | None:
-        """Makes the requests that `_open` would wait for."""
+        """Opens a file in an object store ahead of `_open`, so that the requests overlap."""
         if not (store := store_of(file.path)).is_distant:
             return None
         if file.folders:
@@ -127,13 +127,13 @@ class Inputs:
         return source, sample
 
     def add_known(self, name: str, store: Store, path: str, found: InputFormat, size: int) -> None:
-        """A file that this run wrote, and so need not sniff."""
+        """Adds a file that this run wrote, and so need not sniff."""
         rows = size - len(found.preamble)
         source = Source(len(self.sources), name, store, path, found, "utf-8", None, True, rows)
         self.sources.append(source)
 
     def _copy_to_file(self, stream: InputStream) -> tuple[Store, str]:
-        """For a format that is read from its end."""
+        """Copies a stream to scratch, for a format that is read from its end."""
         scratch = self._copies.enter_context(open_scratch(self.temp_dir, keep=False))
         with closing(stream):
             write_whole(scratch.create("input"), iter(lambda: stream.read(MB), b""))
@@ -142,7 +142,7 @@ class Inputs:
         return LOCAL, scratch.local_path("input") or ""
 
     def only(self, sources: list[Source], options: InputOptions) -> Self:
-        """For a pass of its own over some of them, which has its own warnings. Rewind it after."""
+        """A view of some sources for an extra pass, whose warnings are dropped. Rewind it after."""
         self.streams.hold_pipes(self.sources, limit=sys.maxsize)
         some = copy.copy(self)
         some.sources, some.options, some.diagnostics = sources, options, Diagnostics(is_silent=True)
@@ -153,7 +153,7 @@ class Inputs:
         return self.sources[source.number]
 
     def share_nulls(self) -> None:
-        """Even under the type `bytes`, an empty cell of CSV is then null, if any input has some."""
+        """If any input has nulls, makes CSV's empty cells null too, even under the type `bytes`."""
         if any(source.format.dialect.has_nulls for source in self.sources):
             self.sources = [each._replace(format=each.format.with_nulls()) for each in self.sources]
 
@@ -164,7 +164,7 @@ class Inputs:
         yield from self.streams.chunks_ahead(source, size)
 
     def rewind(self) -> None:
-        """Makes ready to read every input again, and forgets what was found in their rows."""
+        """Prepares to read every input again, and forgets the warnings about their rows."""
         self.diagnostics.topics.clear()
         self.streams.rewind(self.sources)
 
@@ -174,8 +174,8 @@ class Inputs:
             pass
 
     def check_unchanged_at(self, path: str) -> Stamp | None:
-        """Before that file is replaced: rows that were added since it was read would be lost.
-        Returns its stamp, if it is an input."""
+        """Checks an input that is about to be replaced, since rows added to it meanwhile would be
+        lost. Returns its stamp, or None if the file is not an input."""
         if not (stamp := store_of(path).file_stamp(path)):
             return None
         same = [

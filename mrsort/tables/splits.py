@@ -26,7 +26,7 @@ CHUNKS_A_POLL = 4
 
 
 class Copy(NamedTuple):
-    """Some bytes of a distant file, which its scan left in scratch so that they come only once."""
+    """A range of a distant file that its scan saved in scratch, so that it is downloaded once."""
 
     name: str
     start: int
@@ -41,10 +41,10 @@ class Split(NamedTuple):
     start: int = 0
     stop: int | None = None
     spool: str = ""
-    spool_start: int = 0  # among the stream's rows
+    spool_start: int = 0  # the spool's offset in the stream's rows
     is_overlong: bool = False  # it stops inside a row that is past the limit
     is_last: bool = True  # as in Extent
-    pipe: InputStream | HeldPipe | None = None  # that is open in this process, at its first row
+    pipe: InputStream | HeldPipe | None = None  # open in this process, at its first row
     copies: tuple[Copy, ...] = ()  # that hold its bytes, end to end
 
     def used_up(self) -> list[str]:
@@ -104,7 +104,7 @@ def cut_splits(inputs: Inputs, scratch: Store, rules: SplitRules) -> Iterator[Sp
 
 
 def whole_split(inputs: Inputs, source: Source) -> Split:
-    """That of a pipe is only for a task in this process."""
+    """One split for a whole source. A pipe's can only be read in this process."""
     line, first = source.format.first_line, len(source.format.preamble)
     if source.direct:
         return Split(source, line, first, first + (source.size or 0))
@@ -193,7 +193,7 @@ def _file_chunks(source: Source, start: int, stop: int, size: int) -> Iterator[b
 
 @contextmanager
 def open_source(source: Source, start: int, stop: int, *, stays_open: bool) -> Iterator[Reader]:
-    """For those bytes. Unless it `stays_open`, it holds no descriptor between reads."""
+    """Opens a range of a source. Unless it `stays_open`, it holds no descriptor between reads."""
     store, path = source.store, source.path
     try:
         may_hold = stays_open or store.is_distant

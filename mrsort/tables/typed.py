@@ -24,7 +24,7 @@ from mrsort.tables.values import (
     rows_with,
 )
 
-# The type of key that reads as each type of column does. Empty needs no reading.
+# The key type that parses each type of column. Empty for those that the kernel does not parse.
 STATED_AS = {int: "num", float: "num", Decimal: "num", date: "date", datetime: "date"}
 STATED_AS |= {str: "", bytes: "", bool: ""}
 TRUTHS = {"true": True, "yes": True, "t": True, "y": True, "1": True}
@@ -34,7 +34,7 @@ STRPTIME_YEAR = 1900  # of a date whose format has none
 NOT_UTF8 = Fault("is not UTF-8", "give the file's --encoding, such as cp1252")
 NOT_A_TRUTH = Fault("is not true or false", "correct it")
 
-Faults = dict[int, Fault]  # by row, each to follow its cell in a sentence
+Faults = dict[int, Fault]  # by row. Each problem is worded to follow its cell
 ColumnReader = Callable[[RowBatch, Faults], Values]
 
 

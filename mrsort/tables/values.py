@@ -76,7 +76,7 @@ class ConvertedValues(Values):
 
 
 class NumberValues(ConvertedValues):
-    """Of 64 bits."""
+    """64-bit integers or floats."""
 
     def __init__(self, column: TypedColumn, statuses: bytearray, packed: bytearray) -> None:
         super().__init__(column, statuses)
@@ -110,7 +110,8 @@ class DateValues(ConvertedValues):
         self._clocks, self._offsets = memoryview(packed).cast("q"), memoryview(offsets).cast("i")
 
     def _objects(self) -> list[Any]:
-        """Python makes them from ISO text several times as fast as from numbers."""
+        """Goes through ISO text, which Python parses several times as fast as it converts
+        numbers."""
         kind, offsets = (date, b"") if self.column.type is date else (datetime, self._offsets)
         texts = iso_timestamps(bytes(self._clocks), bytes(offsets))
         return list(map(kind.fromisoformat, texts))

@@ -17,7 +17,7 @@ class WrittenFile(NamedTuple):
     has_header: bool = False  # though a job wrote it
 
     def input_options(self, given: InputOptions) -> InputOptions:
-        """With only one column, or numbers for names, such a file cannot be sniffed."""
+        """Adds what the record knows. Sniffing fails on one column, or on numbers for names."""
         if self.has_header and not given.skip:
             return given._replace(has_own_header=True, names=())
         if self.hive_separator is None or given.skip:
@@ -31,7 +31,7 @@ class WrittenFiles:
         self._listed = cache(_listed)
 
     def find(self, path: str) -> WrittenFile:
-        """Its record lies beside it, or above Hive's folders."""
+        """Looks a file up in the job record beside it, or above its Hive folders."""
         folder, name = os.path.split(path)
         while name not in self._listed(folder) and "=" in os.path.basename(folder):
             folder, name = os.path.dirname(folder), f"{os.path.basename(folder)}/{name}"
