@@ -67,14 +67,11 @@ def survey(
         slots |= {
             each.number: first_open if each.schema.is_open else each.number for each in sources
         }
-    plan, sources = (
-        _SurveyPlan(slots, typed=typed),
-        [inputs.sources[number] for number in sorted(slots)],
-    )
+    plan = _SurveyPlan(slots, typed=typed)
+    sources = [inputs.sources[number] for number in sorted(slots)]
     some = inputs.only(list(sources), inputs.options._replace(rejects=""))
-    execute(
-        plan, some, Output(), Stats(plan.name, running._replace(stats="", keep_temp=False), (), "-")
-    )
+    stats = Stats(plan.name, running._replace(stats="", keep_temp=False), (), "-")
+    execute(plan, some, Output(), stats)
     some.rewind()
     for source in sources:
         found = plan.found[slots[source.number]]

@@ -1,7 +1,7 @@
 """The output of a table operation: where its rows go, and in which format."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from mrsort.errors import Error, quote
 from mrsort.formats.claims import SUFFIXES
@@ -19,6 +19,9 @@ from mrsort.outputs.single import open_single
 from mrsort.runtime.options import RunOptions, checked_parts
 from mrsort.storage.compression import compression_of, format_suffix
 from mrsort.tables.sources import Inputs, Source
+
+if TYPE_CHECKING:
+    from mrsort.outputs.directory import DirectoryOutput
 
 Format = Literal["csv", "tsv", "jsonl", "parquet"]
 Compress = bool | Literal["gz", "bz2", "xz", "zst"]
@@ -55,10 +58,17 @@ class Target(NamedTuple):
     def open(self, running: RunOptions) -> Output:
         if not self.is_directory:
             return open_single(self.path, self.suffixes, running.temp_dir)
-        require_directory(self.path, "--reducers")
         from mrsort.outputs.directory import DirectoryOutput
 
-        return DirectoryOutput(
+        return self.open_directory(DirectoryOutput, "--reducers", running)
+
+    def open_directory(
+        self, kind: "type[DirectoryOutput]", option: str, running: RunOptions
+    ) -> Output:
+        """`option` is the one that asked for a directory, for the error if there is no path."""
+        if has_no_path(self.path):
+            raise Error(f"{option} writes a directory", remedy="name it with -o")
+        return kind(
             self.path,
             overwrite=running.overwrite,
             suffixes=self.suffixes,
@@ -134,11 +144,6 @@ def checked_target(
         raise Error(f"{path}: its name says {promised}, and --format {format}", remedy="change one")
     input_suffixes = fitting_suffixes(inputs, lines=lines)
     return Target(path, reducers, format or "", compression, lines, input_suffixes)
-
-
-def require_directory(path: str, option: str) -> None:
-    if has_no_path(path):
-        raise Error(f"{option} writes a directory", remedy="name it with -o")
 
 
 def are_all_json(sources: Iterable[Source]) -> bool:

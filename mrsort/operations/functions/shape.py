@@ -61,9 +61,8 @@ def shape_results(
         problem = f"the output has several columns named {quote(twice[0])}"
         run.inputs.diagnostics.add_once(table.first.name, f"{problem}; give -a NAME=FUNCTION")
     header = table.header(lead, output) if own else b""
-    return ResultShape(
-        output, header + output.text_cells(names, len(own), ends_row=True), lead, results
-    )
+    header += output.text_cells(names, len(own), ends_row=True)
+    return ResultShape(output, header, lead, results)
 
 
 def _result_columns(table: RowTable, calls: Sequence[Call[Any]], first: int) -> list[ResultColumn]:
@@ -99,6 +98,5 @@ def _typed(
             is_float = bool(kind.stored) and kind.summed() is FLOAT
             results[at], kind = column._replace(must_be_exact=not is_float), kind.summed()
         columns.append(TableColumn(column.name, kind))
-    return ResultShape(
-        written.derive(table.checked(columns, written, run.inputs)), b"", lead, results
-    )
+    output = written.derive(table.checked(columns, written, run.inputs))
+    return ResultShape(output, b"", lead, results)

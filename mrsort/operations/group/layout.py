@@ -19,7 +19,7 @@ from mrsort.operations.group.aggregates import Aggregate, Folded, Ranked
 
 class SlotSpec(NamedTuple):
     kind: SlotKind
-    spec: SeriesSpec
+    series: SeriesSpec
 
 
 ROWS = SlotSpec(SlotKind.COUNT, SeriesSpec(Form.ONE))
@@ -37,9 +37,8 @@ class SlotLayout:
             for ranked in (each for each in partials if isinstance(each, Ranked)):
                 slots = self.orderings.setdefault(shape.series_spec(Form.KEY, column), [ROWS])
                 if ranked.statistic is not Statistic.DISTINCT_VALUES:
-                    slots[1:] = [
-                        SlotSpec(SlotKind.VERBATIM, shape.series_spec(Form.NUMBER, column))
-                    ]
+                    number = shape.series_spec(Form.NUMBER, column)
+                    slots[1:] = [SlotSpec(SlotKind.VERBATIM, number)]
         numbers = {key: number for number, key in enumerate(self.orderings)}
 
         def locate(
@@ -53,12 +52,11 @@ class SlotLayout:
         self.partials = [
             [locate(each, column, key) for each in partials] for partials, column, key in functions
         ]
-        every = [SlotSpec(SlotKind.COUNT, key) for key in self.orderings] + list(
-            chain(*self.partials)
-        )
+        counts = [SlotSpec(SlotKind.COUNT, key) for key in self.orderings]
+        every = list(chain(counts, *self.partials))
         self.slots = [each for each in dict.fromkeys(every) if isinstance(each, SlotSpec)]
         self.ranks = sorted({each for each in every if isinstance(each, OrderStatistic)})
 
     @property
     def series_specs(self) -> list[SeriesSpec]:
-        return [slot.spec for slot in chain(self.slots, *self.orderings.values())]
+        return [slot.series for slot in chain(self.slots, *self.orderings.values())]

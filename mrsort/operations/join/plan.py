@@ -49,7 +49,7 @@ class JoinPlan(Plan[KeyProfiles, list[bytes]]):
     ) -> None:
         self._names, self._near_misses = names, NearMisses()
         self._profiles: list[dict[int, ColumnProfile]] = [{}, {}]  # of each side, by key
-        self._matched = fields[: len(fields) - kind.as_of]  # whose cells must be equal
+        self._matched = fields[:-1] if kind.as_of else fields  # whose cells must be equal
         self._has_spellings = not all(field.key.type for field in self._matched)
         (self._left, self._right), self._fields, self._kind = tables, fields, kind
         self.shuffle, self._shape = Shuffle(parts, ranged=True, grouped=True), shape

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -14,8 +13,9 @@ from mrsort._kernel.rows import Rows
 from mrsort.errors import DataWarning, Error, printable, quote, unreadable
 from mrsort.keys.cells import Field
 from mrsort.keys.collation import icu_version
+from mrsort.operations.lookup.old_indexes import counts_whole_lines, has_outdated_order
 from mrsort.outputs.fragments import IndexEntry, OutputEncoding, stored_cells
-from mrsort.outputs.index import INDEX, Sorting
+from mrsort.outputs.index import INDEX
 from mrsort.outputs.index_reader import IndexReader
 from mrsort.sizes import MB
 from mrsort.storage.compression import compression_of, decompressing
@@ -42,7 +42,7 @@ class SortedFolder:
                 "with its keys among its columns and without --hive",
             ) from None
         self.sorting = sorting = self.index.sorting
-        self.is_in_order = not _has_corrected_order(self.index)
+        self.is_in_order = not has_outdated_order(self.index)
         self._use_this_icu()
         self.output_encoding = OutputEncoding(sorting.format.encoding)
         self._check_unchanged()
@@ -122,7 +122,7 @@ class SortedFolder:
     def rows(self, entry: IndexEntry) -> Rows:
         """With the cells of their keys."""
         rows = self.sorting.format.scan(self._read(entry), self.sorting.key_columns)
-        if not _counts_whole_lines(self.sorting):
+        if not counts_whole_lines(self.sorting):
             return rows
         lines = list(map(rows.row, range(rows.count)))
         return Rows.from_cells(lines, {0: [line.rpartition(b"\t")[0] for line in lines]})
@@ -136,38 +136,3 @@ class SortedFolder:
 
     def _key_cells(self, entry: IndexEntry, row: int) -> list[bytes]:
         return stored_cells(self.rows(entry), self.sorting.key_columns, row)
-
-
-def _counts_whole_lines(sorting: Sorting) -> bool:
-    """Whether each row is a line, which may hold tabs, and then a tab and its count."""
-    written = sorting.format
-    is_line = [field.key.column for field in sorting.fields] == ["line"] and written.is_lines
-    is_counted = written.header.endswith(b"\tcount\n") or not written.header
-    return is_line and is_counted and (written.separator, sorting.width) == (b"\t", 2)
-
-
-def _has_corrected_order(index: IndexReader) -> bool:
-    """Whether it may hold cells that were misread, or not read, when it was written."""
-    if index.version < 3 and _counts_whole_lines(index.sorting):
-        return True  # its keys stop at a line's first tab
-    if index.version > 1:
-        return False
-    dated = []
-    for _, column_format in index.sorting.fields:
-        dated.append(column_format.kind in ("date", "unknown"))
-        codes = set(re.findall("%(.)", column_format.date_format))
-        was_dropped = codes & set("aAuwUWVGZ") or ("p" in codes and "I" not in codes)
-        if dated[-1] and (column_format.text_allowed or was_dropped):
-            return True
-    return any(
-        _was_misread(cell.decode(errors="replace"), is_date=is_date)
-        for entry in index.all_entries()
-        for cells in filter(None, (entry.first, entry.last))
-        for cell, is_date in zip(cells, dated, strict=True)
-    )
-
-
-def _was_misread(cell: str, *, is_date: bool) -> bool:
-    if re.search("[0-9][.,][-\u2012\u2013\u2212]", cell):
-        return True  # 100,- was taken for -100
-    return is_date and bool(re.search(r"[a-zA-Z].* \d\d:", cell))  # and an hour for a year

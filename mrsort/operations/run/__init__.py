@@ -23,6 +23,7 @@ from mrsort.operations.run.maker import LoadedJob, load
 from mrsort.operations.run.partitioning import checked_reducers, shuffles_of
 from mrsort.operations.run.pipeline import StepOptions, run_steps
 from mrsort.operations.run.writers import FileWriterFactory, one_stream_only
+from mrsort.operations.target import Compress
 from mrsort.outputs.base import Output
 from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import checked_compression
@@ -45,7 +46,7 @@ def run(
     reducers: int | None = None,
     total: bool = False,
     format: Literal["text", "lines", "csv", "tsv", "jsonl", "msgpack", "parquet"] = "text",
-    compress: bool | Literal["gz", "bz2", "xz", "zst"] = False,
+    compress: Compress = False,
     lazy_output: bool = False,
     combiner: bool = True,
     **options: Unpack[Arguments],

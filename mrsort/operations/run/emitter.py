@@ -16,22 +16,12 @@ from mrsort.job import Job, defines
 from mrsort.keys.cache import BoundedCache
 from mrsort.keys.values import FieldKinds, frame_keys, plain
 from mrsort.operations.run.errors import as_pair, reporting_job_errors, shown
+from mrsort.operations.run.partitioning import has_ranges, has_unhashable_groups
 from mrsort.operations.run.payload import PLAIN_KEYS, RECORD_OVERHEAD, pack, unpack_key
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.sizes import KB
 
 MAX_WAITING = 512 * KB  # which stays in the processor's cache
-
-
-def has_unhashable_groups(job: Job) -> bool:
-    """Only its own partitioner can know which keys a grouping comparator will put together."""
-    return defines(job, "compare_groups") and job.group_by is None and not defines(job, "partition")
-
-
-def has_ranges(job: Job) -> bool:
-    """Whether the bytes of its keys give their order, and show where groups end."""
-    has_own_groups = defines(job, "compare_groups") and job.group_by is None
-    return not (has_own_groups or defines(job, "compare"))
 
 
 def _is_missing(key: Any) -> bool:

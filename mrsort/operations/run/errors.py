@@ -71,8 +71,12 @@ def _is_engine(file: str) -> bool:
     return is_plumbing or (file.startswith(ENGINE + os.sep) and not is_built_in_job)
 
 
+def is_pair(item: object) -> bool:
+    return isinstance(item, tuple | list) and len(item) == 2
+
+
 def as_pair(item: Any) -> tuple[Any, Any]:
-    if not isinstance(item, tuple | list) or len(item) != 2:
+    if not is_pair(item):
         raise Error(f"the job yielded {shown(item)}", remedy="yield a pair: `yield key, value`")
     return item[0], item[1]
 

@@ -11,7 +11,7 @@ from typing import Any
 from mrsort.diagnostics import Diagnostics
 from mrsort.errors import Error, quote
 from mrsort.job import Job, defines
-from mrsort.operations.run.errors import shown
+from mrsort.operations.run.errors import is_pair, shown
 
 MAX_NAMES_SHOWN = 20
 ADD_LINES = "for lines of text, add `lines = True` to the job"
@@ -43,9 +43,9 @@ def checking_returns(
 
     def checked(*arguments: Any) -> Any:
         result = method(*arguments)
-        if result is None or (type(result) is list and (len(result) != 2 or _is_pair(result[0]))):
+        if result is None or (type(result) is list and (len(result) != 2 or is_pair(result[0]))):
             return result
-        if isinstance(result, tuple) and len(result) == 2 and all(map(_is_pair, result)):
+        if isinstance(result, tuple) and len(result) == 2 and all(map(is_pair, result)):
             diagnostics.add_once(
                 f"the job's {name}",
                 "it returned a tuple of two pairs, and each became a record; if they are a key and "
@@ -61,13 +61,9 @@ def checking_returns(
     return checked
 
 
-def _is_pair(item: object) -> bool:
-    return isinstance(item, tuple | list) and len(item) == 2
-
-
 def _may_hold_pairs(result: object) -> bool:
     if isinstance(result, tuple | list | dict):
-        return all(map(_is_pair, result))
+        return all(map(is_pair, result))
     return not isinstance(result, str | bytes) and (
         isinstance(result, Iterable) or hasattr(result, "__getitem__")
     )

@@ -6,7 +6,6 @@ from typing import Any
 
 from mrsort.errors import DataWarning, Error, quote
 from mrsort.job import Job, defines
-from mrsort.operations.run.emitter import has_ranges, has_unhashable_groups
 from mrsort.operations.run.maker import LoadedJob
 from mrsort.runtime.options import MAX_PARTS, checked_parts
 from mrsort.shuffle.collector import Shuffle
@@ -35,6 +34,17 @@ def shuffles_of(job: LoadedJob, parts: int, *, total: bool) -> list[Shuffle]:
         if parts > 1 and (message := _why_one_reducer(maker.sample, shuffle)):
             warnings.warn(message, DataWarning, stacklevel=3)
     return shuffles
+
+
+def has_unhashable_groups(job: Job) -> bool:
+    """Only its own partitioner can know which keys a grouping comparator will put together."""
+    return defines(job, "compare_groups") and job.group_by is None and not defines(job, "partition")
+
+
+def has_ranges(job: Job) -> bool:
+    """Whether the bytes of its keys give their order, and show where groups end."""
+    has_own_groups = defines(job, "compare_groups") and job.group_by is None
+    return not (has_own_groups or defines(job, "compare"))
 
 
 def _why_one_reducer(job: Job, shuffle: Shuffle) -> str:

@@ -13,6 +13,7 @@ from mrsort.keys.values import FieldKinds
 from mrsort.operations.run import grouping
 from mrsort.operations.run.checks import has_map
 from mrsort.operations.run.columns import MapInput
+from mrsort.operations.run.combiner import Combiner
 from mrsort.operations.run.context import JobContext
 from mrsort.operations.run.diagnostics import (
     GroupSample,
@@ -89,7 +90,7 @@ class JobPlan(Plan[KeySummary, list[bytes]]):
         mapper = Mapper(mapping, ctx, reader, emitter, context, shuffles=bool(self.shuffle.parts))
         collector.order = grouping.order_of(job)
         if self._maker.combines and self.shuffle.parts:
-            collector.combine = grouping.Combiner(job, context.budget.block, context.diagnostics)
+            collector.combine = Combiner(job, context.budget.block, context.diagnostics)
             in_batches = columns is not None and defines(mapping, "map_batch")
             if job.combine == SUM and in_batches and not defines(job, "compare"):
                 from mrsort.operations.run.sums import Sums
@@ -119,7 +120,7 @@ class JobPlan(Plan[KeySummary, list[bytes]]):
         reduces, fields, count = defines(job, "reduce"), job.group_by, 0
         if self._maker.combines and not reduces:
             # Otherwise, what is written would depend on where the splits fell.
-            blocks = grouping.Combiner(job, context.budget.block, context.diagnostics)(blocks)
+            blocks = Combiner(job, context.budget.block, context.diagnostics)(blocks)
         with reporting_job_errors(lambda: "the job's setup failed"):
             job.setup(ctx)
         reduce = checking_returns(job.reduce, "reduce", context.diagnostics)

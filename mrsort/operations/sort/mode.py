@@ -7,7 +7,7 @@ from mrsort.errors import Error, quote
 from mrsort.formats.base import Schema
 from mrsort.keys.cells import Field
 from mrsort.keys.codec import KeyCodec
-from mrsort.operations.target import Target, require_directory
+from mrsort.operations.target import Target
 from mrsort.outputs.base import Output
 from mrsort.runtime.options import RunOptions
 from mrsort.shuffle.collector import Shuffle
@@ -87,18 +87,12 @@ class SortMode(NamedTuple):
             return Output()
         if not self.to_directory:
             return target.open(running)
-        option = "--split" if self.split else "--partial" if self.partial else "--reducers"
-        require_directory(target.path, option)
         from mrsort.outputs.group_files import GroupFilesOutput, HiveOutput
         from mrsort.outputs.index import IndexedOutput
 
         kind = HiveOutput if self.hive else GroupFilesOutput if self.split else IndexedOutput
-        return kind(
-            target.path,
-            overwrite=running.overwrite,
-            suffixes=target.suffixes,
-            temp_dir=running.temp_dir,
-        )
+        option = "--split" if self.split else "--partial" if self.partial else "--reducers"
+        return target.open_directory(kind, option, running)
 
     def codec(self, fields: Sequence[Field], schema: Schema) -> KeyCodec:
         """With no group of the user's, equal keys are the group wherever they must meet."""

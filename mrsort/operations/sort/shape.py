@@ -73,7 +73,7 @@ def shape_rows(mode: SortMode, table: RowTable, written: TableFormat, run: Table
         files=files,
         key_columns=key_columns,
         kept=kept if is_narrower else None,
-        width=len(own) + len(paths) + mode.counts,
+        width=len(own) + len(paths) + (1 if mode.counts else 0),
         is_indexed=mode.to_directory and written.can_be_indexed and has_keys and is_in_key_order,
     )
 
@@ -115,9 +115,9 @@ def _delimited(
     headerless, header = written.derive(()), b""
     if written.header or mode.hive or first.format.dialect.is_json:
         header = table.header(RowPart(columns, ends_row=False, is_row=False), headerless)
-        header += (
-            headerless.separator * bool(columns) + b"count" if mode.counts else b""
-        ) + written.line_end
+        if mode.counts:
+            header += headerless.separator + b"count" if columns else b"count"
+        header += written.line_end
     return written.derive((), header)
 
 

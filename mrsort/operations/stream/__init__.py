@@ -10,7 +10,8 @@ from mrsort.formats.base import ReadSpec
 from mrsort.formats.options import File, Path, as_path, as_paths, input_options
 from mrsort.job_record import JobRecord
 from mrsort.operations.stream.environment import Environment
-from mrsort.operations.stream.paths import files_by_alias, hadoop_path, input_files
+from mrsort.operations.stream.files import files_by_alias
+from mrsort.operations.stream.paths import hadoop_path, input_files
 from mrsort.operations.stream.plan import Commands, StreamPlan
 from mrsort.operations.stream.properties import Properties
 from mrsort.operations.stream.settings import Settings, command_of

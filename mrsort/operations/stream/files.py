@@ -2,18 +2,43 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from mrsort.errors import Error
+from mrsort.errors import Error, quote
+from mrsort.operations.stream.paths import hadoop_path
 from mrsort.sizes import MB
 from mrsort.storage.base import Store, write_whole
 from mrsort.storage.local import scratch_folder
+from mrsort.storage.paths import store_of
 from mrsort.storage.workspace import local_temp_dir
 
 EXECUTABLE = 0o700  # as Hadoop makes them
+
+
+def files_by_alias(files: Iterable[str]) -> dict[str, str]:
+    """The files to link, each given as `PATH` or `PATH#ALIAS`."""
+    linked: dict[str, str] = {}
+    for file in files:
+        path, _, alias = (file, "", "") if os.path.exists(file) else file.partition("#")
+        if store_of(path := hadoop_path(path)).is_distant:
+            raise Error(f"{path!r}: a job's own files must be local", remedy="download it first")
+        if not os.path.exists(path):
+            raise Error(
+                f"{path!r}: there is no such file", remedy="check -file, -files and -cacheFile"
+            )
+        alias = alias or os.path.basename(os.path.abspath(path))
+        if "/" in alias or alias in (".", ".."):
+            raise Error(
+                f"the alias {quote(alias)} is a path", remedy="give a plain file name after the #"
+            )
+        if not os.path.samefile(linked.setdefault(alias, path), path):
+            raise Error(
+                f"two files are named {quote(alias)}", remedy="give one an alias, as PATH#ALIAS"
+            )
+    return linked
 
 
 class _Sent(NamedTuple):

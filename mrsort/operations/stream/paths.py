@@ -1,4 +1,4 @@
-"""Hadoop's ways to name files: URIs, lists, patterns and aliases."""
+"""Hadoop's ways to name files: URIs, lists and patterns."""
 
 import glob
 import os
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
-from mrsort.errors import Error, quote
+from mrsort.errors import Error
 from mrsort.storage.listing import is_hidden, list_folder
 from mrsort.storage.open_files import OpenFile
 from mrsort.storage.paths import checked_path, file_url_path, parse_url, store_of
@@ -128,26 +128,3 @@ def _folder_in_folder(path: str) -> Error:
         remedy="name it as an input, or give -D "
         "mapreduce.input.fileinputformat.input.dir.recursive=true",
     )
-
-
-def files_by_alias(files: Iterable[str]) -> dict[str, str]:
-    """The files to link, each given as `PATH` or `PATH#ALIAS`."""
-    linked: dict[str, str] = {}
-    for file in files:
-        path, _, alias = (file, "", "") if os.path.exists(file) else file.partition("#")
-        if store_of(path := hadoop_path(path)).is_distant:
-            raise Error(f"{path!r}: a job's own files must be local", remedy="download it first")
-        if not os.path.exists(path):
-            raise Error(
-                f"{path!r}: there is no such file", remedy="check -file, -files and -cacheFile"
-            )
-        alias = alias or os.path.basename(os.path.abspath(path))
-        if "/" in alias or alias in (".", ".."):
-            raise Error(
-                f"the alias {quote(alias)} is a path", remedy="give a plain file name after the #"
-            )
-        if not os.path.samefile(linked.setdefault(alias, path), path):
-            raise Error(
-                f"two files are named {quote(alias)}", remedy="give one an alias, as PATH#ALIAS"
-            )
-    return linked

@@ -36,6 +36,18 @@ class Delay:
         return self._held.take(values.count).where(frame.is_past(self._rows))
 
 
+class RollingSum:
+    """The sum of a group's last few rows. It is the running sum less an earlier running sum, which
+    is safe because decimals are exact."""
+
+    def __init__(self, rows: int) -> None:
+        self._running, self._earlier = RunningSum(), Delay(rows)
+
+    def __call__(self, frame: Frame, values: Series) -> Series:
+        so_far = self._running(values, frame.group_starts)
+        return so_far.without(self._earlier(frame, so_far))
+
+
 class WindowFunction(Function):
     form = Form.NUMBER  # of the values that it is given
     rows_ahead = 0  # that it must see, by which its results fall behind
@@ -122,21 +134,14 @@ class Cumsum(WindowFunction):
 
 
 class RollingMean(WindowFunction):
-    """Exact sums do not drift, so it is the difference of two sums so far."""
-
     argument = "N"
 
     def __init__(self, name: str, argument: str) -> None:
-        self._sums = [(RunningSum(), Delay(_rows(argument))) for _ in range(2)]
+        rows = _rows(argument)
+        self._total, self._count = RollingSum(rows), RollingSum(rows)
 
     def apply(self, frame: Frame, values: Series) -> Quotient:
-        def of_last_rows(addends: Series, running: RunningSum, earlier: Delay) -> Series:
-            so_far = running(addends, frame.group_starts)
-            return so_far.without(earlier(frame, so_far))
-
-        return of_last_rows(values, *self._sums[0]) / of_last_rows(
-            values.is_present(), *self._sums[1]
-        )
+        return self._total(frame, values) / self._count(frame, values.is_present())
 
 
 WINDOW_FUNCTIONS: dict[str, type[WindowFunction]] = {

@@ -68,10 +68,8 @@ class WindowPlan(Plan[None, None]):
         as_it_came = output.open_rows() if table.keeps_rows(source, output) else None
         row = as_it_came or table.projection(source, self._shape.lead, output)
         row = row if self._shape.lead.columns else NO_VALUE  # every line of JSON is {}
-        keys, operands = (
-            table.encoder(source, self._codec, row),
-            OperandReader(table, self._fields, output),
-        )
+        keys = table.encoder(source, self._codec, row)
+        operands = OperandReader(table, self._fields, output)
         for keyed, count, found in operands.read(reader, keys, self._carried, context.budget.chunk):
             records = Zip(keyed, [(SlotKind.VERBATIM, found[spec]) for spec in self._carried])
             collector.add(records.write(collector.sorter), count)
@@ -89,7 +87,7 @@ class WindowPlan(Plan[None, None]):
         """Some rows at a time: themselves, each function's cells, and under `--top` which stay."""
         functions = [call.function() for call in self._window.calls]
         unzip, numbering = Unzipper(1 + len(self._carried)), RunningSum()
-        lockstep = Lockstep(1 + len(functions) + bool(self._cut))
+        lockstep = Lockstep(1 + len(functions) + (1 if self._cut else 0))
         for unzipped in map(unzip, blocks):
             (rows, *carried), starts = unzipped.slots, unzipped.group_starts
             frame = Frame(unzipped.key_starts, starts, numbering(ONE, starts))
