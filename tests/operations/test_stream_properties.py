@@ -56,6 +56,16 @@ def test_what_cannot_be_followed_is_refused_by_its_name(sh, options, named):
     assert not (sh / "out").exists()
 
 
+@pytest.mark.parametrize("value", ["many", "-1", "100001"])
+def test_a_bad_number_of_reducers_gets_the_message_that_run_gives(sh, value):
+    given, properties = sh.write("in", "a\n"), {"mapred.reduce.tasks": value}
+    message = f"^mapred.reduce.tasks is '{value}'; give a whole number from 0 to 100,000$"
+    with pytest.raises(mrsort.Error, match=message):
+        mrsort.stream(given, sh / "out", properties=properties)
+    with pytest.raises(mrsort.Error, match=message):
+        mrsort.run("word-count", given, sh / "out", params=properties)
+
+
 def test_every_unsupported_property_is_refused_under_both_names(sh):
     for name in {*REFUSALS, *(OLD_NAMES.get(name, name) for name in REFUSALS)}:
         with pytest.raises(mrsort.Error, match=f"^{name} is 'other'"):

@@ -17,7 +17,8 @@ def checked_reducers(reducers: int | None, params: Mapping[str, Any], *, total: 
     if reducers is None and (name := next((each for each in REDUCES if each in params), "")):
         text = str(params[name]).strip()
         if not (text.isdecimal() and len(text) < 10 and int(text) <= MAX_PARTS):
-            raise Error(f"{name} is {quote(text)}", remedy=f"give a number from 0 to {MAX_PARTS:,}")
+            remedy = f"give a whole number from 0 to {MAX_PARTS:,}"
+            raise Error(f"{name} is {quote(text)}", remedy=remedy)
         reducers = int(text)
     if total and reducers == 0:
         raise Error(

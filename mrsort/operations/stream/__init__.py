@@ -21,7 +21,7 @@ from mrsort.outputs.directory import open_parts
 from mrsort.outputs.names import has_no_path
 from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.engine import execute
-from mrsort.runtime.options import Arguments, checked_parts, run_options
+from mrsort.runtime.options import Arguments, run_options
 from mrsort.runtime.resume import Invocation, resumable
 from mrsort.runtime.stats import Stats
 from mrsort.tables.sources import Inputs
@@ -52,7 +52,6 @@ def stream(
     if reducer == "NONE":
         reducer, reducers = None, 0
     settings = Settings(job, partitioner, reducers)
-    checked_parts(settings.reducers, minimum=0)
     given = (combiner, reducer)
     aggregates = bool(settings.reducers) and (reducer or "").lower() == "aggregate"
     if aggregates or not settings.reducers:  # as in Hadoop, aggregate brings its own combiner

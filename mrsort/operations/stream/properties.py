@@ -95,12 +95,13 @@ class Properties:
     def separator(self, name: str) -> bytes:
         return os.fsencode(self.text(name, "\t").replace("\\t", "\t"))
 
-    def number(self, name: str, default: int, minimum: int = 0) -> int:
+    def number(self, name: str, default: int, minimum: int = 0, maximum: int = MAX_LONG) -> int:
         text = self.text(name, str(default)).strip()
         if re.fullmatch("0[xX][0-9a-fA-F]{1,16}", text):
             text = str(int(text, 16))
-        if not re.fullmatch("[-+]?[0-9]{1,19}", text) or not minimum <= int(text) <= MAX_LONG:
-            raise self._misspelled(name, f"a whole number from {minimum}")
+        if not re.fullmatch("[-+]?[0-9]{1,19}", text) or not minimum <= int(text) <= maximum:
+            limit = f" to {maximum:,}" if maximum < MAX_LONG else ""
+            raise self._invalid(name, f"a whole number from {minimum}{limit}")
         return int(text)
 
     def boolean(self, name: str, *, default: bool) -> bool:
@@ -109,10 +110,10 @@ class Properties:
         if text in (("1", "yes", "on") if default else ("0", "no", "off")):
             return default
         if text not in ("true", "false"):
-            raise self._misspelled(name, "true or false")
+            raise self._invalid(name, "true or false")
         return text == "true"
 
-    def _misspelled(self, name: str, expected: str) -> Error:
+    def _invalid(self, name: str, expected: str) -> Error:
         return Error(
             f"{self.spelling(name)} is {quote(self.values[name])}", remedy=f"give {expected}"
         )

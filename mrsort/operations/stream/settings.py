@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mrsort.operations.stream.java import java_class
 from mrsort.operations.stream.keyspecs import KeyFields, KeySpec, parse_specs
 from mrsort.operations.stream.properties import Properties
+from mrsort.runtime.options import MAX_PARTS, checked_parts
 
 REDUCES = "mapreduce.job.reduces"
 COMPARATOR = "mapreduce.job.output.key.comparator.class"
@@ -70,7 +71,9 @@ class Settings:
         self, properties: Properties, partitioner: str | None, reducers: int | None
     ) -> None:
         self.properties = properties
-        self.reducers = properties.number(REDUCES, 1) if reducers is None else reducers
+        if reducers is None:
+            reducers = properties.number(REDUCES, 1, maximum=MAX_PARTS)
+        self.reducers = checked_parts(reducers, minimum=0)
         self.recursive = properties.boolean(f"{INPUT_FOLDERS}.recursive", default=False)
         self.skips_folders = properties.boolean(
             f"{INPUT_FOLDERS}.nonrecursive.ignore.subdirs", default=False
