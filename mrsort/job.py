@@ -15,7 +15,7 @@ MAX_SUM_DIGITS = 10_000
 
 
 class Column(NamedTuple):
-    """In `Job.columns`, for a column that needs more said than its type."""
+    """An entry of `Job.columns`, for a column that needs more than a type."""
 
     type: type
     name: str | int | None = None  # in the file, if not the job's own name for it
@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
 
 class Context(Protocol):
-    """One task's line to the run."""
+    """A task's parameters, counters and outputs."""
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -98,7 +98,7 @@ class Fold(NamedTuple):
 
 
 def _exact_sum(values: Iterable[Any]) -> Any:
-    """Python would round a sum of Decimals to 28 digits, and so by where the splits fall."""
+    """Python rounds a sum of Decimals to 28 digits, which would make it depend on the splits."""
     with localcontext(prec=MAX_SUM_DIGITS) as context:
         context.traps[Inexact] = True
         try:

@@ -42,6 +42,8 @@ class Result(list[Pair]):
 
 
 class _Capture:
+    """A writer, and its own factory, that keeps the records in lists."""
+
     format = ""
 
     def __init__(self, outputs: Iterable[str]) -> None:

@@ -19,7 +19,8 @@ def execute_keyed(
     output: Output,
     stats: Stats,
 ) -> JobRecord:
-    """Rows that reach the output before all are read must be ones that it can take again."""
+    """A plan may write rows before all are read only if its output can take them again, as a stream
+    that replays does."""
     inputs = inference.inputs
     inference.guess()
     if kept := stats.kept:

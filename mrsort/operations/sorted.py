@@ -70,7 +70,8 @@ def _sorted(
 def _records(
     items: Iterator[T], key: Callable[[T], Any] | None, size: int
 ) -> Iterator[tuple[Block, int]]:
-    """Each is packed at once, since the iterable may go on to change it."""
+    """Blocks of records, with their counts. Each item is packed at once, since the iterable may
+    change it later."""
     kinds, pack_one, count = FieldKinds(), packer(), FIRST_BLOCK
     while True:
         keys, payloads, room = [], [], size
@@ -88,7 +89,8 @@ def _records(
 
 
 def _reversed(block: Block) -> Block:
-    """The last byte puts a key after the longer ones that begin with it."""
+    """The same records with keys that sort the other way. The added byte puts a key after the
+    longer ones that begin with it."""
     ascending = block.keys()
     keys = [bytearray(key.translate(INVERTED) + b"\xff") for key in ascending]
     return Block.frame([keys], block.values(), group_fields=0)

@@ -22,6 +22,8 @@ Found = dict[int | str, ColumnType]  # as for `InputFormat.survey`
 
 
 class _SurveyPlan(Plan[tuple[int, Found], None]):
+    """Reads every cell of some sources. Sources with the same slot share one result."""
+
     name, shuffle = "survey", Shuffle(parts=0)
 
     def __init__(self, slots: Mapping[int, int], *, typed: bool) -> None:
@@ -60,7 +62,8 @@ def _refuse_too_many(name: str, found: Found) -> None:
 def survey(
     tables: Sequence[Sequence[Source]], inputs: Inputs, running: RunOptions, *, typed: bool
 ) -> None:
-    """Gives each source a schema with what was found. A table's open ones get the same members."""
+    """Gives each source a schema with the members and types that were found. The JSON Lines sources
+    of one table all get the same members."""
     slots: dict[int, int] = {}
     for sources in tables:
         first_open = next((each.number for each in sources if each.schema.is_open), 0)
@@ -100,7 +103,8 @@ def _with_members(source: Source, found: Found) -> Schema:
 
 
 def _with_types(schema: Schema, found: Found, decimal: str) -> Schema:
-    """1.234 stays text where it may be a thousand and more."""
+    """The schema with the types that were found. A column of cells like 1.234 stays text if the
+    point may be a thousands separator."""
 
     def checked(each: ColumnType) -> ColumnType:
         is_in_doubt = not decimal and schema.separator == b";" and CellType.FLOAT not in each.cells

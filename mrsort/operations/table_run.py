@@ -107,8 +107,7 @@ def open_run(
 
 
 def write_part(context: TaskContext, header: bytes, rows: Iterable[tuple[bytes, int]]) -> None:
-    """Writes a reduce task's share of its part. Each item of `rows` is some rows and their
-    number."""
+    """Writes a reduce task's share of its part. `rows` yields bytes and their row count."""
     name = part_name(context.number)
     context.files.write(name, header if context.begins_part else b"")
     for data, count in rows:

@@ -1,4 +1,4 @@
-"""Drops the rows that both tables have alike, which are most, before any cell is looked at."""
+"""Drops the rows that are identical in both tables, which are most, without parsing their cells."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -12,7 +12,8 @@ from mrsort.tables.records import source_and_line
 
 
 class Matching:
-    """`files` are the inputs' names. Without keys, a group is rows that are equal."""
+    """Pairs old rows with new ones, and counts the identical pairs. `files` are the inputs' names.
+    Without keys, a group is a set of equal rows."""
 
     def __init__(
         self, context: TaskContext, files: Sequence[str], *, have_keys: bool, have_slots: bool
@@ -22,11 +23,11 @@ class Matching:
         self._have_keys, self._have_slots = have_keys, have_slots
 
     def unmatched(self, blocks: Blocks) -> Iterator[Block]:
-        """A key's two records are in one block."""
+        """The records that have no identical partner. A key's two records are in one block."""
         for each in cogroup(blocks):
             if isinstance(each, Block):
                 yield self._of_whole_groups(each)
-            elif self._have_keys:  # so any third record repeats it
+            elif self._have_keys:  # a key has at most two records, so a third is an error
                 yield self._of_whole_groups(Block.concatenate(islice(filter(None, each.blocks), 3)))
             else:
                 yield from self._surplus(each)
@@ -45,7 +46,8 @@ class Matching:
         return records
 
     def _surplus(self, group: OpenGroup) -> Iterator[Block]:
-        """The old rows are held, until it is known how many new ones there are."""
+        """The copies of a row that one table has more of than the other. The old rows are held
+        until the new ones have been counted."""
         context, old_count, new_count = self._context, 0, 0
         name, max_size = f"{context.prefix}-old.spill", context.budget.buffer // 16
         with RecordBuffer(context.scratch, name, max_size) as olds:
@@ -63,6 +65,6 @@ class Matching:
 
 
 def _past(records: Block, count: int) -> Block:
-    """Of one key."""
+    """All but the first `count` records, which must share one key."""
     offset = records.seek(records.first_key(), past_equal=True, limit=max(0, count))
     return records.split_at(offset)[1]

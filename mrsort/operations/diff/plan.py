@@ -1,6 +1,8 @@
-"""The plan of a diff. Both tables' rows are written as one text, with their columns in one order,
-so that most which are the same have the same bytes. A key's last byte says which table it is of.
-Where the output has types, a record's value is two slots: that text, and the output's own cells.
+"""The plan of a diff.
+
+Both tables' rows are written in one text format, with their columns in one order, so most equal
+rows have equal bytes. A key's last byte says which table it comes from. If the output has types, a
+record's value has two slots: that text, and the output's own cells.
 """
 
 from collections.abc import Iterator, Sequence

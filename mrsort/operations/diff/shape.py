@@ -1,4 +1,4 @@
-"""The columns of a diff: which of each table's are compared with which, and what is written."""
+"""The columns of a diff: which are compared with which, and which are written."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ LABELS = ("change", "columns")
 
 
 class ColumnPair(NamedTuple):
-    """One column, in each table that has it."""
+    """A column's name, and its position in each table that has it."""
 
     name: str
     old: int | None
@@ -29,7 +29,7 @@ class DiffShape(NamedTuple):
     text: TableFormat  # in which rows are compared. It is the output's own, unless that has types
     parts: tuple[RowPart, RowPart]  # of each table
     compared: dict[int, bytes]  # the names of those columns of the parts
-    distinguishes_nulls: bool  # from empty text, as both tables can
+    distinguishes_nulls: bool  # from empty text, if both tables can
     lone_columns: tuple[list[str], list[str]]  # that only the old has, and only the new
 
 
@@ -56,7 +56,7 @@ def shape_rows(
     for table, own in zip((old, new), lone, strict=True):
         if table.first and own:
             problem = f"only it has {', '.join(map(quote, own))}, so the tables differ"
-            remedy = "to pass over that, give --ignore"
+            remedy = "to leave such columns out, give --ignore"
             inputs.diagnostics.add_once(table.first.name, f"{problem}; {remedy}")
     parts = RowPart([pair.old for pair in kept]), RowPart([pair.new for pair in kept])
     formats = [source.format for source in inputs.sources] or [NO_INPUT]
@@ -72,7 +72,8 @@ def shape_rows(
 
 
 def _pairs(old: RowTable, new: RowTable, written: TableFormat, inputs: Inputs) -> list[ColumnPair]:
-    """The old's, and then those that only the new has. With no header, they go by position."""
+    """The old table's columns, and then those that only the new one has. They are matched by name,
+    or by position if a table has no header."""
     olds, news = (table.columns_for(written, inputs) for table in (old, new))
     old_names, new_names = old.schema.names, new.schema.names
     matches: dict[int, int] = {}

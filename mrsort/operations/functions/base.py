@@ -5,7 +5,7 @@ from typing import ClassVar
 
 
 class Form(Enum):
-    """What is taken of each cell of a function's column."""
+    """What a function takes from each cell of its column."""
 
     ONE = auto()  # for each row, whatever it holds
     NUMBER = auto()
@@ -16,6 +16,8 @@ class Form(Enum):
 
 
 class ResultKind(Enum):
+    """What a function gives, which decides its column's type and spelling."""
+
     COUNT = auto()
     EXACT = auto()  # a sum or a difference
     FLOAT = auto()
@@ -23,7 +25,7 @@ class ResultKind(Enum):
 
 
 class Function:
-    """Each task makes its own, so it may carry state from block to block."""
+    """A function of `-a`. Each task has its own instance, which may carry state between blocks."""
 
     # The type that its column is read as, unless another is stated. None if it takes no column.
     reads: ClassVar[str | None] = "num"
@@ -32,4 +34,4 @@ class Function:
     result = ResultKind.FLOAT
 
     def __init__(self, name: str, argument: str) -> None:
-        """Raises ValueError, with what would be right, if either is not."""
+        """Raises ValueError for a bad name or argument, with a message that says what is right."""

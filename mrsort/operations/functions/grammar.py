@@ -27,6 +27,8 @@ STATED_TYPES = {"num": {"num", "size"}, QUANTITY: QUANTITY_TYPES}
 
 
 class Call(NamedTuple, Generic[F]):
+    """One `-a` option, parsed."""
+
     name: str  # of its column in the output, if that was given
     function_name: str
     kind: type[F]
@@ -38,7 +40,7 @@ class Call(NamedTuple, Generic[F]):
 
 
 def parse_calls(specs: CallSpecs, functions: Mapping[str, type[F]]) -> list[Call[F]]:
-    """In the name of a function, N stands for any number."""
+    """In the keys of `functions`, N stands for any number, so `pN` matches `p90`."""
     calls = [_parse(spec, functions) for spec in ([specs] if isinstance(specs, str) else specs)]
     if not calls:
         raise Error("there is nothing to compute", remedy=f"give -a {next(iter(functions))}")
@@ -71,7 +73,8 @@ def _parse(spec: str, functions: Mapping[str, type[F]]) -> Call[F]:
 
 
 def _key(spec: str, column: str, words: list[str], usual: str) -> Key:
-    """A format or a list has the rest of the text, as in a key."""
+    """The key that reads the function's column. As in any key, `date=` or `order=` takes the rest
+    of the text."""
     key = modified(column, re.findall(r"(?:date|order)=.*|[^:]+", ":".join(words), re.DOTALL))
     if key.descending or key.nulls_first:
         raise Error(f"-a {spec} has an order, which only a key can have", remedy="give it to -k")

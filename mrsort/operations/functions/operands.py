@@ -1,4 +1,4 @@
-"""Reads the columns that functions are computed on, each in the forms that are wanted of it."""
+"""Reads the columns that functions are computed on, in each form that the functions take."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -21,6 +21,8 @@ from mrsort.tables.sources import Source
 
 
 class SeriesSpec(NamedTuple):
+    """One series to read from each batch: a field, in one form."""
+
     form: Form
     field: int = 0  # by its number in the run
     position: int = 0  # of a cell, among the output's columns
@@ -34,7 +36,7 @@ class OperandReader(NamedTuple):
     def read(
         self, reader: SplitReader, keys: RowEncoder, specs: Sequence[SeriesSpec], size: int
     ) -> Iterator[tuple[Block, int, dict[SeriesSpec, Series]]]:
-        """For each batch: the records of `keys`, how many they are, and a series for each need."""
+        """For each batch: the records of `keys`, their number, and a series for each spec."""
         squared = {
             spec: spec._replace(form=Form.NUMBER) for spec in specs if spec.form is Form.SQUARE
         }
@@ -63,7 +65,7 @@ class OperandReader(NamedTuple):
 
 
 class _NumberEncoder(RowEncoder):
-    """Its records are a series of exact numbers, with no keys."""
+    """Encodes a column as a series of exact numbers, with no keys."""
 
     def __init__(self, file: str, field: Field, position: int, number: int) -> None:
         super().__init__(KeyCodec([field]), [position], NO_VALUE, [number])

@@ -32,7 +32,8 @@ class ResultShape(NamedTuple):
     results: Sequence[ResultColumn]
 
     def series_spec(self, form: Form, column: ResultColumn) -> SeriesSpec:
-        """Functions that have equal needs share what is read. Only types make places differ."""
+        """Functions with equal specs share one series. In text, a cell is the same at every
+        position but the first."""
         if form not in (Form.CELL, Form.KEYED_CELL):
             return SeriesSpec(form, 0 if form is Form.ONE else column.field)
         position = column.position if self.format.has_types else min(column.position, 1)
@@ -40,14 +41,14 @@ class ResultShape(NamedTuple):
 
 
 def operands_of(calls: Sequence[Call[Any]]) -> list[Key]:
-    """They are the last of the table's fields."""
+    """The distinct keys that the functions read. They are the last of the table's fields."""
     return list(dict.fromkeys(call.key for call in calls if call.key))
 
 
 def shape_results(
     run: TableRun, table: RowTable, lead: RowPart, calls: Sequence[Call[Any]], written: TableFormat
 ) -> ResultShape:
-    """Its header has no preamble."""
+    """The shape of rows that have `lead` and then the results. The header has no preamble."""
     results = _result_columns(table, calls, len(lead.columns))
     for column in results:
         if column.result in (ResultKind.EXACT, ResultKind.FLOAT):

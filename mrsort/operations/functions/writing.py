@@ -30,7 +30,7 @@ class ResultWriter:
                 continue
             mark = (marks[column.field] if marks else "") or shown
             spellings = Spellings(mark.encode(), b"inf", b"nan")
-            if shape.format.holds_as_written(spellings.characters):  # which spares a pass
+            if shape.format.holds_as_written(spellings.characters):  # so no pass to quote them
                 prefix = shape.format.before_cell(column.position) if column.position else b""
                 self._numbers[column.position] = None, spellings._replace(prefix=prefix)
                 continue
@@ -63,5 +63,5 @@ class ResultWriter:
             self._diagnostics.add_once(f"a value of {quote(column.name)}", problem)
 
     def rows(self, cells: Sequence[Series], mask: Series = ONE) -> tuple[bytes, int]:
-        """Of the table's own cells, and then each function's. And how many they are."""
+        """The rows and their number. `cells` has the table's own, and then each function's."""
         return write_columns(cells, self._missing, self._output.line_end, mask)

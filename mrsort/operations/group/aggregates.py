@@ -1,6 +1,6 @@
 """The functions of `group`. Each names the partial results that it is made of, and finishes them.
 
-Partials are folded on the map side, and functions that want the same one share it.
+Partials are folded on the map side, and functions that need the same one share it.
 """
 
 from typing import NamedTuple
@@ -14,12 +14,14 @@ MAX_PERCENT_PLACES = 12
 
 
 class Folded(NamedTuple):
+    """A partial result that is folded row by row, as a sum is."""
+
     kind: SlotKind
     form: Form
 
 
 class Ranked(NamedTuple):
-    """Is found from the column's values in their order, which a secondary sort gives."""
+    """A partial result that is found from the column's values, which a secondary sort orders."""
 
     statistic: Statistic
     fraction: int = 0  # as digits, of which `scale` follow the point
@@ -35,7 +37,7 @@ class Aggregate(Function):
     partials: tuple[Folded | Ranked, ...]
 
     def finish(self, partials: list[Series]) -> Series | Quotient:
-        """Each series has a value for each of some groups."""
+        """The results for some groups. Each series has one value for each group."""
         return partials[0]
 
 
@@ -63,7 +65,7 @@ class Mean(Aggregate):
 
 
 class Stddev(Aggregate):
-    """Exact sums cannot cancel, so the formula of one pass is safe."""
+    """The sample standard deviation. Exact sums lose no digits, so the one-pass formula is safe."""
 
     partials = (TOTAL, SQUARES, NUMBERS)
 

@@ -1,7 +1,7 @@
 """Where each partial result lies in a group's records.
 
 A group has a record of its own, whose slots are its key's cells and then the folded partials. For
-each column that is ranked, each value has a record too, whose key goes on from the group's.
+each column that is ranked, each value has a record too, whose key extends the group's.
 """
 
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ class SlotLayout:
             (call.function().partials, column, call.key)
             for call, column in zip(calls, shape.results, strict=True)
         ]
-        # By the keys that each is in the order of, the slots that `ranks.h` wants of its records.
+        # For each ranked column, by the series of its keys: the slots that `ranks.h` expects.
         self.orderings: dict[SeriesSpec, list[SlotSpec]] = {}
         for partials, column, _ in functions:
             for ranked in (each for each in partials if isinstance(each, Ranked)):

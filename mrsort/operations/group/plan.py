@@ -84,7 +84,7 @@ class GroupPlan(Plan[None, None]):
         write_part(context, self._shape.header, self._rows(groups, context))
 
     def _partials(self, folded: Blocks) -> Iterator[list[Series]]:
-        """Some groups at a time: their slots, and then what is ranked."""
+        """Yields the slots and then the order statistics of some groups at a time."""
         slots, ranks = 1 + len(self._layout.slots), self._layout.ranks
         unzip, follow = Unzipper(slots, only_groups=True), RankFollower(ranks)
         lockstep = Lockstep(slots + len(ranks))
@@ -94,6 +94,7 @@ class GroupPlan(Plan[None, None]):
                 yield found
 
     def _of_no_rows(self) -> list[Series]:
+        """The partials of an empty table, which still gets one row if there are no keys."""
         are_counts = [slot.kind is SlotKind.COUNT for slot in self._layout.slots]
         are_counts += [each.statistic is Statistic.DISTINCT_VALUES for each in self._layout.ranks]
         return [Series((ZERO if each else MISSING).data, 1) for each in [False, *are_counts]]

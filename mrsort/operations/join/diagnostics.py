@@ -1,4 +1,4 @@
-"""Finds the keys that a join matches, or fails to match, against what its user would expect."""
+"""Warns of keys that a join matches, or fails to match, where its user would expect otherwise."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
@@ -13,10 +13,11 @@ from mrsort.keys.profile import ColumnProfile
 
 
 class NearMisses:
-    """Follows a join's keys in order, until two of one value fail to match by their spelling.
+    """Finds a left and a right key that have one value but differ in spelling, as 7 and 007 do.
 
-    A key is its value, its spellings, their size and its side. One value's keys may be divided
-    between reduce tasks, so each reports its first and last value's to a watch in the main process.
+    An encoded key is its value, its spellings, their size and its side. One value's keys may be
+    divided between reduce tasks, so each task reports the keys of its first and last value to
+    another instance in the main process.
     """
 
     def __init__(self) -> None:
@@ -50,7 +51,7 @@ class NearMisses:
                 self.miss = pair if own is left else pair[::-1]
 
     def report(self) -> list[bytes]:
-        """The keys that another watch needs, to see what this one saw."""
+        """The keys that the main process needs: the near miss, or those at the range's ends."""
         last = list(self._keys)
         self._end_value()
         return list(self.miss) if self.miss else self._first + last
@@ -76,7 +77,7 @@ class NearMisses:
 
 
 def _spellings(key: bytes) -> list[str]:
-    """Each is encoded as text: a tag, its bytes and a 0."""
+    """The key's cells as they were written. Each is encoded as a tag, its bytes and a 0."""
     fields = key[-2 - key[-2] : -2].split(b"\0")[:-1]
     return [field[1:].decode(errors="surrogateescape") for field in fields]
 
@@ -84,7 +85,8 @@ def _spellings(key: bytes) -> list[str]:
 def warn_of_matching_markers(
     fields: Sequence[Field], sides: Sequence[Mapping[int, ColumnProfile]], diagnostics: Diagnostics
 ) -> None:
-    """In an untyped key, NA is text: it may be Namibia."""
+    """Warns if a marker such as NA is on both sides. In an untyped key it is text, since it may be
+    Namibia, so it matches."""
     for at, field in enumerate(fields):
         if field.key.type or not all(at in profiles for profiles in sides):
             continue

@@ -22,7 +22,8 @@ class Pairing:
         return join_lines(block, self._options)
 
     def _join_open(self, group: OpenGroup) -> Lines:
-        """Its right records are held, while its left records stream past them."""
+        """Joins a group that may span blocks. Its right records are held, while its left records
+        stream past them."""
         context, is_matched = self._context, False
         name, max_size = f"{context.prefix}-right.spill", context.budget.buffer // 16
         with RecordBuffer(context.scratch, name, max_size) as rights:

@@ -1,9 +1,9 @@
 """The plan of a join. Each row is shaped in the map phase, so that joining is only concatenation.
 
 A left row becomes the start of a line, and a right row the end of one. Where unmatched right rows
-are wanted, each is also sent as a whole line. The key's last byte says which a record is, and puts
+are written, each is also sent as a whole line. The key's last byte says which a record is, and puts
 a key's right rows before its left rows. An as-of key lies between the group and that byte, so the
-right row that a left row wants is the last one before it.
+right row that matches a left row is the last one before it.
 """
 
 from collections.abc import Sequence
@@ -29,6 +29,8 @@ from mrsort.tables.sources import Source
 
 
 class KeyProfiles(NamedTuple):
+    """What a map task saw in the key columns of its side."""
+
     is_right: bool
     profiles: dict[int, ColumnProfile]  # by key
 
@@ -121,6 +123,7 @@ class JoinPlan(Plan[KeyProfiles, list[bytes]]):
 
 
 def _as_of_field(field: Field) -> Field:
-    """Text among dates sorts after them all, where it would match the latest."""
+    """The field, read so that text among dates or numbers is a bad cell. It would otherwise sort
+    after them all, and match the latest."""
     has_values = field.has_values and field.column_format.kind != "plain"
     return Quantity(*field) if has_values else Operand(*field)

@@ -10,7 +10,7 @@ from mrsort.tables.sources import Inputs
 
 
 class JoinKind(NamedTuple):
-    """Which rows are written."""
+    """Which rows a join writes."""
 
     pairs: bool = False
     left_matched: bool = False  # each once, and alone
@@ -35,7 +35,7 @@ class JoinShape(NamedTuple):
     start: RowPart  # of the left
     end: RowPart  # of the right
     alone: RowPart  # of the right, with its keys in the place of the left's
-    lone_end: bytes  # what follows a start that is written with no end of the right's
+    lone_end: bytes  # what follows a left row that is written without a right one
 
 
 class JoinTables(NamedTuple):

@@ -71,7 +71,8 @@ class _Search:
         ]
 
     def matches(self, run: range) -> Iterator[Block]:
-        """Blocks of records. `run` numbers entries that are in order."""
+        """Yields the matching rows as records. `run` has the numbers of index entries that are in
+        key order."""
         folder, query = self._folder, self._query
         start = bisect_left(run, True, key=self._reaches_query) if folder.is_in_order else 0
         for number in run[start:]:

@@ -27,7 +27,8 @@ MAX_WINDOW, MAX_HELD = 4 * MB, 64 * MB  # of one distant file, and of all
 
 
 class SortedFolder:
-    """If it is not `is_in_order`, the index does not say where a key is."""
+    """A directory that `sort` wrote. Unless it `is_in_order`, the index cannot be searched, and
+    every block must be read."""
 
     def __init__(self, path: str) -> None:
         self._path, self._store = path, store_of(path)
@@ -78,7 +79,8 @@ class SortedFolder:
             ) from None
 
     def _check_unchanged(self) -> None:
-        """A file that was only copied or touched passes, at the cost of reading all of it."""
+        """Raises if a file has changed. One that was only copied or touched passes, at the cost of
+        reading all of it."""
         names = list(self.index.files)
         found = map_requests(self._was_touched, names, are_distant=self._store.is_distant)
         touched = set(compress(names, found))
@@ -120,7 +122,7 @@ class SortedFolder:
             return self.output_encoding.decode(data)
 
     def rows(self, entry: IndexEntry) -> Rows:
-        """With the cells of their keys."""
+        """The rows of one block, with their key cells."""
         rows = self.sorting.format.scan(self._read(entry), self.sorting.key_columns)
         if not counts_whole_lines(self.sorting):
             return rows
@@ -131,7 +133,7 @@ class SortedFolder:
         return entry.first or self._key_cells(entry, 0)
 
     def last_cells(self, entry: IndexEntry) -> Sequence[bytes] | None:
-        """None for a row of separators, which is after every key."""
+        """The block's last key, or None for a row of bare separators, which sorts last."""
         return None if entry.last is None else entry.last or self._key_cells(entry, -1)
 
     def _key_cells(self, entry: IndexEntry, row: int) -> list[bytes]:

@@ -13,7 +13,7 @@ Value = str | int | float
 
 
 class Query:
-    """The keys that are wanted, as an interval of the leading fields' encodings."""
+    """The keys to find, as an interval of the leading fields' encodings."""
 
     def __init__(
         self, sorting: Sorting, values: Sequence[Value], low: Value | None, high: Value | None
@@ -56,13 +56,15 @@ class Query:
         return key
 
     def key_of(self, cells: Sequence[bytes]) -> bytes:
-        """Of those that an index has."""
+        """Encodes key cells as the index stores them."""
         return self.codec.encode(cells, self._stored_as)[0]
 
     def is_after(self, key: bytes) -> bool:
+        """Whether all of the interval comes after `key`."""
         return key < (self._low or self._prefix)
 
     def is_before(self, key: bytes) -> bool:
+        """Whether all of the interval comes before `key`."""
         return key[: len(self._prefix)] > self._prefix if self._high is None else key > self._high
 
     def holds(self, key: bytes) -> bool:
@@ -71,7 +73,8 @@ class Query:
 
 
 def _refuse_other_kind(field: Field, end: Value | None) -> None:
-    """Among untyped dates, 2025 would be a number and 2024-03 text, beyond all of them."""
+    """Refuses a bound such as 2025 or 2024-03 for an untyped column of dates. It would be read as a
+    number or as text, and so lie beyond every date."""
     kind = field.column_format.kind
     if end is None or field.key.type or kind not in ("date", "time") or not str(end)[:1].isdigit():
         return

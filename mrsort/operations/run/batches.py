@@ -37,7 +37,7 @@ class ColumnBatch:
 
 
 class Emitted:
-    """An array, or a scalar that stands for one."""
+    """One column that was given to `ctx.emit`: an array, or a scalar that stands for one."""
 
     def __init__(self, given: Any) -> None:
         self.descending = type(given) is Descending

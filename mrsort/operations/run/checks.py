@@ -41,7 +41,7 @@ def _warn(message: str) -> None:
 
 
 def check_job(job: Job, readers: Mapping[str, Job], *, is_first: bool) -> None:
-    """`readers` are the jobs of its named inputs."""
+    """Checks a job and its `readers`, which are the jobs of its named inputs."""
     for each in (job, *readers.values()):
         _check_members(each, reads_files=is_first)
     for name, reader in readers.items():

@@ -1,4 +1,4 @@
-"""Finds a job's columns in each input, and settles how each is read."""
+"""Finds a job's columns in each input, and decides how each is read."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import groupby
@@ -32,7 +32,7 @@ Columns = dict[Any, TypedColumn]  # by the job's own name for each
 
 
 class MapInput(NamedTuple):
-    """How one source is mapped."""
+    """How a job's map reads one source."""
 
     input_name: str = ""
     columns: Columns | None = None  # unless it holds typed pairs
@@ -41,7 +41,7 @@ class MapInput(NamedTuple):
 def open_job_inputs(
     maker: JobMaker, inference: TypeInference, paths: Iterable[NamedPath], running: RunOptions
 ) -> dict[int, MapInput]:
-    """By the source's number."""
+    """Opens the first step's inputs. The result is keyed by each source's number."""
     tables = [
         _open_table(maker.readers.get(name, maker.sample), name, some, inference, running)
         for name, some in groupby(paths, itemgetter(0))
@@ -69,8 +69,8 @@ def _open_table(
 
 
 class _JobTable(KeyedTable):
-    """Its keys are the columns that have a type to be read as. Each is read one way in all the
-    inputs that have it, but that a date format holds only for those that it fits."""
+    """One of a job's inputs, as a table whose keys are its typed columns. A column is read the same
+    way in every file, except that a date format holds only for the files that it fits."""
 
     def __init__(
         self, job: Job, input_name: str, inference: TypeInference, paths: Iterable[str]
@@ -83,7 +83,7 @@ class _JobTable(KeyedTable):
         self._job, self._input_name, self._of_pairs = job, input_name, list[int]()
 
     def map_inputs(self, inference: TypeInference) -> dict[int, MapInput]:
-        """Once `inference` has guessed."""
+        """By source number. Call it once `inference` has guessed the columns' formats."""
         for (number, own_name), identity in self._identities.items():
             columns, at = self.columns[number], inference.numbers[identity]
             columns[own_name] = columns[own_name]._replace(number=at, field=inference.fields[at])

@@ -22,7 +22,7 @@ first, second = itemgetter(0), itemgetter(1)
 
 
 class Combiner:
-    """Leaves fewer records for each full key, and keeps them in order."""
+    """Combines the records of each full key into fewer, and keeps them in order."""
 
     def __init__(self, job: Job, block_size: int, diagnostics: Diagnostics) -> None:
         self._combine, self._block_size, self._diagnostics = job.combine, block_size, diagnostics
@@ -82,7 +82,7 @@ class Combiner:
 
 
 def _holds_key(combined: Any, key: Any, value: Any) -> bool:
-    """Whether it is `(key, value)`, where the value that went in had no such shape."""
+    """Whether `combined` looks like `(key, value)`, though the input `value` had no such shape."""
     if type(combined) not in (tuple, list) or len(combined) != 2:
         return False
     if type(combined[0]) is not type(key) or combined[0] != key:

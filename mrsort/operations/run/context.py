@@ -19,7 +19,7 @@ MAX_NAME, MAX_PATH = 230, 1000  # bytes, which leave room for a part's number an
 
 
 class JobContext:
-    """With an `onward` sink, the main output goes there, for the next step."""
+    """Implements `mrsort.Context`. An `onward` writer takes the main output to the next step."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class JobContext:
         self._writer.write(self._paths[path if type(path) is str else _as_path(path)], key, value)
 
     def _checked_path(self, path: str) -> str:
-        """Each file has one spelling."""
+        """The path in its normal form, so that each file has one name."""
         *folders, name = path.split("/")
         parts = [*(folder for folder in folders if folder not in ("", ".")), name]
         if problem := _fault_of(path, parts):

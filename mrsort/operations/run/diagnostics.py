@@ -25,7 +25,8 @@ def warn_of_missing_keys(diagnostics: Diagnostics) -> None:
 
 
 def may_split_groups(job: Job) -> bool:
-    """The default partitioner cannot, but for keys that only a comparator puts together."""
+    """Whether one group's keys may go to several reducers. That takes a partitioner or a comparator
+    of the job's own."""
     uses_groups = defines(job, "reduce") or job.combine is not None or job.group_by is not None
     return uses_groups and any(
         defines(job, name) for name in ("partition", "compare", "compare_groups")
@@ -33,8 +34,8 @@ def may_split_groups(job: Job) -> bool:
 
 
 class GroupSample:
-    """A record of each of a reducer's first groups. A group that was parted is among the first of
-    one reducer about as soon as it is of another, so this costs nothing after the start."""
+    """One key from each of a reducer's first groups. A partitioner that splits groups is likely to
+    split an early one, so the rest need not be sampled."""
 
     def __init__(self, job: Job, part: int, parts: int) -> None:
         self.records: list[bytes] = []
@@ -51,7 +52,7 @@ class GroupSample:
 
 
 def warn_of_split_group(job: Job, payloads: list[bytes], diagnostics: Diagnostics) -> None:
-    """`payloads` are the records of every reducer's sample."""
+    """Warns if one group reached two reducers. `payloads` has every reducer's sample."""
     with suppress(Error):  # a comparator may need the `setup` that only tasks get
         for pairs in groups(job, _in_order(job, payloads), Latch()):
             (key, part), *others = pairs

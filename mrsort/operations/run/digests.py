@@ -38,7 +38,8 @@ def _file_name(module: str) -> str:
 
 
 def _digest(root: object, own_modules: Collection[str]) -> str:
-    """The same in any process, as a pickle is not. Only the user's own code is looked into."""
+    """A digest that is the same in every process, which a pickle is not. It looks into only the
+    user's own code."""
     digest, pending, seen = xxh3_128(), [root], dict[int, tuple[int, object]]()
     while pending:
         value = pending.pop()
@@ -53,7 +54,7 @@ def _digest(root: object, own_modules: Collection[str]) -> str:
         elif id(value) in seen:
             digest.update(b"#%d " % seen[id(value)][0])
         else:
-            seen[id(value)] = len(seen), value  # which keeps its id its own
+            seen[id(value)] = len(seen), value  # kept alive, so that its id is not reused
             parts = list(_parts_of(value, own_modules))
             pending += [*parts, len(parts), type(value).__name__]
     return digest.hexdigest()
@@ -95,7 +96,8 @@ def _is_own(value: type | FunctionType, own_modules: Collection[str]) -> bool:
 
 
 def _has_no_file(function: FunctionType) -> bool:
-    """As in a notebook. A named tuple's constructor has none either, and is nobody's own."""
+    """Whether it was defined in a notebook or the like. A named tuple's constructor has no file
+    either, but is not the user's code."""
     names = function.__globals__
     return not os.path.isfile(names.get("__file__") or "") and "_tuple_new" not in names
 
@@ -105,7 +107,7 @@ def _parts_of_function(function: FunctionType) -> Iterator[object]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # it is still empty
             yield cell.cell_contents
-    if _has_no_file(function):  # that would stand for its globals
+    if _has_no_file(function):  # so no file's digest covers its globals
         yield [function.__globals__.get(name) for name in _names_in(function.__code__)]
 
 

@@ -21,7 +21,7 @@ from mrsort.operations.run.payload import PLAIN_KEYS, RECORD_OVERHEAD, pack, unp
 from mrsort.shuffle.collector import Collector, Shuffle
 from mrsort.sizes import KB
 
-MAX_WAITING = 512 * KB  # which stays in the processor's cache
+MAX_WAITING = 512 * KB  # small enough to stay in the processor's cache
 
 
 def _is_missing(key: Any) -> bool:
@@ -30,8 +30,8 @@ def _is_missing(key: Any) -> bool:
 
 
 class Emitter:
-    """Packs each record at once, since the job may go on to change it, and since only then is its
-    size known. They wait until they come to `size` bytes."""
+    """Buffers records until they come to `size` bytes. Each is packed at once, since the job may
+    change it later, and since only then is its size known."""
 
     def __init__(self, job: Job, collector: Collector, shuffle: Shuffle, size: int) -> None:
         self.kinds = FieldKinds()
@@ -92,18 +92,18 @@ class Emitter:
         return self._blocks, len(self._keys)
 
     def take_back(self, mark: tuple[int, int]) -> bool:
-        """Forgets what was added since then, unless the collector has any of it."""
+        """Drops the records added since `mark`. Returns False if the collector already has some."""
         blocks, waiting = mark
         if self._blocks == blocks:
             del self._keys[waiting:], self._payloads[waiting:]
         return self._blocks == blocks
 
     def size_of(self, keys: list[Any]) -> int:
-        """The bytes of their records, with values of one byte."""
+        """The size in bytes of records with these keys and one-byte values."""
         return frame_keys(keys, pack(keys, repeat(0)), self._group_by, None).size
 
     def _choose(self, keys: list[Any], block: Block) -> Iterable[int]:
-        """Nothing, if the kernel can choose."""
+        """Each key's partition, or nothing if the kernel can choose."""
         if self._is_total:
             return ()
         if defines(self._job, "partition"):

@@ -17,8 +17,8 @@ ENGINE = os.path.dirname(mrsort.job.__file__)
 def reporting_job_errors(
     location: Callable[[], str], hint: Callable[[BaseException], str] = lambda _: ""
 ) -> Iterator[None]:
-    """`location` says where the job was at, and `hint` what may be wrong, if anything is known.
-    They are called only if it fails."""
+    """Raises a JobError for an exception in the job's code. `location` says where the job was, and
+    `hint` what may be wrong. They are called only on a failure."""
     try:
         yield
     except (JobError, MemoryError):
@@ -40,7 +40,7 @@ def reporting_job_errors(
 
 
 class Latch:
-    """Guards work that a job's code calls, and that cannot go on once it has failed half way. The
+    """Remembers a failure in engine code that a job called, and that cannot go on afterwards. The
     job may catch the exception, so it is raised again at the next use, and by `check`."""
 
     _failure: Exception | None = None

@@ -58,8 +58,8 @@ def leading_fields(key: Any, count: int) -> tuple[Any, ...]:
 
 
 def groups(job: Job, blocks: Blocks, latch: Latch) -> Iterator[Iterator[Pair]]:
-    """Each group's pairs. Whatever is left unread of one is passed over. The job reads them, so
-    `latch` keeps any failure to find the next."""
+    """Yields each group's pairs, and skips whatever is left unread of one. The job's code drives
+    the reading, so `latch` keeps any failure."""
     fields, blocks = job.group_by, latch.guarding(blocks)
     if defines(job, "compare_groups"):
         return _runs(pairs_of(blocks), _guarded(job.compare_groups, "compare_groups"), latch)
@@ -76,7 +76,7 @@ def groups(job: Job, blocks: Blocks, latch: Latch) -> Iterator[Iterator[Pair]]:
 def _runs(
     pairs: Iterable[Pair], compare: Callable[[Any, Any], int], latch: Latch
 ) -> Iterator[Iterator[Pair]]:
-    """As in Hadoop, each key is compared with the one before it."""
+    """Groups keys that compare equal. As in Hadoop, each is compared with the one before it."""
     number, previous = 0, None
 
     def group_number(pair: Pair) -> int:

@@ -20,7 +20,7 @@ class NamedPath(NamedTuple):
 
 
 def given_paths(inputs: JobInputs) -> list[NamedPath]:
-    """Before the job is loaded, and so with no NAME=PATH split."""
+    """The inputs as they were given. NAME=PATH is not split until the job is loaded."""
     if isinstance(inputs, Mapping) and not all(each is None for each in inputs.values()):
         files: Mapping[Any, Any] = inputs
         return [NamedPath(str(name), path) for name in files for path in as_paths(files[name])]
@@ -28,6 +28,7 @@ def given_paths(inputs: JobInputs) -> list[NamedPath]:
 
 
 def possible_paths(given: Iterable[NamedPath]) -> Iterator[str]:
+    """Every path that the inputs may turn out to name, which `--stats` must not replace."""
     for name, path in given:
         yield path
         if (
@@ -40,6 +41,7 @@ def possible_paths(given: Iterable[NamedPath]) -> Iterator[str]:
 
 
 def named_paths(inputs: JobInputs, given: list[NamedPath], maker: JobMaker) -> list[NamedPath]:
+    """The inputs with NAME=PATH split, and checked against the job's names."""
     names, maps_itself = list(maker.readers), has_map(maker.sample)
     usage = " ".join(f"{name}=PATH" for name in names)
     found = [each if each.name else _split(each.path, names) for each in given]

@@ -77,7 +77,7 @@ def class_of(job: object) -> type:
 
 
 def named_inputs(job: object) -> Mapping[str, type[Job] | Job]:
-    """Only a mapping of jobs counts, since a job may have another use for the name."""
+    """The job's `inputs`, if that is a mapping of jobs. A job may have another use for the name."""
     inputs = getattr(job, "inputs", None)
     if isinstance(inputs, Mapping) and all(issubclass(class_of(v), Job) for v in inputs.values()):
         return inputs
@@ -85,7 +85,7 @@ def named_inputs(job: object) -> Mapping[str, type[Job] | Job]:
 
 
 def _warn_of_unused(chosen: type, unused: Collection[type], location: str) -> None:
-    """Such as a second step, when no pipeline names it."""
+    """Warns of the file's other jobs, such as a second step that no pipeline names."""
     bases = {base for job in unused for base in job.__mro__[1:]}
     for name in sorted(job.__name__ for job in unused if job is not chosen and job not in bases):
         message = (
@@ -102,7 +102,8 @@ def _can_start(job: type[Job] | type[Pipeline]) -> bool:
 
 
 def _uses(user: type[Job] | type[Pipeline], job: type) -> bool:
-    """As a step or an input, or as the base of one. Steps that are computed may be any job."""
+    """Whether `job` is a step or an input of `user`, or a base class of one. Steps that a method
+    computes may be any job."""
     if issubclass(user, Pipeline) and not isinstance(user.steps, Sequence):
         return issubclass(job, Job)
     used = user.steps if issubclass(user, Pipeline) else named_inputs(user).values()

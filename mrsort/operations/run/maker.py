@@ -25,7 +25,7 @@ MAX_STEPS, MAX_NESTING = 1000, 50
 
 
 def instance_of(original: type[T] | T, params: Mapping[str, Any]) -> T:
-    """No task sees what another did to its instance."""
+    """A fresh instance, so that no task sees what another did to its own."""
     with reporting_job_errors(lambda: "the job cannot be made"):
         made = original() if isinstance(original, type) else copy.deepcopy(original)
     if made.params is Job.params or made.params is Pipeline.params:
@@ -49,7 +49,7 @@ def _load_step(spec: str, params: Mapping[str, Any], step: int) -> type[Job] | J
 
 
 class JobMaker:
-    """Of one step."""
+    """Makes the instances of one step's job. `sample` is one to inspect, which runs no task."""
 
     def __init__(self, original: type[Job] | Job, origin: _Origin, *, combiner: bool) -> None:
         self._original, self._origin = original, origin
@@ -68,7 +68,7 @@ class JobMaker:
         return instance_of(self._original, self.params)
 
     def make_reader(self, job: Job, input_name: str) -> Job:
-        """The one that maps that input of `job`."""
+        """The instance that maps the named input of `job`, or `job` itself for no name."""
         inputs = {str(name): each for name, each in named_inputs(job).items()}
         return instance_of(inputs[input_name], self.params) if input_name else job
 
@@ -79,7 +79,8 @@ class JobMaker:
         return [self._original, self.params, self.sample, *self.readers.values()]
 
     def by_name(self, modules: Iterable[str]) -> Self | None:
-        """A copy that loads the job again. The program may have changed a module of its own."""
+        """A copy that loads the job again when it is unpickled. None if one of `modules` was not
+        imported by loading the job, since the program may have changed it."""
         if not self._origin.spec or not loaded_for_jobs.issuperset(modules):
             return None
         other: Any = copy.copy(self)
@@ -91,7 +92,7 @@ class JobMaker:
 
 
 def modules_beside(jobs: Iterable[object]) -> list[str]:
-    """Their modules and those beside them, unless they are installed."""
+    """The names of the jobs' modules and of those in their folders, unless they are installed."""
     modules = (sys.modules.get(class_of(job).__module__) for job in jobs)
     files = filter(None, (getattr(module, "__file__", "") for module in modules))
     homes = tuple(os.path.dirname(file) + os.sep for file in files if os.path.dirname(file))
@@ -110,7 +111,7 @@ def modules_beside(jobs: Iterable[object]) -> list[str]:
 class LoadedJob(NamedTuple):
     name: str
     original: object
-    is_named: bool  # so its file says all there is to it
+    is_named: bool  # it was loaded by name, so its source file defines all of it
     steps: list[JobMaker]
 
     @property
@@ -135,7 +136,7 @@ def load(job: JobSpec, params: Mapping[str, Any], *, combiner: bool) -> LoadedJo
 def _steps_of(
     original: Any, params: Mapping[str, Any], within: tuple[type, ...] = ()
 ) -> Iterator[type[Job] | Job]:
-    """A step that is a pipeline stands for its own steps."""
+    """Yields the jobs of a pipeline, with any inner pipeline flattened, or else the job itself."""
     kind = class_of(original)
     if issubclass(kind, Job):
         yield original

@@ -47,7 +47,8 @@ class Mapper:
         ctx.input_file, ctx.emitter = reader.source.name, self._emit
 
     def run(self, columns: Columns | None, instances: Sequence[Job]) -> None:
-        """With no `columns`, the split has typed pairs. `instances` are set up and cleaned up."""
+        """Maps the split, between the `setup` and `cleanup` of `instances`. With no `columns`, the
+        split has typed pairs."""
         with reporting_job_errors(self._location, self._hint):
             for job in instances:
                 job.setup(self._ctx)
@@ -120,7 +121,7 @@ class Mapper:
         try:
             self._give(pairs)
         finally:
-            self._latch.check()  # whatever the job did after it caught that
+            self._latch.check()  # the job may have caught a failure in ctx.emit
 
     def _map_rows(self, rows: Sequence[Any]) -> None:
         self._rows, self._unmapped = rows, iter(rows)

@@ -37,7 +37,7 @@ def takes_a_line(job: Job) -> bool:
 def checking_returns(
     method: Callable[..., Any], name: str, diagnostics: Diagnostics
 ) -> Callable[..., Any]:
-    """A method that does not yield may return an iterable of pairs, but not one pair."""
+    """Wraps a method that does not yield. It may return an iterable of pairs, but not one pair."""
     if inspect.isgeneratorfunction(method):
         return method
 
@@ -70,7 +70,7 @@ def _may_hold_pairs(result: object) -> bool:
 
 
 def hint_for(failure: BaseException, row: object, header: Collection[str], job: Job) -> str:
-    """For an exception in `map`, which was given that row. Empty if nothing is known of it."""
+    """Advice on an exception that `map` raised for `row`. Empty if there is none."""
     frames = (frame for frame, _ in traceback.walk_tb(failure.__traceback__))
     own = [frame for frame in frames if any(each is row for each in frame.f_locals.values())]
     text = str(failure)

@@ -1,4 +1,5 @@
-"""Turns a job's typed pairs into Parquet, in two passes: any record may bear on a column's type."""
+"""Turns a job's typed pairs into Parquet. It takes two passes, since any record may change a
+type."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -88,7 +89,8 @@ class _WritingPlan(Plan[None, None]):
 
 
 def convert(held: Sequence[HeldFile], output: Output, codec: str, stats: Stats) -> None:
-    """Its tasks are not the job's, and stay out of the record."""
+    """Writes the held files to `output` as Parquet. Its tasks are not the job's, so they stay out
+    of the job record."""
     inputs, tables = Inputs(InputOptions()), list[OutputTable]()
     for store, fragment, layout in _whole_files(held, is_one=output.is_stream):
         inputs.add_known(

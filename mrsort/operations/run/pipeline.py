@@ -25,6 +25,8 @@ from mrsort.tables.sources import Inputs
 
 
 class StepOptions(NamedTuple):
+    """How a job's steps shuffle, and how their records are written."""
+
     shuffles: Sequence[Shuffle]  # of each step
     factory: WriterFactory
     codec: str = ""  # of Parquet

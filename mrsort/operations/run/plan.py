@@ -36,6 +36,8 @@ TO_NEXT_STEP = FileWriterFactory("msgpack")
 
 
 class KeySummary(NamedTuple):
+    """What a map task saw of the keys that the job yielded."""
+
     kinds: FieldKinds
     has_records: bool
     has_keys: bool
@@ -158,7 +160,7 @@ class JobPlan(Plan[KeySummary, list[bytes]]):
 
 
 def _in_map_phase(job: Job, mapping: Job) -> list[Job]:
-    """One whose methods are not called there is not set up there, nor cleaned up."""
+    """The instances whose methods a map task calls. Only those are set up and cleaned up."""
     has_combiner = job.combine is not None and not isinstance(job.combine, Fold)
     is_called = has_combiner or defines(job, "partition") or defines(job, "compare")
     if mapping is job:

@@ -30,7 +30,8 @@ class Sums:
         self._cells = self._max_total = 0
 
     def add(self, emission: Emission) -> bool:
-        """False, with nothing done, unless the values are integers and the keys are few."""
+        """Adds the emission to the totals. Returns False, and does nothing, unless the values are
+        integers and the keys are few."""
         value, rows = emission.only_value, emission.rows
         if not value or not rows:
             return False
@@ -88,7 +89,8 @@ class Sums:
         self._grids, self._cells, self._max_total = {}, 0, 0
 
     def _count_as_emitted(self, keys: list[Any], counts: Array, totals: Array) -> None:
-        """The collector has counted one record for each key, and counters want them uncombined."""
+        """Corrects the counters, which are to count records before they were combined. The
+        collector has seen only one for each key."""
         for counter in (MAP_OUTPUT_RECORDS, COMBINE_INPUT_RECORDS):
             self._counters.add(counter, int(counts.sum()) - len(keys))
         by_count = defaultdict(list)
@@ -105,7 +107,7 @@ def _text_size(items: Sequence[Any]) -> int:
 
 
 def _extra_bytes(amounts: Array | int) -> int:
-    """What they take in msgpack, past a byte each."""
+    """The bytes that the amounts take in msgpack, beyond one each."""
     return int(np.sum(EXTRA_WIDTHS[np.searchsorted(WIDTH_BOUNDS, amounts, side="right")]))
 
 
@@ -115,7 +117,7 @@ def _integers(column: Emitted) -> Array | None:
 
 
 def _coded(column: Emitted, rows: int) -> tuple[Array | int, Sequence[Any]]:
-    """For each row the position of its item among the distinct ones, and those."""
+    """Dictionary-encodes a column. Returns each row's code, and the distinct items."""
     if not column.is_array:
         return 0, (column.content,)
     if (numbers := _integers(column)) is not None:

@@ -1,4 +1,4 @@
-"""Notices a job that begins a stream again after its end, and so finds it empty."""
+"""Warns of a job that iterates over a group's records again, and so finds them empty."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,8 @@ MAX_WATCHED = 10_000  # groups of a task. Watching them all would slow a job of 
 
 
 class Watch:
-    """Loops get the plain iterator, so that watching costs nothing for each item."""
+    """Sees each `iter()` of a group's records. Loops get the plain iterator, so watching costs
+    nothing for each item."""
 
     def __init__(self, diagnostics: Diagnostics, method: str, argument: str) -> None:
         self._diagnostics, self._method, self._argument = diagnostics, method, argument
@@ -21,7 +22,7 @@ class Watch:
         self._last: object = None  # the stream that was begun last, and where
 
     def begin(self, items: Iterable[Any]) -> "Watched":
-        """The stream before it has now ended."""
+        """Wraps the next group's items. The previous group counts as ended."""
         self._live = object()
         return Watched(chain(items, self._ending()), self, self._live)
 
@@ -30,7 +31,8 @@ class Watch:
         yield from ()
 
     def see_begun(self, stream: object, caller: FrameType) -> None:
-        """A loop that takes `islice(records, n)` until that is empty begins it from one place."""
+        """Warns if `stream` has ended, unless this is the same caller as last time, as in a loop
+        that takes `islice(records, n)` until that is empty."""
         before, self._last = self._last, (stream, caller.f_code, caller.f_lasti)
         if stream is not self._live and self._last != before:
             self._diagnostics.add_once(

@@ -19,7 +19,7 @@ from mrsort.storage.base import Store
 
 MAIN = "part"
 RECORD_OVERHEAD = 50
-MIN_WRITE = 8 * KB  # to each of many files, which is opened for it
+MIN_WRITE = 8 * KB  # with many files, each write opens one, so it should not be tiny
 
 
 class RecordWriter(Protocol):
@@ -28,13 +28,14 @@ class RecordWriter(Protocol):
     def write(self, output: str, key: Any, value: Any) -> None: ...
 
     def write_many(self, output: str, pairs: Iterator[Any]) -> tuple[int, tuple[Any, ...]]:
-        """Writes as many as it can at once. Returns their number, and the next pair, if any."""
+        """Writes the leading pairs that the kernel can format. Returns their number, and the next
+        pair, if any."""
 
     def close(self) -> None: ...
 
 
 class OutputColumns(NamedTuple):
-    """Of one step's files."""
+    """The column names of one step's files."""
 
     outputs: Collection[str] = ()  # the named ones
     columns: Sequence[str] = ()  # of all the others
@@ -45,7 +46,7 @@ class OutputColumns(NamedTuple):
 
 
 class HeldFile(NamedTuple):
-    """One of the output's, or a step's share of one, that waits in a temporary folder."""
+    """An output file, or one step's share of it, that waits in a temporary folder."""
 
     store: Store
     fragment: Fragment
@@ -56,7 +57,7 @@ class HeldFile(NamedTuple):
 
 
 class WriterFactory(Protocol):
-    """Opens a sink for each task. `has_main` is whether the task writes the main output."""
+    """Opens a writer for each task. `has_main` is whether the task writes the main output."""
 
     @property
     def format(self) -> str: ...
@@ -119,7 +120,8 @@ class _FileWriter:
             self._flush()
 
     def begin_main(self) -> None:
-        """An empty part is a file all the same. A stream needs only what a part begins with."""
+        """Creates the main output's part even if it stays empty, unless output is lazy. A stream
+        gets only the header."""
         self._has_main = True
         is_needed = (
             bool(self._start(MAIN, "")) if self._factory.to_stream else not self._factory.lazy
@@ -143,7 +145,7 @@ class _FileWriter:
             raise Error(problem, remedy="give each a path of its own")
 
     def _flush(self) -> None:
-        """The main output's list stays, since the kernel may be adding to it."""
+        """Writes what is held. The main output keeps its list, which the kernel may be filling."""
         held, budget = self._held, self._context.budget
         self._held = defaultdict(list, {name: held[name] for name in (MAIN, ONWARD)})
         with self._latch:

@@ -17,14 +17,16 @@ from mrsort.shuffle.collector import Collector
 
 class Aside(NamedTuple):
     key: bytes
-    name: str  # of its file, where each group has one. Readers of a directory pass over it
+    name: str  # of its file under --split. Readers of a directory skip such names
 
 
 COMMENTS, FOOTER = Aside(BELOW_ROWS, "_comments"), Aside(ABOVE_ROWS, "_footer")
-Sections = Iterator[tuple[Aside | None, Blocks]]  # that of the rows has None
+Sections = Iterator[tuple[Aside | None, Blocks]]  # None marks the rows' section
 
 
 class AsideCollector(NamedTuple):
+    """Gives comment and footer lines to the collector, as records."""
+
     collector: Collector
     partitions: int
     terminator: bytes  # of the input's lines
@@ -41,7 +43,8 @@ class AsideCollector(NamedTuple):
 
 
 def sections(blocks: Blocks) -> Sections:
-    """Of sorted records. Read each to its end before the next."""
+    """Divides sorted records into comments, rows and footer. Read each section to its end before
+    taking the next."""
 
     def pieces() -> Iterator[tuple[Aside | None, Block]]:
         for block in blocks:

@@ -49,7 +49,8 @@ class OrderWatch:
 
 
 class OrderCheck:
-    """Takes the splits' watches in input order. In a merge, each input starts afresh."""
+    """Takes each split's watch in input order, and raises at the first row that is out of order. In
+    a merge, each input starts afresh."""
 
     def __init__(self, *, merging: bool) -> None:
         self._merging = merging

@@ -15,8 +15,9 @@ def checked_run(
     size: int,
     fold: Callable[[Blocks], Blocks],
 ) -> Iterator[Block]:
-    """The input must be in the order of the last encoder's keys. If there are two, the first's
-    keys go on to tell ties apart, as 007 from 7, so each tie is sorted and folded here."""
+    """Yields the input's records, which must be in the order of the last encoder's keys. With two
+    encoders, the first one's keys also distinguish spellings, such as 007 and 7, so each run of
+    ties is sorted and folded here."""
     watch, ledger, tie = OrderWatch(reader.source, strict=False), reader.ledger, Block()
     for batch, encoded in read_records(reader, encoders, size):
         watch.add(batch, encoded[-1].records)

@@ -1,4 +1,4 @@
-"""What kind of sort is wanted, and what that means for the keys and the shuffle."""
+"""The kind of sort that the options ask for, and what it means for keys, shuffle and output."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -17,11 +17,11 @@ class SortMode(NamedTuple):
     group_fields: int
     partial: bool
     top: int | None
-    keep: str  # first or last, for one row a key
+    keep: str  # first or last, to keep one row for each key
     counts: bool
     duplicates: bool
     keeps_order: bool
-    seed: int | None  # of a shuffle
+    seed: int | None  # under --shuffle
     split: bool
     hive: bool
     merge: bool
@@ -37,7 +37,7 @@ class SortMode(NamedTuple):
 
     @property
     def groups_equal_keys(self) -> bool:
-        """Whether it matters which rows have one key, and not only what their order is."""
+        """Whether it matters which rows share a key, and not only what their order is."""
         return self.one_row_per_key or self.duplicates
 
     @property
@@ -95,7 +95,8 @@ class SortMode(NamedTuple):
         return target.open_directory(kind, option, running)
 
     def codec(self, fields: Sequence[Field], schema: Schema) -> KeyCodec:
-        """With no group of the user's, equal keys are the group wherever they must meet."""
+        """The keys' encoding. Without `--group-by`, the whole key is the group if equal keys must
+        reach the same reducer."""
         group_fields = self.group_fields
         if not group_fields and not self.top and (self.partial or self.groups_equal_keys):
             group_fields = len(fields)
@@ -110,6 +111,6 @@ class SortMode(NamedTuple):
         )
 
     def shuffle(self) -> Shuffle:
-        # In one file, a group that is only written may be shared out among the workers.
+        # If all rows go to one file, a group may be divided among reduce tasks.
         grouped = bool(self.group_fields and self.to_directory) or self.drops_rows
         return Shuffle(self.parts, ranged=not self.partial, grouped=grouped)

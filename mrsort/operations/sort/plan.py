@@ -106,7 +106,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
             collector.add(encoded[0].records, batch.count)
             if self._has_asides:
                 asides.add(COMMENTS, batch.comments)
-            # A total in the footer would pass for a count.
+            # A total in the footer would look like a count.
             if self._has_asides and not (source.number or self._mode.counts):
                 asides.add(FOOTER, batch.footer)
             if watch:
@@ -119,8 +119,8 @@ class SortPlan(Plan[OrderWatch | None, None]):
         return checked_run(reader, self._encoders(reader.source), size, self._fold)
 
     def _encoders(self, source: Source) -> list[RowEncoder]:
-        """The first makes the records, and the last the keys that a merge's inputs are in the
-        order of. What tells ties apart under -u is not asked of them."""
+        """The first encoder makes the records. Under `-m`, the last makes the keys whose order is
+        checked, which leave out the spellings that `-u` distinguishes."""
         mode, codec = self._mode, self._codec
         encoders = [self._table.encoder(source, codec, self._value(source))]
         is_spelled = not all(field.key.type for field in codec.fields)
@@ -179,7 +179,7 @@ class SortPlan(Plan[OrderWatch | None, None]):
         if needs_keys or not self._writes_every_record:
             shrink = iter if self._writes_every_record else self._shrink
             rows = self._writer.write(self._sections(merged.blocks(), shrink), context)
-        else:  # each record has a row, and there is no index that wants their keys
+        else:  # each record has a row, and there is no index that needs their keys
             self._writer.write_rows(merged.rows(self.shuffle.rows), context)
             rows = context.counters[REDUCE_INPUT_RECORDS]
         context.counters.add(REDUCE_OUTPUT_RECORDS, rows)

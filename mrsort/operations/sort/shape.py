@@ -124,7 +124,8 @@ def _delimited(
 def stated_order(
     mode: SortMode, table: RowTable, codec: KeyCodec, inputs: Inputs
 ) -> "list[tuple[TableColumn, Key]]":
-    """The leading keys whose order is that of their columns' own types, for a file to record."""
+    """The leading keys that sort as their columns' stored types do. A Parquet file records these as
+    its sort order."""
     order = []
     columns = table.describe(table.key_columns, inputs)
     for at, (column, (key, read_as)) in enumerate(zip(columns, codec.fields, strict=False)):

@@ -24,7 +24,7 @@ INDEX_BLOCK_SIZE = 128 * KB
 
 
 class RowWriter:
-    """`names` are those of the keys' columns."""
+    """Writes one reduce task's rows. `names` are the names of the keys' columns."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class RowWriter:
         self._counts_whole_lines = mode.counts and whole_lines
 
     def write(self, sections: Sections, context: TaskContext) -> int:
-        """Returns the number of rows."""
+        """Writes every section, and returns the number of rows."""
         if self._mode.split:
             return sum(self._write_groups(*section, context) for section in sections)
         name, rows = part_name(context.number), 0

@@ -115,7 +115,8 @@ def _digests(commands: Commands, variables: Mapping[str, str]) -> dict[str, str]
 def _as_far_as_known(
     patterns: list[str], expand: Callable[[list[str]], list[str]]
 ) -> Iterator[str]:
-    """The files that `--stats` must not replace, even to say that a pattern is wrong."""
+    """The inputs that `--stats` must not replace. A pattern that is wrong stands for itself, and is
+    reported later."""
     for pattern in patterns:
         try:
             yield from expand([pattern])

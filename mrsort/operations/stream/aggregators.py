@@ -15,10 +15,10 @@ Partials = Iterable[bytes]
 
 class Aggregator(NamedTuple):
     """A value is read as an item and a partial result. Each item's partials are folded into one,
-    and those are reported. Only the types that tell values apart have more than one item."""
+    and those are reported. Only the types that distinguish values have more than one item."""
 
     name: str
-    expected: str  # of a value, for a message
+    expected: str  # what a value must be, for a message
     read: Callable[[bytes], tuple[bytes, bytes]]  # raises ValueError
     fold: Callable[[Partials], bytes]
     report: Callable[[Partials], bytes] = b"".join

@@ -35,7 +35,8 @@ class CommandContext(NamedTuple):
 def pipe_through(
     command: str, role: str, chunks: Iterable[bytes], shell: CommandContext
 ) -> Iterator[bytes]:
-    """Whole lines in, and whole lines out. No command passes them through."""
+    """Runs the command on chunks of whole lines, and yields its output in whole lines. An empty
+    command passes them through."""
     if not command:
         yield from chunks
         return
@@ -76,15 +77,15 @@ def pipe_through(
                     os.killpg(process.pid, signal.SIGKILL)
             process.kill()
     if process.returncode:
-        _judge_failure(command, role, process.returncode, errors, shell)
+        _raise_unless_forgiven(command, role, process.returncode, errors, shell)
     if held:
         yield plain_lines(held.removesuffix(b"\n") + b"\n")
 
 
-def _judge_failure(
+def _raise_unless_forgiven(
     command: str, role: str, code: int, errors: "_ErrorLines", shell: CommandContext
 ) -> None:
-    """Returns only if the job forgives it."""
+    """Raises the error for a command that failed, unless the job forgives non-zero exits."""
     last_line = errors.last_line.decode(errors="replace")
     if problem := startup.failure_to_start(code, last_line):
         raise Error(f"the {role} cannot be started: {problem}")
@@ -93,7 +94,7 @@ def _judge_failure(
     if not shell.settings.forgives_exits:
         if problem:
             raise Error(f"the {role} {ending}: {problem}")
-        raise TaskFailedError(f"the {role} {ending}{errors.last_words()}")
+        raise TaskFailedError(f"the {role} {ending}{errors.last_message()}")
     shell.context.counters.add("Non-zero exits forgiven", 1, "Streaming")
     # A shell passes on a program's death by a signal as 128 more than the signal's number.
     if problem or code < 0 or 128 < code < 128 + signal.NSIG:
@@ -102,7 +103,7 @@ def _judge_failure(
 
 
 def plain_lines(text: bytes | bytearray) -> bytes:
-    """Hadoop would end a line at a lone CR too, and so cut a row in two."""
+    """Turns CRLF into LF. A lone CR stays, though Hadoop would cut a row in two there."""
     return bytes(text).replace(b"\r\n", b"\n")
 
 
@@ -155,7 +156,7 @@ class _ErrorLines:
         self._status, self._counter = f"{prefix}status:", f"{prefix}counter:"
 
     def add(self, data: bytes) -> None:
-        """Nothing means the end."""
+        """Takes some of the command's standard error. Empty data means its end."""
         *lines, self._held = (self._held + data).split(b"\n")
         if self._held and (not data or len(self._held) > PIPE_READ):
             lines, self._held = [*lines, self._held], b""
@@ -175,6 +176,6 @@ class _ErrorLines:
                 return True
         return False
 
-    def last_words(self) -> str:
+    def last_message(self) -> str:
         said = self.last_line or self._context.details.get("status")
         return f", after saying {quote(said)}" if said else ""

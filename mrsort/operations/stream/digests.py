@@ -15,7 +15,7 @@ SCRIPT_SUFFIXES = ("py", "sh", "bash", "awk", "sed", "pl", "rb", "js", "php", "r
 
 
 def digests_of(commands: Commands, variables: Mapping[str, str]) -> dict[str, str]:
-    """Of its files, and of the scripts that its commands seem to name."""
+    """Digests of the job's files, and of the scripts that its commands seem to name."""
     lines = (commands.mapper, commands.combiner, commands.reducer)
     words = (*lines, *re.findall(r"""[^\s;&|<>()'"`]+""", " ".join(lines)))
     environment = {**os.environ, "PWD": os.getcwd(), **variables}
@@ -25,7 +25,8 @@ def digests_of(commands: Commands, variables: Mapping[str, str]) -> dict[str, st
 
 
 def _scripts_in(word: str, environment: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Any other file that a command names may well be its log."""
+    """The names and paths of the programs that a word may mean. Other files do not count, since one
+    may be the command's log."""
     word = os.path.expanduser(Template(word).safe_substitute(environment))
     for name in (word, word.removeprefix("-f"), f"{word}.py", *sorted(glob.glob(word))):
         path = shutil.which(name, path=environment.get("PATH")) or name

@@ -15,7 +15,7 @@ from mrsort.tables.splits import Split
 
 
 class Environment:
-    """`variables` are those of -cmdenv, which override all others."""
+    """Makes each attempt's environment. `variables`, from -cmdenv, override all others."""
 
     def __init__(self, settings: Settings, output: str, variables: Mapping[str, str]) -> None:
         self._properties, self._variables = settings.properties, variables
@@ -66,7 +66,7 @@ class Environment:
 
 
 def _claim_attempt(task: str, scratch: Store) -> str:
-    """Each attempt leaves a mark, which tells the next one its number on any machine."""
+    """The next free attempt ID. Each attempt leaves a mark in scratch for all machines to see."""
     attempts = (f"attempt_{task}_{number}" for number in count())
     while True:
         if folder := scratch.local_path(attempt := next(attempts)):

@@ -44,11 +44,11 @@ def files_by_alias(files: Iterable[str]) -> dict[str, str]:
 class _Sent(NamedTuple):
     path: str  # from the attempt's folder
     mode: int
-    size: int | None  # which a folder lacks
+    size: int | None  # None for a folder
 
 
 class JobFiles:
-    """Copies them to scratch, where every worker sees them. `files` has paths, by their aliases."""
+    """Copies the job's files to scratch, for every worker to see. `files` maps aliases to paths."""
 
     def __init__(self, files: Mapping[str, str], scratch: Store) -> None:
         self._aliases, self._scratch = list(files), scratch
@@ -77,7 +77,7 @@ class JobFiles:
 
     @contextmanager
     def folder(self, name: str) -> Iterator[str]:
-        """A new one, which has them all. `name` must be this attempt's alone."""
+        """A new folder that has all the files. `name` must be unique to this attempt."""
         if not (shared := self._scratch.local_path("")):
             with scratch_folder(local_temp_dir(), keep=False) as own:
                 os.mkdir(folder := own.local_path(name) or "")

@@ -22,7 +22,7 @@ class Pairs(NamedTuple):
         return [line[len(key) + step : -1] for key, line in zip(self.keys, self.lines, strict=True)]
 
     def serialized_size(self) -> int:
-        """As Hadoop holds them: each key and each value after its length."""
+        """Their size as Hadoop stores them, with a length before each key and each value."""
         size = sum(map(len, self.lines)) + len(self.lines) * (1 - len(self.joint))
         if max(map(len, self.lines), default=0) > MAX_ONE_BYTE_LENGTH:
             lengths = map(len, self.keys + self.values())
@@ -31,7 +31,7 @@ class Pairs(NamedTuple):
 
 
 class Framer:
-    """A record's value is the line that the reducer gets."""
+    """Makes records of lines. A record's value is the line that the reducer gets."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -14,7 +14,7 @@ leading_number = re.compile(rb"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)").match
 
 
 class KeySpec(NamedTuple):
-    """Fields and characters count from 1. A last one of 0 is the end."""
+    """One `-k`. Fields and characters count from 1, and a last one of 0 means the end."""
 
     first_field: int = 1
     first_character: int = 1
@@ -63,7 +63,8 @@ class KeyFields(NamedTuple):
         return parts
 
     def encode(self, key: bytes) -> bytearray:
-        """As in Hadoop, a number ends at the first byte that is not part of one, and none is 0."""
+        """The sort key. As in Hadoop, a number ends at the first byte that cannot be part of one,
+        and a field with no number is 0."""
         encoded = bytearray()
         for spec, part in zip(self.specs, self.parts(key), strict=True):
             descending = "r" in spec.letters
@@ -85,7 +86,7 @@ def text_hash(key: bytes) -> int:
 
 
 def java_hash(units: Iterable[int], code: int) -> int:
-    """Without its sign bit."""
+    """Java's hash of the units, starting from `code`, without its sign bit."""
     for unit in units:
         code = (31 * code + unit) & 0x7FFFFFFF
     return code

@@ -42,7 +42,7 @@ def input_files(inputs: Iterable[str], *, recursive: bool, skip_folders: bool) -
 
 
 def _alternatives(tokens: Iterable[str]) -> list[str]:
-    """What stands between the commas that are outside all braces."""
+    """Splits a pattern at the commas that are outside all braces."""
     parts, depth = [""], 0
     for token in tokens:
         depth += (token == "{") - (token == "}" and depth > 0)

@@ -82,7 +82,7 @@ class StreamPlan(Plan[None, None]):
             paths = SearchPaths(
                 self._launch_folder if stays else folder, environment["PATH"], self._launch_folder
             )
-            # The first map task speaks for the reducer too, so that no work is done in vain.
+            # The first map task checks the reducer too, so that no work is done in vain.
             roles = ["mapper", "combiner"] if split else []
             if not split or not (context.number or self._commands.environment.differs_by_phase()):
                 roles.append("reducer")
@@ -144,8 +144,8 @@ class StreamPlan(Plan[None, None]):
             yield from pipe_through(reducer, "reducer", chain([first], lines), shell)
             return
         # With no input, Hadoop still runs the reducer, but drops its lines and its counters.
-        unheard = shell._replace(context=shell.context._replace(counters=Counters()))
-        for _ in pipe_through(reducer, "reducer", (), unheard):
+        uncounted = shell._replace(context=shell.context._replace(counters=Counters()))
+        for _ in pipe_through(reducer, "reducer", (), uncounted):
             pass
 
     def _rejoined(self, output: Iterable[bytes], line_format: LineFormat) -> Iterator[bytes]:

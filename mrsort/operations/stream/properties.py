@@ -68,7 +68,7 @@ NEW_NAMES = {old: new for new, old in OLD_NAMES.items()}
 
 
 class Properties:
-    """They are asked for by their new names. As in Hadoop, an empty one counts as not set."""
+    """A job's properties, by their new names. As in Hadoop, an empty one counts as not set."""
 
     def __init__(self, given: Mapping[str, object]) -> None:
         self._spellings = {NEW_NAMES.get(name, name): name for name in given}

@@ -30,7 +30,7 @@ CODECS = {
 
 
 def command_of(given: str | None, role: str, files: Mapping[str, str]) -> str:
-    """Nothing, for one that passes its lines through."""
+    """The shell command for a mapper, combiner or reducer. Empty if it passes its lines through."""
     if not given:
         return ""
     # As in Hadoop, a program that is among the files is run from its link, however it was named.

@@ -1,7 +1,7 @@
-"""Why a command cannot be started. Another attempt would fare no better, so none is made.
+"""Finds why a command cannot be started. Another attempt would fare no better, so none is made.
 
 What can be seen beforehand is refused before any process starts, which also catches a pipeline
-whose last program would hide the failure. The rest is told from how the command ended.
+whose last program would hide the failure. The rest is inferred from how the command ended.
 """
 
 import os
@@ -110,7 +110,7 @@ def _forgotten(name: str) -> str:
 
 
 def _script_problem(program: str, arguments: list[str], paths: SearchPaths) -> str:
-    """As in `python3 -u map.py` and `awk -f sum.awk`."""
+    """The problem with an interpreter's script, as in `python3 -u map.py` or `awk -f sum.awk`."""
     name, script = os.path.basename(program), ""
     if is_interpreter(name):
         script = next(dropwhile(("-u", "-B", "-O", "-w").__contains__, arguments), "")
@@ -148,7 +148,7 @@ def _header_problem(path: str, paths: SearchPaths) -> str:
             r"\A(\s*#.*\n)*\s*(import \w|from \S+ import )", head
         )
         return NO_HEADER if is_foreign and "\0" not in head else ""
-    # Perl, Ruby and `env -S` pass over a CR after an option.
+    # Perl, Ruby and `env -S` ignore a CR after an option.
     if line.endswith("\r") and not re.search(r"(perl|ruby)\S* -|env -S", line):
         return "has a #! line that ends in CRLF; save it with LF line ends, as dos2unix does"
     interpreter, *arguments = line[2:].split() or [SHELL]

@@ -1,4 +1,4 @@
-"""The properties that would change a job's result in a way that mrsort does not follow."""
+"""The properties that would change a job's result in a way that mrsort does not support."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from mrsort.operations.stream.settings import COMPARATOR_OPTIONS, PARTITIONER_OP
 
 class Refusal(NamedTuple):
     remedy: str
-    defaults: tuple[str, ...] = ()  # which are accepted, in any case; a class by its simple name
+    defaults: tuple[str, ...] = ()  # values that are accepted, ignoring case and a class's package
 
 
 TEXT_ONLY = "commands read and write lines of text, so leave it out"

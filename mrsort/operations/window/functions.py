@@ -9,19 +9,19 @@ from mrsort.keys.grammar import CELL, QUANTITY
 from mrsort.operations.functions.base import Form, Function, ResultKind
 from mrsort.operations.functions.lockstep import SeriesQueue
 
-MAX_ROWS_AWAY = 100_000  # since that many are held
+MAX_ROWS_AWAY = 100_000  # that many rows are held in memory
 SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
 
 class Frame(NamedTuple):
-    """Some rows. Where keys and groups start is as `RunningSum` takes it."""
+    """Some sorted rows. `key_starts` and `group_starts` are in the form that `RunningSum` takes."""
 
     key_starts: bytes
     group_starts: bytes
     row_numbers: Series  # in their groups
 
     def is_past(self, rows: int) -> Series:
-        """Whether each row has at least so many before it in its group."""
+        """For each row, whether at least `rows` others come before it in its group."""
         return self.row_numbers.exceeds(Series.number(rows))
 
 
@@ -50,7 +50,7 @@ class RollingSum:
 
 class WindowFunction(Function):
     form = Form.NUMBER  # of the values that it is given
-    rows_ahead = 0  # that it must see, by which its results fall behind
+    rows_ahead = 0  # how far it looks ahead, and so how far its results lag
 
     def apply(self, frame: Frame, values: Series) -> Series | Quotient:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The plan of `window`: a secondary sort, whose records carry what the functions want of a row."""
+"""The plan of `window`: a secondary sort, whose records carry a row and its functions' operands."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -28,7 +28,7 @@ from mrsort.tables.row_table import RowTable
 
 class Window(NamedTuple):
     group_fields: int
-    key_fields: int  # with those
+    key_fields: int  # including the group's
     top: int | None
     calls: Sequence[Call[WindowFunction]]
 
@@ -84,7 +84,8 @@ class WindowPlan(Plan[None, None]):
         write_part(context, self._shape.header, rows)
 
     def _cells(self, blocks: Blocks, writer: ResultWriter) -> Iterator[list[Series]]:
-        """Some rows at a time: themselves, each function's cells, and under `--top` which stay."""
+        """Yields series for some rows at a time: the rows, each function's cells, and under `--top`
+        a mask of the rows to keep."""
         functions = [call.function() for call in self._window.calls]
         unzip, numbering = Unzipper(1 + len(self._carried)), RunningSum()
         lockstep = Lockstep(1 + len(functions) + (1 if self._cut else 0))
