@@ -10,7 +10,7 @@ PARAMETERS = [
 
 @click.command("report", cls=Command, params=PARAMETERS)
 def command(source: str, output: str) -> None:
-    """Draw a finished job as one HTML page.
+    """Draw a run as one HTML page: its tasks, partitions and counters.
 
     It reads an output directory, or a file that --stats wrote.
 
