@@ -9,7 +9,7 @@ from mrsort.runtime.attempt import Outcome, Task
 
 
 class Answer(Enum):
-    """To a task's offer of early output."""
+    """The reply to a running task that offers some of its output early."""
 
     TAKEN = auto()
     REFUSED = auto()
@@ -36,3 +36,7 @@ class Executor(Protocol):
 
     def close(self) -> None:
         """Ends whatever is still running."""
+
+
+def timed_out(seconds: float) -> str:
+    return f"it timed out after {seconds:g} s (--task-timeout)"

@@ -48,7 +48,7 @@ class Channel:
 
 
 def await_message(channels: Iterable[Channel], seconds: float = 0) -> bool:
-    """Whether any has one, or has been closed."""
+    """Waits up to `seconds`, and returns whether any channel has a message or has been closed."""
     poll = select.poll()
     for channel in channels:
         poll.register(channel, select.POLLIN)

@@ -30,7 +30,7 @@ BOOT = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import main; ma
 
 
 class _Settings(NamedTuple):
-    """Those of the interpreter that a job may depend on. The environment goes along anyway."""
+    """The interpreter's settings that a job may depend on. The environment is inherited."""
 
     argv: list[str]
     locale: str
@@ -67,14 +67,14 @@ def _log(entry: logging.LogRecord) -> None:
     logging.getLogger(entry.name).handle(entry)
 
 
-class _Parcel(NamedTuple):
+class _Payload(NamedTuple):
     config: RunConfig
     modules: dict[str, ModuleType]  # which the job imports as it runs
     copied: list[str]  # modules whose state would be lost if they were imported anew
 
 
 class FreshStart:
-    """The pickle waits in a file that has no name, so that workers read it side by side."""
+    """Spawns workers that load one pickle. That is in a file, so they can all read it at once."""
 
     def __init__(self, settings: _Settings, pickled: bytes, folder: str | None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
@@ -109,10 +109,10 @@ def fresh_starts(config: RunConfig, reach: Reach) -> Iterator[FreshStart]:
     own = reach.own_modules
     reached = reach.instances(ModuleType) if reach.imports_own_modules else []
     imported = {name: module for name, module in own.items() if module in reached}
-    if pickled := _pickle(_Parcel(config, imported, list(own)), own.values()):
+    if pickled := _pickle(_Payload(config, imported, list(own)), own.values()):
         yield FreshStart(_Settings.current(forwards_logs=True), pickled, folder)
     plan = config.plan.by_name(own.keys())
-    if plan and (pickled := _pickle(_Parcel(config._replace(plan=plan), {}, []))):
+    if plan and (pickled := _pickle(_Payload(config._replace(plan=plan), {}, []))):
         yield FreshStart(_Settings.current(forwards_logs=False), pickled, folder)
 
 
@@ -124,7 +124,7 @@ def _pickle(value: object, modules: Iterable[ModuleType] = ()) -> bytes | None:
 
 
 def main() -> NoReturn:
-    """Its socket is standard input, and its pickle standard output."""
+    """A fresh worker's entry point. Descriptor 0 is its socket, and 1 is the pickle's file."""
     channel = Channel(socket.socket(fileno=os.dup(0)), pickle_with_code)
     pickles = mmap.mmap(1, 0, access=mmap.ACCESS_READ)
 
@@ -133,13 +133,13 @@ def main() -> NoReturn:
         try:
             with pickles:
                 pickle.load(pickles).apply(channel)
-                parcel: _Parcel = pickle.load(pickles)
+                payload: _Payload = pickle.load(pickles)
         except Exception:
             os._exit(1)  # the main process tries another way
-        if not sys.modules.keys().isdisjoint(parcel.copied):
+        if not sys.modules.keys().isdisjoint(payload.copied):
             os._exit(1)
-        sys.modules.update(parcel.modules)
+        sys.modules.update(payload.modules)
         channel.send(0)
-        return parcel.config
+        return payload.config
 
     serve(channel, int(sys.argv[1]), load)

@@ -25,17 +25,21 @@ LOCKS = (type(threading.Lock()), type(threading.RLock()))
 
 
 class Inheritance:
-    """Made in the main process, and claimed in each worker."""
+    """What a forked worker may keep. It is made in the main process, before the first fork."""
 
     def __init__(self, job: Reach, *, may_log: bool) -> None:
-        outlets = [sys.stderr, *(logger.handlers for logger in all_loggers())] if may_log else []
-        self._job, self._reaches = job, [job, Reach([sys.__stderr__, *outlets])]
+        log_targets = (
+            [sys.stderr, *(logger.handlers for logger in all_loggers())] if may_log else []
+        )
+        self._job, self._reaches = job, [job, Reach([sys.__stderr__, *log_targets])]
         self._awaits_imports = True
 
     def before_fork(self) -> None:
         self._awaits_imports = self._awaits_imports and await_imports()
 
-    def claim(self, channel: Channel) -> None:
+    def after_fork(self, channel: Channel) -> None:
+        """Runs in the worker. It resets the locks and thread pools that the job can reach, and
+        disables the descriptors that the job cannot."""
         self._forget_imports()
         for buffer in self._instances(io.BufferedWriter):
             with suppress(ValueError, OSError):
@@ -48,13 +52,15 @@ class Inheritance:
             pool._threads, pool._work_queue = set(), SimpleQueue()
             pool._idle_semaphore = threading.Semaphore(0)
         used = {channel.fileno(), *self._descriptors()}
-        _drop_descriptors(used, may_hide=any(each.may_hide_descriptors for each in self._reaches))
+        _disable_descriptors(
+            used, may_hide=any(each.may_hide_descriptors for each in self._reaches)
+        )
 
     def _instances(self, kinds: Any = object) -> list[Any]:
         return [each for reach in self._reaches for each in reach.instances(kinds)]
 
     def _forget_imports(self) -> None:
-        """Those that other threads began just before the fork can then be begun again."""
+        """Undoes the imports that other threads began just before the fork, so they can restart."""
         locks = vars(importlib._bootstrap)["_module_locks"]
         for name, reference in list(locks.items()):
             if (lock := reference()) and lock.owner != threading.get_ident():
@@ -72,9 +78,10 @@ class Inheritance:
             yield from self._job.instances(int)
 
 
-def _drop_descriptors(used: set[int], *, may_hide: bool) -> None:
-    """Each keeps its number, so that a stale object cannot reach some other file by it, and
-    becomes a folder, which can be neither read nor written."""
+def _disable_descriptors(used: set[int], *, may_hide: bool) -> None:
+    """Points stray descriptors at a folder, which can be neither read nor written. If they were
+    closed, a stale object could reach some other file by the same number. `may_hide` says that the
+    job may use more than are known to be `used`."""
     dead_end, inputs = os.open("/", os.O_RDONLY), input_pipes()
 
     def is_stray(descriptor: int) -> bool:

@@ -1,8 +1,8 @@
 """Starts a run's worker processes, and ends them.
 
 A worker is forked, since only that keeps all that the program has set up for its job. No thread
-comes along, though. So what other threads had open or locked is let go of, in `inheritance.py`, and
-a job that would wait for those of Polars gets fresh interpreters instead, from `fresh.py`.
+comes along, though. So `inheritance.py` releases what other threads had open or locked, and a job
+that would wait for Polars' threads gets fresh interpreters instead, from `fresh.py`.
 
 Each worker leads a process group, which holds any commands that it starts, and ends with it.
 """
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from mrsort.runtime.executors.inheritance import Inheritance
     from mrsort.runtime.executors.reach import Reach
 
-UNSENT = (
+CANNOT_PICKLE = (
     "the job uses Polars, whose threads a forked worker lacks, and it cannot be pickled for a "
     "fresh one; if it hangs, open what it holds in its setup, or give -j 1"
 )
@@ -42,7 +42,7 @@ class WorkerProcess:
         self._status: int | None = None
 
     def has_exited(self) -> bool:
-        """A process that it forked may hold its socket open, so silence is no proof of life."""
+        """Asks the kernel, since a child of the worker may keep its socket open after it dies."""
         if self._status is None:
             try:
                 pid, status = os.waitpid(self.pid, os.WNOHANG)
@@ -57,7 +57,7 @@ class WorkerProcess:
                 os.killpg(self.pid, signal.SIGKILL)
 
     def end(self) -> str:
-        """Says how it ended."""
+        """Kills and reaps the worker, and returns how it ended, for a message."""
         self.kill()
         self.channel.close()
         if self._status is None:
@@ -106,7 +106,7 @@ class Launcher:
         return is_job and has_polars_pool() and "polars" in self._reach.packages
 
     def _try_fresh(self) -> WorkerProcess | None:
-        """If the job cannot get to one in any way, a fork is its only chance."""
+        """Starts the first fresh worker. None if the job cannot be sent to one, and must fork."""
         from mrsort.runtime.executors.fresh import fresh_starts
 
         for fresh_start in fresh_starts(self._config, self._reach):
@@ -117,7 +117,7 @@ class Launcher:
                 self._fresh_start = fresh_start
                 return process
             process.end()
-        warnings.warn(UNSENT, DataWarning, stacklevel=2)
+        warnings.warn(CANNOT_PICKLE, DataWarning, stacklevel=2)
         return None
 
     def _fork(self) -> WorkerProcess:
@@ -125,14 +125,15 @@ class Launcher:
             with suppress(AttributeError, OSError):
                 stream.flush()
         pause_openmp()
-        if inheritance := self._inheritance if has_python_threads() else None:
+        inheritance = self._inheritance if has_python_threads() else None
+        if inheritance:
             inheritance.before_fork()
         return self._start(partial(self._fork_with, inheritance))
 
     def _fork_with(self, inheritance: "Inheritance | None", channel: Channel) -> int:
         def load() -> RunConfig:
             if inheritance:
-                inheritance.claim(channel)
+                inheritance.after_fork(channel)
             return self._config
 
         parent = os.getpid()

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from mrsort.errors import TaskFailedError
 from mrsort.outputs.fragments import Fragment
 from mrsort.runtime.attempt import Outcome, RunConfig, Task
-from mrsort.runtime.executors.base import Answer, Attempt
+from mrsort.runtime.executors.base import Answer, Attempt, timed_out
 from mrsort.runtime.executors.channel import await_message
 from mrsort.runtime.executors.launcher import Launcher, WorkerProcess
 
@@ -49,7 +48,7 @@ class LocalExecutor:
         busy = (each.process.channel for each in self._workers.values() if each.attempt)
         await_message(busy, seconds)
         for number, worker in list(self._workers.items()):
-            if (attempt := worker.attempt) and (outcome := self._hear(number, attempt)):
+            if (attempt := worker.attempt) and (outcome := self._poll(number, attempt)):
                 worker.attempt = None
                 yield attempt.id, outcome._replace(worker=number)
 
@@ -61,7 +60,8 @@ class LocalExecutor:
                     worker.offer = None
                     self._send(worker, answer is Answer.TAKEN)
 
-    def _hear(self, number: int, attempt: Attempt) -> Outcome | None:
+    def _poll(self, number: int, attempt: Attempt) -> Outcome | None:
+        """Handles a worker's messages, and returns the outcome if its attempt has ended."""
         worker, reason = self._workers[number], ""
         with suppress(EOFError, OSError):
             while await_message([worker.process.channel]):
@@ -74,12 +74,12 @@ class LocalExecutor:
                         attempt.report(done)
                     case call:  # such as that which logs a record
                         call()
-            if time.monotonic() > worker.deadline:
-                reason = f"it timed out after {self._timeout:g} s (--task-timeout)"
+            if self._timeout and time.monotonic() > worker.deadline:
+                reason = timed_out(self._timeout)
             elif not worker.process.has_exited():
                 return None
         ending = self._workers.pop(number).process.end()
-        return Outcome(worker.started, time.time(), error=TaskFailedError(reason or ending))
+        return Outcome.lost(reason or ending, worker.started)
 
     def close(self) -> None:
         self._launcher.close()

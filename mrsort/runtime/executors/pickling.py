@@ -13,7 +13,7 @@ import cloudpickle
 
 _registry_lock = threading.Lock()  # cloudpickle has one registry for all threads
 CACHED_FUNCTION = type(lru_cache(abs))
-IDENTITY = ("__name__", "__package__", "__path__", "__file__")
+NAMING_ATTRIBUTES = ("__name__", "__package__", "__path__", "__file__")
 
 
 class _Call:
@@ -27,14 +27,14 @@ class _Call:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """cloudpickle would give a module's functions other globals than the module has. Here each of
-    `modules` starts empty, and they and it all fill that."""
+    """Keeps each of `modules` together with its functions, to which cloudpickle would give
+    globals of their own. The module is first made empty, and its `vars` are then their globals."""
 
-    def __init__(self, file: io.BytesIO, modules: list[ModuleType], *, is_apart: bool) -> None:
+    def __init__(self, file: io.BytesIO, modules: list[ModuleType], *, own_classes: bool) -> None:
         super().__init__(file)
-        self._is_apart, self._empty = is_apart, dict[ModuleType, _Call]()
+        self._own_classes, self._empty = own_classes, dict[ModuleType, _Call]()
         for module in modules:
-            names = {name: vars(module)[name] for name in IDENTITY if name in vars(module)}
+            names = {name: vars(module)[name] for name in NAMING_ATTRIBUTES if name in vars(module)}
             self._empty[module] = _Call(_new_module, names)
             self.globals_ref[id(vars(module))] = _Call(vars, self._empty[module])
 
@@ -45,10 +45,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return _cached, (value.__wrapped__, value.cache_parameters())
         if isinstance(value, ModuleType) and value in self._empty:
             names = {name: each for name, each in vars(value).items() if name != "__builtins__"}
-            return _same, (self._empty[value],), names, None, None, _fill
+            return _identity, (self._empty[value],), names, None, None, _fill
         reduced = super().reducer_override(value)
         is_defined = isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2
-        if self._is_apart and is_defined:
+        if self._own_classes and is_defined:
             make, (*definition, _tracking_id, extra), *rest = reduced
             return make, (*definition, None, extra), *rest
         return reduced
@@ -59,7 +59,7 @@ def _new_module(names: dict[str, Any]) -> ModuleType:
     return module
 
 
-def _same(module: ModuleType) -> ModuleType:
+def _identity(module: ModuleType) -> ModuleType:
     return module
 
 
@@ -72,15 +72,15 @@ def _cached(function: Callable[..., object], parameters: dict[str, Any]) -> obje
 
 
 def pickle_with_code(
-    value: object, modules: Iterable[ModuleType] = (), *, is_apart: bool = False
+    value: object, modules: Iterable[ModuleType] = (), *, own_classes: bool = False
 ) -> bytes:
-    """What it needs of `modules`, and of `__main__`, goes along as it is now. If it `is_apart`,
-    each load makes classes of its own, and does not take over those of an earlier one."""
+    """Pickles `value` with what it needs of `modules` and of `__main__`, as those are now. With
+    `own_classes`, each load makes new classes, and does not reuse those of an earlier load."""
     modules = list(modules)
     with _registry_lock, ExitStack() as stack:
         for module in modules:
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        _Pickler(file := io.BytesIO(), modules, is_apart=is_apart).dump(value)
+        _Pickler(file := io.BytesIO(), modules, own_classes=own_classes).dump(value)
     return file.getvalue()

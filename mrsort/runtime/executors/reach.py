@@ -28,13 +28,14 @@ LIBRARIES = tuple(os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.bas
 
 
 def all_loggers() -> list[logging.Logger]:
-    """Any job that logs reaches them all, by name."""
+    """Every logger. A job that logs can reach any of them by its name."""
     named = list(logging.root.manager.loggerDict.values())  # another thread may be adding one
     return [logging.root, *(each for each in named if isinstance(each, logging.Logger))]
 
 
 class Reach:
-    """The user's own code is followed through the names that it uses. A library's is not."""
+    """The objects and packages that can be reached from `roots`. The user's own code is followed
+    through the names that it uses, and a library's is not."""
 
     def __init__(self, roots: Iterable[object]) -> None:
         self.packages: set[str] = set()
@@ -50,11 +51,11 @@ class Reach:
         return not self._is_complete or not self.packages <= TRANSPARENT
 
     def instances(self, kinds: Any = object) -> list[Any]:
-        """`isinstance` would run the code of a lazy proxy."""
+        """The reached objects of these types. `isinstance` would run the code of a lazy proxy."""
         return [each for each in self._objects.values() if issubclass(type(each), kinds)]
 
     def _walk(self, queue: deque[object]) -> None:
-        """Code, and what it names, goes first, so that no amount of data can hide it."""
+        """Visits code and what it names first, so that no amount of data can hide those."""
         while queue and len(self._objects) < MAX_OBJECTS:
             if id(value := queue.popleft()) in self._objects:
                 continue
@@ -100,7 +101,7 @@ class Reach:
                     yield sys.modules.get(name)
 
     def _note_module(self, name: str) -> bool:
-        """Returns whether it is the user's own."""
+        """Records a module that was reached, and returns whether it is the user's own."""
         module, package = sys.modules.get(name), name.partition(".")[0]
         file = str(getattr(module, "__dict__", {}).get("__file__") or "")
         is_installed = file.startswith(LIBRARIES) or re.search("/(site|dist)-packages/", file)
@@ -114,7 +115,7 @@ class Reach:
 
 
 def _is_named(kind: type) -> bool:
-    """One that a library has made for the user, as `types.new_class` does, is not."""
+    """Whether a class is in its module under its name. One from `types.new_class` is not."""
     return getattr(sys.modules.get(kind.__module__), "__dict__", {}).get(kind.__name__) is kind
 
 
@@ -126,7 +127,7 @@ def _with_inner(code: CodeType) -> Iterator[CodeType]:
 
 
 def _imports(code: CodeType, package: str) -> Iterator[str]:
-    """A relative import may lead anywhere in the top package."""
+    """The modules that some code imports. A relative import counts as the whole top package."""
     for step in dis.get_instructions(code):
         if step.opname == "IMPORT_NAME":
             yield step.argval if step.argval in sys.modules else package.partition(".")[0]

@@ -18,7 +18,7 @@ def has_python_threads() -> bool:
 
 
 def _thread_names() -> list[str] | None:
-    """Of the threads of C libraries too, which only Linux lists. The main thread's is first."""
+    """The names of all threads, C libraries' too, the main one first. Only Linux lists them."""
     try:
         numbers = sorted(map(int, os.listdir("/proc/self/task")), key=os.getpid().__ne__)
     except OSError:
@@ -31,7 +31,7 @@ def _thread_names() -> list[str] | None:
 
 
 def has_polars_pool() -> bool:
-    """Whether its first query has started the threads that all later ones wait for."""
+    """Whether a query has made Polars start the threads that all later queries wait for."""
     if "polars" not in sys.modules:
         return False
     names = _thread_names()
@@ -41,8 +41,8 @@ def has_polars_pool() -> bool:
 
 
 def pause_openmp() -> None:
-    """GNU's pool, which scikit-learn and PyTorch use, would be waited for in the child. Once it has
-    been paused, each process starts its own when it next needs one."""
+    """Stops GNU OpenMP's threads, which scikit-learn and PyTorch use, and for which a child would
+    wait for ever. Each process then starts its own when it next needs them."""
     if len(_thread_names() or ()) > 1:
         import ctypes
 
@@ -54,8 +54,8 @@ def pause_openmp() -> None:
 
 
 def await_imports() -> bool:
-    """A module that is half imported at a fork stays so in the child. False if the wait was in
-    vain, as it is for a program that runs within an import."""
+    """Waits for other threads' imports, since a module that is half imported at a fork stays so.
+    Returns False if they do not end, as when the whole program runs within an import."""
     deadline = time.monotonic() + MAX_IMPORT_SECONDS
     while _is_another_thread_importing():
         if time.monotonic() > deadline:

@@ -17,7 +17,7 @@ from mrsort.runtime.executors.channel import Channel
 from mrsort.runtime.garbage import tune_garbage_collection
 from mrsort.signals import STOP_SIGNALS
 
-REPORT_EVERY = 0.2
+REPORT_SECONDS = 0.2
 PARENT_CHECK_MS = 200
 
 
@@ -53,7 +53,8 @@ def _leave_the_terminal() -> None:
 
 
 def _die_with_parent(channel: Channel, parent: int) -> None:
-    """The socket closes at once, unless some process that a C library forked has it too."""
+    """Kills the worker's group once the main process is gone. The socket shows that at once,
+    unless some process that a C library forked has it open too."""
     hang_up = select.poll()
     hang_up.register(channel, select.POLLHUP)
     while os.getppid() == parent and not hang_up.poll(PARENT_CHECK_MS):
@@ -62,13 +63,13 @@ def _die_with_parent(channel: Channel, parent: int) -> None:
 
 
 def _perform(config: RunConfig, task: Task[Any], channel: Channel) -> Outcome:
-    due = time.monotonic() + REPORT_EVERY
+    next_report = time.monotonic() + REPORT_SECONDS
 
     def report(done: int) -> None:
-        nonlocal due
-        if time.monotonic() > due:
+        nonlocal next_report
+        if time.monotonic() > next_report:
             channel.send(done)
-            due = time.monotonic() + REPORT_EVERY
+            next_report = time.monotonic() + REPORT_SECONDS
 
     def hand_over(fragment: Fragment) -> bool:
         channel.send(fragment)
