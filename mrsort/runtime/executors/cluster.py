@@ -8,12 +8,13 @@ is harmless, since an attempt's files are its own or are the same bytes as the l
 import decimal
 import math
 import os
+import pickle
 import queue
 import sys
 import time
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, cast
 
@@ -102,7 +103,7 @@ class ClusterExecutor:
         # Left to itself, Dask would keep most tasks on the worker that first held the config.
         if worker := self._least_busy():
             hints |= {"workers": [worker], "allow_other_workers": True}
-        future = call(self._client, "submit", remote, self._runners, **hints)
+        future = call(self._client, "submit", _loaded_late(remote), self._runners, **hints)
         self._futures[attempt_id], self._sent_to[attempt_id] = future, worker
         future.add_done_callback(lambda _: self._ended.put((attempt_id, time.time())))
 
@@ -196,6 +197,14 @@ class ClusterExecutor:
             while self._futures:
                 attempt_id, _ = self._ended.get(timeout=max(0, deadline - time.monotonic()))
                 self._futures.pop(attempt_id, None)
+
+
+def _loaded_late(attempt: RemoteAttempt) -> Callable[[Any], Any]:
+    """A function that unpickles the attempt only once it is called, and is itself sent as code.
+    A Dask worker exits if it cannot unpickle a message. One that has just joined with the wrong
+    mrsort would then be gone before its check could name it."""
+    pickled = pickle.dumps(attempt)
+    return lambda runners: pickle.loads(pickled)(runners)
 
 
 def _pickle(config: RunConfig) -> bytes:
