@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-# What a terminal acts on, and what reorders the text around it. Line feeds and tabs are apart.
+# What a terminal acts on, and what reorders the text around it. Not line feeds or tabs.
 CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
 
 

@@ -35,7 +35,7 @@ def available_memory() -> int:
 
 
 def affordable_workers(requested: int) -> int:
-    """As many of those as the main process has file descriptors for. Each takes one."""
+    """The requested workers, or as many as the main process has a file descriptor for."""
     limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     if limit == resource.RLIM_INFINITY:
         return requested

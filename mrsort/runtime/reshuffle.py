@@ -46,11 +46,10 @@ class RekeyTask(NamedTuple):
         return self.key_range
 
     def run(self, config: RunConfig, reporter: Reporter) -> RekeyResult:
-        """It merges and collects at once, so each gets half of the memory."""
         release_buffers()
         shuffle, budget = config.plan.shuffle, config.budget
         found = find_segments(config.scratch, self.spills, self.key_range, shuffle.rows, self.spans)
-        half = budget.halved()
+        half = budget.halved()  # since it merges and collects at once
         context = begin_task(self, config, reporter)._replace(budget=half)
         _, merged = open_merge(found.segments, context, reporter)
         ungrouped = shuffle._replace(grouped=False)

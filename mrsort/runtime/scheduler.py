@@ -20,8 +20,8 @@ R = TypeVar("R")
 TICK = 0.1  # seconds
 RECORDED_KINDS = ("map", "reduce")  # of the tasks that the job record lists
 
-# Makes a damaged spill again. It is also told when the attempt that met the damage was started,
-# by the monotonic clock.
+# Makes a damaged spill again. Its second argument is when the attempt that met the damage was
+# started, by the monotonic clock.
 Repair = Callable[[DamagedSpillError, float], None]
 
 
@@ -103,12 +103,12 @@ class Scheduler:
             while len(window) < limit and not self._waiting and not _has_failed(window):
                 if (task := next(upcoming, None)) is None:
                     break
-                window.append(entry := _TaskState(task, take_early))
-                entry.journal, entry.outcome = journal, journal.recall(task) if journal else None
-                if entry.outcome:
-                    self._observer.advanced(task, entry.outcome.done)
+                window.append(state := _TaskState(task, take_early))
+                state.journal, state.outcome = journal, journal.recall(task) if journal else None
+                if state.outcome:
+                    self._observer.advanced(task, state.outcome.done)
                 else:
-                    self._waiting.append(entry)
+                    self._waiting.append(state)
                 self._next_in_turn = window[0]
                 self.poll()
             if not window and not self._waiting:
@@ -130,13 +130,13 @@ class Scheduler:
     def add_chore(self, task: Task[R], then: Callable[[R], None]) -> None:
         """Gives the next free worker some work that would hold up this process. A chore has no
         turn: whichever call finds that it has ended calls `then`, or raises its error."""
-        entry = _TaskState(task, None)
-        entry.then = then
-        self._waiting.appendleft(entry)
+        state = _TaskState(task, None)
+        state.then = then
+        self._waiting.appendleft(state)
         self.poll()
 
     def finish_chores(self) -> None:
-        while any(entry.then for entry in (*self._waiting, *self._running.values())):
+        while any(state.then for state in (*self._waiting, *self._running.values())):
             self.poll(TICK)
 
     def poll(self, seconds: float = 0) -> None:
@@ -149,45 +149,45 @@ class Scheduler:
 
     def _start_waiting(self) -> None:
         while self._waiting and len(self._running) < self.slots:
-            attempt_id, entry = next(self._attempt_ids), self._waiting.popleft()
-            self._running[attempt_id], entry.started = entry, time.monotonic()
-            report = partial(self._observer.advanced, entry.task)
+            attempt_id, state = next(self._attempt_ids), self._waiting.popleft()
+            self._running[attempt_id], state.started = state, time.monotonic()
+            report = partial(self._observer.advanced, state.task)
             self._executor.start(
-                Attempt(attempt_id, entry.task, report, partial(self._offer, entry))
+                Attempt(attempt_id, state.task, report, partial(self._offer, state))
             )
 
-    def _offer(self, entry: _TaskState, fragment: Fragment) -> Answer:
+    def _offer(self, state: _TaskState, fragment: Fragment) -> Answer:
         """Answers a running task that offers some output. Only the one in turn may send any."""
-        if self._is_repairing or not entry.take_early:  # a repair may need this task's worker
+        if self._is_repairing or not state.take_early:  # a repair may need this task's worker
             return Answer.REFUSED
-        if entry is not self._next_in_turn:
+        if state is not self._next_in_turn:
             return Answer.LATER
-        entry.has_sent_output = True
-        entry.take_early(fragment)
+        state.has_sent_output = True
+        state.take_early(fragment)
         return Answer.TAKEN
 
-    def _end_attempt(self, entry: _TaskState, outcome: Outcome) -> None:
-        task, error = entry.task, outcome.error
+    def _end_attempt(self, state: _TaskState, outcome: Outcome) -> None:
+        task, error = state.task, outcome.error
         self._add_to_history(task, outcome)
         requests.count(outcome.requests)
         failed = f"{task.kind} task {task.number} failed after"
-        if isinstance(error, TaskFailedError | DamagedSpillError) and entry.has_sent_output:
+        if isinstance(error, TaskFailedError | DamagedSpillError) and state.has_sent_output:
             error = Error(f"{failed} some of its rows were sent: {error}", remedy="run again")
         elif isinstance(error, TaskFailedError):
-            entry.failures += 1
-            if entry.failures < self._max_attempts:
-                self._waiting.appendleft(entry)
+            state.failures += 1
+            if state.failures < self._max_attempts:
+                self._waiting.appendleft(state)
                 return
-            error = Error(f"{failed} {plural(entry.failures, 'attempt')}: {error}")
+            error = Error(f"{failed} {plural(state.failures, 'attempt')}: {error}")
         elif not error:
             self._observer.advanced(task, outcome.done)
-            if entry.journal:
-                entry.journal.record(task, outcome)
-        entry.outcome = outcome._replace(error=error)
-        if entry.then:
+            if state.journal:
+                state.journal.record(task, outcome)
+        state.outcome = outcome._replace(error=error)
+        if state.then:
             if error:
                 raise error
-            entry.then(outcome.result)
+            state.then(outcome.result)
 
     def _add_to_history(self, task: Task[Any], outcome: Outcome) -> None:
         if task.kind not in RECORDED_KINDS:
@@ -209,4 +209,4 @@ class Scheduler:
 
 
 def _has_failed(window: Iterable[_TaskState]) -> bool:
-    return any(entry.outcome and entry.outcome.error for entry in window)
+    return any(state.outcome and state.outcome.error for state in window)

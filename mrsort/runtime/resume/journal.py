@@ -66,7 +66,8 @@ class Codec:
 
 
 class Journal:
-    """It is never synced: what a power cut loses fails its checksum, and is done again."""
+    """A journal file. It is never synced: what a power cut loses fails its checksum, and is done
+    again."""
 
     def __init__(self, path: str, types: Iterable[type]) -> None:
         self._path, self.codec, self._end = path, Codec(types), 0
