@@ -33,7 +33,7 @@ def overwrite_option() -> Option:
 
 def compress_options() -> list[Option]:
     return advanced(
-        flag("--compress", "Compress the output with gzip. A name such as out.csv.gz does too."),
+        flag("--compress", "Compress the output with gzip."),
         choice("--codec", "gz|bz2|xz|zst", "Compress the output with this codec."),
     )
 

@@ -44,6 +44,10 @@ PARAMETERS = [
     *run_options(),
 ]
 HINTS = {
+    **dict.fromkeys(("-o", "--output"), "give -output"),
+    **dict.fromkeys(
+        ("--compress", "--codec"), "give -D mapreduce.output.fileoutputformat.compress=true"
+    ),
     "-archives": "unpack it, and give the folder to -files",
     "-cacheArchive": "unpack it, and give the folder to -files",
     "-libjars": "there is no Java here, so leave it out",

@@ -8,8 +8,11 @@ from typing import Any
 MAX_TEXT = 1000
 # The inputs and the job's name have members of their own.
 NOT_OPTIONS = {"job", "inputs", "left", "right", "old", "new", "options", "progress"}
+DEFAULTS = {"format": "text", "how": "inner"}  # all others are empty, or False
 # A record stays with its output, where others may read it.
-SECRET_NAME = r"(?i)pass(w|phrase|$)|pwd|secret|token|credential|(access|api|private).?key|\.env$"
+SECRET_NAME = (
+    r"(?i)pass(w|phrase|$)|pwd|secret|token(?!s)|credential|(access|api|private).?key|\.env$"
+)
 URL_PASSWORD = r"(?<=://)([^/:@\s]*):[^/@\s]+@"
 
 
@@ -24,6 +27,8 @@ def stated_options(arguments: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _option(name: str, value: object) -> str:
+    if isinstance(value, str) and DEFAULTS.get(name) == value:
+        return ""
     if name == "header" and value is False:
         return "no"
     if name == "combiner" and isinstance(value, bool):

@@ -52,6 +52,6 @@ def name_heavy_keys(
         is_heavy = partition["rows"] > max_rows or partition["bytes"] > max_bytes
         if is_heavy and rows >= HEAVY_KEY * partition["rows"]:
             key = [text[:MAX_TEXT] for text in decode_group(group, codec)]
-            if key:
+            if key or not codec.group_fields:  # with none, all rows are one group
                 heavy = HeavyKey(key=key, rows=min(rows, partition["rows"]))
                 partition.setdefault("heavy_keys", []).append(heavy)

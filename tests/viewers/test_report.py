@@ -101,6 +101,23 @@ def test_the_key_that_makes_a_partition_heavy_is_named(sh, command):
     assert "The key 'Lima' has about" in text_of(page)
 
 
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("window -k n -a rank in.csv", "all the rows are one group"),
+        ("diff in.csv in.csv --ignore n", "The key 'Lima' has about"),
+    ],
+)
+def test_skew_is_explained_where_no_key_was_given(sh, command, advice):
+    sh.write("in.csv", "city,n\n" + "".join(f"Lima,{n}\n" for n in range(20_000)))
+    assert advice in text_of(sh(f"mrsort {command} -o out/ --reducers 4 -q && mrsort report out"))
+
+
+@pytest.mark.parametrize("name", ["r.pdf", "r.json", "r/"])
+def test_a_name_that_is_not_a_pages_is_refused(sh, name):
+    assert "report.html" in sh.error(f"mrsort report $ROOT/tests/stored/format-1 -o {name}")
+
+
 def test_the_inputs_and_options_are_named_but_no_secret(sh):
     sh.write("in/a.csv", "k;n\na;1\n")
     sh.write("in/b.csv", "k;n\nb;2\n")
@@ -110,7 +127,7 @@ def test_the_inputs_and_options_are_named_but_no_secret(sh):
     page = text_of(sh("mrsort report out"))
     assert "Inputs in 2 files, 16 bytes" in page
     assert all(each in page for each in ("delimiter ;", "reducers 0", "gap=600"))
-    assert "overwrite" not in page
+    assert "overwrite" not in page and "format text" not in page
     assert "hunter2" not in (sh / "out/_job.json").read_text()
 
 

@@ -78,7 +78,8 @@ def under_stated_names(sample: FirstRows, probe: Probe) -> TextLayout:
         probe.diagnostics.add(
             "files with names and a header",
             f"{probe.stream.name}:{sample.line_of(0)}",
-            "this row reads like a header, but is taken as data; give --skip or -H to say",
+            "this row reads like a header, but is taken as data; "
+            "give --skip 1 to drop it, or -H to keep it",
         )
     return _checked(layout, sample, probe)
 

@@ -46,11 +46,12 @@ class DiffPlan(Plan[None, None]):
         parts: int,
     ) -> None:
         self._fields, self._tables, self._files, self._shape = fields, tables, files, shape
+        self._cell_fields = [Field(Key("", "bytes"))] * len(shape.compared)  # the key, if no other
         self.shuffle = Shuffle(parts, ranged=True, grouped=True)
         self.output_format = shape.format.as_rebuilt()
 
     def key_codec(self) -> KeyCodec:
-        return _codec(self._fields, DiffSide.OLD)
+        return _codec(self._fields or self._cell_fields, DiffSide.OLD)
 
     def map(self, reader: SplitReader, collector: Collector, context: TaskContext) -> None:
         shape, source = self._shape, reader.source
@@ -62,7 +63,7 @@ class DiffPlan(Plan[None, None]):
         if shape.format.has_types:
             cells = table.projection(source, part._replace(first=len(LABELS)), shape.format)
             encoders.append(RowEncoder.keyless(cells))
-        every_cell = _codec([Field(Key("", "bytes"))] * len(shape.compared), side)
+        every_cell = _codec(self._cell_fields, side)
         by_cells = RowEncoder(every_cell, list(shape.compared))
         reader.warns_of_bare_rows = True
         into = collector.sorter if self._fields and not shape.format.has_types else None

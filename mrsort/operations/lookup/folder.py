@@ -37,6 +37,8 @@ class SortedFolder:
         try:
             self.index = IndexReader(self._store, os.path.join(path, INDEX))
         except OSError as cause:
+            if not self._store.kind(path):
+                raise unreadable(path, cause) from None
             raise Error(
                 f"{path}: cannot read its {INDEX} ({cause.strerror})",
                 remedy="give a directory that `mrsort sort -o DIR/` wrote as CSV or JSON Lines, "

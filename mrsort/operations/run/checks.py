@@ -3,6 +3,7 @@
 import inspect
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 
 from mrsort.errors import DataWarning, Error, quote
@@ -114,6 +115,6 @@ def check_pipeline(pipeline: Pipeline, steps: Sequence[object]) -> None:
 
 
 def check_output_columns(names: Sequence[str]) -> None:
-    if repeated := next((name for at, name in enumerate(names) if name in names[:at]), None):
-        problem = f"the job's output_columns have {quote(repeated)} twice"
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        problem = f"the job's output_columns have {quote(repeated[0])} twice"
         raise Error(problem, remedy="give each its own name")

@@ -57,20 +57,23 @@ def _on_skew(partitions: Sequence[PartitionSize]) -> Iterator[str]:
         return
     number = sizes.index(max(sizes))
     skew = (
-        f"Partition {number} has {max(sizes) / sum(sizes):.0%} of the data, "
+        f"Partition {number} has {max(sizes) / sum(sizes):.0%} of the bytes, "
         f"though it is one of {len(sizes):,}."
     )
     if not (heavy := partitions[number].get("heavy_keys")):
-        yield f"{skew} No one key stands out in it, so look at how the keys are partitioned."
+        yield f"{skew} The sampled keys show no single one that causes that."
+        return
+    if not heavy[0]["key"]:
+        yield f"{skew} There is no key to group by, so all the rows are one group."
         return
     share = heavy[0]["rows"] / partitions[number]["rows"]
     remedy = (
-        "A group is never divided, so only a finer key will spread those."
+        "One key's records all go to one partition, so more reducers will not help."
         if share > 0.5
         else "Another number of reducers may spread its keys better."
     )
-    yield f"{skew} The key {show_key(heavy[0]['key'])} has about {share:.0%} of its rows. {remedy}"
+    yield f"{skew} The key {show_key(heavy[0]['key'])} has about {share:.0%} of its records. {remedy}"
 
 
 def show_key(fields: Sequence[str]) -> str:
-    return ", ".join(quote(field) if field else "(missing)" for field in fields)
+    return ", ".join(quote(field) if field else "(missing)" for field in fields) or "(no key)"

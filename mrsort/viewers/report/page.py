@@ -31,6 +31,11 @@ LEGEND = (
     '<p class="legend"><i class="map"></i>map <i class="reduce"></i>reduce '
     '<i class="failed"></i>failed attempt <i class="retry"></i>retry</p>'
 )
+HEAVY_NOTE = (
+    '<p class="note">Records are estimated from a sample, and after any combining, so they may be '
+    "fewer than the input's rows. A key may be shown as it sorts and not as it was written: 7 for "
+    "007, and a date in ISO form and UTC.</p>"
+)
 
 
 def render_page(job_record: JobRecord) -> str:
@@ -76,7 +81,7 @@ def _failure(job_record: JobRecord) -> str:
     error = escape(printable(job_record["error"], keep_lines=True))
     return (
         f'<div class="failure"><b>The run failed:</b><pre>{error}</pre>'
-        "The figures below say how far it got.</div>"
+        "The figures below count only the tasks that finished.</div>"
     )
 
 
@@ -103,7 +108,8 @@ def _resumed(job_record: JobRecord) -> str:
         "map task": resumed["maps"],
         "reduce task": resumed["reduces"],
     }
-    done = " and ".join(plural(count, noun) for noun, count in counts.items() if count)
+    done = ", ".join(plural(count, noun) for noun, count in counts.items() if count)
+    done = " and ".join(done.rsplit(", ", 1))
     return (
         f"<p>Earlier runs had finished {done or 'no task'}. "
         "The counters include that work, and the tasks below do not.</p>"
@@ -171,16 +177,16 @@ def _partitions(partitions: Sequence[PartitionSize], of_step: str = "") -> str:
         [show_key(key), str(number), f"{rows:,}", f"{rows / partitions[number]['rows']:.0%}"]
         for rows, key, number in heapq.nlargest(MAX_KEYS, keys)
     ]
-    heads = [f"Heavy keys{of_step}", "Partition", "Rows, from a sample", "Share of the partition"]
+    heads = [f"Heavy keys{of_step}", "Partition", "Records", "Share of the partition"]
     charts = {
-        "Rows": partition_bars([each["rows"] for each in partitions], "{:,}".format, "Rows"),
+        "Records": partition_bars([each["rows"] for each in partitions], "{:,}".format, "Records"),
         "Bytes": partition_bars([each["bytes"] for each in partitions], show_size, "Bytes"),
     }
     return "".join(
         f"<figure><figcaption>{title} by partition{of_step}; "
         f"the dashes are the mean</figcaption>{chart}</figure>"
         for title, chart in charts.items()
-    ) + _grid(heads, heavy)
+    ) + (_grid(heads, heavy) + HEAVY_NOTE if heavy else "")
 
 
 def _shuffle_figures(job_record: JobRecord) -> dict[str, str]:
