@@ -101,7 +101,7 @@ def test_nor_can_one_of_format_1(sh):
 
 
 def test_a_directory_that_is_not_there_is_named_as_any_input_is(sh):
-    assert sh.error("mrsort lookup absent 1") == sh.error("mrsort sort absent")
+    assert sh.error("mrsort lookup absent 1") == sh.error("mrsort sort -k a absent")
 
 
 def test_a_newer_or_damaged_index_is_refused(sh, sorted_folder):

@@ -72,7 +72,8 @@ def _on_skew(partitions: Sequence[PartitionSize]) -> Iterator[str]:
         if share > 0.5
         else "Another number of reducers may spread its keys better."
     )
-    yield f"{skew} The key {show_key(heavy[0]['key'])} has about {share:.0%} of its records. {remedy}"
+    key = show_key(heavy[0]["key"])
+    yield f"{skew} The key {key} has about {share:.0%} of its records. {remedy}"
 
 
 def show_key(fields: Sequence[str]) -> str:
