@@ -42,14 +42,13 @@ FUNCTION(values) {
     Slice block;
     int with_keys = 0;
     PARSE("O&|p", SLICE(block), &with_keys);
-    Buffer out;
-    PyObject *values = begin_block(&out, block.size);
+    Buffer out = new_block(block.size);
     size_t count = 0;
     for (Record record; record_next(&block, &record); count++) {
         if (with_keys) buffer_add_slice(&out, record.key);
         buffer_add_slice(&out, record.value);
     }
-    return Py_BuildValue("Nn", finish_block(&out, values), COUNT(count));
+    return Py_BuildValue("Nn", finish(&out), COUNT(count));
 }
 
 FUNCTION(seek) {
@@ -72,7 +71,9 @@ FUNCTION(first_disorder) {
     PARSE("O&O&O&p", SLICE(block), SLICE(above), SIZE(skip), &strict);
     for (Record record; record_next(&block, &record); above = record.key, number++) {
         const size_t shared = shared_size(above, record.key, 0);
-        if (byte_at(record.key, shared) - byte_at(above, shared) < strict && number >= skip)
+        const int theirs = shared < above.size ? above.data[shared] : -1;
+        const int own = shared < record.key.size ? record.key.data[shared] : -1;
+        if (own - theirs < strict && number >= skip)
             return Py_BuildValue("nN", COUNT(number), to_bytes(above));
     }
     return Py_BuildValue("ON", Py_None, to_bytes(above));
@@ -95,13 +96,12 @@ FUNCTION(fold) {
     Slice carried, block;
     int kind;
     PARSE("O&O&i", SLICE(carried), SLICE(block), &kind);
-    Buffer out;
     size_t last_at = 0;
-    PyObject *folded = begin_block(&out, carried.size + block.size + MAX_FRAME);
+    Buffer out = new_block(carried.size + block.size + MAX_FRAME);
     bool complete = fold_block(carried, block, (FoldKind)kind, &out, &last_at);
     PyObject *last = to_bytes(slice_from(buffer_slice(&out), last_at));
     out.size = last_at;
-    return Py_BuildValue("NNN", finish_block(&out, folded), last, PyBool_FromLong(complete));
+    return Py_BuildValue("NNN", finish(&out), last, PyBool_FromLong(complete));
 }
 
 FUNCTION(counted_rows) {
@@ -122,13 +122,11 @@ FUNCTION(top) {
 }
 
 FUNCTION(repeated) {
-    Slice block, carried;
-    int was_kept;
-    PARSE("O&O&p", SLICE(block), SLICE(carried), &was_kept);
+    Slice block;
+    Record last;
+    bool is_kept;
+    PARSE("O&O&O&", SLICE(block), RECORD(last), FLAG(is_kept));
     Buffer out = {0};
-    Record last = {.whole = {carried.data, 0}};
-    bool is_kept = was_kept;
-    record_next(&carried, &last);
     keep_repeated(block, &last, &is_kept, &out);
     return Py_BuildValue("NNN", finish(&out), to_bytes(last.whole), PyBool_FromLong(is_kept));
 }
@@ -143,12 +141,9 @@ FUNCTION(by_number) {
 
 static int as_join_options(PyObject *object, void *result) {
     JoinOptions *options = result;
-    int pairs, matched, unmatched;
-    if (!PyArg_ParseTuple(object, "pppO&O&", &pairs, &matched, &unmatched, SLICE(options->lone_end),
-                          SIZE(options->size)))
-        return 0;
-    *options = (JoinOptions){pairs, matched, unmatched, options->lone_end, options->size};
-    return 1;
+    return PyArg_ParseTuple(object, "O&O&O&O&O&", FLAG(options->write_pairs),
+                            FLAG(options->write_matched), FLAG(options->write_unmatched),
+                            SLICE(options->lone_end), SIZE(options->size));
 }
 
 FUNCTION(join) {
@@ -164,18 +159,16 @@ FUNCTION(join) {
 }
 
 FUNCTION(as_of) {
-    Slice block, carried;
+    Slice block;
+    Record latest;
     JoinOptions options;
     size_t left;
-    PARSE("O&O&O&O&", SLICE(block), as_join_options, &options, SLICE(carried), SIZE(left));
+    PARSE("O&O&O&O&", SLICE(block), as_join_options, &options, RECORD(latest), SIZE(left));
     block = slice_from(block, block.size - MIN(left, block.size));
-    Buffer out;
-    PyObject *joined = begin_block(&out, with_last_record(options.size));
-    Record latest = {.whole = {carried.data, 0}};
-    record_next(&carried, &latest);
+    Buffer out = new_block(with_last_record(options.size));
     size_t lines = join_as_of(&block, &latest, &options, &out);
     if (block.size == left) value_error("malformed record");
-    return Py_BuildValue("NnNn", finish_block(&out, joined), COUNT(lines), to_bytes(latest.whole),
+    return Py_BuildValue("NnNn", finish(&out), COUNT(lines), to_bytes(latest.whole),
                          COUNT(block.size));
 }
 

@@ -16,13 +16,11 @@ FUNCTION(changes) {
     Rows rows;
     PyObject *given;
     PARSE("O&O&O!", SLICE(block), as_rows, &rows, &PyTuple_Type, &given);
-    const size_t count = (size_t)PyTuple_Size(given);
-    ComparedColumn *columns = calloc(count + 1, sizeof *columns);
-    if (!columns) return PyErr_NoMemory();
-    bool ok = true;
+    size_t count;
+    ComparedColumn *columns = allocate_for(given, sizeof *columns, &count);
+    bool ok = columns;
     for (size_t at = 0; ok && at < count; at++)
-        ok = PyArg_ParseTuple(PyTuple_GetItem(given, COUNT(at)), "O&O&", SIZE(columns[at].mark),
-                              SLICE(columns[at].name)) &&
+        ok = PARSE_ITEM(given, at, "O&O&", SIZE(columns[at].mark), SLICE(columns[at].name)) &&
              has_cell(&rows, columns[at].mark);
     Buffer changes = {0}, names = {0};
     if (ok) find_changes(block, &rows, columns, count, &changes, &names);

@@ -10,12 +10,10 @@ FUNCTION(scan_json) {
     size_t start, stop;
     PyObject *names;
     JsonRequest request = {0};
-    int finds_unmatched;
-    PARSE("O&O&O&O!O&O&O&p", SLICE(data), SIZE(start), SIZE(stop), &PyTuple_Type, &names,
+    PARSE("O&O&O&O!O&O&O&O&", SLICE(data), SIZE(start), SIZE(stop), &PyTuple_Type, &names,
           SIZE(request.parents), SIZE(request.max_rows), SIZE(request.max_row_bytes),
-          &finds_unmatched);
+          FLAG(request.finds_unmatched));
     request.count = (size_t)PyTuple_Size(names);
-    request.finds_unmatched = finds_unmatched;
     if (stop > data.size || stop >= INT32_MAX || (start < stop && data.data[stop - 1] != '\n') ||
         request.parents > request.count)
         return value_error("cannot scan this");
@@ -74,15 +72,13 @@ FUNCTION(take_members) {
     int open;
     Taken taken = {0};
     PARSE("O&OO!p", as_rows, &cells.rows, &nulls, &PyTuple_Type, &given, &open);
-    const size_t count = (size_t)PyTuple_Size(given);
-    Member *members = calloc(count + 1, sizeof *members);
-    if (!members) return PyErr_NoMemory();
-    bool ok = as_text_set(nulls, &cells.nulls);
+    size_t count;
+    Member *members = allocate_for(given, sizeof *members, &count);
+    bool ok = members && as_text_set(nulls, &cells.nulls);
     for (size_t at = 0; ok && at < count; at++) {
-        Member *member = &members[at];
-        ok = PyArg_ParseTuple(PyTuple_GetItem(given, COUNT(at)), "O&IO&", SIZE(member->mark),
-                              &member->taking, SLICE(member->name)) &&
-             has_cell(&cells.rows, member->mark) && (member->name.size || value_error("no name"));
+        Member *each = &members[at];
+        ok = PARSE_ITEM(given, at, "O&IO&", SIZE(each->mark), &each->taking, SLICE(each->name)) &&
+             has_cell(&cells.rows, each->mark) && require(each->name.size, "no name");
     }
     if (ok) take_members(&cells, members, count, open, &taken);
     free(members);
@@ -94,8 +90,8 @@ static int as_nodes(PyObject *object, void *result) {
     Slice bytes;
     if (!as_slice(object, &bytes)) return 0;
     const Node *nodes = *(const Node **)result = (const void *)bytes.data;
-    return (bytes.size >= sizeof *nodes && bytes.size == nodes->size * sizeof *nodes) ||
-           value_error("not a type");
+    return require(bytes.size >= sizeof *nodes && bytes.size == nodes->size * sizeof *nodes,
+                   "not a type");
 }
 
 static int as_array(PyObject *capsule, void *array) {
@@ -122,11 +118,9 @@ FUNCTION(unpack_rows) {
     PyObject *found = unpack_rows(nodes, &rows, max_filling, arrays)
                           ? PyList_New(0)
                           : value_error("a row is malformed");
-    for (Unpacked *each = arrays; each < arrays + nodes->size; each++) {
-        PyObject *array = Py_BuildValue("nNNN", COUNT(each->length), finish(&each->validity),
-                                        finish(&each->offsets), finish(&each->values));
-        if (found) append(&found, array);
-    }
+    for (Unpacked *each = arrays; each < arrays + nodes->size; each++)
+        append(&found, Py_BuildValue("nNNN", COUNT(each->length), finish(&each->validity),
+                                     finish(&each->offsets), finish(&each->values)));
     free(arrays);
     return Py_BuildValue("Nn", found, COUNT(rows.size));
 }

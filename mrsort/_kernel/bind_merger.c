@@ -6,15 +6,14 @@ typedef struct {
     PyObject_HEAD
     Merger merger;
     PyObject *blocks; /* keeps each run's block alive */
-    PyObject *merged; /* that the merger is writing in */
 } MergerObject;
 
 #define SELF ((MergerObject *)object)
 
 static void merger_dealloc(PyObject *object) {
+    Py_XDECREF((PyObject *)SELF->merger.out.owner);
     merger_free(&SELF->merger);
     Py_XDECREF(SELF->blocks);
-    Py_XDECREF(SELF->merged);
     free_instance(object);
 }
 
@@ -50,25 +49,17 @@ METHOD(advance) {
     size_t size;
     Merger *merger = &SELF->merger;
     PARSE("O&", SIZE(size));
-    if (!SELF->merged) SELF->merged = begin_block(&merger->out, with_last_record(size));
-    if (!SELF->merged) return NULL;
+    if (!merger->out.owner) merger->out = new_block(with_last_record(size));
+    if (!merger->out.owner) return NULL;
     long state;
     UNLOCKED(state = merger_advance(merger, size));
     if (merger->out.failed) return PyErr_NoMemory();
     if (state == MERGE_MALFORMED) return value_error("malformed record");
     if (state >= 0) return PyLong_FromLong(state);
-    PyObject *result = Py_BuildValue("Nnn", finish_block(&merger->out, SELF->merged),
-                                     COUNT(merger->records), COUNT(merger->record_bytes));
-    SELF->merged = NULL;
+    PyObject *result = Py_BuildValue("Nnn", finish(&merger->out), COUNT(merger->records),
+                                     COUNT(merger->record_bytes));
     merger->records = merger->record_bytes = 0;
     return result;
 }
 
-static PyMethodDef methods[] = {ENTRY(feed), ENTRY(advance), {0}};
-static PyType_Slot slots[] = {
-    {Py_tp_new, (void *)merger_new},
-    {Py_tp_dealloc, (void *)merger_dealloc},
-    {Py_tp_methods, methods},
-    {0},
-};
-PyType_Spec merger_spec = {"native.Merger", sizeof(MergerObject), 0, Py_TPFLAGS_DEFAULT, slots};
+TYPE(merger, "Merger", MergerObject, ENTRY(feed), ENTRY(advance));

@@ -18,10 +18,8 @@ static void reader_dealloc(PyObject *object) {
 }
 
 int as_reader(PyObject *object, void *reader) {
-    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)reader_dealloc) {
-        value_error("not a CellReader");
-        return 0;
-    }
+    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)reader_dealloc)
+        return require(false, "not a CellReader");
     *(const CellReader **)reader = &SELF->reader;
     return 1;
 }
@@ -66,13 +64,10 @@ static PyObject *reader_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNU
     if (!PyArg_ParseTuple(args, "IIO&O&O&O&O&O!", &reader->type, &reader->flags, SLICE(actions),
                           SLICE(steps), SLICE(reader->format.names), as_text_set, &reader->nulls,
                           as_text_set, &reader->listed, &PyTuple_Type,
-                          &reader->callbacks.context)) {
+                          &reader->callbacks.context) ||
+        !require(actions.size == sizeof reader->actions, "not an action for each class")) {
         Py_DECREF(object);
         return NULL;
-    }
-    if (actions.size != sizeof reader->actions) {
-        Py_DECREF(object);
-        return value_error("not an action for each class");
     }
     memcpy(reader->actions, actions.data, actions.size);
     reader->format.steps = (const void *)steps.data;
@@ -89,14 +84,7 @@ METHOD(classify) {
     return scratch_free(&scratch) ? PyErr_NoMemory() : PyLong_FromLong(value.cell_class);
 }
 
-static PyMethodDef methods[] = {ENTRY(classify), {0}};
-static PyType_Slot slots[] = {
-    {Py_tp_new, (void *)reader_new},
-    {Py_tp_dealloc, (void *)reader_dealloc},
-    {Py_tp_methods, methods},
-    {0},
-};
-PyType_Spec reader_spec = {"native.CellReader", sizeof(ReaderObject), 0, Py_TPFLAGS_DEFAULT, slots};
+TYPE(reader, "CellReader", ReaderObject, ENTRY(classify));
 
 static int as_column(PyObject *object, void *result) {
     Column *column = result;
@@ -148,7 +136,7 @@ FUNCTION(convert) {
         if (ok) data[at] = PyByteArray_AsString(arrays[at]);
     }
     if (ok && !convert_column(&column, (Conversion)conversion,
-                                &(Converted){data[0], data[1], data[2], data[3]})) {
+                              &(Converted){data[0], data[1], data[2], data[3]})) {
         Py_CLEAR(arrays[0]);
         PyErr_NoMemory();
     }
@@ -158,13 +146,12 @@ FUNCTION(convert) {
 FUNCTION(decimals) {
     Column column;
     PARSE("O&", as_column, &column);
-    Buffer out, classes = zeros(column.rows.count), sketch = zeros(SKETCH_SIZE);
-    PyObject *series = begin_block(&out, numbers_size(column.rows.count));
+    Buffer classes = zeros(column.rows.count), sketch = zeros(SKETCH_SIZE);
+    Buffer out = new_block(numbers_size(column.rows.count));
     size_t too_long = 0;
-    if (series && !classes.failed && !sketch.failed)
+    if (!out.failed && !classes.failed && !sketch.failed)
         too_long = read_decimals(&column, classes.data, sketch.data, &out);
-    series = finish_block(&out, series);
-    return Py_BuildValue("NNNn", series, finish(&classes), finish(&sketch), COUNT(too_long));
+    return Py_BuildValue("NNNn", finish(&out), finish(&classes), finish(&sketch), COUNT(too_long));
 }
 
 FUNCTION(spellings) {
@@ -181,7 +168,7 @@ FUNCTION(timestamps) {
     PARSE("O&O&", SLICE(values), SLICE(offsets));
     if (offsets.size && 2 * offsets.size != values.size) return value_error("one offset for each");
     format_timestamps((const void *)values.data, offsets.size ? (const void *)offsets.data : NULL,
-                  values.size / 8, &out);
+                      values.size / 8, &out);
     return finish(&out);
 }
 

@@ -1,6 +1,5 @@
 /* Lets Python make keys and records, from scanned rows or from its own objects. */
 #include "binding.h"
-#include "record.h"
 #include "rows.h"
 
 /* The caller frees the fields. */
@@ -20,20 +19,12 @@ static bool read_shape(PyObject *object, const Rows *rows, RecordShape *shape) {
     for (size_t at = 0; at < shape->range_count; at++)
         if (!has_mark(rows, shape->ranges[at].from) || !has_mark(rows, shape->ranges[at].to))
             return false;
-    shape->field_count = (size_t)PyTuple_Size(pairs);
-    shape->fields = calloc(shape->field_count + 1, sizeof(KeyField));
-    if (!shape->fields) {
-        PyErr_NoMemory();
-        return false;
-    }
-    for (size_t at = 0; at < shape->field_count; at++) {
-        KeyField *field = &shape->fields[at];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, COUNT(at)), "O&O&", SIZE(field->mark),
-                              as_reader, &field->reader) ||
-            !has_cell(rows, field->mark))
-            return false;
-    }
-    return true;
+    KeyField *fields = shape->fields = allocate_for(pairs, sizeof *fields, &shape->field_count);
+    bool ok = fields;
+    for (size_t at = 0; ok && at < shape->field_count; at++)
+        ok = PARSE_ITEM(pairs, at, "O&O&", SIZE(fields[at].mark), as_reader, &fields[at].reader) &&
+             has_cell(rows, fields[at].mark);
+    return ok;
 }
 
 FUNCTION(encode_rows) {
@@ -41,7 +32,7 @@ FUNCTION(encode_rows) {
     Rows rows;
     RecordShape shape = {0};
     PyObject *shape_object, *result = NULL;
-    Buffer records, *staging = NULL;
+    Buffer *staging = NULL;
     unsigned long long first_row;
     int skips_lines;
     Slice bounds = {0};
@@ -51,18 +42,17 @@ FUNCTION(encode_rows) {
     shape.given_bounds = bounds.size ? (const void *)bounds.data : NULL;
     if (read_shape(shape_object, &rows, &shape)) {
         size_t expected = staging ? 0 : rows.data.size + shape.given.size + USUAL_KEY * rows.count;
-        PyObject *block = begin_block(&records, expected);
+        Buffer records = new_block(expected);
         Buffer classes = zeros(shape.field_count * rows.count);
         Buffer sketches = zeros(shape.field_count * SKETCH_SIZE);
         EncodedRows encoded = {
             first_row, staging ? staging : &records, classes.data, sketches.data,
             .skips_lines = skips_lines,
         };
-        if (block && !classes.failed && !sketches.failed)
+        if (!records.failed && !classes.failed && !sketches.failed)
             UNLOCKED(encode_rows(&rows, &shape, &encoded));
         records.failed |= encoded.records->failed;
-        block = finish_block(&records, block);
-        result = Py_BuildValue("NNNnNn", block, finish(&classes), finish(&sketches),
+        result = Py_BuildValue("NNNnNn", finish(&records), finish(&classes), finish(&sketches),
                                COUNT(encoded.skipped), PyBool_FromLong(encoded.has_bad),
                                COUNT(encoded.unwritable));
     }
@@ -82,7 +72,7 @@ FUNCTION(encode_field) {
     else if (kind == KIND_WORD) encode_text(&key, text, flags);
     else if (kind == KIND_NUMBER) ok = encode_plain_number(&key, text, flags);
     else ok = encode_plain_date(&key, text, flags);
-    if (!ok) value_error("not of that kind");
+    require(ok, "not of that kind");
     return finish(&key);
 }
 
@@ -126,11 +116,8 @@ FUNCTION(frame) {
         ok = ok && as_slice(PyList_GetItem(values, row), &value);
         if (ok) record_add(&records, group_size, buffer_slice(&key), value);
     }
-    records.failed |= key.failed;
-    buffer_free(&key);
-    if (ok) return finish(&records);
-    buffer_free(&records);
-    return NULL;
+    free_spare(&key, &records);
+    return finish(&records);
 }
 
 PyMethodDef record_functions[] = {

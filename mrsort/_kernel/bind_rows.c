@@ -11,30 +11,37 @@ void use_fastest_scanner(void) {
 int as_dialect(PyObject *object, void *result) {
     Dialect *dialect = result;
     Slice separator, line_end, quote, escape, other;
-    int multiline, blanks, is_lines, spaced_quotes, has_nulls, is_json;
-    if (!PyArg_ParseTuple(object, "O&O&O&O&O&O&pppiIpp", SLICE(separator), SLICE(line_end),
+    if (!PyArg_ParseTuple(object, "O&O&O&O&O&O&O&O&O&IIO&O&", SLICE(separator), SLICE(line_end),
                           SLICE(quote), SLICE(escape), SLICE(dialect->comment), SLICE(other),
-                          &multiline, &blanks, &is_lines, &spaced_quotes, &dialect->max_cells,
-                          &has_nulls, &is_json))
+                          FLAG(dialect->multiline), FLAG(dialect->blanks), FLAG(dialect->is_lines),
+                          &dialect->spaced_quotes, &dialect->max_cells, FLAG(dialect->has_nulls),
+                          FLAG(dialect->is_json)))
         return 0;
-    if (!line_end.size || !line_end.data[line_end.size - 1] || separator.size > MAX_SEPARATOR) {
-        value_error("no line end, or too long a separator");
-        return 0;
-    }
+    if (!line_end.size || !line_end.data[line_end.size - 1] || separator.size > MAX_SEPARATOR)
+        return require(false, "no line end, or too long a separator");
     dialect->line_end = line_end.data[line_end.size - 1];
     dialect->crlf = line_end.size > 1;
     /* With no separator, the line end stands in: it never comes before the end of a line. */
     dialect->separator = separator.size ? separator.data[0] : dialect->line_end;
-    dialect->other_separator = blanks ? '\t' : other.size ? other.data[0] : dialect->separator;
+    dialect->other_separator = other.size ? other.data[0] : dialect->separator;
+    if (dialect->blanks) dialect->other_separator = '\t';
     dialect->separator_rest = slice_from(separator, MIN(separator.size, 1));
     dialect->quote = peek(quote);
     dialect->escape = peek(escape);
-    dialect->multiline = multiline;
-    dialect->blanks = blanks;
-    dialect->is_lines = is_lines;
-    dialect->has_nulls = has_nulls;
-    dialect->is_json = is_json;
-    dialect->spaced_quotes = (SpacedQuotes)spaced_quotes;
+    return 1;
+}
+
+int as_rows(PyObject *object, void *result) {
+    Rows *rows = result;
+    Slice words;
+    size_t marks;
+    if (!PyArg_ParseTuple(object, "O&O&O&O&", SLICE(rows->data), SLICE(words), SIZE(marks),
+                          as_dialect, &rows->dialect) ||
+        !require(marks && marks <= UINT32_MAX, "no marks"))
+        return 0;
+    rows->words = (const void *)words.data;
+    rows->stride = ROW_MARKS + marks;
+    rows->count = words.size / 4 / rows->stride;
     return 1;
 }
 
@@ -90,13 +97,12 @@ FUNCTION(scan) {
     Scan scan = {0};
     size_t rows = expected_rows(slice_from(data, MIN(start, data.size)), request.dialect.line_end);
     size_t row_bytes = 4 * (ROW_MARKS + request.mark_count);
-    PyObject *words = begin_block(&scan.rows, (MIN(rows, request.max_rows) + 2) * row_bytes);
+    scan.rows = new_block((MIN(rows, request.max_rows) + 2) * row_bytes);
     UNLOCKED(scanner->scan(data, start, &request, &scan));
-    words = finish_block(&scan.rows, words);
-    return Py_BuildValue("NNNnnnnnnnnnin", words, finish(&scan.wide), finish(&scan.comments),
-                         COUNT(scan.end), COUNT(scan.lines), COUNT(scan.dropped),
-                         COUNT(scan.short_rows), COUNT(scan.first_short), COUNT(scan.headers),
-                         COUNT(scan.first_header), COUNT(scan.doubtful_rows),
+    return Py_BuildValue("NNNnnnnnnnnnin", finish(&scan.rows), finish(&scan.wide),
+                         finish(&scan.comments), COUNT(scan.end), COUNT(scan.lines),
+                         COUNT(scan.dropped), COUNT(scan.short_rows), COUNT(scan.first_short),
+                         COUNT(scan.headers), COUNT(scan.first_header), COUNT(scan.doubtful_rows),
                          COUNT(scan.first_doubtful), (int)scan.fault, COUNT(scan.fault_at));
 }
 

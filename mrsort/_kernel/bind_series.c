@@ -13,12 +13,6 @@ static int as_series(PyObject *object, void *result) {
 
 #define SERIES(series) as_series, &(series)
 
-/* One for each item of the tuple. NULL with an exception if there is no memory. */
-static void *allocate_for(PyObject *tuple, size_t size) {
-    void *items = calloc((size_t)PyTuple_Size(tuple) + 1, size);
-    return items ? items : PyErr_NoMemory();
-}
-
 FUNCTION(small_decimal) {
     long long digits;
     unsigned char scale;
@@ -32,31 +26,28 @@ FUNCTION(calculate) {
     Series a, b;
     size_t count;
     PARSE("iO&O&O&", &operation, SERIES(a), SERIES(b), SIZE(count));
-    Buffer out;
-    PyObject *series = begin_block(&out, numbers_size(count));
+    Buffer out = new_block(numbers_size(count));
     series_calculate((Operation)operation, a, b, count, &out);
-    return finish_block(&out, series);
+    return finish(&out);
 }
 
 FUNCTION(where) {
     Series values, mask;
     size_t count;
     PARSE("O&O&O&", SERIES(values), SERIES(mask), SIZE(count));
-    Buffer out;
-    PyObject *series = begin_block(&out, values.all.size + 2 * MAX_FRAME);
+    Buffer out = new_block(values.all.size + 2 * MAX_FRAME);
     series_where(values, mask, count, &out);
-    return finish_block(&out, series);
+    return finish(&out);
 }
 
 FUNCTION(running_sum) {
     Series values;
     Slice restarts, total;
     PARSE("O&O&O&", SERIES(values), SLICE(restarts), SLICE(total));
-    Buffer out;
     DecimalRoom room;
-    PyObject *series = begin_block(&out, numbers_size(restarts.size));
+    Buffer out = new_block(numbers_size(restarts.size));
     total = series_running_sum(values, restarts, total, &room, &out);
-    return Py_BuildValue("NN", finish_block(&out, series), to_bytes(total));
+    return Py_BuildValue("NN", finish(&out), to_bytes(total));
 }
 
 typedef struct {
@@ -86,9 +77,8 @@ FUNCTION(number_texts) {
     int wants_root;
     PARSE("O&O&pO&O&", SERIES(numbers), SERIES(divisors), &wants_root, SIZE(count), as_spellings,
           &spellings);
-    Buffer out, text = {0}, spare = {0};
+    Buffer out = new_block(numbers_size(count)), text = {0}, spare = {0};
     DecimalRoom room;
-    PyObject *series = begin_block(&out, numbers_size(count));
     const bool is_exact = !divisors.all.size;
     for (double value; count-- && !(out.failed |= text.failed || spare.failed); text.size = 0) {
         const Slice number = series_next(&numbers).value;
@@ -101,10 +91,9 @@ FUNCTION(number_texts) {
         }
         series_add(&out, buffer_slice(&text));
     }
-    out.failed |= text.failed || spare.failed;
-    buffer_free(&text);
-    buffer_free(&spare);
-    return finish_block(&out, series);
+    free_spare(&text, &out);
+    free_spare(&spare, &out);
+    return finish(&out);
 }
 
 FUNCTION(series_rows) {
@@ -119,30 +108,30 @@ FUNCTION(write_columns) {
     PyObject *given;
     Slice end;
     Series mask;
-    size_t count, width = 0, size = 1;
+    size_t count, width, size = 1;
     PARSE("O!O&O&O&", &PyTuple_Type, &given, SLICE(end), SERIES(mask), SIZE(count));
-    OutputColumn *columns = allocate_for(given, sizeof *columns);
-    for (; !PyErr_Occurred() && COUNT(width) < PyTuple_Size(given); width++)
-        if (PyArg_ParseTuple(PyTuple_GetItem(given, COUNT(width)), "O&O&",
-                             SERIES(columns[width].cells), SLICE(columns[width].missing)))
-            size += columns[width].cells.all.size;
-    Buffer out = {0};
-    PyObject *rows = PyErr_Occurred() ? NULL : begin_block(&out, size);
-    count = rows ? write_columns(columns, width, end, mask, count, &out) : 0;
+    OutputColumn *columns = allocate_for(given, sizeof *columns, &width);
+    bool ok = columns;
+    for (size_t at = 0; ok && at < width; at++) {
+        ok = PARSE_ITEM(given, at, "O&O&", SERIES(columns[at].cells), SLICE(columns[at].missing));
+        size += columns[at].cells.all.size;
+    }
+    Buffer out = ok ? new_block(size) : (Buffer){0};
+    if (out.owner) count = write_columns(columns, width, end, mask, count, &out);
     free(columns);
-    return Py_BuildValue("Nn", finish_block(&out, rows), COUNT(count));
+    return Py_BuildValue("Nn", finish(&out), COUNT(count));
 }
 
 int as_zip(PyObject *object, void *result) {
     Zip *zip = result;
     PyObject *given;
     if (!PyArg_ParseTuple(object, "O&O!", SLICE(zip->keyed), &PyTuple_Type, &given)) return 0;
-    zip->sources = allocate_for(given, sizeof *zip->sources);
-    for (zip->count = 0; !PyErr_Occurred() && COUNT(zip->count) < PyTuple_Size(given); zip->count++)
-        PyArg_ParseTuple(PyTuple_GetItem(given, COUNT(zip->count)), "IO&",
-                         &zip->sources[zip->count].kind, SERIES(zip->sources[zip->count].cells));
-    if (PyErr_Occurred()) free(zip->sources);
-    return !PyErr_Occurred();
+    SlotSource *sources = zip->sources = allocate_for(given, sizeof *sources, &zip->count);
+    bool ok = sources;
+    for (size_t at = 0; ok && at < zip->count; at++)
+        ok = PARSE_ITEM(given, at, "IO&", &sources[at].kind, SERIES(sources[at].cells));
+    if (!ok) free(sources);
+    return ok;
 }
 
 FUNCTION(zip_slots) {
@@ -160,37 +149,30 @@ FUNCTION(extend_keys) {
     Series cells;
     unsigned short ordering;
     PARSE("O&O&H", SLICE(keyed), SERIES(cells), &ordering);
-    Buffer out;
-    PyObject *block = begin_block(&out, keyed.size + cells.all.size + 2 * MAX_FRAME);
+    Buffer out = new_block(keyed.size + cells.all.size + 2 * MAX_FRAME);
     extend_keys(keyed, cells, ordering, &out);
-    return finish_block(&out, block);
+    return finish(&out);
 }
 
-/* Frees them all. The first may be in `block`. */
-static PyObject *finish_all(Buffer *series, size_t count, PyObject *block) {
+/* A list of their bytes. It frees the array too. */
+static PyObject *finish_all(Buffer *series, size_t count) {
     PyObject *found = PyList_New(0);
-    for (size_t at = 0; at < count; at++) {
-        PyObject *each = finish_block(&series[at], at ? NULL : block);
-        if (found) append(&found, each);
-        else Py_XDECREF(each);
-    }
+    for (size_t at = 0; at < count; at++) append(&found, finish(&series[at]));
     free(series);
     return found;
 }
 
 FUNCTION(unzip_slots) {
-    Slice block, carried;
+    Slice block;
+    Record last;
     size_t count;
     int only_groups;
-    PARSE("O&O&pO&", SLICE(block), SIZE(count), &only_groups, SLICE(carried));
+    PARSE("O&O&pO&", SLICE(block), SIZE(count), &only_groups, RECORD(last));
     Buffer starts = {0}, *series = count ? calloc(count, sizeof *series) : NULL;
     if (!series) return PyErr_NoMemory();
-    Record last = {.whole = {carried.data, 0}};
-    record_next(&carried, &last);
-    PyObject *first = begin_block(&series[0], block.size + MAX_FRAME); /* often most of it */
+    series[0] = new_block(block.size + MAX_FRAME); /* often most of it */
     unzip_slots(block, only_groups, &last, &starts, series, count);
-    PyObject *found = finish_all(series, count, first);
-    return Py_BuildValue("NNN", found, finish(&starts), to_bytes(last.whole));
+    return Py_BuildValue("NNN", finish_all(series, count), finish(&starts), to_bytes(last.whole));
 }
 
 FUNCTION(follow_ranks) {
@@ -201,8 +183,7 @@ FUNCTION(follow_ranks) {
     if (!series) return PyErr_NoMemory();
     buffer_add_slice(&ranks, given);
     if (!ranks.failed) follow_ranks(block, (void *)ranks.data, count, series);
-    PyObject *found = finish_all(series, count, NULL);
-    return Py_BuildValue("NN", found, finish(&ranks));
+    return Py_BuildValue("NN", finish_all(series, count), finish(&ranks));
 }
 
 PyMethodDef series_functions[] = {

@@ -17,10 +17,8 @@ static void sorter_dealloc(PyObject *object) {
 int as_staging(PyObject *object, void *buffer) {
     *(Buffer **)buffer = NULL;
     if (object == Py_None) return 1;
-    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)sorter_dealloc) {
-        value_error("not a Sorter");
-        return 0;
-    }
+    if (PyType_GetSlot(Py_TYPE(object), Py_tp_dealloc) != (void *)sorter_dealloc)
+        return require(false, "not a Sorter");
     SELF->sorter.records.size = SELF->sorter.kept;
     *(Buffer **)buffer = &SELF->sorter.records;
     return 1;
@@ -78,11 +76,10 @@ METHOD(sort) {
 METHOD(take) {
     size_t stop, size;
     PARSE("O&O&", SIZE(stop), SIZE(size));
-    Buffer out;
-    PyObject *block = begin_block(&out, with_last_record(size));
-    if (!block) return NULL;
+    Buffer out = new_block(with_last_record(size));
+    if (out.failed) return NULL;
     Measure measure = sorter_take(&SELF->sorter, stop, size, &out);
-    return Py_BuildValue("NN", finish_block(&out, block), from_measure(measure));
+    return Py_BuildValue("NN", finish(&out), from_measure(measure));
 }
 
 METHOD(clear) {
@@ -91,13 +88,5 @@ METHOD(clear) {
     Py_RETURN_NONE;
 }
 
-static PyMethodDef methods[] = {
-    ENTRY(add), ENTRY(combine), ENTRY(sort), ENTRY(take), ENTRY(clear), {0},
-};
-static PyType_Slot slots[] = {
-    {Py_tp_new, (void *)sorter_new},
-    {Py_tp_dealloc, (void *)sorter_dealloc},
-    {Py_tp_methods, methods},
-    {0},
-};
-PyType_Spec sorter_spec = {"native.Sorter", sizeof(SorterObject), 0, Py_TPFLAGS_DEFAULT, slots};
+TYPE(sorter, "Sorter", SorterObject, ENTRY(add), ENTRY(combine), ENTRY(sort), ENTRY(take),
+     ENTRY(clear));

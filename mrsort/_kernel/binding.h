@@ -11,15 +11,16 @@ enum { PART_GROUP, PART_KEY, PART_VALUE };
 enum { CELLS_AS_TEXT, CELLS_AS_WRITTEN, CELLS_AS_BYTES, CELLS_AS_STR };
 enum { KEY_FIRST, VALUE_FIRST, AS_LINE, AS_QUOTED_LINE };
 
-extern PyMethodDef row_functions[], record_functions[], block_functions[], column_functions[];
-extern PyMethodDef format_functions[], series_functions[], diff_functions[];
-extern PyMethodDef pair_functions[], unpack_functions[];
+extern PyMethodDef row_functions[], record_functions[], block_functions[], column_functions[],
+    format_functions[], series_functions[], diff_functions[], pair_functions[], unpack_functions[];
 extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
 /* As Python prints it, with that decimal mark. */
 void add_float_repr(Buffer *out, double value, uint8_t mark);
-/* It borrows from the object. */
+
+/* Each `as_` function is a converter for "O&". Its result borrows from the object. */
 int as_dialect(PyObject *object, void *dialect);
+int as_rows(PyObject *object, void *rows);
 int as_reader(PyObject *object, void *reader);
 /* From a tuple of bytes. The caller frees its slots. */
 int as_text_set(PyObject *object, void *set);
@@ -30,6 +31,11 @@ int as_staging(PyObject *object, void *buffer);
 
 static inline PyObject *value_error(const char *reason) {
     return PyErr_Format(PyExc_ValueError, "%s", reason);
+}
+
+/* Raises ValueError unless the condition holds. */
+static inline bool require(bool condition, const char *reason) {
+    return condition || value_error(reason);
 }
 
 static inline int as_slice(PyObject *object, void *slice) {
@@ -46,30 +52,35 @@ static inline int as_size(PyObject *object, void *size) {
     return value != (size_t)-1 || !PyErr_Occurred();
 }
 
-#define SLICE(slice) as_slice, &(slice)
-#define SIZE(size) as_size, &(size)
+static inline int as_flag(PyObject *object, void *flag) {
+    const int truth = PyObject_IsTrue(object);
+    *(bool *)flag = truth > 0;
+    return truth >= 0;
+}
 
-static inline int as_rows(PyObject *object, void *result) {
-    Rows *rows = result;
-    Slice words;
-    size_t marks;
-    if (!PyArg_ParseTuple(object, "O&O&O&O&", SLICE(rows->data), SLICE(words), SIZE(marks),
-                          as_dialect, &rows->dialect))
-        return 0;
-    if (!marks || marks > UINT32_MAX) {
-        value_error("no marks");
-        return 0;
-    }
-    rows->words = (const void *)words.data;
-    rows->stride = ROW_MARKS + marks;
-    rows->count = words.size / 4 / rows->stride;
+/* A record that is carried over from the block before. With no bytes, its `whole` is empty. */
+static inline int as_record(PyObject *object, void *record) {
+    Slice bytes;
+    if (!as_slice(object, &bytes)) return 0;
+    *(Record *)record = (Record){.whole = {bytes.data, 0}};
+    record_next(&bytes, record);
     return 1;
 }
 
+#define SLICE(slice) as_slice, &(slice)
+#define SIZE(size) as_size, &(size)
+#define FLAG(flag) as_flag, &(flag)
+#define RECORD(record) as_record, &(record)
+
+/* An array with an element for each item of the tuple, or NULL with an exception. */
+static inline void *allocate_for(PyObject *tuple, size_t size, size_t *count) {
+    *count = (size_t)PyTuple_Size(tuple);
+    void *items = calloc(*count + 1, size);
+    return items ? items : PyErr_NoMemory();
+}
+
 static inline bool has_mark(const Rows *rows, size_t mark) {
-    if (mark < rows->stride - ROW_MARKS) return true;
-    value_error("no such mark");
-    return false;
+    return require(mark < rows->stride - ROW_MARKS, "no such mark");
 }
 
 static inline bool has_cell(const Rows *rows, size_t mark) {
@@ -80,35 +91,29 @@ static inline PyObject *to_bytes(Slice text) {
     return PyBytes_FromStringAndSize((const char *)text.data, (Py_ssize_t)text.size);
 }
 
-/* Frees the buffer. An exception from a callback comes out here. */
+/* A buffer that writes in the bytes object that will return it, which spares a copy. */
+static inline Buffer new_block(size_t capacity) {
+    PyObject *owner = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)capacity);
+    if (!owner) return (Buffer){.failed = true};
+    return (Buffer){(uint8_t *)PyBytes_AsString(owner), 0, capacity, false, true, owner};
+}
+
+/* Turns the buffer into bytes and frees it. Any pending exception, such as a callback's, gives
+ * NULL. A block that is half empty is copied, to give up the rest. */
 static inline PyObject *finish(Buffer *buffer) {
-    PyObject *bytes = PyErr_Occurred() ? NULL
-                      : buffer->failed ? PyErr_NoMemory()
-                                       : to_bytes(buffer_slice(buffer));
+    PyObject *bytes;
+    if (PyErr_Occurred() || buffer->failed) {
+        bytes = PyErr_Occurred() ? NULL : PyErr_NoMemory();
+    } else if (buffer->borrowed && buffer->size > buffer->capacity / 2) {
+        bytes = Py_NewRef((PyObject *)buffer->owner);
+        buffer->data[buffer->size] = 0;
+        Py_SET_SIZE((PyVarObject *)bytes, (Py_ssize_t)buffer->size); /* nobody has seen it yet */
+    } else {
+        bytes = to_bytes(buffer_slice(buffer));
+    }
+    Py_XDECREF((PyObject *)buffer->owner);
     buffer_free(buffer);
     return bytes;
-}
-
-/* A block is written in the bytes object that will return it, which spares a copy. */
-static inline PyObject *begin_block(Buffer *buffer, size_t capacity) {
-    PyObject *block = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)capacity);
-    uint8_t *data = block ? (uint8_t *)PyBytes_AsString(block) : NULL;
-    *buffer = (Buffer){data, 0, data ? capacity : 0, .failed = !data, .borrowed = data};
-    return block;
-}
-
-/* Like `finish`, and takes over `block`. One that is half empty is copied, to give up the rest. */
-static inline PyObject *finish_block(Buffer *buffer, PyObject *block) {
-    bool fits = buffer->borrowed && buffer->size > buffer->capacity / 2;
-    if (!fits || buffer->failed || PyErr_Occurred()) {
-        PyObject *copy = finish(buffer);
-        Py_XDECREF(block);
-        return copy;
-    }
-    buffer->data[buffer->size] = 0;
-    Py_SET_SIZE((PyVarObject *)block, (Py_ssize_t)buffer->size); /* nobody has seen it yet */
-    buffer_free(buffer);
-    return block;
 }
 
 /* For a block that ends with the record that takes it to `size`. */
@@ -124,7 +129,7 @@ static inline Buffer zeros(size_t size) {
 
 /* Takes over `item`. On failure the list is released and set to NULL. */
 static inline void append(PyObject **list, PyObject *item) {
-    if (!item || PyList_Append(*list, item) < 0) Py_CLEAR(*list);
+    if (!*list || !item || PyList_Append(*list, item) < 0) Py_CLEAR(*list);
     Py_XDECREF(item);
 }
 
@@ -132,6 +137,14 @@ static inline void append(PyObject **list, PyObject *item) {
 #define METHOD(name) static PyObject *py_##name(PyObject *object, PyObject *args)
 #define ENTRY(name) {#name, py_##name, METH_VARARGS, NULL}
 #define PARSE(...) if (!PyArg_ParseTuple(args, __VA_ARGS__)) return NULL
+#define PARSE_ITEM(tuple, at, ...) PyArg_ParseTuple(PyTuple_GetItem(tuple, COUNT(at)), __VA_ARGS__)
+/* Defines `prefix_spec`, from `prefix_new`, `prefix_dealloc` and the ENTRY of each method. */
+#define TYPE(prefix, name, Object, ...)                                                    \
+    static PyMethodDef methods[] = {__VA_ARGS__, {0}};                                     \
+    static PyType_Slot slots[] = {{Py_tp_new, (void *)prefix##_new},                       \
+                                  {Py_tp_dealloc, (void *)prefix##_dealloc},               \
+                                  {Py_tp_methods, methods}, {0}};                          \
+    PyType_Spec prefix##_spec = {"native." name, sizeof(Object), 0, Py_TPFLAGS_DEFAULT, slots}
 /* For loops that touch no Python object. Threads then merge inputs side by side. */
 #define UNLOCKED(statement)                     \
     do {                                        \

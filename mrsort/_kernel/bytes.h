@@ -26,6 +26,7 @@ typedef struct {
     size_t size, capacity;
     bool failed;
     bool borrowed; /* `data` is not ours to free, so growing makes a copy */
+    void *owner;   /* the Python object that lent it, for binding.h */
 } Buffer;
 
 static inline Slice slice_of(const char *text) { return (Slice){(const void *)text, strlen(text)}; }
@@ -35,9 +36,6 @@ static inline Slice slice_from(Slice text, size_t start) {
 }
 
 static inline const uint8_t *slice_end(Slice text) { return text.data + text.size; }
-
-/* -1 past the end, so that a prefix sorts first. */
-static inline int byte_at(Slice text, size_t at) { return at < text.size ? text.data[at] : -1; }
 
 static inline int slice_compare(Slice a, Slice b) {
     int order = memcmp(a.data, b.data, MIN(a.size, b.size));

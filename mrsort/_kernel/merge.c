@@ -38,7 +38,8 @@ static inline Tiebreak break_tie(const Run *runs, uint64_t code, size_t a, size_
     if (code == ENDED || code == SAME) return (Tiebreak){code, a < b};
     Slice first = runs[a].head.key, second = runs[b].head.key;
     size_t shared = shared_size(first, second, (MAX_STEPS - (code >> 59)) * STEP);
-    int next_a = byte_at(first, shared), next_b = byte_at(second, shared);
+    int next_a = shared < first.size ? first.data[shared] : -1;
+    int next_b = shared < second.size ? second.data[shared] : -1;
     bool a_wins = next_a == next_b ? a < b : next_a < next_b;
     return (Tiebreak){code_of(&runs[a_wins ? b : a], shared), a_wins};
 }
