@@ -31,13 +31,13 @@ typedef enum {
     LAYOUT_STRUCT, LAYOUT_BOOLEAN, LAYOUT_NULL,
 } Layout;
 
-/* How it is written in JSON. */
+/* How a value is written in JSON. */
 typedef enum {
     SPELL_PLAINLY, SPELL_UNSIGNED, SPELL_DECIMAL, SPELL_FLOAT, SPELL_UUID, SPELL_JSON,
     SPELL_SECONDS, SPELL_DATE, SPELL_TIME, SPELL_TIMESTAMP, SPELL_UTC_TIMESTAMP,
 } Spelling;
 
-/* A type is its node, and then those of its children. */
+/* An Arrow type is an array of nodes: its own, and then its children's. */
 typedef struct {
     uint32_t layout, width, spelling, per_second;
     uint32_t index_width; /* if it has a dictionary */
@@ -62,7 +62,7 @@ ALWAYS_INLINE int64_t get_integer(const void *values, size_t at, size_t width) {
     return width == 2 ? ((const int16_t *)values)[at] : ((const int8_t *)values)[at];
 }
 
-/* False for null. */
+/* Finds a value, through any dictionary. False for null. */
 ALWAYS_INLINE bool locate(const Node *node, const ArrowArray *array, size_t index, Place *place) {
     *place = (Place){array, index + (size_t)array->offset};
     if (node->layout == LAYOUT_NULL) return false;
@@ -75,7 +75,7 @@ ALWAYS_INLINE bool locate(const Node *node, const ArrowArray *array, size_t inde
     return !array->buffers[0] || get_bit(array->buffers[0], place->at);
 }
 
-/* Of a list's items, or of a value's bytes. */
+/* Where a list's items, or a value's bytes, lie. */
 typedef struct {
     size_t start, size;
 } Extent;

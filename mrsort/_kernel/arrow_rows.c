@@ -43,7 +43,7 @@ typedef struct {
     int64_t words[TILE_ROWS];
 } TileColumn;
 
-/* It ends in one whose node is 0. */
+/* The last column is a sentinel, whose node is 0. */
 static TileColumn *new_tile(const Node *nodes) {
     TileColumn *tile = calloc(nodes->size, sizeof *tile), *column = tile;
     for (size_t at = 1; tile && at < nodes->size; at += nodes[at].size, column++) {
@@ -208,7 +208,7 @@ bool unpack_rows(const Node *nodes, Slice *rows, size_t max_filling, Unpacked *a
         unpack_row(nodes, &from, tile, arrays);
         is_over = !from.rest.size || from.is_malformed || from.filling > max_filling;
         if (is_over || arrays->length % TILE_ROWS == 0) empty_tile(nodes, tile, arrays);
-        /* The first rows tell how much room the others need, which spares the copies of growth. */
+        /* The first rows show how much room the others need, which spares the copies of growth. */
         for (size_t at = 0; arrays->length == 64 * TILE_ROWS && at < nodes->size; at++) {
             const size_t times = rows->size / (rows->size - from.rest.size);
             const size_t expected = arrays[at].values.size * times;

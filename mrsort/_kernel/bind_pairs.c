@@ -1,5 +1,5 @@
 /* Takes the pairs that a job yields, and makes a line or msgpack of each. It knows only the usual
- * types. Python takes any other pair, and its way with these is what the tests compare with. */
+ * types, and leaves other pairs to Python. The tests compare the two. */
 #include <math.h>
 
 #include "binding.h"
@@ -12,7 +12,7 @@ typedef struct {
     Py_ssize_t width; /* that a line must have, unless it is 0 */
 } PairForm;
 
-/* False for one with a surrogate. */
+/* False for text with a surrogate. */
 static bool as_utf8(PyObject *text, Slice *bytes) {
     Py_ssize_t size = 0;
     const char *data = PyUnicode_AsUTF8AndSize(text, &size);
@@ -94,7 +94,7 @@ static bool add_cell(Buffer *out, PyObject *object, const PairForm *form) {
     return true;
 }
 
-/* Returns how many they are, or -1. */
+/* Returns the number of cells, or -1. */
 static Py_ssize_t add_cells(Buffer *out, PyObject *item, const PairForm *form) {
     if (!PyTuple_CheckExact(item)) return add_cell(out, item, form) ? 1 : -1;
     const Py_ssize_t count = PyTuple_Size(item);

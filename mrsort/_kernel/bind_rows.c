@@ -70,7 +70,7 @@ FUNCTION(scan_boundaries) {
                          (int)found.state);
 }
 
-/* A little more than its first lines suggest. */
+/* Estimated from the first lines, with a margin. */
 static size_t expected_rows(Slice text, uint8_t line_end) {
     const size_t sampled = MIN(text.size, 2048);
     size_t lines = 0;

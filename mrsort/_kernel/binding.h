@@ -1,4 +1,4 @@
-/* Arguments and results, for the bind_ files. native.pyi says what each of their functions does. */
+/* Arguments and results, for the bind_ files. native.pyi has their signatures. */
 #pragma once
 
 #define PY_SSIZE_T_CLEAN
@@ -15,7 +15,7 @@ extern PyMethodDef row_functions[], record_functions[], block_functions[], colum
     format_functions[], series_functions[], diff_functions[], pair_functions[], unpack_functions[];
 extern PyType_Spec sorter_spec, merger_spec, reader_spec;
 void use_fastest_scanner(void);
-/* As Python prints it, with that decimal mark. */
+/* Writes a float as Python prints it, with that decimal mark. */
 void add_float_repr(Buffer *out, double value, uint8_t mark);
 
 /* Each `as_` function is a converter for "O&". Its result borrows from the object. */
@@ -116,10 +116,10 @@ static inline PyObject *finish(Buffer *buffer) {
     return bytes;
 }
 
-/* For a block that ends with the record that takes it to `size`. */
+/* The room for a block that ends with the record that takes it to `size`. */
 static inline size_t with_last_record(size_t size) { return size + size / 32; }
 
-/* For a series of small numbers. */
+/* The room for a series of small numbers. */
 static inline size_t numbers_size(size_t count) { return 16 * (count + 2); }
 
 static inline Buffer zeros(size_t size) {

@@ -25,7 +25,7 @@ class Measure(NamedTuple):
     value_bytes: int
 
     def output_bytes(self, output: MergeOutput) -> int:
-        """That a merge gives of them, if not whole records."""
+        """The size of a merge's output, unless that is whole records."""
         return self.value_bytes + (self.key_bytes if output is MergeOutput.KEYS_AND_VALUES else 0)
 
 
@@ -76,7 +76,7 @@ class Block:
         return native.parts(self.data, native.PART_VALUE, 0, 1, limit)
 
     def joined_values(self, *, with_keys: bool = False) -> tuple[bytes, int]:
-        """End to end, and how many they are."""
+        """The values end to end, and their count."""
         return native.values(self.data, with_keys)
 
     def first_key(self) -> bytes:
@@ -108,8 +108,9 @@ class Block:
         return Block(self.data[:offset]), Block(self.data[offset:])
 
     def first_disorder(self, above: bytes | None, *, strict: bool) -> tuple[int | None, bytes]:
-        """The number of the first record whose key is below the one above it, or under `strict`
-        equal to it, and that key above. If there is none, the last key."""
+        """The first record that is out of order, and the key before it; or None and the last key.
+
+        Under `strict`, equal keys are out of order too."""
         return native.first_disorder(self.data, above or b"", above is None, strict)
 
     # The rest are for sorted blocks.
@@ -133,7 +134,7 @@ class Sorter:
         self.for_kernel = native.Sorter(partitions)
 
     def add(self, block: Block, partitions: bytes = b"") -> int:
-        """Also keeps any that an encoder has put straight into the sorter. Returns their size.
+        """Adds the block, after any records that an encoder has staged. Returns their size.
 
         `partitions` has 32 bits for each record. Without it, a hash of the group chooses."""
         size, self.memory = self.for_kernel.add(block.data, partitions)
@@ -167,7 +168,7 @@ class MergeStep(NamedTuple):
 
 
 def merge(runs: Sequence[Iterator[Block]], size: int, output: MergeOutput) -> Iterator[MergeStep]:
-    """Ties go to the earlier run. No block, in or out, is without records."""
+    """Merges sorted runs. Ties go to the earlier run. No block, in or out, is empty."""
     merger = native.Merger(len(runs), output)
     while (step := merger.advance(size)) != (b"", 0, 0):
         if isinstance(step, int):

@@ -46,7 +46,7 @@ static inline bool slice_holds(Slice text, uint8_t byte) {
     return memchr(text.data, byte, text.size) != NULL;
 }
 
-/* The text's size if it is not there. */
+/* The byte's first offset, or else the text's size. */
 static inline size_t slice_find(Slice text, uint8_t byte) {
     const uint8_t *found = memchr(text.data, byte, text.size);
     return found ? (size_t)(found - text.data) : text.size;
@@ -138,7 +138,7 @@ static inline void buffer_add_byte(Buffer *buffer, uint8_t byte) { buffer_add(bu
 
 static inline void buffer_add_u32(Buffer *buffer, uint32_t word) { buffer_add(buffer, &word, 4); }
 
-/* To a bitmap that has `count` bits so far. */
+/* Appends to a bitmap that has `count` bits so far. */
 ALWAYS_INLINE void buffer_add_bit(Buffer *buffer, size_t count, bool bit) {
     if (count % 8 == 0) buffer_add_byte(buffer, 0);
     if (!buffer->failed) buffer->data[count / 8] |= (uint8_t)(bit << count % 8);
@@ -215,7 +215,7 @@ static inline void put_le32(uint8_t *out, uint32_t word) {
     memcpy(out, &word, 4);
 }
 
-/* A mask of a word's first `count` bytes, which is not 0. */
+/* A mask of a word's first `count` bytes. The count is not 0. */
 static inline uint64_t low_bytes(size_t count) { return UINT64_MAX >> (64 - 8 * MIN(count, 8)); }
 
 ALWAYS_INLINE int64_t sign_extended(uint64_t word, size_t size) {

@@ -23,7 +23,7 @@ static void add_text(Buffer *out, Slice text, uint8_t escape, uint8_t doubled) {
     out->size += (size_t)(end - start);
 }
 
-/* `\N` alone is how they write NULL. It stays, since that is a marker. */
+/* `\N` alone is a database's NULL. It stays, to be read as a marker. */
 static Slice unescape(Slice cell, uint8_t escape, Buffer *spare) {
     if (!escape || !slice_holds(cell, escape)) return cell;
     if (cell.size == 2 && !memcmp(cell.data, "\\N", 2)) return cell;

@@ -46,20 +46,19 @@ static inline Slice without_blanks(Slice span, const Dialect *dialect) {
     return span;
 }
 
-/* Without its quotes and escapes. The result may lie in `spare`, until that is used again. A quote
- * that never closes is text. */
+/* A cell without its quotes and escapes, perhaps in `spare`. A quote that never closes is text. */
 Slice cell_text(Slice span, const Dialect *dialect, Buffer *spare);
 
 static inline bool is_null(Slice span, const Dialect *dialect) {
     return !span.size && dialect->has_nulls;
 }
 
-/* Any value of JSON's but a string. A number among those has only one reading. */
+/* Whether it is a JSON value other than a string. Such a number is never ambiguous. */
 static inline bool is_literal(Slice span, const Dialect *dialect) {
     return dialect->is_json && span.size && span.data[0] != '"';
 }
 
-/* True of most that are. */
+/* A quick test that a cell needs no unquoting. It may miss some that need none. */
 ALWAYS_INLINE bool is_own_text(Slice span, const Dialect *dialect) {
     if (!span.size) return true;
     if (span.data[0] == dialect->quote || span.data[0] == ' ') return false;
@@ -114,7 +113,7 @@ static inline bool take_byte(Slice *text, uint8_t byte) {
     return true;
 }
 
-/* `word` is in lower case, and matches either. */
+/* `word` is in lower case, and matches any case. */
 ALWAYS_INLINE bool take_word(Slice *text, const char *word) {
     size_t size = strlen(word);
     if (text->size < size) return false;

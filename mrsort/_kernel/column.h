@@ -11,7 +11,7 @@ typedef struct {
 
 typedef enum { TO_INTEGER, TO_FLOAT, TO_MICROSECONDS } Conversion;
 
-/* Too large is for an integer past 64 bits, or with a fraction: its spelling will tell. */
+/* TOO_LARGE is past 64 bits or has a fraction, so Python reads it from its digits. */
 typedef enum { CELL_READ, CELL_MISSING, CELL_BAD, CELL_TOO_LARGE } CellOutcome;
 
 enum { NO_OFFSET = INT32_MIN };
@@ -31,7 +31,7 @@ bool convert_column(const Column *column, Conversion conversion, const Converted
  * 1, that has too many places; or 0. */
 size_t read_decimals(const Column *column, uint8_t *classes, uint8_t *sketch, Buffer *out);
 
-/* The nearest. */
+/* The nearest double. */
 double as_float(const Number *number, Buffer *spare);
 
 /* Writes each number as digits and an exponent, and a line end. Any other cell is written as 0. */

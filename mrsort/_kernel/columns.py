@@ -30,7 +30,7 @@ class Converted(NamedTuple):
 
 
 class DecimalColumn(NamedTuple):
-    """A date or a time is its seconds."""
+    """A column as exact numbers. A date or a time is its seconds."""
 
     series: bytes
     classes: bytes
@@ -54,7 +54,7 @@ class CellColumn:
 
 
 def iso_timestamps(microseconds: bytes, offsets: bytes) -> list[str]:
-    """Of converted moments. With no offsets, only the dates."""
+    """Converted moments as text. With no offsets, only the dates."""
     return native.timestamps(microseconds, offsets).decode().split()
 
 

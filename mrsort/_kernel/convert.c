@@ -48,7 +48,7 @@ static unsigned number_type(Slice text, Buffer *spare) {
     return fits ? CELL_INTEGER : CELL_WIDE_INTEGER;
 }
 
-/* Of what marks a timestamp as UTC, as pandas and DuckDB write it too. */
+/* The size of a timestamp's UTC suffix, in the forms that pandas and DuckDB write, or 0. */
 static size_t utc_mark_size(Slice text) {
     static const char *const marks[] = {"Z", "+00", "+0000", "+00:00"};
     for (size_t at = 0; at < 4 && text.size > 19; at++) {

@@ -25,7 +25,7 @@ typedef struct {
     TextSet nulls; /* in delimited text */
 } Cells;
 
-/* Those of all the cells at a mark. Delimited text is read only up to the first that is text. */
+/* The union of a column's CELL_ types. Delimited text is read only up to the first CELL_TEXT. */
 unsigned cell_types(const Cells *cells, size_t mark, Buffer *spare);
 
 /* How a cell is taken. Only as text does an empty one differ from a missing one. */
@@ -42,7 +42,7 @@ typedef enum {
 /* A piece of `bytes` for each row, as in an Arrow array of strings. */
 typedef struct {
     Buffer bytes, bounds, validity;
-    size_t not_utf8; /* the first row, from 1, that is not */
+    size_t not_utf8; /* the first such row, from 1 */
 } Taken;
 
 void take_column(const Cells *cells, size_t mark, Taking taking, Taken *taken);

@@ -279,7 +279,7 @@ static bool end_dotted(Slice text, Digits day, Moment *moment) {
     return end_with_day(text, year_of(year), month.value, day.value, moment);
 }
 
-/* 25/03/2024, 3-25-24 and 24-03-25, whose order only the column can tell; and 03/2024 */
+/* 25/03/2024, 3-25-24 and 24-03-25, whose order depends on the column; and 03/2024 */
 static bool end_dashed(Slice text, Digits first, uint8_t dash, Moment *moment) {
     Digits second = take_integer(&text);
     if (second.size == 4)

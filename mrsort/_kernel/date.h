@@ -70,7 +70,7 @@ typedef enum {
     DATE_YEAR, DATE_MONTH, DATE_DAY, DATE_YEAR_DAY,
     DATE_MONDAY_WEEK, DATE_SUNDAY_WEEK, DATE_ISO_WEEK, DATE_WEEKDAY, /* Monday is 0 */
     DATE_HOUR, DATE_AFTERNOON, DATE_MINUTE, DATE_SECOND,
-    DATE_REST, /* only tells cells apart, and has `count` values */
+    DATE_REST, /* only breaks ties, and has `count` values */
 } DatePart;
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* Reads a date by the steps of a format, as strptime would, but so that all that is read counts. */
+/* Reads a date by the steps of a format, as strptime would, but every part read affects the key. */
 #include "date.h"
 
 enum { UNSET = -1 };
@@ -59,7 +59,7 @@ static inline uint64_t set_part(Match *match, const Step *step, int value, uint6
 
 static bool match_steps(Match *match, size_t next, Slice text, uint64_t rest);
 
-/* As many as the step admits. A day may be padded with a space. */
+/* As many digits as the step admits. A day may be padded with a space. */
 static inline Slice peek_digits(Slice *text, const Step *step, int *value) {
     bool padded = step->part == DATE_DAY && take_byte(text, ' ');
     size_t max_digits = MIN(padded ? 1u : MIN(step->max_digits, 9u), text->size);

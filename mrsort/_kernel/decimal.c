@@ -24,7 +24,7 @@ static const int64_t POWERS[MAX_POWER + 1] = {
     10000000000000000, 100000000000000000, 1000000000000000000,
 };
 
-/* Zero, or NaN if it would not fit, as only damaged bytes can ask. */
+/* Sets it to zero, or to NaN if it would not fit, which only damaged bytes cause. */
 static bool begin_wide(Wide *wide, size_t scale, size_t point, size_t size) {
     const bool fits = size <= MAX_LIMBS && point <= size && scale <= LIMB_DIGITS * point;
     memset(wide, 0, WIDE_HEAD + (fits ? size * sizeof *wide->limbs : 0));
@@ -179,7 +179,7 @@ Slice calculate_any(Operation operation, Slice a, Slice b, DecimalRoom *room) {
 }
 
 /* As digits and an exponent, which strtod reads in any locale. There are more digits than a double
- * can tell apart, and a last 1 stands for any that are left. */
+ * can resolve, and a last 1 stands for any that are left. */
 static void add_quotient_text(Buffer *out, const Wide *dividend, __int128 divisor) {
     enum { MIN_LIMBS = 4 };
     __int128 rest = 0;

@@ -1,7 +1,7 @@
 /* Exact decimal numbers, which keep their scale: 0.10 + 0.20 is 0.30.
  *
- * They are passed about packed. No bytes are a missing number. Nine are a small one, which is 64
- * bits of digits and how many of those follow the point. Any other is wide, as in decimal.c. */
+ * They are passed as bytes. A missing number is empty. A small one has nine bytes: a 64-bit
+ * coefficient and its scale. Any other size is a wide one, as in decimal.c. */
 #pragma once
 
 #include "number.h"
@@ -20,7 +20,7 @@ ALWAYS_INLINE Slice small_decimal(int64_t digits, unsigned scale, DecimalRoom *r
     return (Slice){room->bytes, SMALL_SIZE};
 }
 
-/* Of a number that is known to be a small integer, such as a count. */
+/* The value of a number that is known to be a small integer, such as a count. */
 ALWAYS_INLINE int64_t decimal_count(Slice packed) {
     return packed.size == SMALL_SIZE ? (int64_t)get_le64(packed.data) : 0;
 }
@@ -56,5 +56,5 @@ ALWAYS_INLINE Slice calculate(Operation operation, Slice a, Slice b, DecimalRoom
  * False if either is missing, or `b` is 0. */
 bool divide(Slice a, Slice b, bool wants_root, double *quotient, Buffer *spare);
 
-/* With all its places. False, with nothing written, if it is missing or not finite. */
+/* Writes it with all its places, unless it is missing or not finite. */
 bool add_decimal_text(Buffer *out, Slice packed, uint8_t mark);

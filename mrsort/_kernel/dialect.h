@@ -47,7 +47,7 @@ static inline bool is_escaped(Slice text, size_t at, const Dialect *dialect) {
     return (at - first) % 2;
 }
 
-/* Of text that follows an opening quote. It is the text's size if there is none. */
+/* Its offset in text that follows an opening quote, or else the text's size. */
 static inline size_t closing_quote(Slice text, const Dialect *dialect) {
     const uint8_t *at = text.data, *end = slice_end(text);
     for (; (at = memchr(at, dialect->quote, (size_t)(end - at))); at++) {

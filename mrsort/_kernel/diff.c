@@ -39,7 +39,7 @@ Matching keep_unmatched(Slice block, bool have_keys, bool have_slots, Buffer *ou
     return matching;
 }
 
-/* A database's dump has `\N` for it, whose text is that of `\\N` too. */
+/* A database's dump writes null as `\N`, which unescapes to the same text as `\\N`. */
 static inline bool is_any_null(Slice span, const Dialect *dialect) {
     return is_null(span, dialect) ||
            (dialect->escape == '\\' && slice_equal(span, slice_of("\\N")));

@@ -9,12 +9,11 @@ enum { SIDE_OLD = 1, SIDE_NEW };
 
 typedef struct {
     size_t same;    /* pairs that were left out */
-    Slice repeated; /* the number of a row whose key its side has had before. It ends the work */
+    Slice repeated; /* the number of the first row with a duplicate key, where it stopped */
 } Matching;
 
-/* Of a block of whole groups, keeps the records that may show a difference. If they `have_keys`,
- * that is all but the pairs of the same bytes. If not, a group is equal rows, and it is those
- * that one side has more. */
+/* Drops the pairs of equal rows from a block of whole groups. Unless they `have_keys`, a group is
+ * equal rows, so what stays is one side's surplus. */
 Matching keep_unmatched(Slice block, bool have_keys, bool have_slots, Buffer *out);
 
 typedef enum { UNCHANGED, REMOVED, ADDED, BEFORE, AFTER } Change;

@@ -142,7 +142,7 @@ DEFINE_LOOP(decimals, DECIMALS)
 DEFINE_LOOP(words, WORDS)
 DEFINE_LOOP(texts, TEXT)
 
-/* Those that may suit a column, the quickest first. */
+/* The loops that may suit a column, the quickest first. */
 static PlainLoop *const *plain_loops(const CellReader *reader) {
     static PlainLoop *const for_numbers[] = {short_integers, integers, decimals, NULL};
     static PlainLoop *const for_words[] = {words, NULL}, *const for_text[] = {texts, NULL};

@@ -19,8 +19,8 @@ typedef struct {
     const CellReader *reader;
     uint8_t *classes, *sketch;
     Pieces encoded;
-    bool skips_bare;     /* rows, whose keys have no fields */
-    bool skips_sketch;   /* for plain cells, since there is none or they can add nothing to it */
+    bool skips_bare;     /* since the key of a bare row has no fields */
+    bool skips_sketch;   /* for plain cells, if it is absent or full */
     size_t misses, hits; /* of the cache */
     size_t loop;         /* how many of its loops for plain cells have proved too narrow */
 } FieldEncoder;
@@ -38,13 +38,12 @@ typedef struct {
     const Rows *rows;
     size_t first, count; /* of the rows that are being encoded */
     uint8_t *row_flags;   /* for each of those, HAS_ flags that its fields add to */
-    bool has_bad;        /* cells, in these rows or any before */
+    bool has_bad;        /* whether any cell so far was bad */
     Scratch scratch;
     CacheEntry cache[1 << CACHE_BITS];
 } FieldBatch;
 
 /* Adds a piece for each row. */
 void encode_fields(FieldEncoder *field, FieldBatch *batch);
-/* After that: each value's cell as text, which tells 007 from 7. Text and missing cells get
- * none. */
+/* Then adds each number's or date's own text, so that 007 differs from 7. */
 void encode_spellings(const FieldEncoder *field, FieldBatch *batch, Pieces spellings);

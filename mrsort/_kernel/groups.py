@@ -16,7 +16,7 @@ class FoldKind(IntEnum):
     SUM = native.FOLD_SUM
     MIN = native.FOLD_MIN
     MAX = native.FOLD_MAX
-    SLOTS = native.FOLD_SLOTS  # as each says
+    SLOTS = native.FOLD_SLOTS  # each by its SlotKind
 
 
 class JoinSide(IntEnum):
@@ -46,7 +46,7 @@ def fold(
 
 
 def counted_rows(block: Block, separator: bytes, line_end: bytes) -> tuple[bytes, int]:
-    """Of values that begin as those of SUM do: the rest of each, then its number. And how many."""
+    """Rows that end in their count, from values that begin with it; and the number of rows."""
     return native.counted_rows(block.data, separator, line_end)
 
 
@@ -69,7 +69,7 @@ def repeated(blocks: Blocks) -> Iterator[Block]:
 
 
 def keyed_by_number(block: Block) -> Block:
-    """Of values that begin with their row's number. It moves to their keys."""
+    """Makes a key of the row number that each value begins with."""
     return Block(native.by_number(block.data))
 
 
@@ -84,7 +84,7 @@ class JoinOptions(NamedTuple):
 
 
 def join_lines(block: Block, options: JoinOptions) -> Iterator[tuple[bytes, int]]:
-    """The lines of whole cogroups, some at a time, and how many they are."""
+    """The lines of whole cogroups, in batches, each with its count."""
     cursor = (0, 0, 0)
     while cursor[0] < block.size:
         lines, count, cursor = native.join(block.data, options, cursor)
@@ -92,7 +92,7 @@ def join_lines(block: Block, options: JoinOptions) -> Iterator[tuple[bytes, int]
 
 
 def as_of_lines(blocks: Blocks, options: JoinOptions) -> Iterator[tuple[bytes, int]]:
-    """The same, for each left record and the last right one before it in its group."""
+    """Likewise, but pairs each left record with the last right one before it in its group."""
     latest = b""
     for block in blocks:
         left = block.size

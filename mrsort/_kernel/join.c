@@ -84,7 +84,7 @@ static inline Slice group_without_spellings(const Record *record) {
 void keep_respelled(Slice block, Buffer *out) {
     Record previous = {0}, record;
     size_t start = 0;   /* in `out`, of the records of this value */
-    unsigned sides = 0; /* a bit for each that this group has shown */
+    unsigned sides = 0; /* a bit for each side seen in this group */
     bool keep = true;
     for (; record_next(&block, &record); previous = record) {
         const Slice group = record_group(&record);

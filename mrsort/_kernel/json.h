@@ -81,7 +81,7 @@ ALWAYS_INLINE const uint8_t *take_child(JsonText *text, const uint8_t *at, bool 
     return *at == (is_member ? '}' : ']') ? at : json_fail(text, at);
 }
 
-/* At an opening bracket: the closing one if it is empty, or else the same. */
+/* Moves from an opening bracket to the closing one, if nothing lies between. */
 ALWAYS_INLINE const uint8_t *past_empty(const uint8_t *at) {
     const uint8_t *next = skip_spaces(at + 1);
     return *next == *at + 2 ? next : at;
@@ -91,7 +91,7 @@ ALWAYS_INLINE bool is_closing(uint8_t byte) { return (byte | 0x20) == '}'; }
 
 /* A string, with its quotes, as its text. That may lie in `spare`. */
 Slice json_string_text(Slice string, Buffer *spare);
-/* The inverse. */
+/* Writes text as a string. */
 void add_json_string(Buffer *out, Slice text);
-/* On one line. It adds nothing, and is false, unless the text is one value. */
+/* Copies a value onto one line. False, with nothing added, unless the text is one value. */
 bool add_json_value(Buffer *out, Slice text, int depth);

@@ -15,7 +15,7 @@ ALWAYS_INLINE void set_cell(const Finder *finder, uint32_t *cell, Slice value) {
     cell[1] = cell[0] + (value.data[0] == 'n' ? 0 : (uint32_t)value.size) + 1;
 }
 
-/* Of a member that is repeated, the last counts. Returns the line's end, or NULL. */
+/* If a member is repeated, the last counts. Returns the line's end, or NULL. */
 ALWAYS_INLINE const uint8_t *find_members(Finder *finder, JsonText *text, const uint8_t *at,
                                           uint32_t *cells, Buffer *unmatched) {
     const uint64_t sizes = finder->sizes;

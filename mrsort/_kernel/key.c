@@ -23,7 +23,7 @@ static inline void finish_field(Buffer *key, uint8_t *tag, uint8_t *end, bool in
     key->size = (size_t)(end - key->data);
 }
 
-/* Each as if more followed. */
+/* A byte for each two digits, marked as if more followed. */
 static inline uint8_t *put_pairs(uint8_t *out, Slice digits) {
     for (; digits.size >= 2; digits = slice_from(digits, 2))
         *out++ = (uint8_t)(20 * (digits.data[0] - '0') + 2 * (digits.data[1] - '0') + 1);

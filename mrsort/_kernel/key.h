@@ -15,7 +15,7 @@ enum {
     TAG_HIGHEST = 0xa8,
     TAG_NAN = 0xa9,
     TAG_TEXT = 0xb0,
-    TAG_OPAQUE = 0xc0, /* eight bytes that come of a row's number, and of no cell */
+    TAG_OPAQUE = 0xc0, /* then eight bytes that are made from the row's number */
     TAG_MISSING_LAST = 0xf0,
     TAG_BARE_ROW = 0xff,
 };
@@ -43,5 +43,5 @@ bool encode_plain_date(Buffer *key, Slice text, unsigned flags);
 uint8_t encode_cell(Buffer *key, Slice cell, bool literal, const CellReader *reader,
                     Scratch *scratch);
 
-/* One with a signed year, as `+10000-01-01` has. False if it is not such. */
+/* A date with a signed year, such as `+10000-01-01`. False for any other text. */
 bool encode_far_date(Buffer *key, Slice text, unsigned flags);

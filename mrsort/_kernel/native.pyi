@@ -1,3 +1,5 @@
+"""The C module. A function with no docstring is described by its wrapper or its header."""
+
 from collections.abc import Callable, Sequence
 from typing import Any, Final, TypeAlias, final
 
@@ -5,7 +7,7 @@ from typing import Any, Final, TypeAlias, final
 _Dialect: TypeAlias = tuple[
     bytes, bytes, bytes, bytes, bytes, bytes, bool, bool, bool, int, int, bool, bool
 ]
-# The members of ScanRequest in scan.h from `min_cells` on, with a truth for each DROP_ flag.
+# The members of ScanRequest in scan.h from `min_cells` on, with a bool for each DROP_ flag.
 _Rules: TypeAlias = tuple[int, int, int, bool, bool, bytes, int, int]
 # Data, the words that `scan` gave, the number of marks, and how the cells are written.
 _Rows: TypeAlias = tuple[bytes, bytes, int, _Dialect]
@@ -69,26 +71,18 @@ def unpack_rows(
     """Each node's length, validity, offsets and values; and how many bytes of rows are left."""
 
 def json_lines(nodes: bytes, names: bytes, table: object, /) -> bytes: ...
-def classes(column: _Column, /) -> tuple[bytes, bytes]:
-    """The class of each cell, and a sketch of them all."""
-
+def classes(column: _Column, /) -> tuple[bytes, bytes]: ...
 def histogram(classes: bytes, /) -> list[tuple[int, int]]:
     """Each class that occurs, and how often."""
 
 def convert(
     column: _Column, conversion: int, /
-) -> tuple[bytearray, bytearray, bytearray, bytearray]:
-    """The members of Converted in column.h."""
-
-def spellings(column: _Column, /) -> bytes:
-    """A line for each cell, with its number as Decimal reads it, or else 0."""
-
-def timestamps(microseconds: bytes, offsets: bytes, /) -> bytes:
-    """A line of ISO 8601 for each moment that `convert` gave. With no offsets, only the dates."""
-
-def dicts(names: list[str], columns: list[list[object]], rows: int, /) -> list[dict[str, object]]:
-    """Columns as rows."""
-
+) -> tuple[bytearray, bytearray, bytearray, bytearray]: ...
+def spellings(column: _Column, /) -> bytes: ...
+def timestamps(microseconds: bytes, offsets: bytes, /) -> bytes: ...
+def dicts(
+    names: list[str], columns: list[list[object]], rows: int, /
+) -> list[dict[str, object]]: ...
 def encode_rows(
     rows: _Rows,
     shape: _Shape,
@@ -102,9 +96,9 @@ def encode_rows(
 def encode_field(text: bytes | None, kind: int, flags: int, /) -> bytes:
     """One field of a key: a plain number, an ISO date, any bytes as a word, or missing."""
 
-def frame(columns: Sequence[Sequence[object]], values: list[bytes], group_fields: int, /) -> bytes:
-    """Records from lists of None, 64-bit int, str, bytes, or bytearray for an encoded field."""
-
+def frame(
+    columns: Sequence[Sequence[object]], values: list[bytes], group_fields: int, /
+) -> bytes: ...
 def take_pairs(
     pairs: object,
     form: tuple[int, int, int, int],
@@ -113,64 +107,46 @@ def take_pairs(
     room: int,
     overhead: int,
     /,
-) -> tuple[int, int, tuple[Any, ...]]:
-    """As in pairs.py."""
-
+) -> tuple[int, int, tuple[Any, ...]]: ...
 def unpack(
     data: bytes, count: int, lists: bool, restore: Callable[[int, bytes], object], /
-) -> Sequence[Any]:
-    """As in pairs.py."""
-
-def measure(block: bytes, /) -> _Measure:
-    """How many records, the offset of the last, and the bytes of their keys and values."""
-
+) -> Sequence[Any]: ...
+def measure(block: bytes, /) -> _Measure: ...
 def parts(
     block: bytes, part: int, skip: int = 0, step: int = 1, limit: int = ..., /
 ) -> list[bytes]:
     """The group, key or value of each record, or of every `step`th."""
 
-def values(block: bytes, with_keys: bool = False, /) -> tuple[bytes, int]:
-    """The values, end to end, and how many they are."""
-
-def seek(block: bytes, key: bytes, past_equal: bool, limit: int = ..., /) -> int:
-    """The offset after the records that are below `key`, or after `limit` records."""
-
+def values(block: bytes, with_keys: bool = False, /) -> tuple[bytes, int]: ...
+def seek(block: bytes, key: bytes, past_equal: bool, limit: int = ..., /) -> int: ...
 def first_disorder(
     block: bytes, above: bytes, skip: int, strict: bool, /
-) -> tuple[int | None, bytes]:
-    """The first record past `skip` that is out of order, and the key above it; or the last key."""
-
+) -> tuple[int | None, bytes]: ...
 def group_end(block: bytes, start: int, limit: int = ..., /) -> int:
     """The offset after the group whose record is at `start`, or after `limit` of its records."""
 
 def fold(carried: bytes, block: bytes, kind: int, /) -> tuple[bytes, bytes, bool]:
     """One record a key: all but the last, and the last. And whether every key could be folded."""
 
-def counted_rows(block: bytes, separator: bytes, line_end: bytes, /) -> tuple[bytes, int]:
-    """The lines of values that are a count and then cells, and how many they are."""
-
+def counted_rows(block: bytes, separator: bytes, line_end: bytes, /) -> tuple[bytes, int]: ...
 def top(block: bytes, limit: int, group: bytes, taken: int, /) -> tuple[bytes, bytes, int]:
     """The first records of each group, then `group` and `taken` for the next block."""
 
 def repeated(block: bytes, last: bytes, is_kept: bool, /) -> tuple[bytes, bytes, bool]:
     """The records whose key repeats, then `last` and `is_kept` for the next block."""
 
-def by_number(block: bytes, /) -> bytes:
-    """With the row's number, which each value begins with, as its key."""
-
+def by_number(block: bytes, /) -> bytes: ...
 def join(
     block: bytes, options: _JoinOptions, cursor: _JoinCursor, /
 ) -> tuple[bytes, int, _JoinCursor]:
-    """Some joined lines, how many they are, and where to go on."""
+    """Some joined lines, their count, and where to go on."""
 
 def as_of(
     block: bytes, options: _JoinOptions, latest: bytes, left: int, /
 ) -> tuple[bytes, int, bytes, int]:
-    """The same, from the last `left` bytes of the block; then `latest` and `left` to go on with."""
+    """As `join`, for the last `left` bytes of the block; then `latest` and `left` to go on with."""
 
-def decimals(column: _Column, /) -> tuple[bytes, bytes, bytes, int]:
-    """A series, its cells' classes, their sketch, and the first row from 1 with too many places."""
-
+def decimals(column: _Column, /) -> tuple[bytes, bytes, bytes, int]: ...
 def small_decimal(digits: int, scale: int, /) -> bytes: ...
 def calculate(operation: int, a: bytes, b: bytes, count: int, /) -> bytes: ...
 def where(values: bytes, mask: bytes, count: int, /) -> bytes: ...
@@ -207,8 +183,7 @@ def unmatched(block: bytes, have_keys: bool, have_slots: bool, /) -> tuple[bytes
 def changes(
     block: bytes, rows: _Rows, columns: tuple[tuple[int, bytes], ...], /
 ) -> tuple[bytes, bytes]: ...
-def respelled(block: bytes, /) -> bytes:
-    """Each group and side, as a key and a value, if it is respelled or at the block's edge."""
+def respelled(block: bytes, /) -> bytes: ...
 
 @final
 class CellReader:

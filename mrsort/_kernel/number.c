@@ -110,7 +110,7 @@ static inline size_t group_mark_size(Slice text) {
 static inline size_t take_digit_groups(Slice *text, Slice *whole, Buffer *spare) {
     Slice rest = *text, mark = {text->data, group_mark_size(*text)};
     if (!mark.size || whole->size - 1 > 2 || whole->data[0] == '0') return 0;
-    /* Most decimal marks are told by the byte that would follow a group of three. */
+    /* Most decimal marks are recognized by the byte that would follow a group of three. */
     size_t after = mark.size + 3;
     if (text->size < after || (text->size > after && is_digit(text->data[after]) &&
                                is_digit(text->data[after - 1])))
@@ -136,7 +136,7 @@ static inline size_t take_digit_groups(Slice *text, Slice *whole, Buffer *spare)
     return threes + twos;
 }
 
-/* In `100,-` and `20.--`, they are no sign. */
+/* The dashes in `100,-` and `20.--` are not a sign. */
 static inline bool take_dashes_for_cents(Slice *text) {
     const size_t size = text->size;
     while (take_byte(text, '-') || take_wide_minus(text) || take_word(text, "\u2014")) continue;

@@ -10,7 +10,7 @@ NEIGHBOURS = 8
 
 
 class PairForm(NamedTuple):
-    """What is made of each pair."""
+    """How a pair is written: as msgpack, or as a line."""
 
     kind: int
     separator: int = 0
@@ -40,13 +40,13 @@ KEY_FIRST, VALUE_FIRST = PairForm(native.KEY_FIRST), PairForm(native.VALUE_FIRST
 
 
 def with_neighbours(left: tuple[Any, ...], pairs: Iterator[Any]) -> Iterator[Any]:
-    """Those after a pair that the kernel has left are most often like it."""
+    """A pair that the kernel left to Python, and the next few, which are most often like it."""
     return chain(left, islice(pairs, NEIGHBOURS))
 
 
 def unpack_values(
     data: bytes, count: int, restore: Callable[[int, bytes], object], *, lists: bool
 ) -> Sequence[Any]:
-    """That many lie end to end, or it raises ValueError. `restore` is given each extension that the
-    kernel does not know. Unless `lists`, an array outside of any is a tuple."""
+    """Unpacks exactly `count` values of msgpack, or raises ValueError. `restore` is given unknown
+    extensions. Unless `lists`, an array outside any extension is a tuple."""
     return native.unpack(data, count, lists, restore)

@@ -1,4 +1,4 @@
-/* Tells which of 64 bytes are delimiters, and which of those are text because they are inside
+/* Finds which of 64 bytes are delimiters, and which of those are text because they are inside
  * quotes or escaped.
  *
  * A running XOR over the quotes gives the bytes inside them. That alone would misread `6" nail`. A

@@ -10,12 +10,12 @@
 /* A percentile is the sum of its shares of the values below and above it. */
 typedef enum { LOWER_SHARE, UPPER_SHARE, DISTINCT_VALUES } Statistic;
 
-/* What is wanted, and then its progress, which carries over between blocks. */
+/* A statistic to find, and then its progress, which carries over between blocks. */
 typedef struct {
     uint64_t ordering, statistic;
     uint64_t fraction, scale; /* the percentile over 100, as digits and their places */
-    uint64_t left;            /* cells to pass, up to the one that is wanted. 0 once it is */
-    uint64_t share;           /* of that one, at that scale */
+    uint64_t left;            /* cells to pass, up to the target; 0 once it is found */
+    uint64_t share;           /* the target's weight, at that scale */
     uint64_t distinct;        /* values so far */
 } OrderStatistic;
 

@@ -79,7 +79,7 @@ typedef struct {
 typedef struct {
     Slice text; /* trimmed */
     uint8_t cell_class;
-    uint8_t kind, action; /* those that were applied, after any second reading */
+    uint8_t kind, action; /* those that were applied, after any fallback */
     bool is_nan;          /* which only a literal can be. It has the class of an infinity */
     union {
         Amount amount; /* up to KIND_LEADING */

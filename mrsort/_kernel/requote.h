@@ -3,7 +3,6 @@
 
 #include "cell.h"
 
-/* As it came if that reads back the same, or else quoted or escaped. False if it needs one of those
- * and `to` has neither. */
+/* Copies the cell if that reads back the same, or else quotes or escapes it. False if it cannot. */
 bool add_requoted(Buffer *out, Slice span, const Dialect *from, const Dialect *to,
                   bool quotes_strays, Buffer *spare);

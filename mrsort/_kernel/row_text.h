@@ -1,5 +1,4 @@
-/* Tells what a row's text is, besides its cells: empty, the header again, or rows that a quote has
- * swallowed. */
+/* Recognizes empty rows, repeated headers, and rows that a stray quote has swallowed. */
 #pragma once
 
 #include "quoting.h"

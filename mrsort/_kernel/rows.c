@@ -102,7 +102,7 @@ ALWAYS_INLINE uint8_t *put_pieces(uint8_t *out, const uint8_t *bytes, const size
     return out;
 }
 
-/* Of those in a row's group, or 0 if that is over 255. */
+/* The size of the spellings in a row's group, or 0 if that is over 255. */
 static uint8_t spellings_size(const KeyParts *parts, size_t at) {
     size_t size = 0;
     for (size_t part = parts->group_spellings; part < parts->group_count; part++) {

@@ -30,7 +30,7 @@ enum {
 typedef struct {
     KeyField *fields;
     size_t field_count, group_fields;
-    size_t spelled_fields; /* in this many, an untyped value is told apart by its spelling */
+    size_t spelled_fields; /* in this many, an untyped value's spelling breaks ties */
     Slice key_suffix;
     const CellRange *ranges;
     size_t range_count;
@@ -49,7 +49,7 @@ typedef struct {
     uint8_t *classes;  /* of each cell, field by field. They begin as KIND_MISSING */
     uint8_t *sketches; /* one for each field */
     size_t skipped;    /* rows, under SKIP_MISSING */
-    bool has_bad;      /* cells */
+    bool has_bad;      /* whether any cell is bad */
     size_t unwritable; /* the first row, from 1, with a cell that REQUOTE cannot write */
     bool skips_lines;  /* a row's number goes up by its line ends, since some have several */
     size_t counted;    /* the offset up to which those are in `first_row` */

@@ -51,7 +51,7 @@ class Rows:
         columns: Mapping[int, Sequence[bytes]],
         dialect: Dialect = BARE_CELLS,
     ) -> Self:
-        """For cells that are not to be found in their rows' own bytes."""
+        """Rows whose cells are given apart from their bytes."""
         data, words = bytearray(), array("I")
         for number, row in enumerate(rows):
             words.extend((len(data) + len(row), CELL_COUNT_MASK, len(data)))
@@ -64,7 +64,7 @@ class Rows:
         return cls(bytes(data), words.tobytes(), selection, dialect)
 
     def add_cells(self, cells: Mapping[int, bytes]) -> None:
-        """Gives every row these, which are written in its dialect. No row is bare after that."""
+        """Adds constant cells, written in the rows' dialect. No row is bare after that."""
         if not cells:
             return
         data, stride = self.data, self.selection.stride
@@ -88,7 +88,7 @@ class Rows:
         self.for_kernel = (self.data, words, self.selection.mark_count, self.dialect)
 
     def distinguish_nulls(self, *, enabled: bool) -> None:
-        """Whether a cell of no bytes is to differ from the empty text."""
+        """Sets whether a cell of no bytes is to differ from the empty text."""
         self.dialect = self.dialect._replace(has_nulls=enabled)
         self._hold(self.for_kernel[1])
 
@@ -122,7 +122,7 @@ class Rows:
         return native.classes((self.for_kernel, self.selection.marks[column], reader))
 
     def has_member(self, column: int) -> bool:
-        """Whether any row of JSON does, be it null."""
+        """Whether any row of JSON has the member, even as null."""
         return any(
             self._words[native.ROW_MARKS + self.selection.marks[column] :: self.selection.stride]
         )
@@ -152,4 +152,4 @@ class Rows:
 class WrittenCells(NamedTuple):
     data: bytes
     bounds: bytes  # of each row's, in 32 bits
-    not_utf8: int = 0  # the first row, from 1, that has text which is not
+    not_utf8: int = 0  # the first row, from 1, that has invalid text

@@ -30,8 +30,8 @@ typedef struct {
     unsigned drop;
     Slice header; /* with no line end. A row that repeats it, in that many cells, is left out */
     size_t header_cells;
-    /* If not 0, quoted lines that each have this width are doubtful, and between tabs a fault.
-     * There, any that hold a tab are doubtful. */
+    /* If not 0, a quoted cell whose lines each have this width is doubtful. In TSV it is a fault,
+     * and any cell of several lines that holds a tab is doubtful. */
     size_t doubted_width;
 } ScanRequest;
 

@@ -16,7 +16,7 @@ _ONE_CELL = Selection([0], 1)
 
 
 class Series:
-    """A constant has one value, and is as long as any other."""
+    """A value for each row. A constant holds one, and matches any length."""
 
     __slots__ = ("count", "data")
 
@@ -25,7 +25,7 @@ class Series:
 
     @staticmethod
     def of(value: bytes, count: int = 1) -> "Series":
-        """That many times."""
+        """One value, `count` times."""
         return Series(Block.without_keys([value]).data * count, count)
 
     @staticmethod
@@ -56,7 +56,7 @@ class Series:
         return Quotient(self, counts)
 
     def without(self, earlier: "Series") -> "Series":
-        """Of sums so far: what has been added since."""
+        """For running sums: what has been added since `earlier`."""
         return self._calculate(native.WITHDRAW, earlier)
 
     def exceeds(self, other: "Series") -> "Series":
@@ -81,7 +81,7 @@ class Series:
         return Series(self.data[:offset], count), Series(self.data[offset:], self.count - count)
 
     def as_rows(self, dialect: Dialect) -> Rows:
-        """Of one cell each."""
+        """The values as rows of one cell each."""
         return Rows(self.data, native.series_rows(self.data), _ONE_CELL, dialect)
 
 
@@ -89,7 +89,7 @@ ZERO, ONE, MISSING = Series.number(0), Series.number(1), Series.constant(b"")
 
 
 class Quotient(NamedTuple):
-    """It is worked out as it is written, so it is rounded only once, to a float."""
+    """A division that waits until it is written, so that it is rounded only once."""
 
     dividend: Series
     divisor: Series
@@ -119,7 +119,7 @@ def number_texts(numbers: Series | Quotient, spellings: Spellings) -> Series:
 
 
 class RunningSum:
-    """It goes on from one call to the next. It is missing until a number has been added."""
+    """A sum that carries over between calls. It is missing until a number is added."""
 
     def __init__(self) -> None:
         self._total = b""

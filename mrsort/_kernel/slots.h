@@ -6,7 +6,7 @@
 #include "series.h"
 
 typedef enum {
-    SLOT_AS_IT_IS, /* the earliest record's. All the others pass over missing cells */
+    SLOT_AS_IT_IS, /* the earliest record's. The other kinds skip missing cells */
     SLOT_FIRST,
     SLOT_LAST,
     SLOT_SUM,
@@ -52,7 +52,7 @@ typedef struct {
     size_t count;
 } Zip;
 
-/* With the next slot of each source. */
+/* Adds a record, with the next slot of each source. */
 void add_zipped(Buffer *out, const Record *record, const Zip *zip);
 void zip_slots(Zip zip, Buffer *out);
 
@@ -72,5 +72,5 @@ void unzip_slots(Slice block, bool only_groups, Record *last, Buffer *starts, Bu
  * size, they go to `resized`, which is otherwise left empty. */
 void fold_sources(Slice kept, const Zip *zip, Buffer *resized);
 
-/* As fold_block does. */
+/* fold_block, for FOLD_SLOTS. */
 void fold_block_by_slots(Slice carried, Slice block, Buffer *out, size_t *last);

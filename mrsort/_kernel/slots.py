@@ -23,19 +23,19 @@ class SlotKind(IntEnum):
 
 
 class Zip:
-    """Records whose values are to be their first slots, and those the others."""
+    """Records to be given slots: first their own value, then one from each series."""
 
     def __init__(self, keyed: Block, slots: Iterable[tuple[SlotKind, Series | Block]]) -> None:
         self._for_kernel = keyed.data, tuple((kind, values.data) for kind, values in slots)
 
     def write(self, into: Sorter | None = None) -> Block:
-        """As an encoder does."""
+        """Returns the records, or stages them in the sorter."""
         return Block(native.zip_slots(into.for_kernel if into else None, self._for_kernel))
 
     def combine(self, into: Sorter, start: int, max_size: int) -> tuple[int, int, int]:
-        """For a sorter of one partition, which is given nothing else. From record `start` on, each
-        is folded into any that has its key. Returns how many it had room for, how many of those
-        were new, and the bytes that it added."""
+        """Folds records, from `start` on, into a sorter of one partition that gets no others.
+
+        Returns how many fitted, how many had new keys, and the bytes added."""
         taken, new, size, into.memory = into.for_kernel.combine(start, max_size, self._for_kernel)
         return taken, new, size
 
@@ -54,8 +54,7 @@ class Unzipped(NamedTuple):
 
 
 class Unzipper:
-    """Of sorted blocks, in their order. Under `only_groups`, records that have an order are left
-    out."""
+    """Takes sorted blocks apart into series. `only_groups` keeps just each group's own record."""
 
     def __init__(self, slots: int, *, only_groups: bool = False) -> None:
         self._slots, self._only_groups, self._last = slots, only_groups, b""
@@ -74,7 +73,7 @@ class Statistic(IntEnum):
 
 
 class OrderStatistic(NamedTuple):
-    """As `ranks.h` begins it."""
+    """The first members of the struct in `ranks.h`."""
 
     ordering: int
     statistic: Statistic
@@ -83,13 +82,13 @@ class OrderStatistic(NamedTuple):
 
 
 class RankFollower:
-    """Of folded blocks, in their order. The ranks are sorted."""
+    """Finds order statistics, which must be sorted, as folded blocks stream past."""
 
     def __init__(self, ranks: Iterable[OrderStatistic]) -> None:
         self._ranks = b"".join(array("Q", [*rank, 0, 0, 0]).tobytes() for rank in ranks)
 
     def __call__(self, block: Block) -> list[Series]:
-        """For each rank, the groups that this block settles."""
+        """For each rank, the results that this block completes."""
         if not self._ranks:
             return []
         found, self._ranks = native.follow_ranks(block.data, self._ranks)

@@ -3,7 +3,7 @@
 
 #include "cell.h"
 
-/* What only Python knows. Each callback takes UTF-8 text, and gives bytes. */
+/* Calls into Python. Each callback takes UTF-8 text, and gives bytes. */
 typedef enum {
     CALLBACK_CHARACTERS, /* the 256 Characters of the page that this character is on */
     CALLBACK_NORMAL_FORM,

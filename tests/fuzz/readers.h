@@ -4,7 +4,7 @@
 
 enum { UNTYPED = READ_NUMBERS | READ_DATES | READ_TIMES };
 
-/* Texts come back as they went. A page has characters of every sort that text.c tells apart. */
+/* Texts come back as they went. A page has characters of every sort that text.c knows. */
 static void fake_python(void *context, CallbackKind kind, Slice text, Buffer *out) {
     (void)context;
     if (kind != CALLBACK_CHARACTERS) {
