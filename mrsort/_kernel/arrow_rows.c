@@ -118,7 +118,7 @@ static size_t take_count(Unpacking *from) {
     size_t count = 0;
     for (unsigned shift = 0; from->rest.size && shift < 35; shift += 7) {
         const uint8_t byte = from->rest.data[0];
-        from->rest = slice_from(from->rest, 1);
+        slice_skip(&from->rest, 1);
         count |= (size_t)(byte & 0x7f) << shift;
         if (byte < 0x80) return count;
     }
@@ -138,7 +138,7 @@ static void unpack_cell(const Node *node, Unpacking *from, bool is_filler, Unpac
                           (is_fixed && count && size != width);
     if (from->is_malformed) return;
     const Slice bytes = {from->rest.data, layout <= LAYOUT_BYTES_VIEW ? size : 0};
-    from->rest = slice_from(from->rest, bytes.size);
+    slice_skip(&from->rest, bytes.size);
     if (is_fixed && !count) from->filling += size = width;
     if (layout == LAYOUT_WORD) {
         uint8_t word[8] = {0};
@@ -170,7 +170,7 @@ static void unpack_row(const Node *nodes, Unpacking *from, TileColumn *tile, Unp
             const size_t count = rest.data[0] % 16, size = MIN(count - (count > 0), rest.size - 1);
             column->words[row] = sign_extended(first_word(slice_from(rest, 1)), size);
             column->validity |= (uint8_t)((count > 0) << row);
-            rest = slice_from(rest, 1 + size);
+            slice_skip(&rest, 1 + size);
         }
         from->rest = rest;
         for (; column->node && !column->has_words; column++)

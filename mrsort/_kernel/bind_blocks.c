@@ -83,7 +83,7 @@ FUNCTION(group_end) {
     Slice block, group = {0};
     size_t offset, max_count = SIZE_MAX;
     PARSE("O&O&|O&", SLICE(block), SIZE(offset), SIZE(max_count));
-    block = slice_from(block, MIN(offset, block.size));
+    slice_skip(&block, MIN(offset, block.size));
     for (Record record; max_count && record_next(&block, &record); max_count--) {
         if (group.data && !slice_equal(record_group(&record), group)) break;
         group = record_group(&record);
@@ -164,7 +164,7 @@ FUNCTION(as_of) {
     JoinOptions options;
     size_t left;
     PARSE("O&O&O&O&", SLICE(block), as_join_options, &options, RECORD(latest), SIZE(left));
-    block = slice_from(block, block.size - MIN(left, block.size));
+    slice_skip(&block, block.size - MIN(left, block.size));
     Buffer out = new_block(with_last_record(options.size));
     size_t lines = join_as_of(&block, &latest, &options, &out);
     if (block.size == left) value_error("malformed record");

@@ -128,15 +128,15 @@ FUNCTION(convert) {
     const Py_ssize_t count = COUNT(column.rows.count);
     const Py_ssize_t sizes[] = {1, 1, 8, conversion == TO_MICROSECONDS ? 4 : 0};
     PyObject *arrays[4];
-    void *data[4];
+    void *data[4] = {0};
     bool ok = true;
     for (size_t at = 0; at < 4; at++) {
         arrays[at] = ok ? PyByteArray_FromStringAndSize(NULL, sizes[at] * count) : NULL;
         ok = arrays[at] != NULL;
         if (ok) data[at] = PyByteArray_AsString(arrays[at]);
     }
-    if (ok && !convert_column(&column, (Conversion)conversion,
-                              &(Converted){data[0], data[1], data[2], data[3]})) {
+    const Converted out = {data[0], data[1], data[2], data[3]};
+    if (ok && !convert_column(&column, (Conversion)conversion, &out)) {
         Py_CLEAR(arrays[0]);
         PyErr_NoMemory();
     }

@@ -18,7 +18,7 @@ static PyObject *malformed(void) { return value_error("malformed msgpack"); }
 static bool take(Unpacker *in, size_t size, Slice *taken) {
     if (size > in->rest.size) return false;
     *taken = (Slice){in->rest.data, size};
-    in->rest = slice_from(in->rest, size);
+    slice_skip(&in->rest, size);
     return true;
 }
 

@@ -35,6 +35,8 @@ static inline Slice slice_from(Slice text, size_t start) {
     return (Slice){text.data + start, text.size - start};
 }
 
+ALWAYS_INLINE void slice_skip(Slice *text, size_t size) { *text = slice_from(*text, size); }
+
 static inline const uint8_t *slice_end(Slice text) { return text.data + text.size; }
 
 static inline int slice_compare(Slice a, Slice b) {
@@ -54,7 +56,7 @@ static inline size_t slice_find(Slice text, uint8_t byte) {
 
 static inline size_t slice_count(Slice text, uint8_t byte) {
     size_t count = 0;
-    for (size_t at; (at = slice_find(text, byte)) < text.size; text = slice_from(text, at + 1))
+    for (size_t at; (at = slice_find(text, byte)) < text.size; slice_skip(&text, at + 1))
         count++;
     return count;
 }

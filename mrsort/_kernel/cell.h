@@ -39,7 +39,7 @@ static inline bool rows_have_slack(const Rows *rows, Slice span, size_t size) {
 
 /* A cell's span has the blanks around it, all but the last before the next cell. */
 static inline Slice without_blanks(Slice span, const Dialect *dialect) {
-    while (span.size && is_blank(span.data[0])) span = slice_from(span, 1);
+    while (span.size && is_blank(span.data[0])) slice_skip(&span, 1);
     while (span.size && is_blank(span.data[span.size - 1]) &&
            !is_escaped(span, span.size - 1, dialect))
         span.size--;
@@ -81,7 +81,7 @@ ALWAYS_INLINE bool take_space(Slice *text) {
     if (!text->size) return false;
     size_t size = text->data[0] < 0xc2 ? is_blank(text->data[0]) : leading_wide_space(*text);
     if (!size) return false;
-    *text = slice_from(*text, size);
+    slice_skip(text, size);
     return true;
 }
 
@@ -109,7 +109,7 @@ static inline uint8_t peek(Slice text) { return text.size ? text.data[0] : 0; }
 
 static inline bool take_byte(Slice *text, uint8_t byte) {
     if (!text->size || text->data[0] != byte) return false;
-    *text = slice_from(*text, 1);
+    slice_skip(text, 1);
     return true;
 }
 
@@ -122,7 +122,7 @@ ALWAYS_INLINE bool take_word(Slice *text, const char *word) {
         uint8_t byte = (uint8_t)word[at], case_bit = is_letter(byte) ? 0x20 : 0;
         if ((text->data[at] | case_bit) != byte) return false;
     }
-    *text = slice_from(*text, size);
+    slice_skip(text, size);
     return true;
 }
 
@@ -135,7 +135,7 @@ static inline bool take_minus(Slice *text) { return !take_byte(text, '+') && tak
 static inline Slice take_digits(Slice *text) {
     Slice digits = {text->data, 0};
     while (digits.size < text->size && is_digit(text->data[digits.size])) digits.size++;
-    *text = slice_from(*text, digits.size);
+    slice_skip(text, digits.size);
     return digits;
 }
 

@@ -5,7 +5,7 @@ static Slice take_side(Slice *block, Slice group, uint8_t side) {
     Slice taken = {block->data, 0}, ahead = *block;
     for (Record record; record_next(&ahead, &record); taken.size += record.whole.size)
         if (record_side(&record) != side || !slice_equal(record_group(&record), group)) break;
-    *block = slice_from(*block, taken.size);
+    slice_skip(block, taken.size);
     return taken;
 }
 

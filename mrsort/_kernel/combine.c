@@ -73,7 +73,7 @@ FLATTEN size_t sorter_combine(Sorter *sorter, Zip *zip, size_t max_size) {
         }
         for (done = 0; done < count && held->size < max_size && !held->failed; done++) {
             combine(sorter, &records[done], hashes[done], zip, &resized);
-            zip->keyed = slice_from(zip->keyed, records[done].whole.size);
+            slice_skip(&zip->keyed, records[done].whole.size);
         }
         held->failed |= resized.failed || held->size > UINT32_MAX;
     }

@@ -48,11 +48,13 @@ ALWAYS_INLINE Digits take_integer(Slice *text) {
         if (digits.size == text->size || !is_digit(text->data[digits.size])) break;
         digits.value = digits.value * 10 + text->data[digits.size] - '0';
     }
-    *text = slice_from(*text, digits.size);
+    slice_skip(text, digits.size);
     return digits;
 }
 
 static inline bool is_short(Digits digits) { return digits.size == 1 || digits.size == 2; }
+
+ALWAYS_INLINE bool is_dash(uint8_t byte) { return byte == '-' || byte == '/'; }
 
 static inline bool take_dash(Slice *text) { return take_byte(text, '-') || take_byte(text, '/'); }
 
@@ -83,7 +85,7 @@ ALWAYS_INLINE int take_month(Slice *text) {
     if (!month) return 0;
     const char *end = MONTH_ENDS[month - 1];
     size_t more = 0;
-    for (*text = slice_from(*text, 3); is_letter(peek(*text)); *text = slice_from(*text, 1))
+    for (slice_skip(text, 3); is_letter(peek(*text)); slice_skip(text, 1))
         if (lower_case(text->data[0]) != (uint8_t)end[more++]) return 0;
     if (more > 1 && end[more]) return 0;
     take_byte(text, '.');
@@ -92,7 +94,7 @@ ALWAYS_INLINE int take_month(Slice *text) {
 
 static inline bool take_weekday(Slice *text) {
     if (!name_number(*text, WEEKDAYS, 7)) return false;
-    while (is_letter(peek(*text))) *text = slice_from(*text, 1);
+    while (is_letter(peek(*text))) slice_skip(text, 1);
     take_byte(text, '.');
     take_byte(text, ',');
     return take_spaces(text);
@@ -112,7 +114,7 @@ ALWAYS_INLINE bool take_minutes(Slice *text, Moment *moment) {
         if (!take_two_digits(text, &second) || second > 59) return false;
         if (text->size > 1 && (text->data[0] == '.' || text->data[0] == ',') &&
             is_digit(text->data[1])) {
-            *text = slice_from(*text, 1);
+            slice_skip(text, 1);
             moment->nanoseconds = as_nanoseconds(take_digits(text));
         }
     }
@@ -126,7 +128,7 @@ ALWAYS_INLINE bool take_am_pm(Slice *text, int *hour) {
     take_space(&rest);
     uint8_t letter = peek(rest) | 0x20;
     if (*hour > 12 || !((letter == 'a') | (letter == 'p'))) return false;
-    rest = slice_from(rest, 1);
+    slice_skip(&rest, 1);
     take_byte(&rest, '.');
     if (!take_word(&rest, "m")) return false;
     take_byte(&rest, '.');
@@ -200,7 +202,7 @@ static bool end_after_named_day(Slice text, int month, int day, bool gap_needed,
         return moment->days[0] && (!timed.yearless || end_with_zone(after_clock, moment));
     }
     bool comma = take_byte(&text, ',');
-    bool dashed = peek(text) == '-' || peek(text) == '/';
+    bool dashed = is_dash(peek(text));
     bool gap = comma && gap_needed ? take_spaces(&text) : take_gap(&text);
     if (gap_needed && !comma && !gap) return false;
     Digits year = take_integer(&text);
@@ -250,7 +252,7 @@ ALWAYS_INLINE bool take_year_first_gap(Slice *text, const char *korean, const ch
 /* 2024-03-02, 2024. 3. 2., 2024년 3월 2일, 2024-Mar-02 */
 static bool end_year_first(Slice text, int year, bool declared, Moment *moment) {
     Slice named = text;
-    bool dashed = peek(text) == '-' || peek(text) == '/';
+    bool dashed = is_dash(peek(text));
     moment->year_first = true;
     if (take_year_first_gap(&text, "년", "年") && is_digit(peek(text))) {
         Digits month = take_integer(&text);
@@ -329,7 +331,7 @@ bool parse_date(Slice text, bool declared, Moment *moment) {
     }
     if (!is_short(first) || text.size < 3) return false;
     Slice rest = slice_from(text, 1), past_space = rest;
-    if ((text.data[0] == '-' || text.data[0] == '/') && is_digit(rest.data[0]))
+    if (is_dash(text.data[0]) && is_digit(rest.data[0]))
         return end_dashed(rest, first, text.data[0], moment);
     take_space(&past_space);
     if (text.data[0] == '.' && is_digit(peek(past_space))) return end_dotted(rest, first, moment);

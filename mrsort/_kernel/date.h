@@ -36,7 +36,7 @@ static inline int full_year(int two_digits) { return two_digits + (two_digits < 
 ALWAYS_INLINE bool take_two_digits(Slice *text, int *value) {
     if (text->size < 2 || !is_digit(text->data[0]) || !is_digit(text->data[1])) return false;
     *value = (text->data[0] - '0') * 10 + text->data[1] - '0';
-    *text = slice_from(*text, 2);
+    slice_skip(text, 2);
     return true;
 }
 

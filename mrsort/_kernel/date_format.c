@@ -19,11 +19,11 @@ static int take_name(Slice *text, Slice names) {
         if (names.data[2] == initial && size <= text->size) {
             while (at < size && lower_case(text->data[at]) == names.data[2 + at]) at++;
             if (at == size) {
-                *text = slice_from(*text, size);
+                slice_skip(text, size);
                 return names.data[0];
             }
         }
-        names = slice_from(names, 2 + size);
+        slice_skip(&names, 2 + size);
     }
     return UNSET;
 }
@@ -106,10 +106,10 @@ static bool match_steps(Match *match, size_t next, Slice text, uint64_t rest) {
                 return match_backtracking(match, next, text, rest);
             Slice digits = peek_digits(&text, step, &value);
             if (!use_digits(match, step, digits, value, &rest)) return false;
-            text = slice_from(text, digits.size);
+            slice_skip(&text, digits.size);
         } else if (step->kind == STEP_BYTE) {
             if (!text.size || lower_case(text.data[0]) != step->low) return false;
-            text = slice_from(text, 1);
+            slice_skip(&text, 1);
         } else if (step->kind == STEP_SPACES) {
             if (!take_blank(&text)) return false;
             while (take_blank(&text)) continue;

@@ -60,7 +60,7 @@ static inline size_t closing_quote(Slice text, const Dialect *dialect) {
 
 /* Whether only spaces come before the next separator or line end, as far as the text shows. */
 static inline bool ends_cell(Slice text, const Dialect *dialect) {
-    for (; text.size; text = slice_from(text, 1)) {
+    for (; text.size; slice_skip(&text, 1)) {
         const uint8_t byte = text.data[0];
         if (byte == dialect->line_end || byte == '\r' || begins_with_separator(text, dialect))
             return true;

@@ -12,7 +12,7 @@ static void write_lines(Slice records, Slice end, Buffer *out, size_t *lines) {
 /* The cross product, from the cursor on. False if it paused at `size` bytes of output. */
 static bool write_pairs(Slice lefts, Slice rights, size_t size, JoinCursor *cursor, Buffer *out,
                         size_t *lines) {
-    lefts = slice_from(lefts, MIN(cursor->left, lefts.size));
+    slice_skip(&lefts, MIN(cursor->left, lefts.size));
     for (Record left; record_next(&lefts, &left);) {
         Slice rest = slice_from(rights, MIN(cursor->right, rights.size));
         for (Record right; record_next(&rest, &right); ++*lines) {

@@ -111,7 +111,7 @@ void add_json_string(Buffer *out, Slice text) {
         const char letter = found ? ESCAPES[found - ESCAPED] : 'u';
         const char escape[] = {'\\', letter, '0', '0', HEX[byte / 16], HEX[byte % 16]};
         buffer_add(out, escape, found ? 2 : 6);
-        text = slice_from(text, size + 1);
+        slice_skip(&text, size + 1);
     }
     buffer_add_byte(out, '"');
 }

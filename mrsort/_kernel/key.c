@@ -25,7 +25,7 @@ static inline void finish_field(Buffer *key, uint8_t *tag, uint8_t *end, bool in
 
 /* A byte for each two digits, marked as if more followed. */
 static inline uint8_t *put_pairs(uint8_t *out, Slice digits) {
-    for (; digits.size >= 2; digits = slice_from(digits, 2))
+    for (; digits.size >= 2; slice_skip(&digits, 2))
         *out++ = (uint8_t)(20 * (digits.data[0] - '0') + 2 * (digits.data[1] - '0') + 1);
     if (digits.size) *out++ = (uint8_t)(20 * (digits.data[0] - '0') + 1);
     return out;
@@ -53,7 +53,7 @@ static inline void encode_number(Buffer *key, const Number *number, unsigned fla
     out = put_pairs(out, whole);
     if (whole.size % 2 && fraction.size) { /* the last pair has room for a digit */
         out[-1] = (uint8_t)(out[-1] + 2 * (fraction.data[0] - '0'));
-        fraction = slice_from(fraction, 1);
+        slice_skip(&fraction, 1);
     }
     out = put_pairs(out, fraction);
     out[-1]--; /* none follow */

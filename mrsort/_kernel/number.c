@@ -62,7 +62,7 @@ static inline bool take_currency(Slice *text, Affixes *found) {
         found->code = true;
         size = 3;
     }
-    *text = slice_from(*text, size);
+    slice_skip(text, size);
     return true;
 }
 
@@ -71,7 +71,7 @@ static inline bool take_gap(Slice *text) {
     if (take_space(text) || take_byte(text, '\n')) return true;
     if (text->size < 3 || memcmp(text->data, "\u2000", 2) || (uint8_t)(text->data[2] - 0x80) > 10)
         return false;
-    *text = slice_from(*text, 3);
+    slice_skip(text, 3);
     return true;
 }
 
@@ -82,10 +82,10 @@ static void take_affixes(Slice *text, Affixes *found, bool leading) {
         if (byte == '-' || byte == '(' || byte == ')' || (byte == '+' && leading)) {
             if (found->sign != (byte == ')' ? '(' : 0)) return;
             found->sign = byte;
-            *text = slice_from(*text, 1);
+            slice_skip(text, 1);
         } else if (byte == '$') { /* the commonest, spared the search */
             found->symbol = true;
-            *text = slice_from(*text, 1);
+            slice_skip(text, 1);
         } else if (!found->percent && take_byte(text, '%')) {
             found->percent = true;
         } else if (!found->sign && take_wide_minus(text)) {
@@ -124,7 +124,7 @@ static inline size_t take_digit_groups(Slice *text, Slice *whole, Buffer *spare)
            is_digit(rest.data[mark.size]) &&
            (mark.size == 1 || !memcmp(rest.data, mark.data, mark.size))) {
         size_t start = size;
-        for (rest = slice_from(rest, mark.size); is_digit(peek(rest)); rest = slice_from(rest, 1))
+        for (slice_skip(&rest, mark.size); is_digit(peek(rest)); slice_skip(&rest, 1))
             digits[size++] = rest.data[0];
         if (size - start == 3) threes++;
         else if (size - start == 2 && !threes) twos++;
@@ -158,7 +158,7 @@ FLATTEN bool parse_amount(Slice text, Amount *amount, Buffer *spare) {
     uint8_t mark = peek(text);
     bool dashed = false;
     if ((mark == '.' || mark == ',') && !(groups && mark == group_mark)) {
-        text = slice_from(text, 1);
+        slice_skip(&text, 1);
         number->fraction = take_digits(&text);
         dashed = !number->fraction.size && take_dashes_for_cents(&text);
         amount->fits = mark == '.' ? FITS_POINT : FITS_COMMA;
@@ -192,7 +192,7 @@ bool parse_size(Slice text, Amount *amount, Buffer *spare) {
     Slice suffix = slice_from(text, digits.size);
     int unit = suffix.size ? unit_of(suffix.data[0]) : 0;
     if (unit) {
-        suffix = slice_from(suffix, 1);
+        slice_skip(&suffix, 1);
         take_word(&suffix, "i");
     }
     if (take_word(&suffix, "b") && take_word(&suffix, "yte")) take_word(&suffix, "s");

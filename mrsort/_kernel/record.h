@@ -41,7 +41,7 @@ ALWAYS_INLINE bool read_bin(Slice *rest, Slice *bin) {
     }
     if (rest->size - head < size) return false;
     *bin = (Slice){rest->data + head, size};
-    *rest = slice_from(*rest, head + size);
+    slice_skip(rest, head + size);
     return true;
 }
 
@@ -56,7 +56,7 @@ ALWAYS_INLINE bool record_next(Slice *block, Record *record) {
         if (size > block->size || data[1] > key_size) return false;
         *record = (Record){{data, size}, {data + SHORT_HEAD, key_size},
                            {data + value_at, size - value_at}, data[1]};
-        *block = slice_from(*block, size);
+        slice_skip(block, size);
         return true;
     }
     if (data[0] != PACK_TRIPLE) return false;
@@ -65,7 +65,7 @@ ALWAYS_INLINE bool record_next(Slice *block, Record *record) {
     if (record->group_size > 0x7f) {
         if (record->group_size != PACK_UINT32) return false;
         record->group_size = get_big_endian(rest.data, 4);
-        rest = slice_from(rest, 4);
+        slice_skip(&rest, 4);
     }
     if (!read_bin(&rest, &record->key) || !read_bin(&rest, &record->value)) return false;
     if (record->group_size > record->key.size) return false;

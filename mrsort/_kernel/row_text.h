@@ -7,13 +7,13 @@ static inline bool holds_only_empty_cells(Slice text, const Dialect *dialect) {
     while (text.size) {
         const uint8_t byte = text.data[0];
         if (begins_with_separator(text, dialect)) {
-            text = slice_from(text, separator_size(dialect));
+            slice_skip(&text, separator_size(dialect));
         } else if (byte == ' ' || byte == '\t') {
-            text = slice_from(text, 1);
+            slice_skip(&text, 1);
         } else {
             if (!byte || byte != dialect->quote || text.size < 2 || text.data[1] != byte)
                 return false;
-            text = slice_from(text, 2);
+            slice_skip(&text, 2);
             if (text.size && !begins_with_separator(text, dialect)) return false;
         }
     }
@@ -23,7 +23,7 @@ static inline bool holds_only_empty_cells(Slice text, const Dialect *dialect) {
 static inline Slice past_padding(Slice text, const Dialect *dialect) {
     while (text.size && (text.data[0] == ' ' || (dialect->blanks && is_blank(text.data[0])) ||
                          (dialect->quote && text.data[0] == dialect->quote)))
-        text = slice_from(text, 1);
+        slice_skip(&text, 1);
     return text;
 }
 
@@ -32,20 +32,20 @@ static inline Slice past_padding(Slice text, const Dialect *dialect) {
 /* Up to the next separator, quoted or not, and without the spaces and the quotes around it. */
 static Slice take_name(Slice *text, const Dialect *dialect) {
     while (text->size && (text->data[0] == ' ' || (dialect->blanks && is_blank(text->data[0]))))
-        *text = slice_from(*text, 1);
+        slice_skip(text, 1);
     Slice name = {text->data, 0};
     while (name.size < text->size && !begins_with_separator(slice_from(*text, name.size), dialect))
         name.size++;
-    *text = slice_from(*text, MIN(name.size + separator_size(dialect), text->size));
+    slice_skip(text, MIN(name.size + separator_size(dialect), text->size));
     while (name.size && name.data[name.size - 1] == ' ') name.size--;
-    if (name.size && dialect->quote && name.data[0] == dialect->quote) name = slice_from(name, 1);
+    if (name.size && dialect->quote && name.data[0] == dialect->quote) slice_skip(&name, 1);
     if (name.size && dialect->quote && name.data[name.size - 1] == dialect->quote) name.size--;
     return name;
 }
 
 /* Files that were put end to end may each have a byte order mark, and quote as they like. */
 static inline bool repeats_header(Slice text, Slice header, const Dialect *dialect) {
-    if (slice_begins_with(text, BYTE_ORDER_MARK)) text = slice_from(text, BYTE_ORDER_MARK.size);
+    if (slice_begins_with(text, BYTE_ORDER_MARK)) slice_skip(&text, BYTE_ORDER_MARK.size);
     const Slice start = past_padding(text, dialect), expected = past_padding(header, dialect);
     if (start.size && expected.size && start.data[0] != expected.data[0]) return false;
     while (text.size || header.size)
@@ -64,7 +64,7 @@ static inline bool are_lines_of_width(Slice text, size_t width, const Dialect *d
                           slice_count(filled, dialect->separator) + 1 <= width;
         if (!fits && filled.size && !begins_comment(line, dialect)) return false;
         if (line.size == text.size) return true;
-        text = slice_from(text, line.size + 1);
+        slice_skip(&text, line.size + 1);
     }
 }
 

@@ -24,8 +24,8 @@ ALWAYS_INLINE RowExtent find_row(Classifier *classify, Dialect dialect, Slice da
         uint64_t ends = masks.line_ends & ~inside, in_row = ~ends & (ends - 1);
         uint64_t separators = masks.separators & ~inside & in_row;
         size_t lowest = row.separators + 1; /* the cell that the lowest bit begins */
-        row.separators += (size_t)__builtin_popcountll(separators);
-        row.inner_lines += (size_t)__builtin_popcountll(masks.line_ends & in_row);
+        row.separators += count_bits(separators);
+        row.inner_lines += count_bits(masks.line_ends & in_row);
         while (row.marks_found < request->mark_count &&
                request->marks[row.marks_found] <= row.separators) {
             for (; lowest < request->marks[row.marks_found]; lowest++) separators &= separators - 1;

@@ -94,7 +94,7 @@ bool sorter_add(Sorter *sorter, Slice block, Slice assigned) {
 
 static inline Slice entry_key(Slice records, Entry entry) {
     Slice rest = slice_from(records, entry.offset), key = {rest.data, 0};
-    rest = slice_from(rest, rest.data[1] == PACK_UINT32 ? 6 : 2);
+    slice_skip(&rest, rest.data[1] == PACK_UINT32 ? 6 : 2);
     read_bin(&rest, &key);
     return key;
 }

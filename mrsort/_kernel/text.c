@@ -62,7 +62,7 @@ ALWAYS_INLINE bool is_stable(Slice text, const Callbacks *callbacks, Buffer *fol
         size_t size = text.data[0] < 0x80 ? 0 : decode(text, &point);
         if (!size) {
             if (folded) *out++ = lower_case(text.data[0]);
-            text = slice_from(text, 1);
+            slice_skip(&text, 1);
             previous = 0;
             continue;
         }
@@ -83,7 +83,7 @@ ALWAYS_INLINE bool is_stable(Slice text, const Callbacks *callbacks, Buffer *fol
             memcpy(out + size - 2, text.data + size - 2, 2);
             out += size;
         }
-        text = slice_from(text, size);
+        slice_skip(&text, size);
     }
     if (folded) folded->size = (size_t)(out - folded->data);
     return true;
@@ -106,7 +106,7 @@ Slice natural_form(Slice text, Buffer *spare) {
     while (text.size) {
         if (!is_digit(text.data[0])) {
             *out++ = text.data[0];
-            text = slice_from(text, 1);
+            slice_skip(&text, 1);
             continue;
         }
         while (take_byte(&text, '0')) continue;
@@ -118,7 +118,7 @@ Slice natural_form(Slice text, Buffer *spare) {
             *out++ = (uint8_t)size;
             out = put_big_endian(out, digits.size, (int)size);
         }
-        for (; digits.size >= 2; digits = slice_from(digits, 2))
+        for (; digits.size >= 2; slice_skip(&digits, 2))
             *out++ = (uint8_t)(10 * (digits.data[0] - '0') + digits.data[1]);
         if (digits.size) *out++ = digits.data[0];
     }
