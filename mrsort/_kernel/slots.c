@@ -11,7 +11,7 @@ ALWAYS_INLINE void add_slot(Buffer *slots, const Slot *slot, const uint8_t *limi
     if (!out) return;
     *out = slot->kind;
     out = put_slice(write_bin_head(out + 1, value.size), value, limit);
-    if (slot->kind >= SLOT_LEAST) out = put_slice(write_bin_head(out, key.size), key, limit);
+    if (slot->kind >= SLOT_MIN) out = put_slice(write_bin_head(out, key.size), key, limit);
     slots->size = (size_t)(out - slots->data);
 }
 
@@ -20,8 +20,8 @@ ALWAYS_INLINE Slot source_next(SlotSource *source, DecimalRoom *room) {
     const bool is_present = cell.key.size ? !tag_is_void(cell.key.data[0]) : cell.value.size > 0;
     Slot slot = {.value = cell.value, .key = {cell.key.data, 0}, .kind = source->kind};
     if (slot.kind == SLOT_COUNT) slot.value = small_decimal(is_present, 0, room);
-    else if (slot.kind != SLOT_AS_IT_IS && !is_present) slot.value.size = 0;
-    else if (slot.kind >= SLOT_LEAST) slot.key = cell.key;
+    else if (slot.kind != SLOT_VERBATIM && !is_present) slot.value.size = 0;
+    else if (slot.kind >= SLOT_MIN) slot.key = cell.key;
     return slot;
 }
 
@@ -31,7 +31,7 @@ FLATTEN void add_zipped(Buffer *out, const Record *record, const Zip *zip) {
     DecimalRoom room;
     record_add(out, record->group_size, record->key, (Slice){record->key.data, 0});
     const size_t start = out->size;
-    add_slot(out, &(Slot){.value = record->value, .kind = SLOT_AS_IT_IS}, slice_end(zip->keyed));
+    add_slot(out, &(Slot){.value = record->value, .kind = SLOT_VERBATIM}, slice_end(zip->keyed));
     for (SlotSource *source = zip->sources; source < zip->sources + zip->count; source++) {
         const Slot slot = source_next(source, &room);
         add_slot(out, &slot, source->kind == SLOT_COUNT ? room.bytes + COPY_SLACK
@@ -94,8 +94,8 @@ ALWAYS_INLINE bool replaces(const Slot *later, const Slot *earlier) {
     if (later->kind == SLOT_LAST) return later->value.size;
     if (later->kind == SLOT_FIRST) return later->value.size && !earlier->value.size;
     if (!later->key.size || !earlier->key.size) return later->key.size;
-    return later->kind == SLOT_LEAST ? is_below(later->key, earlier->key)
-                                     : is_below(earlier->key, later->key);
+    return later->kind == SLOT_MIN ? is_below(later->key, earlier->key)
+                                   : is_below(earlier->key, later->key);
 }
 
 /* The later slots are those of `zip` if there is one, and otherwise `next`. */

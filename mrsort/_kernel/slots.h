@@ -6,13 +6,13 @@
 #include "series.h"
 
 typedef enum {
-    SLOT_AS_IT_IS, /* the earliest record's. The other kinds skip missing cells */
+    SLOT_VERBATIM, /* the earliest record's. The other kinds skip missing cells */
     SLOT_FIRST,
     SLOT_LAST,
     SLOT_SUM,
     SLOT_COUNT, /* a sum of 1 for each cell */
-    SLOT_LEAST, /* from here on, they have keys */
-    SLOT_GREATEST,
+    SLOT_MIN, /* from here on, they have keys */
+    SLOT_MAX,
 } SlotKind;
 
 typedef struct {
@@ -26,7 +26,7 @@ ALWAYS_INLINE bool slot_next(Slice *slots, Slot *slot) {
     slot->kind = slots->data[0];
     slot->key = (Slice){rest.data, 0};
     if (!read_bin(&rest, &slot->value)) return false;
-    if (slot->kind >= SLOT_LEAST && !read_bin(&rest, &slot->key)) return false;
+    if (slot->kind >= SLOT_MIN && !read_bin(&rest, &slot->key)) return false;
     slot->whole = (Slice){slots->data, slots->size - rest.size};
     *slots = rest;
     return true;

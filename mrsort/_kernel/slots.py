@@ -13,13 +13,13 @@ _IS_NEW_GROUP = bytes(start == native.NEW_GROUP for start in range(256))
 
 
 class SlotKind(IntEnum):
-    VERBATIM = native.SLOT_AS_IT_IS
+    VERBATIM = native.SLOT_VERBATIM
     FIRST = native.SLOT_FIRST
     LAST = native.SLOT_LAST
     SUM = native.SLOT_SUM
     COUNT = native.SLOT_COUNT
-    MIN = native.SLOT_LEAST
-    MAX = native.SLOT_GREATEST
+    MIN = native.SLOT_MIN
+    MAX = native.SLOT_MAX
 
 
 class Zip:
