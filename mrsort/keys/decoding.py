@@ -18,14 +18,17 @@ MISSING, LOWEST, HIGHEST, NAN = (0x01, 0xF0), 0x08, 0xA8, 0xA9
 ZERO, DATE, TIME, FAR_DATES, TEXT = 0x50, 0xA0, 0xA1, (0x9F, 0xA2), 0xB0
 SCALE_TINY, SCALE_HUGE, EXPONENT_BIAS = 1, 62, 21
 FIRST_DAY = 307  # 0001-01-01, as `day_number` in `_kernel/date.c` counts
+UNITS = ("", *"KMGTPEZYRQ")
 MAX_PLAIN_EXPONENT = 40
 
 
 def decode_group(group: bytes, codec: KeyCodec) -> list[str]:
     """One text for each of its fields. A group that is cut short gives those that it has whole."""
-    reader, texts, spelled = _Reader(group), [], []
+    reader, texts, spelled = _Reader(group), list[str](), list[int]()
     try:
         for at, field in enumerate(codec.fields[: codec.group_fields]):
+            if field.key.type == "line":  # which is its own key, with no tag
+                return [*texts, _shown(reader.read().removesuffix(b"\n"))]
             tag = reader.take(1)[0]
             texts.append(_field(reader, tag, field))
             if at < codec.spelled_fields and not field.key.type and tag not in (TEXT, *MISSING):
@@ -74,7 +77,8 @@ def _field(reader: _Reader, tag: int, field: Field) -> str:
     if key.listed:
         return key.listed[int(number) - 1]
     if key.type == "leading size":
-        return _plain(_number(reader, reader.take(1)[0], key)) + " KMGTPEZYRQ"[abs(int(number))]
+        amount = _number(reader, reader.take(1)[0], key)
+        return _plain(amount) + UNITS[abs(int(number))]
     return _plain(number)
 
 

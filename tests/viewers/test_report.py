@@ -105,10 +105,12 @@ def test_the_key_that_makes_a_partition_heavy_is_named(sh, command):
     ("command", "advice"),
     [
         ("window -k n -a rank in.csv", "all the rows are one group"),
+        ("sort --lines --partial lines.txt", "The key 'Lima 1' has about"),
         ("diff in.csv in.csv --ignore n", "The key 'Lima' has about"),
     ],
 )
 def test_skew_is_explained_where_no_key_was_given(sh, command, advice):
+    sh.write("lines.txt", "Lima 1\n" * 20_000)
     sh.write("in.csv", "city,n\n" + "".join(f"Lima,{n}\n" for n in range(20_000)))
     assert advice in text_of(sh(f"mrsort {command} -o out/ --reducers 4 -q && mrsort report out"))
 
