@@ -1,4 +1,4 @@
-"""What the main process knows of a run's spills: their sampled keys, and their makers."""
+"""What the main process knows of a run's spills: their sampled keys, and which task made each."""
 
 import time
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class SpillCatalog:
 
     @property
     def size(self) -> int:
-        """Of the records."""
+        """The bytes of all the records."""
         return sum(spill.record_bytes for spill in self.spills)
 
     def add(
@@ -38,7 +38,7 @@ class SpillCatalog:
         self._makers |= {spill.name: maker for spill in spills if maker}
 
     def ranges(self, shuffle: Shuffle, per_part: int) -> list[Range]:
-        """In order. Call it once, since it lets the sampled keys go."""
+        """The reduce tasks' ranges, in order. Call it once, since it frees the sampled keys."""
         runs, self._samples.runs = self._samples.runs, []
         if not shuffle.ranged:
             self.frequent_groups = frequent_groups(runs, ())
@@ -49,9 +49,9 @@ class SpillCatalog:
         return ranges
 
     def locate(self, ranges: list[Range]) -> Iterator[tuple[Range, bytes | None]]:
-        """Each with its spans, unless its task is to find those."""
+        """Pairs each range with its place in every spill, or None if its task is to find that."""
         if not self._scratch.is_distant:
-            return ((wanted, None) for wanted in ranges)
+            return ((key_range, None) for key_range in ranges)
         from mrsort.runtime.locating import locate
 
         return zip(

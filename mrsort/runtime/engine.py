@@ -126,11 +126,11 @@ def _reduce_tasks(execution: Execution, catalog: SpillCatalog) -> Iterator[Reduc
     shuffle = plan.shuffle._replace(grouped=False) if plan.reshuffles else plan.shuffle
     ranges = catalog.ranges(shuffle, per_part)
     usual_size = catalog.size // len(ranges)
-    for number, (wanted, spans) in enumerate(catalog.locate(ranges)):
+    for number, (key_range, spans) in enumerate(catalog.locate(ranges)):
         part, step = divmod(number, per_part)
         route = execution.delivery.reduce_route(begins_part=not step, usual_size=usual_size)
         yield ReduceTask(
-            number, part, wanted, catalog.spills, begins_part=not step, route=route, spans=spans
+            number, part, key_range, catalog.spills, begins_part=not step, route=route, spans=spans
         )
 
 

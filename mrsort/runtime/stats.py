@@ -1,4 +1,4 @@
-"""The job record of a run, and the file of `--stats`, which says so too if the run fails."""
+"""The job record of a run, and the file of `--stats`, which is written on failure too."""
 
 import os
 import time
@@ -72,16 +72,16 @@ class Stats:
             self.job_record["input_bytes"] = sum(sizes)
 
     def note_requests(self) -> None:
-        """Those so far."""
+        """Puts the requests to object stores so far among the counters."""
         if counted := requests.totals(self._tally):
             self.job_record["counters"][requests.GROUP] = counted
 
     def apart(self) -> "Stats":
-        """For a pass that has a record of its own, and no file."""
+        """New stats with no file, for a pass that has a record of its own."""
         return Stats(self.job_record["name"], self.options._replace(stats=""), (), "-")
 
     def prepare(self) -> Output:
-        """Writes the record. It is in place once what this returns is committed."""
+        """Writes the record to a draft. Committing the result puts it in place."""
         self.note_requests()
         if not self._file:
             return Output()
