@@ -27,12 +27,11 @@ test: $(VENV)/dev
 test-slow: $(VENV)/dev
 	$(BIN)/pytest -q -n auto --maxprocesses 8 --dist loadgroup -m slow
 
-# Installing '.[locale]' would build the kernel again, under any target that runs beside this one.
 locale: $(VENV)/dev
-	$(BIN)/python -m pip install --quiet $(call extra,locale)
+	$(BIN)/python -m pip install --quiet 'mrsort[locale]'
 
 peers: locale
-	$(BIN)/python -m pip install --quiet $(call extra,bench)
+	$(BIN)/python -m pip install --quiet 'mrsort[bench]'
 
 # The object store of the slow tests and the benchmarks, which leave those parts out without it.
 seaweedfs: build/seaweedfs/bin/weed
@@ -89,8 +88,6 @@ docs: $(VENV)/built
 	$(BIN)/python docs/reference.py > docs/reference.md
 
 INCLUDE = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
-extra = $(shell $(BIN)/python -c 'import shlex, tomllib; print(shlex.join( \
-  tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$(1)"]))')
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -100,8 +97,9 @@ $(VENV)/built: pyproject.toml setup.py $(KERNEL) | $(BIN)/python
 	$(BIN)/python -m compileall -q mrsort
 	touch $@
 
+# By its name, pip finds mrsort installed, and does not build the kernel again.
 $(VENV)/dev: pyproject.toml | $(VENV)/built
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet 'mrsort[dev]'
 	touch $@
 
 build/fuzzer-%: tests/fuzz/%.c $(KERNEL) $(FUZZ_HEADERS)

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from urllib.parse import quote
 
 from tests.support import FLIGHTS, ROOT
 
@@ -48,9 +49,10 @@ def check(python, source, folder, extras):
 
     folder.mkdir()
     scripts = folder / "venv" / "bin"
-    output(python, "-m", "venv", "venv")
+    output(python, "-m", "venv", "--without-pip", "venv")
     quietly = ["--quiet", "--disable-pip-version-check", "--no-compile"]
-    output(scripts / "pip", "install", *quietly, f"mrsort{extras} @ {source}")
+    pip = [sys.executable, "-m", "pip", "--python", scripts / "python"]
+    output(*pip, "install", *quietly, f"mrsort{extras} @ {source}")
     mrsort = scripts / "mrsort"
     output(mrsort, "run", "delay-count", FLIGHTS, "out", "-q")
     expected = output(sys.executable, "-m", "mrsort", "run", "delay-count", FLIGHTS, "-", "-q")
@@ -72,7 +74,7 @@ def main(extras):
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
         (sdist,), (wheel,) = folder.glob("*.tar.gz"), folder.glob("*-abi3-*.whl")
         oldest, *_, newest = pythons() * 2
-        sources = [wheel.as_uri(), sdist.as_uri(), f"git+{ROOT.as_uri()}"]
+        sources = [wheel.as_uri(), sdist.as_uri(), f"git+file://localhost{quote(str(ROOT))}"]
         trials = [(oldest, each) for each in sources]
         trials += [(newest, each) for each in (sources if extras else sources[:1])]
         for number, (python, source) in enumerate(trials):
