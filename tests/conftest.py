@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import socket
@@ -32,6 +33,15 @@ os.environ |= environment_for(NO_STORE.getsockname()[1])
 for number in (signal.SIGINT, signal.SIGHUP):
     if signal.getsignal(number) is signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
+
+
+def pytest_collection_finish():
+    """A collection in a forked worker would otherwise copy every page of the test libraries."""
+    gc.freeze()
+
+
+def pytest_unconfigure():
+    NO_STORE.close()
 
 
 @pytest.fixture

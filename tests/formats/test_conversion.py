@@ -269,6 +269,7 @@ READERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", WRITERS, ids="-".join)
 @pytest.mark.parametrize("result", READERS)
 def test_other_tools_read_what_was_made_of_their_files(sh, writer, result):

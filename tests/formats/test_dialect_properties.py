@@ -67,6 +67,7 @@ class Echo(mrsort.Job):
         yield None, list(row.values())
 
 
+@pytest.mark.slow
 @given(tables(), split_sizes)
 def test_a_job_gets_each_cells_text(sh, table, split_size):
     assume(table.rows)

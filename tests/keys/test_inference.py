@@ -45,6 +45,7 @@ COLUMNS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::mrsort.DataWarning")
 @pytest.mark.parametrize("name", COLUMNS)
 def test_every_order_of_the_rows_sorts_alike_and_the_result_is_accepted(sh, name):

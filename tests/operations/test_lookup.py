@@ -203,6 +203,7 @@ def test_a_directory_of_release_0_2_0_still_opens_with_its_record(sh):
     assert all(words in sh(f"mrsort report {stored}") for words in ("sales.csv", "Lima"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("codec", ["gz", "bz2", "xz", "zst"])
 @pytest.mark.parametrize("layout", ["--reducers 2", "--group-by g --split"])
 def test_a_compressed_directory_is_read_whole_and_by_its_index(sh, codec, layout):

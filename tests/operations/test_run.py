@@ -64,7 +64,13 @@ class ByComparators(ByFields):
         return ord(key[0]) % n
 
 
-@pytest.mark.parametrize("job", [ByFields, ByBatches, ByComparators])
+@pytest.mark.parametrize(
+    "job",
+    [
+        ByFields,
+        *(pytest.param(each, marks=pytest.mark.slow) for each in (ByBatches, ByComparators)),
+    ],
+)
 @given(
     rows=st.lists(st.tuples(st.sampled_from("abc"), st.none() | st.integers(-3, 3)), max_size=40),
     reducers=st.integers(1, 3),
@@ -91,8 +97,10 @@ def test_a_secondary_sort_is_the_same_however_it_is_said(
     "fold",
     [
         mrsort.SUM,
-        *(pytest.param(each, marks=pytest.mark.slow) for each in (mrsort.MIN, mrsort.MAX)),
-        staticmethod(lambda _, values: [sum(values)]),
+        *(
+            pytest.param(each, marks=pytest.mark.slow)
+            for each in (mrsort.MIN, mrsort.MAX, staticmethod(lambda _, values: [sum(values)]))
+        ),
     ],
 )
 @given(

@@ -47,6 +47,7 @@ def test_a_shuffle_keeps_every_row_and_depends_on_no_setting(table, specs, seed,
         assert written(mrsort.sort, [found], specs) == found
 
 
+@pytest.mark.slow
 def test_each_order_of_three_rows_is_about_as_likely():
     def shuffled(seed):
         mrsort.sort(

@@ -58,6 +58,7 @@ def assert_as_in_a_clean_run(sh):
     assert sh.counters("out", "Own") == {"rows": 20_000}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("phase", ["map", "reduce"])
 @pytest.mark.parametrize(
     "action",

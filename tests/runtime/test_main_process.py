@@ -10,6 +10,7 @@ from tests.support import numbered_rows
 pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["", "-u"])
 def test_workers_read_the_input_and_write_the_output(sh, options):
     given, expected = numbered_rows(600_000, keys=600_001)

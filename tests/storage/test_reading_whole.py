@@ -77,6 +77,7 @@ def test_text_is_read_whatever_its_name(sh):
     assert sh("printf 'x^2\\nx^1\\n' | mrsort sort --lines") == "x^1\nx^2\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blocking", [True, False])
 @pytest.mark.parametrize("compression", ["", "xz"])
 def test_a_slow_pipe_is_waited_for(sh, blocking, compression):

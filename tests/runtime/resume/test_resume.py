@@ -70,6 +70,7 @@ def kill(sh, command, phase, tasks, seconds=1e-6):
     return sh.run(f"{KILLED} {phase} {tasks} {seconds} {command} --resume; true", status=137)[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "phases"),
     [
