@@ -104,7 +104,7 @@ class SortCommand(Command):
 
 
 @click.command("sort", cls=SortCommand, params=PARAMETERS, hints=HINTS)
-def command(inputs: tuple[str, ...], total: bool, stable: bool, **options: Any) -> None:
+def command(inputs: tuple[str, ...], stable: bool, **options: Any) -> None:
     """Sort CSV, JSON Lines or Parquet, and leave every row as it was.
 
     \b
@@ -123,10 +123,6 @@ def command(inputs: tuple[str, ...], total: bool, stable: bool, **options: Any) 
     with loading_for_good():
         from mrsort.operations.sort import sort
 
-    if total and (options["partial"] or options["split"]):
-        raise Error(
-            "--total, --partial and --split are three ways to make files", remedy="give one of them"
-        )
     has_key = options["keys"] or options["group_by"] or options["lines"]
     if options["human_numeric"] and not has_key:  # it may well be a call for help
         raise click.UsageError("-h sorts sizes such as 1.5M; give -k COLUMN:size, or --lines")

@@ -6,7 +6,13 @@ import click
 
 from mrsort.cli.command import Command, assignments, flag, option, path, section
 from mrsort.cli.counters import show_counters
-from mrsort.cli.options import line_options, overwrite_option, run_options
+from mrsort.cli.options import (
+    as_keywords,
+    compress_options,
+    line_options,
+    overwrite_option,
+    run_options,
+)
 from mrsort.errors import Error, quote
 from mrsort.runtime.garbage import loading_for_good
 
@@ -33,6 +39,7 @@ PARAMETERS = [
         path("-files -cacheFile file_lists", "A,B#ALIAS", "The same, for several.", multiple=True),
         flag("-lazyOutput --lazy-output lazy_output", "Make no empty part files."),
         overwrite_option(),
+        *compress_options(),
         option("-inputformat", "CLASS"),
         option("-outputformat", "CLASS"),
         option("-io", "text"),
@@ -45,9 +52,6 @@ PARAMETERS = [
 ]
 HINTS = {
     **dict.fromkeys(("-o", "--output"), "give -output"),
-    **dict.fromkeys(
-        ("--compress", "--codec"), "give -D mapreduce.output.fileoutputformat.compress=true"
-    ),
     "-archives": "unpack it, and give the folder to -files",
     "-cacheArchive": "unpack it, and give the folder to -files",
     "-libjars": "there is no Java here, so leave it out",
@@ -102,7 +106,6 @@ def command(
     file_system: str | None,
     job_tracker: str | None,
     verbose: bool,
-    quiet: bool,
     **options: Any,
 ) -> None:
     """Run shell commands as a job, as Hadoop Streaming does.
@@ -122,8 +125,8 @@ def command(
     _accept_only("-fs", file_system, "local", "file:///", "file:/")
     _accept_only("-jt", job_tracker, "local")
     files = [*single_files, *(file for listed in file_lists for file in listed.split(","))]
-    job_record = stream(inputs, output, files=files, progress=not quiet, **options)
-    if not quiet:
+    job_record = stream(inputs, output, files=files, **as_keywords(**options))
+    if not options["quiet"]:
         show_counters(job_record)
 
 

@@ -136,3 +136,10 @@ def test_long_keys_count_against_memory():
         tracemalloc.stop()
     assert ordered == [*range(1, 2000), 0]
     assert peak < 16_000_000
+
+
+def test_sort_takes_total_as_run_does(tmp_path):
+    record = mrsort.sort(io.BytesIO(b"n\n2\n1\n"), tmp_path / "out", "n", total=True, reducers=2)
+    assert [each["rows"] for each in record["partitions"]] == [1, 1]
+    with pytest.raises(mrsort.Error, match="three ways"):
+        mrsort.sort(io.BytesIO(b"n\n1\n"), tmp_path / "other", total=True, partial=True)

@@ -13,6 +13,8 @@ CODECS = "org.apache.hadoop.io.compress"
 @pytest.mark.parametrize(
     ("options", "reader"),
     [
+        ("--compress", "zcat out/part-0000[01].gz"),
+        (f"--codec gz -D {COMPRESS}=true", "zcat out/part-0000[01].gz"),
         (f"-D {COMPRESS}=true -D {COMPRESS}.codec={CODECS}.GzipCodec", "zcat out/part-*.gz"),
         (
             f"-jobconf mapred.output.compress=TRUE -D mapred.output.compression.codec={CODECS}"

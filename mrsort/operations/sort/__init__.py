@@ -30,6 +30,7 @@ def sort(
     *,
     group_by: KeySpecs = (),
     secondary: bool = False,
+    total: bool = False,
     partial: bool = False,
     top: int | None = None,
     unique: bool = False,
@@ -65,6 +66,10 @@ def sort(
     group_by = listed(group_by)
     groups, specs = parse_keys(group_by, defaults), group_by + listed(keys)
     given = parse_keys(specs, defaults)
+    if total and (partial or split):
+        raise Error(
+            "--total, --partial and --split are three ways to make files", remedy="give one of them"
+        )
     if seed is not None and not shuffle:
         raise Error("--seed is for a random order", remedy="give it with --shuffle")
     if check and options.get("resume"):

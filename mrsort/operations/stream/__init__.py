@@ -17,8 +17,9 @@ from mrsort.operations.stream.properties import Properties
 from mrsort.operations.stream.settings import Settings, command_of
 from mrsort.operations.stream.splitting import min_split_size
 from mrsort.operations.stream.unsupported import refuse_unsupported, warn_of_ignored
+from mrsort.operations.target import Compress
 from mrsort.outputs.directory import open_parts
-from mrsort.outputs.names import has_no_path
+from mrsort.outputs.names import checked_compression, has_no_path
 from mrsort.runtime.arguments import stated_options
 from mrsort.runtime.engine import execute
 from mrsort.runtime.options import Arguments, run_options
@@ -39,6 +40,7 @@ def stream(
     properties: Mapping[str, object] | None = None,
     environment: Mapping[str, str] | None = None,
     files: Path | Iterable[Path] = (),
+    compress: Compress = False,
     lazy_output: bool = False,
     **options: Unpack[Arguments],
 ) -> JobRecord:
@@ -52,6 +54,7 @@ def stream(
     if reducer == "NONE":
         reducer, reducers = None, 0
     settings = Settings(job, partitioner, reducers)
+    compression = checked_compression(compress) or settings.compression
     given = (combiner, reducer)
     aggregates = bool(settings.reducers) and (reducer or "").lower() == "aggregate"
     if aggregates or not settings.reducers:  # as in Hadoop, aggregate brings its own combiner
@@ -83,6 +86,7 @@ def stream(
             job.values,
             dict(environment or {}),
             linked,
+            compression,
             lazy_output,
         )
         invocation = Invocation(
@@ -94,7 +98,7 @@ def stream(
         with (
             resumable(stats, invocation),
             open_parts(
-                output, settings.compression, overwrite=running.overwrite, temp_dir=running.temp_dir
+                output, compression, overwrite=running.overwrite, temp_dir=running.temp_dir
             ) as destination,
             Inputs(input_settings) as opened,
         ):
