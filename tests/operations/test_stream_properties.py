@@ -23,7 +23,7 @@ CODECS = "org.apache.hadoop.io.compress"
         ),
         (f"-D {COMPRESS}=false -D {COMPRESS}.codec={CODECS}.SnappyCodec", "cat out/part-?????"),
     ],
-    ids=["gzip", "old names", "off"],
+    ids=["option", "option wins", "gzip", "old names", "off"],
 )
 def test_output_is_compressed_with_the_codec(sh, options, reader):
     command = f"mrsort stream {options} -input - -output out -numReduceTasks 2; {reader}"
