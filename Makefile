@@ -79,7 +79,7 @@ fuzz: $(TARGETS:%=fuzz-%)
 fuzz-%: build/fuzzer-%
 	mkdir -p build/corpus/$*
 	$< build/corpus/$* -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/ -verbosity=0 \
-	  -print_final_stats=1
+	  -timeout=60 -print_final_stats=1
 
 bench: peers
 	$(BIN)/python -m benchmarks $(ARGS)

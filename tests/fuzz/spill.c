@@ -99,7 +99,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     keep_unmatched(block, size % 2, size % 3, &out);
     check_slots(block, &out);
     keep_respelled(block, &out);
-    const JoinOptions options = {true, true, true, {data, 1}, 100};
+    /* A join writes pairs or matched rows. With both, the rows could leave no room for a pair. */
+    const JoinOptions options = {.write_pairs = size % 2, .write_matched = !(size % 2),
+                                 .write_unmatched = true, .lone_end = {data, 1}, .size = 100};
     join_as_of(&(Slice){data, size}, &(Record){0}, &options, &out);
     for (JoinCursor cursor = {0}; cursor.group < size; out.size = 0)
         join_block(block, &options, &cursor, &out);
